@@ -1,0 +1,1 @@
+"""What the workspace contains. Private: knows nothing of LSP or of generating text."""

@@ -1,0 +1,1 @@
+"""The one process that keeps the store in step with the disk, and its client."""

@@ -1,0 +1,69 @@
+"""The keeper's process. Clients start it with the index's spec as its one argument; users never do."""
+
+import logging
+import os
+import secrets
+import shutil
+import sqlite3
+import sys
+import tempfile
+from multiprocessing.connection import Listener
+
+from filelock import FileLock, Timeout
+
+from moorline_indexer.errors import first_line
+from moorline_indexer.keeper.protocol import ADDRESS_FILE, LOCK_FILE, publish_address
+from moorline_indexer.keeper.service import Service
+from moorline_indexer.keeper.work import Work
+from moorline_indexer.spec import IndexSpec
+from moorline_indexer.store.writer import prepare_catalog, remove_catalog
+
+# Time to finish a batch and seal Chroma. After it the keeper just ends, and the next one refills Chroma.
+_STOP_SECONDS = 3.5
+
+
+def main(spec: IndexSpec) -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(name)s: %(message)s")
+    os.umask(0o077)
+    if hasattr(os, "nice"):
+        os.nice(10)
+    try:
+        with FileLock(spec.folder / LOCK_FILE, timeout=0):
+            _keep(spec)
+    except Timeout:
+        pass  # another keeper has it, and the client will find that one
+    except (OSError, sqlite3.Error) as error:
+        sys.exit(first_line(error))
+
+
+def _keep(spec: IndexSpec) -> None:
+    is_new = not spec.catalog_path.exists()
+    reason = prepare_catalog(spec)
+    if is_new and any(folder != spec.folder for folder in spec.folder.parent.iterdir()):
+        reason = "the one on disk has another format, embedder or exclusions"
+    work = Work(spec, f"Rebuilding the index: {reason}." if reason else "")
+    key = secrets.token_bytes(32)
+    # A socket's path is limited to about 100 bytes, so it cannot go in the index's own folder.
+    socket_folder = tempfile.mkdtemp(prefix="moorline-", dir=_short_temporary_folder())
+    try:
+        listener = Listener(None if sys.platform == "win32" else os.path.join(socket_folder, "keeper"), backlog=16)
+        publish_address(spec.folder, str(listener.address), key)
+        has_worked = Service(work, listener, key).run()
+    finally:
+        (spec.folder / ADDRESS_FILE).unlink(missing_ok=True)
+        shutil.rmtree(socket_folder, ignore_errors=True)
+    if has_worked:
+        work.stop(_STOP_SECONDS)
+    if work.is_damaged:
+        remove_catalog(spec)
+    # A thread may still be loading a model, and must be gone before the lock is.
+    os._exit(0)
+
+
+def _short_temporary_folder() -> str:
+    folder = tempfile.gettempdir()
+    return folder if len(os.fsencode(folder)) < 70 or sys.platform == "win32" else "/tmp"
+
+
+if __name__ == "__main__":
+    main(IndexSpec.from_json(sys.argv[1]))

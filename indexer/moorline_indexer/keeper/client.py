@@ -1,0 +1,161 @@
+"""Talk to a workspace's keeper, starting it if there is none and again if it dies. Imports nothing heavy."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from multiprocessing import AuthenticationError
+from multiprocessing.connection import Client, Connection
+from typing import Any, Self
+
+from filelock import FileLock, Timeout
+
+from moorline_indexer.errors import MoorlineError, first_line
+from moorline_indexer.keeper.protocol import LOCK_FILE, LOG_FILE, Progress, read_address, receive, send
+from moorline_indexer.spec import IndexSpec
+
+_START_SECONDS = 60.0
+_ANSWER_SECONDS = 120.0
+_EXIT_SECONDS = 4.0
+_TRIES = 3
+_MAX_QUERY_CHARACTERS = 8_000
+# Chroma takes any of its settings from the environment, and one of them names a module to import.
+_CHROMA_VARIABLES = (
+    "CHROMA_", "ANONYMIZED_TELEMETRY", "PERSIST_DIRECTORY", "IS_PERSISTENT", "ALLOW_RESET", "MIGRATIONS",
+    "TENANT_ID", "TOPIC_NAMESPACE", "WORKER_MEMBERLIST_NAME", "OTEL_",
+)  # fmt: skip
+
+
+class KeeperClient:
+    """Safe to share between threads. With `vectors` false, the keeper embeds nothing on this client's account."""
+
+    def __init__(self, spec: IndexSpec, *, vectors: bool = True) -> None:
+        self._spec, self._vectors = spec, vectors
+        self._lock = threading.Lock()
+        self._connection: Connection | None = None
+        self._process: subprocess.Popen[bytes] | None = None
+        self._is_closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+    def progress(self) -> Progress:
+        return Progress(**self._ask({"ask": "progress"}))
+
+    def refresh(self, *, rebuild: bool = False) -> None:
+        self._ask({"ask": "refresh", "vectors": self._vectors, "rebuild": rebuild})
+
+    def nearest(self, text: str, limit: int) -> list[tuple[str, float]]:
+        """The keys of the chunks nearest in meaning, with their cosine distances."""
+        found = self._ask({"ask": "nearest", "text": text[:_MAX_QUERY_CHARACTERS], "limit": limit})
+        return [(key, distance) for key, distance in found]
+
+    def wait(self, is_enough: Callable[[Progress], bool], on_progress: Callable[[Progress], None]) -> Progress:
+        while True:
+            progress = self.progress()
+            on_progress(progress)
+            if progress.failure:
+                raise MoorlineError(progress.failure)
+            if is_enough(progress):
+                return progress
+            time.sleep(0.2 if progress.files_waiting + progress.vectors_waiting > 100 else 0.02)
+
+    def close(self) -> None:
+        """Leave, and if that ends the keeper, wait until it has put its files away."""
+        self._is_closed = True
+        if not self._lock.acquire(timeout=1):
+            return  # the keeper sees the connection go when this process ends
+        try:
+            connection, self._connection = self._connection, None
+            if connection:
+                with connection, contextlib.suppress(OSError, EOFError, Timeout):
+                    if _exchange(connection, {"ask": "leave"}, _EXIT_SECONDS):
+                        with FileLock(self._spec.folder / LOCK_FILE, timeout=_EXIT_SECONDS):
+                            self._reap()
+        finally:
+            self._lock.release()
+
+    def _ask(self, request: dict[str, object]) -> Any:
+        with self._lock:
+            for _ in range(_TRIES):
+                if self._is_closed:
+                    raise MoorlineError("The index was closed while it was in use. Try again.")
+                try:
+                    if self._connection is None:
+                        self._connection = self._connect()
+                    return _exchange(self._connection, request, _ANSWER_SECONDS)
+                except (OSError, EOFError):
+                    if self._connection:
+                        self._connection.close()
+                    self._connection = None
+            raise self._failure("keeps stopping")
+
+    def _connect(self) -> Connection:
+        deadline = time.monotonic() + _START_SECONDS
+        has_started = False
+        while time.monotonic() < deadline and not self._is_closed:
+            with contextlib.suppress(OSError, EOFError, ValueError, AuthenticationError):
+                address, key = read_address(self._spec.folder)
+                connection = Client(address, authkey=key)
+                _exchange(connection, {"ask": "refresh", "vectors": self._vectors, "rebuild": False}, _ANSWER_SECONDS)
+                return connection
+            if self._process is None or self._process.poll() is not None:
+                if has_started and self._process and self._process.returncode:
+                    break
+                has_started |= self._start()
+            time.sleep(0.02)
+        raise self._failure("did not start")
+
+    def _start(self) -> bool:
+        folder = self._spec.folder
+        environment = {name: value for name, value in os.environ.items() if not name.upper().startswith(_CHROMA_VARIABLES)}
+        environment |= {"MOORLINE_INDEX_DIR": str(folder.parent.parent), "TOKENIZERS_PARALLELISM": "false"}
+        environment |= {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        try:
+            self._spec.make_folder()
+            with FileLock(folder / LOCK_FILE, timeout=0):
+                pass  # nobody holds it: no keeper is starting or stopping
+            with open(folder / LOG_FILE, "wb") as log:
+                # A folder of our own, and -P, keep the workspace's `.env` and modules out of the keeper.
+                self._process = subprocess.Popen(
+                    [sys.executable, "-P", "-m", "moorline_indexer.keeper", self._spec.to_json()],
+                    cwd=folder,
+                    env=environment,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    start_new_session=True,
+                )
+        except Timeout:
+            return False
+        except OSError as error:
+            raise MoorlineError(
+                f"The index cannot be kept in {folder} ({first_line(error)}). "
+                "Set MOORLINE_INDEX_DIR to a folder that you can write to."
+            ) from error
+        return True
+
+    def _reap(self) -> None:
+        if self._process:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(1)
+
+    def _failure(self, what: str) -> MoorlineError:
+        log = self._spec.folder / LOG_FILE
+        last_words = "it gave no reason"
+        with contextlib.suppress(OSError, IndexError):
+            last_words = log.read_text(encoding="utf-8", errors="replace").splitlines()[-1][:200]
+        return MoorlineError(f"The indexer {what} ({last_words}). See {log}, or delete that folder and try again.")
+
+
+def _exchange(connection: Connection, request: dict[str, object], seconds: float) -> Any:
+    send(connection, request)
+    if not connection.poll(seconds):
+        raise TimeoutError
+    return receive(connection)

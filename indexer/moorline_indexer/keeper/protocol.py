@@ -1,0 +1,52 @@
+"""What the keeper and its clients say to each other: JSON over an authenticated local socket, never pickle."""
+
+import json
+import os
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+MAX_REQUEST_BYTES = 1 << 20
+ADDRESS_FILE = "keeper.json"
+LOCK_FILE = "keeper.lock"
+LOG_FILE = "keeper.log"
+
+
+@dataclass(frozen=True)
+class Progress:
+    files: int = 0
+    chunks: int = 0
+    embedded: int = 0  # since this client connected
+    files_waiting: int = 0
+    vectors_waiting: int = 0
+    has_symbols: bool = False  # the catalog matches the disk
+    has_vectors: bool = False  # so does Chroma, or the embedder has failed
+    embedder: str = ""  # the runtime in use, once it is loaded
+    notice: str = ""  # why the index was rebuilt
+    failure: str = ""  # why the catalog cannot be written
+    embedder_failure: str = ""
+    watcher_failure: str = ""
+
+
+def send(connection: Connection, message: object) -> None:
+    connection.send_bytes(json.dumps(message).encode())
+
+
+def receive(connection: Connection, limit: int | None = None) -> Any:
+    return json.loads(connection.recv_bytes(limit))
+
+
+def publish_address(folder: Path, address: str, key: bytes) -> None:
+    draft = folder / f"{ADDRESS_FILE}.new"
+    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8") as file:
+        json.dump({"address": address, "key": key.hex(), "pid": os.getpid()}, file)
+    draft.replace(folder / ADDRESS_FILE)
+
+
+def read_address(folder: Path) -> tuple[str, bytes]:
+    """Raises `OSError` or `ValueError` when no keeper has published one."""
+    match json.loads((folder / ADDRESS_FILE).read_bytes()):
+        case {"address": str(address), "key": str(key)}:
+            return address, bytes.fromhex(key)
+    raise ValueError("not an address")

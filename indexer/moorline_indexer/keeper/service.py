@@ -1,0 +1,92 @@
+"""Answer the keeper's clients, and know when the last one has gone."""
+
+import contextlib
+import logging
+import threading
+from dataclasses import asdict
+from multiprocessing import AuthenticationError
+from multiprocessing.connection import Connection, Listener, answer_challenge, deliver_challenge
+
+from moorline_indexer.keeper.protocol import MAX_REQUEST_BYTES, receive, send
+from moorline_indexer.keeper.work import Work
+from moorline_indexer.workspace.reading import normalize
+
+_FIRST_CLIENT_SECONDS = 30.0
+_MAX_NEIGHBOURS = 1_000
+
+
+class Service:
+    def __init__(self, work: Work, listener: Listener, key: bytes) -> None:
+        self._work, self._listener, self._key = work, listener, key
+        self._changed = threading.Condition()
+        self._clients = 0
+        self._has_started = self._is_closing = False
+
+    def run(self) -> bool:
+        """Serve until the last client leaves. Returns whether the work was ever started."""
+        threading.Thread(target=self._accept, daemon=True).start()
+        with self._changed:
+            self._changed.wait_for(lambda: self._has_started, _FIRST_CLIENT_SECONDS)
+            while self._clients and not self._work.is_damaged:
+                self._changed.wait(2.0)
+            self._is_closing = True
+            return self._has_started
+
+    def _accept(self) -> None:
+        with contextlib.suppress(OSError):
+            while True:
+                threading.Thread(target=self._serve, args=[self._listener.accept()], daemon=True).start()
+
+    def _serve(self, connection: Connection) -> None:
+        """The handshake runs here rather than in `accept`, where one silent peer would hold up all others."""
+        with connection, contextlib.suppress(OSError, EOFError, AuthenticationError, AssertionError):
+            deliver_challenge(connection, self._key)
+            answer_challenge(connection, self._key)
+            embedded_before = self._work.vectors.embedded
+            if not self._join():
+                return
+            try:
+                while True:
+                    try:
+                        request = receive(connection, MAX_REQUEST_BYTES)
+                    except (ValueError, RecursionError):
+                        request = None
+                    if request == {"ask": "leave"}:
+                        break
+                    send(connection, self._answer(request, embedded_before))
+            finally:
+                was_last = self._leave()
+            send(connection, was_last)
+
+    def _answer(self, request: object, embedded_before: int) -> object:
+        match request:
+            case {"ask": "progress"}:
+                return asdict(self._work.progress(embedded_before))
+            case {"ask": "refresh", "vectors": bool(vectors), "rebuild": bool(rebuild)}:
+                self._work.refresh(vectors=vectors, rebuild=rebuild)
+                return None
+            case {"ask": "nearest", "text": str(text), "limit": int(limit)} if 0 < limit <= _MAX_NEIGHBOURS:
+                try:
+                    return self._work.vectors.nearest(normalize(text), limit)
+                except Exception:  # the other routes still give the client an answer
+                    logging.getLogger(__name__).exception("A vector search failed")
+                    return []
+        return {"error": "not a request"}
+
+    def _join(self) -> bool:
+        with self._changed:
+            if self._is_closing:
+                return False
+            if not self._has_started:
+                self._work.start()
+            self._has_started = True
+            self._clients += 1
+            self._changed.notify_all()
+            return True
+
+    def _leave(self) -> bool:
+        with self._changed:
+            self._clients -= 1
+            self._is_closing |= not self._clients
+            self._changed.notify_all()
+            return self._is_closing

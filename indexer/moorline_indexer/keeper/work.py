@@ -1,0 +1,181 @@
+"""The keeper's two threads: one keeps the catalog current, the other the vectors. Neither waits for the other."""
+
+import logging
+import sqlite3
+import threading
+import time
+from collections.abc import Set
+
+from moorline_indexer.errors import MoorlineError, first_line
+from moorline_indexer.keeper.files import FileSync
+from moorline_indexer.keeper.protocol import Progress
+from moorline_indexer.keeper.vectors import VectorSync
+from moorline_indexer.spec import IndexSpec
+from moorline_indexer.store.catalog import Catalog
+from moorline_indexer.store.writer import CatalogWriter
+from moorline_indexer.workspace.watching import Watcher
+
+# A save is several events; waiting this long makes them one.
+_SETTLE_SECONDS = 0.05
+# Without a watcher, scan this often, but spend at most a twentieth of the time on it.
+_POLL_SECONDS, _POLL_REST = 1.0, 20
+# With one, scan now and then all the same: a network share or a container's mount can be silent.
+_RESCAN_SECONDS, _RESCAN_REST = 60.0, 500
+_RETRY_SECONDS = 10.0
+_BATCHES_BETWEEN_FILLS = 40
+_log = logging.getLogger(__name__)
+
+
+class Work:
+    def __init__(self, spec: IndexSpec, notice: str) -> None:
+        self.vectors = VectorSync(spec)
+        self.is_damaged = False
+        self._spec, self._notice = spec, notice
+        self._catalog = Catalog(spec.catalog_path)
+        self._changed = threading.Condition()
+        self._dirty = {""}
+        self._is_reading = self._is_stopping = self._wants_vectors = self._wants_rebuild = False
+        self._writes, self._writes_embedded = 0, -1
+        self._files_waiting = self._vectors_waiting = 0
+        self._failure = self._embedder_failure = ""
+        self._vector_turn = threading.Lock()
+        self._watcher = Watcher(spec.root, self.mark_dirty)
+        self._threads = [threading.Thread(target=job, daemon=True) for job in (self._keep_files, self._keep_vectors)]
+
+    def start(self) -> None:
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self, seconds: float) -> None:
+        with self._changed:
+            self._is_stopping = True
+            self._changed.notify_all()
+        self._watcher.close()
+        deadline = time.monotonic() + seconds
+        for thread in self._threads:
+            thread.join(max(0, deadline - time.monotonic()))
+
+    def mark_dirty(self, path: str) -> None:
+        with self._changed:
+            self._dirty.add(path)
+            self._changed.notify_all()
+
+    def refresh(self, *, vectors: bool, rebuild: bool) -> None:
+        """Look at every file again, and give a failed embedder another try."""
+        with self._changed:
+            self._wants_vectors |= vectors
+            self._wants_rebuild |= rebuild
+            if vectors:
+                self._embedder_failure, self._writes_embedded = "", -1
+            self._failure = ""
+            self.mark_dirty("")
+
+    def progress(self, embedded_before: int) -> Progress:
+        with self._changed:
+            has_symbols = not self._dirty and not self._is_reading
+            has_vectors = has_symbols and (self._writes_embedded == self._writes or bool(self._embedder_failure))
+        return Progress(
+            files=self._catalog.file_count(),
+            chunks=self._catalog.chunk_count(),
+            embedded=self.vectors.embedded - embedded_before,
+            files_waiting=self._files_waiting,
+            vectors_waiting=self._vectors_waiting,
+            has_symbols=has_symbols,
+            has_vectors=has_vectors,
+            embedder=self.vectors.runtime,
+            notice=self._notice,
+            failure=self._failure,
+            embedder_failure=self._embedder_failure,
+            watcher_failure=self._watcher.failure,
+        )
+
+    def _keep_files(self) -> None:
+        writer = CatalogWriter(self._spec.catalog_path)
+        files = FileSync(self._spec, writer, self._watcher.cover)
+        scan_seconds = 0.0
+        while paths := self._next_paths(scan_seconds):
+            started, writes = time.monotonic(), self._writes
+            try:
+                self._update(files, writer, paths)
+                self._failure = ""
+            except Exception as error:  # the thread must outlive a full disk, and say what happened
+                self._report(error)
+            if "" in paths and writes == self._writes:
+                scan_seconds = time.monotonic() - started
+        writer.close()
+
+    def _next_paths(self, scan_seconds: float) -> Set[str]:
+        """Empty when it is time to stop."""
+        least, rest = (_POLL_SECONDS, _POLL_REST) if self._watcher.failure else (_RESCAN_SECONDS, _RESCAN_REST)
+        patience = _RETRY_SECONDS if self._failure else max(least, rest * scan_seconds)
+        with self._changed:
+            self._is_reading = False
+            self._changed.notify_all()
+            if not self._changed.wait_for(lambda: self._dirty or self._is_stopping, patience):
+                self._dirty.add("")
+        if "" not in self._dirty:
+            time.sleep(_SETTLE_SECONDS)
+        with self._changed:
+            paths, self._dirty, self._is_reading = self._dirty, set(), True
+        return set() if self._is_stopping else paths
+
+    def _update(self, files: FileSync, writer: CatalogWriter, paths: Set[str]) -> None:
+        if self._wants_rebuild and "" in paths:
+            with self._vector_turn:
+                writer.clear()
+                self.vectors.clear()
+                self._wants_rebuild, self._writes_embedded = False, -1
+        for self._files_waiting in files.look_at(paths):  # noqa: B020
+            with self._changed:
+                self._writes += 1
+                self._changed.notify_all()
+            if self._is_stopping:
+                return
+
+    def _keep_vectors(self) -> None:
+        writer = CatalogWriter(self._spec.catalog_path)
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._is_stopping or self._has_vector_work())
+                writes = self._writes
+            if self._is_stopping:
+                break
+            try:
+                with self._vector_turn:
+                    if self._catch_up(writer):
+                        self._writes_embedded = writes
+            except MoorlineError as error:
+                self._embedder_failure = str(error)
+            except Exception as error:  # an embedder can fail in any way, and word search must go on
+                _log.exception("Embedding failed")
+                self._embedder_failure = f"Embedding failed ({first_line(error)}). Run `moorline index` to try again."
+            self._vectors_waiting = 0
+        self.vectors.close()
+        writer.close()
+
+    def _has_vector_work(self) -> bool:
+        is_held_up = self._embedder_failure or self._wants_rebuild
+        return self._wants_vectors and not is_held_up and self._writes_embedded != self._writes
+
+    def _catch_up(self, writer: CatalogWriter) -> bool:
+        """False if it stopped early: to end, to rebuild, or to make the first vectors searchable."""
+        is_whole = True
+        for batches, self._vectors_waiting in enumerate(self.vectors.embed_missing(writer)):  # noqa: B020
+            if self._is_stopping or self._wants_rebuild or batches == _BATCHES_BETWEEN_FILLS:
+                is_whole = False
+                break
+        if self._is_stopping or any(self._is_stopping for _ in self.vectors.fill_collection(writer)):
+            return False
+        if is_whole and not self._is_reading:
+            writer.drop_oldest_spare_vectors()
+        self.vectors.embedder()
+        return is_whole
+
+    def _report(self, error: Exception) -> None:
+        _log.exception("The catalog could not be written")
+        # SQLite raises the base class itself for a damaged file, and a subclass for everything else.
+        self.is_damaged = type(error) is sqlite3.DatabaseError
+        self._failure = (
+            f"The index in {self._spec.folder} could not be written ({first_line(error)}). "
+            "Free some disk space, or move it with MOORLINE_INDEX_DIR."
+        )

@@ -1,0 +1,90 @@
+"""Follow a name through scopes, imports and re-exports to what it finally binds."""
+
+import re
+
+from tree_sitter import Node
+
+from moorline_indexer.lookup.modules import Modules
+from moorline_indexer.lookup.scopes import COMPREHENSIONS, Binding, Module, Scope, reaching
+from moorline_indexer.syntax.parsing import text_of
+
+Target = Binding | Module
+
+# Real chains of re-exports are a few links long; a longer one is a cycle.
+_MAX_LINKS = 20
+_MAKES_NAMES = re.compile(r"\bglobals\(\)|\bsys\.modules\[__name__\]|\bvars\(\)|^exec\(|\b_convert_\(", re.MULTILINE)
+
+
+class Names:
+    """Valid until the sources change."""
+
+    def __init__(self, modules: Modules) -> None:
+        self.modules = modules
+        self._exports: dict[Module, tuple[dict[str, list[Binding]], bool]] = {}
+
+    def lookup(self, name: str, scope: Scope, use: Node | None) -> list[Binding]:
+        """The bindings of a bare name in `scope`. Only code that runs straight on to `use` is read in order."""
+        for visible in scope.visible():
+            bindings = visible.contents.names.get(name, [])
+            is_comprehension = visible.node.type in COMPREHENSIONS
+            if found := reaching(bindings, None if is_comprehension else use):
+                declared = [binding for binding in bindings if binding.annotation and binding not in found]
+                return found + declared[:1] if all(binding.kind == "variable" for binding in found) else found
+            if bindings and not visible.is_class:
+                return bindings[:1]
+            if not is_comprehension:
+                use = None
+        return self.globals_of(scope.module)[0].get(name, [])
+
+    def follow(self, binding: Binding, links: int = 0) -> list[Target]:
+        """Empty for an import that leads out of sight."""
+        imported = binding.imported
+        if imported is None:
+            return [binding]
+        name = imported.module if imported.name or imported.alias else imported.bound_name
+        module = self.modules.find(name, binding.scope.module)
+        if module is None or links > _MAX_LINKS:
+            return []
+        if not imported.name:
+            return [module]
+        # In a package's own `__init__`, `from . import x` means the submodule.
+        submodule = self.modules.submodule(module, imported.name) if module is binding.scope.module else None
+        return [submodule] if submodule else self.member(module, imported.name, links + 1)
+
+    def member(self, module: Module, name: str, links: int = 0) -> list[Target]:
+        bindings = reaching(module.scope.contents.names.get(name, []), None) or self.globals_of(module)[0].get(name, [])
+        # With several bindings at each link of a cycle, following them all would take for ever.
+        targets = [target for binding in bindings for target in self.follow(binding, links + 2 * len(bindings) - 2)]
+        submodule = None if targets else self.modules.submodule(module, name)
+        return [submodule] if submodule else targets
+
+    def globals_of(self, module: Module) -> tuple[dict[str, list[Binding]], bool]:
+        """A module's names, those of its star imports included, and whether it can have no others."""
+        if module not in self._exports:
+            contents = module.scope.contents
+            names: dict[str, list[Binding]] = {}
+            self._exports[module] = names, False  # what a cycle of star imports finds
+            is_closed = "__getattr__" not in contents.names and not _MAKES_NAMES.search(module.text)
+            for imported in contents.star_imports:
+                origin = self.modules.find(imported.module, module)
+                theirs, are_all = self.globals_of(origin) if origin else ({}, False)
+                listed = _listed_in_all(theirs.get("__all__", []), origin)
+                names |= {name: found for name, found in theirs.items() if name in listed or _is_public(name, listed)}
+                is_closed &= are_all
+            names |= {name: reaching(bindings, None) for name, bindings in contents.names.items()}
+            for declared in re.findall(r"^\s+global +([\w, ]+)", module.text, re.MULTILINE):
+                names |= {name: [] for name in re.findall(r"\w+", declared) if name not in names}
+            self._exports[module] = names, is_closed and not module.scope.node.type == "ERROR"
+        return self._exports[module]
+
+
+def _listed_in_all(bindings: list[Binding], module: Module | None) -> set[str]:
+    """Empty unless `__all__` is one plain list that is never added to."""
+    if len(bindings) != 1 or not bindings[0].source or not module or module.text.count("__all__") > 1:
+        return set()
+    items = [item for item in bindings[0].source.named_children if item.type != "comment"]
+    return {text_of(item).strip("\"'") for item in items} if all(item.type == "string" for item in items) else set()
+
+
+def _is_public(name: str, listed: set[str]) -> bool:
+    return not listed and not name.startswith("_")

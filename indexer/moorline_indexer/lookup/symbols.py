@@ -1,0 +1,41 @@
+"""Find symbols by name, with unsaved buffers in place of their files."""
+
+import contextlib
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+
+from moorline_indexer.store.catalog import Catalog, StoredSymbol
+from moorline_indexer.syntax.analysis import Analysis, analyse
+from moorline_indexer.syntax.languages import language_of
+from moorline_indexer.syntax.parsing import UnparsableError
+from moorline_indexer.workspace.secrets import mask_secrets
+
+_MAX_QUERY_CHARACTERS = 200
+
+
+def find_symbols(catalog: Catalog, buffers: Mapping[str, str], query: str, limit: int) -> list[StoredSymbol]:
+    """Symbols whose name has the query's letters in order, best first. `Class.name` narrows by the owner."""
+    owner, _, letters = "".join(query.lower().split())[:_MAX_QUERY_CHARACTERS].rpartition(".")
+    pattern = re.compile("".join(f"[^{re.escape(letter)}]*+{re.escape(letter)}" for letter in letters))
+    catalog.version()
+    found = [stored for stored in catalog.symbols_like(letters, 10 * limit) if stored.path not in buffers]
+    for path, text in buffers.items():
+        symbols = analyse_buffer(path, text).outline.symbols
+        found += [StoredSymbol(path, symbol) for symbol in symbols if pattern.match(symbol.name.lower())]
+
+    def rank(stored: StoredSymbol) -> tuple[object, ...]:
+        symbol, name = stored.symbol, stored.symbol.name.lower()
+        is_value = symbol.kind in ("attribute", "variable")
+        return name != letters, not name.startswith(letters), letters not in name, is_value, len(name), stored.path
+
+    owned = (stored for stored in found if owner in f"{stored.path.replace('/', '.')}.{stored.symbol.qualified}".lower())
+    return sorted(owned, key=rank)[:limit]
+
+
+@lru_cache(maxsize=32)
+def analyse_buffer(path: str, text: str) -> Analysis:
+    if language := language_of(path):
+        with contextlib.suppress(UnparsableError):
+            return analyse(mask_secrets(text), language, being_edited=True)
+    return Analysis()

@@ -1,0 +1,1 @@
+"""The SQLite catalog, the Chroma collection and the embedder."""

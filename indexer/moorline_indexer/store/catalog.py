@@ -1,0 +1,169 @@
+"""Read the catalog, from any process. A catalog that is missing or being rebuilt reads as empty."""
+
+import logging
+import os
+import sqlite3
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from moorline_indexer.syntax.outline import Symbol
+
+_CHUNK = "SELECT path, start_line, end_line, symbol, text, key FROM chunks JOIN files ON files.id = chunks.file"
+_SYMBOL = (
+    "SELECT path, name, qualified, kind, line, name_column, start_line, end_line, signature, bases, is_local "
+    "FROM symbols JOIN files ON files.id = symbols.file"
+)
+
+
+@dataclass(frozen=True)
+class StoredChunk:
+    path: str
+    start_line: int
+    end_line: int
+    symbol: str
+    text: str
+    key: str = ""
+
+
+@dataclass(frozen=True)
+class StoredSymbol:
+    path: str
+    symbol: Symbol
+
+
+class Catalog:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._lock = threading.RLock()
+        self._database: sqlite3.Connection | None = None
+        self._inode = 0
+
+    def version(self) -> tuple[int, int]:
+        """Differs after any write. Asking also follows the file if the keeper has replaced it."""
+        with self._lock:
+            try:
+                inode = os.stat(self._path).st_ino
+            except OSError:
+                inode = 0
+            if inode != self._inode:
+                self.close()
+                self._inode = inode
+            return inode, self._number("PRAGMA data_version")
+
+    def close(self) -> None:
+        with self._lock:
+            if self._database:
+                self._database.close()
+            self._database = None
+
+    def digests(self) -> dict[str, str]:
+        """Each indexed file's path, with the hash of its text."""
+        return dict(self._rows("SELECT path, digest FROM files WHERE problem = ''"))
+
+    def file_count(self) -> int:
+        return self._number("SELECT count(*) FROM files WHERE problem = ''")
+
+    def chunk_count(self) -> int:
+        return self._number("SELECT count(*) FROM chunks")
+
+    def problems(self) -> list[str]:
+        rows = self._rows("SELECT path, problem FROM files WHERE problem != '' ORDER BY path")
+        return [f"{path} {problem}" for path, problem in rows]
+
+    def text_of(self, path: str) -> str:
+        return "".join(chunk.text for chunk in self.chunks_of(path))
+
+    def chunks_of(self, path: str) -> list[StoredChunk]:
+        return self._chunks("WHERE path = ? ORDER BY start_line", path)
+
+    def chunk_at(self, path: str, line: int) -> StoredChunk | None:
+        found = self._chunks("WHERE path = ? AND start_line <= ? ORDER BY start_line DESC LIMIT 1", path, line)
+        return found[0] if found else None
+
+    def chunks_with_keys(self, keys: Sequence[str]) -> list[StoredChunk]:
+        """One chunk for each key that is still in use, in the order of `keys`."""
+        found = self._chunks(f"WHERE key IN ({', '.join('?' * len(keys))}) ORDER BY path DESC", *keys)
+        by_key = {chunk.key: chunk for chunk in found}
+        return [by_key[key] for key in keys if key in by_key]
+
+    def chunks_naming(self, any_of: Iterable[str], limit: int, *, all_of: Iterable[str] = ()) -> list[StoredChunk]:
+        """Chunks that spell these identifiers whole, best first by BM25. Letter case is not compared."""
+        terms = [_quoted(name) for name in all_of]
+        if alternatives := " OR ".join(map(_quoted, any_of)):
+            terms.append(f"({alternatives})")
+        return self._matching("chunk_names", " AND ".join(terms), limit)
+
+    def chunks_with_run(self, names: Sequence[str], limit: int) -> list[StoredChunk]:
+        """Some chunks in which these identifiers follow one another. Unranked, so common ones are as quick."""
+        some = "SELECT rowid FROM chunk_names WHERE chunk_names MATCH ? LIMIT ?"
+        return self._chunks(f"WHERE chunks.id IN ({some})", _quoted(" ".join(names)), limit)
+
+    def chunks_with_words(self, words: Iterable[str], limit: int) -> list[StoredChunk]:
+        return self._matching("chunk_words", " OR ".join(map(_quoted, words)), limit)
+
+    def chunks_spelling(self, name: str) -> int:
+        """In how many chunks the identifier stands, in any letter case."""
+        return self._number("SELECT doc FROM name_counts WHERE term = ?", name.lower())
+
+    def spells_prefix(self, prefix: str) -> bool:
+        """Whether any identifier starts so, in any letter case."""
+        query = "SELECT 1 FROM name_counts WHERE term >= ?1 AND term < ?1 || char(1114111) LIMIT 1"
+        return bool(self._number(query, prefix.lower()))
+
+    def exports_prefix(self, prefix: str) -> bool:
+        """Whether any module defines a name that starts so."""
+        query = "SELECT 1 FROM symbols WHERE name >= ?1 AND name < ?1 || char(1114111) AND name = qualified LIMIT 1"
+        return bool(self._number(query, prefix))
+
+    def symbols_named(self, name: str, limit: int = 50) -> list[StoredSymbol]:
+        return self._symbols("WHERE name = ? ORDER BY path, line LIMIT ?", name, limit)
+
+    def symbols_of(self, path: str) -> list[StoredSymbol]:
+        return self._symbols("WHERE path = ? ORDER BY line", path)
+
+    def symbols_like(self, letters: str, limit: int) -> list[StoredSymbol]:
+        """Symbols whose name has these letters in this order. Those that have them side by side come first."""
+        escaped = ["\\" + letter if letter in "\\%_" else letter for letter in letters]
+        return self._symbols(
+            "WHERE name LIKE ? ESCAPE '\\' ORDER BY name LIKE ? ESCAPE '\\' DESC, length(name), path, line LIMIT ?",
+            f"%{'%'.join(escaped)}%",
+            f"%{''.join(escaped)}%",
+            limit,
+        )
+
+    def _matching(self, table: str, expression: str, limit: int) -> list[StoredChunk]:
+        best = f"SELECT rowid, rank FROM {table} WHERE {table} MATCH ? ORDER BY rank LIMIT ?"
+        clause = f"JOIN ({best}) AS best ON best.rowid = chunks.id ORDER BY best.rank, path, start_line"
+        return self._chunks(clause, expression, limit) if expression else []
+
+    def _chunks(self, clause: str, *values: object) -> list[StoredChunk]:
+        return [StoredChunk(*row) for row in self._rows(f"{_CHUNK} {clause}", *values)]
+
+    def _symbols(self, clause: str, *values: object) -> list[StoredSymbol]:
+        return [StoredSymbol(row[0], Symbol(*row[1:])) for row in self._rows(f"{_SYMBOL} {clause}", *values)]
+
+    def _number(self, query: str, *values: object) -> int:
+        rows = self._rows(query, *values)
+        return int(rows[0][0]) if rows else 0
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        with self._lock:
+            try:
+                if self._database is None:
+                    self._database = sqlite3.connect(f"{self._path.as_uri()}?mode=ro", uri=True, check_same_thread=False)
+                return self._database.execute(query, values).fetchall()
+            except UnicodeEncodeError:
+                return []  # nothing stored can equal text that UTF-8 cannot hold
+            except sqlite3.ProgrammingError:
+                raise
+            except sqlite3.DatabaseError as error:
+                logging.getLogger(__name__).debug("The catalog cannot be read: %s", error)
+                self.close()
+                return []
+
+
+def _quoted(term: str) -> str:
+    return '"' + term.replace('"', '""').replace("\0", "") + '"'

@@ -1,0 +1,118 @@
+"""The Chroma collection: a search structure over the catalog's vectors, which can always be refilled from them.
+
+Chroma does not survive a kill during a flush, and can crash on damaged files. So its folder is sealed
+with checksums when it is closed cleanly, and deleted unopened unless the seal holds.
+"""
+
+import json
+import shutil
+import threading
+import zlib
+from collections.abc import Mapping, Set
+from pathlib import Path
+
+import numpy as np
+
+from moorline_indexer.store.embedder import Vectors
+
+# Past this share of dead vectors, refilling costs less than fetching extra results for ever.
+_MAX_STALE_SHARE = 0.4
+_TOLERATED_STALE = 50
+
+
+class Collection:
+    """Deleting from Chroma loses neighbours and space, so a dead vector keeps its id until a new one takes it."""
+
+    def __init__(self, index_folder: Path) -> None:
+        self._folder = index_folder / "chroma"
+        self._seal = index_folder / "chroma.seal"
+        self._lock = threading.Lock()
+        self._keys = self._break_seal()  # the vector under Chroma's id `str(n)` is that of `_keys[n]`
+        self._live: Set[str] = frozenset(self._keys)
+        self._open()
+
+    def missing(self, live: Set[str]) -> list[str]:
+        """Learn which keys are in use, and return those that have to be added."""
+        with self._lock:
+            self._live = live
+            stale = sum(key not in live for key in self._keys) - len(live - set(self._keys))
+            if stale > _TOLERATED_STALE and stale > _MAX_STALE_SHARE * len(self._keys):
+                self._empty()
+            return sorted(live - set(self._keys))
+
+    def add(self, vectors: Mapping[str, bytes]) -> None:
+        if not vectors:
+            return
+        with self._lock:
+            keys = list(self._keys)
+            slots = [slot for slot, key in enumerate(keys) if key not in self._live][: len(vectors)]
+            fresh = len(vectors) - len(slots)
+            slots += range(len(keys), len(keys) + fresh)
+            keys += [""] * fresh
+            for slot, key in zip(slots, vectors, strict=True):
+                keys[slot] = key
+            rows = np.stack([np.frombuffer(vector, np.float32) for vector in vectors.values()])
+            self._collection.upsert(ids=[str(slot) for slot in slots], embeddings=rows)
+            self._keys = keys
+
+    def nearest(self, vector: Vectors, limit: int) -> list[tuple[str, float]]:
+        """Keys in use, with their cosine distances, nearest first."""
+        with self._lock:
+            found: list[tuple[str, float]] = []
+            wanted = limit
+            while len(found) < limit and self._keys:
+                wanted = min(2 * wanted, len(self._keys))
+                result = self._collection.query(vector, n_results=wanted, include=["distances"])
+                pairs = zip(result["ids"][0], (result["distances"] or [[]])[0], strict=True)
+                found = [(key, distance) for slot, distance in pairs if (key := self._keys[int(slot)]) in self._live]
+                if wanted == len(self._keys):
+                    break
+            return found[:limit]
+
+    def clear(self) -> None:
+        with self._lock:
+            self._empty()
+
+    def close(self, *, is_sound: bool = True) -> None:
+        with self._lock:
+            self._client.close()  # type: ignore[attr-defined]
+            if is_sound:
+                seal = {"keys": self._keys, "checksums": self._checksums(self._keys)}
+                self._seal.write_text(json.dumps(seal), encoding="utf-8")
+            self._keys = []
+
+    def _open(self) -> None:
+        import chromadb
+
+        settings = chromadb.Settings(anonymized_telemetry=False)
+        self._client = chromadb.PersistentClient(self._folder, settings)
+        self._collection = self._client.get_or_create_collection(
+            "chunks", embedding_function=None, configuration={"hnsw": {"space": "cosine"}}
+        )
+
+    def _empty(self) -> None:
+        self._client.close()  # type: ignore[attr-defined]
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self._keys = []
+        self._open()
+
+    def _break_seal(self) -> list[str]:
+        try:
+            seal = json.loads(self._seal.read_bytes())
+            keys = list(seal["keys"]) if seal["checksums"] == self._checksums(seal["keys"]) else []
+        except (OSError, ValueError, KeyError, TypeError):
+            keys = []
+        self._seal.unlink(missing_ok=True)
+        if not keys:
+            shutil.rmtree(self._folder, ignore_errors=True)
+        return keys
+
+    def _checksums(self, keys: list[str]) -> dict[str, int]:
+        checksums = {"": zlib.crc32("".join(keys).encode())}
+        for file in filter(Path.is_file, self._folder.rglob("*")):
+            checksum = 0
+            with file.open("rb") as stream:
+                while block := stream.read(1 << 20):
+                    checksum = zlib.crc32(block, checksum)
+            checksums[file.relative_to(self._folder).as_posix()] = checksum
+        return checksums

@@ -1,0 +1,95 @@
+"""Turn text into unit vectors.
+
+sentence-transformers runs any model. The default one has a faster path, its int8 ONNX export, whose
+vectors agree with the library's closely enough to share an index with them.
+"""
+
+import logging
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from moorline_indexer import hub
+from moorline_indexer.errors import MoorlineError, first_line
+from moorline_indexer.spec import DEFAULT_EMBEDDER
+
+Vectors = NDArray[np.float32]
+
+_EXPORT = "Xenova/all-MiniLM-L6-v2"
+_EXPORT_FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
+# What the original model reads. The export's tokenizer is preset to half of it.
+_EXPORT_TOKENS = 256
+_log = logging.getLogger(__name__)
+
+
+class Embedder(Protocol):
+    runtime: str
+
+    def embed(self, texts: Sequence[str]) -> Vectors: ...
+
+
+def load_embedder(name: str, runtime: str, threads: int) -> Embedder:
+    if name == DEFAULT_EMBEDDER and runtime == "auto":
+        try:
+            return OnnxEmbedder(hub.fetch(_EXPORT, _EXPORT_FILES), threads)
+        except Exception as error:  # ONNX Runtime and the tokenizer raise plain exceptions
+            _log.warning("The ONNX export is unavailable, so sentence-transformers runs the model: %s", error)
+    try:
+        return LibraryEmbedder(name, threads)
+    except Exception as error:  # a model's folder can be wrong in any way
+        raise MoorlineError(
+            f"The embedder {name} could not be loaded ({first_line(error)}). Word search goes on without it; "
+            "check the `embedder` setting and the network, then run `moorline index`."
+        ) from error
+
+
+class OnnxEmbedder:
+    """Runs one text at a time on each thread: padding costs more than batching saves."""
+
+    runtime = "onnx"
+
+    def __init__(self, folder: Path, threads: int) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        onnxruntime.disable_telemetry_events()
+        self._tokenizer = Tokenizer.from_file(str(folder / _EXPORT_FILES[0]))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_EXPORT_TOKENS)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(folder / _EXPORT_FILES[1], options, ["CPUExecutionProvider"])
+        self._pool = ThreadPoolExecutor(threads, "embed")
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        # A query skips the pool, where it would queue behind the chunks being indexed.
+        return np.stack(list((self._pool.map if len(texts) > 1 else map)(self._embed_one, texts)))
+
+    def _embed_one(self, text: str) -> Vectors:
+        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        mean: Vectors = self._session.run(None, inputs)[0][0].mean(axis=0)
+        return (mean / np.linalg.norm(mean)).astype(np.float32)
+
+
+class LibraryEmbedder:
+    runtime = "sentence-transformers"
+
+    def __init__(self, name: str, threads: int) -> None:
+        import torch
+        from sentence_transformers import SentenceTransformer
+
+        torch.set_num_threads(threads)
+        cache = str(hub.models_home() / "sentence-transformers")
+        try:
+            self._model = SentenceTransformer(name, device="cpu", cache_folder=cache, local_files_only=True)
+        except (OSError, ValueError):
+            self._model = SentenceTransformer(name, device="cpu", cache_folder=cache)
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        vectors = self._model.encode(list(texts), batch_size=8, normalize_embeddings=True, show_progress_bar=False)
+        return np.asarray(vectors, np.float32)

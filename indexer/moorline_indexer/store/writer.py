@@ -1,0 +1,141 @@
+"""Write the catalog. Only the keeper does, with one writer for each of its threads."""
+
+import contextlib
+import posixpath
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from moorline_indexer.spec import IndexSpec
+from moorline_indexer.store.schema import TABLES, digest_of, embedded_text
+from moorline_indexer.syntax.analysis import Analysis
+from moorline_indexer.words import names_in, words_in
+
+# Vectors of vanished chunks are kept, newest first, so that going back to a branch embeds nothing. 1.5 KB each.
+MAX_SPARE_VECTORS = 20_000
+
+
+@dataclass(frozen=True)
+class FileRecord:
+    path: str
+    stamp: str
+    digest: str
+    problem: str = ""
+
+
+def prepare_catalog(spec: IndexSpec) -> str:
+    """Make sure that a sound catalog of this shape is on disk. Returns why the old one was dropped, if it was."""
+    path = spec.catalog_path
+    reason = _fault_of(path, spec.shape) if path.exists() else ""
+    if reason or not path.exists():
+        remove_catalog(spec)
+        draft = path.with_suffix(".new")
+        draft.unlink(missing_ok=True)
+        with contextlib.closing(sqlite3.connect(draft)) as database:
+            database.executescript(TABLES)
+            database.executemany("INSERT INTO meta VALUES (?, ?)", spec.shape.items())
+            database.commit()
+            database.execute("PRAGMA journal_mode = WAL")
+        draft.replace(path)
+    return reason
+
+
+def remove_catalog(spec: IndexSpec) -> None:
+    for ending in ("", "-wal", "-shm"):
+        Path(f"{spec.catalog_path}{ending}").unlink(missing_ok=True)
+
+
+def _fault_of(path: Path, shape: dict[str, str]) -> str:
+    try:
+        with contextlib.closing(sqlite3.connect(path)) as database:
+            stored = dict(database.execute("SELECT key, value FROM meta"))
+            if changed := [key for key, value in shape.items() if stored.get(key) != value]:
+                return f"it was made with another {changed[0]}"
+            is_sound = database.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok"
+    except (sqlite3.DatabaseError, UnicodeError):
+        is_sound = False
+    return "" if is_sound else "its catalog was damaged"
+
+
+class CatalogWriter:
+    def __init__(self, path: Path) -> None:
+        self._database = sqlite3.connect(path, timeout=60, isolation_level=None)
+        self._database.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;")
+
+    def close(self) -> None:
+        self._database.close()
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        self._database.execute("BEGIN IMMEDIATE")
+        with self._database:
+            yield
+
+    def files_under(self, top: str) -> dict[str, FileRecord]:
+        # "0" is the character after "/".
+        where = "WHERE path = ?1 OR (path > ?1 || '/' AND path < ?1 || '0')" if top else "WHERE ?1 = ''"
+        rows = self._database.execute(f"SELECT path, stamp, digest, problem FROM files {where}", [top])
+        return {row[0]: FileRecord(*row) for row in rows}
+
+    def restamp(self, path: str, stamp: str) -> None:
+        self._database.execute("UPDATE files SET stamp = ? WHERE path = ?", [stamp, path])
+
+    def remove(self, path: str) -> None:
+        self._database.execute("DELETE FROM files WHERE path = ?", [path])
+
+    def put(self, record: FileRecord, analysis: Analysis) -> None:
+        execute = self._database.execute
+        self.remove(record.path)
+        file = execute(
+            "INSERT INTO files VALUES (NULL, ?, ?, ?, ?)", [record.path, record.stamp, record.digest, record.problem]
+        ).lastrowid
+        for chunk in analysis.chunks:
+            text = embedded_text(chunk.symbol, chunk.text)
+            row = execute(
+                "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                [file, chunk.start_line, chunk.end_line, chunk.symbol, digest_of(text), chunk.text],
+            ).lastrowid
+            words = words_in(f"{posixpath.splitext(record.path)[0]}\n{text}")
+            execute("INSERT INTO chunk_names (rowid, names) VALUES (?, ?)", [row, " ".join(names_in(chunk.text))])
+            execute("INSERT INTO chunk_words (rowid, words) VALUES (?, ?)", [row, " ".join(words)])
+        self._database.executemany(
+            "INSERT INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [(file, *vars(symbol).values()) for symbol in analysis.outline.symbols],
+        )
+        self._database.executemany(
+            "INSERT INTO imports VALUES (?, ?, ?, ?, ?)",
+            [(file, *vars(found).values()) for found in analysis.outline.imports],
+        )
+
+    def clear(self) -> None:
+        with self.transaction():
+            self._database.execute("DELETE FROM files")
+            self._database.execute("DELETE FROM vectors")
+
+    def live_keys(self) -> set[str]:
+        return {key for (key,) in self._database.execute("SELECT key FROM chunks")}
+
+    def unembedded_keys(self) -> list[str]:
+        query = "SELECT DISTINCT key FROM chunks WHERE key NOT IN (SELECT key FROM vectors)"
+        return [key for (key,) in self._database.execute(query)]
+
+    def texts_of(self, keys: Sequence[str]) -> dict[str, str]:
+        rows = self._database.execute(f"SELECT key, symbol, text FROM chunks WHERE key IN ({_marks(keys)})", keys)
+        return {key: embedded_text(symbol, text) for key, symbol, text in rows}
+
+    def vectors_of(self, keys: Sequence[str]) -> dict[str, bytes]:
+        return dict(self._database.execute(f"SELECT key, vector FROM vectors WHERE key IN ({_marks(keys)})", keys))
+
+    def put_vectors(self, vectors: Iterable[tuple[str, bytes]]) -> None:
+        with self.transaction():
+            self._database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors)
+
+    def drop_oldest_spare_vectors(self) -> None:
+        spare = "SELECT rowid FROM vectors WHERE key NOT IN (SELECT key FROM chunks) ORDER BY rowid DESC"
+        with self.transaction():
+            self._database.execute(f"DELETE FROM vectors WHERE rowid IN ({spare} LIMIT -1 OFFSET {MAX_SPARE_VECTORS})")
+
+
+def _marks(values: Sequence[str]) -> str:
+    return ", ".join("?" * len(values))

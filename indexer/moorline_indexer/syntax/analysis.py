@@ -1,0 +1,20 @@
+"""Everything that the index keeps of one file's text."""
+
+from dataclasses import dataclass, field
+
+from moorline_indexer.syntax.chunks import Chunk, chunk
+from moorline_indexer.syntax.languages import Language
+from moorline_indexer.syntax.outline import Outline, outline
+from moorline_indexer.syntax.parsing import parse
+
+
+@dataclass(frozen=True)
+class Analysis:
+    outline: Outline = field(default_factory=Outline)
+    chunks: tuple[Chunk, ...] = ()
+
+
+def analyse(text: str, language: Language, *, being_edited: bool = False) -> Analysis:
+    tree = parse(text, language, being_edited=being_edited)
+    found = outline(tree, text, language)
+    return Analysis(found, tuple(chunk(tree, text, found.symbols, language)))

@@ -1,0 +1,37 @@
+"""Read Python's import statements."""
+
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from moorline_indexer.syntax.parsing import text_of
+
+
+@dataclass(frozen=True)
+class Import:
+    module: str  # as written, with the dots of a relative import
+    name: str  # what is taken from the module: a name, "*", or nothing for `import module`
+    alias: str
+    line: int  # from 1
+
+    @property
+    def bound_name(self) -> str:
+        return self.alias or self.name or self.module.partition(".")[0]
+
+
+def read_imports(statement: Node) -> list[tuple[Import, Node]]:
+    """Each import of the statement, with the node that names it."""
+    origin = statement.child_by_field_name("module_name")
+    parts = statement.children_by_field_name("name")
+    parts += [child for child in statement.named_children if child.type == "wildcard_import"]
+    imports = []
+    for part in parts:
+        alias = part.child_by_field_name("alias")
+        target = _dotted(part.child_by_field_name("name") or part)
+        module, name = (_dotted(origin), target) if origin else (target, "")
+        imports.append((Import(module, name, text_of(alias), part.start_point[0] + 1), alias or part))
+    return imports
+
+
+def _dotted(node: Node) -> str:
+    return "".join(text_of(node).replace("\\", "").split())

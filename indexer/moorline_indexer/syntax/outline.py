@@ -1,0 +1,94 @@
+"""The definitions and imports of a file, read by its language's query.
+
+A query captures each definition under its kind (`@class`, `@function`, `@variable`, `@attribute`), with
+`@name` and, where it has them, `@body` and `@bases`. Nesting and qualified names follow from the ranges.
+"""
+
+from dataclasses import dataclass
+
+from tree_sitter import Node, QueryCursor, Tree
+
+from moorline_indexer.syntax.imports import Import, read_imports
+from moorline_indexer.syntax.languages import Language, query_of
+from moorline_indexer.syntax.parsing import character_column, last_row, text_of
+
+MAX_SIGNATURE_CHARACTERS = 400
+# Deeper nodes define nothing worth a symbol, and queries slow down sharply on them.
+_MAX_QUERY_DEPTH = 60
+_KINDS = ("class", "function", "variable", "attribute")
+_WRAPPERS = ("decorated_definition",)
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """Lines count from 1; the column is that of the name, in characters from 0."""
+
+    name: str
+    qualified: str
+    kind: str  # class, function, method, attribute, constant or variable
+    line: int
+    column: int
+    start_line: int  # with decorators
+    end_line: int
+    signature: str
+    bases: str
+    is_local: bool  # defined inside a function
+
+
+@dataclass(frozen=True)
+class Outline:
+    symbols: tuple[Symbol, ...] = ()
+    imports: tuple[Import, ...] = ()
+
+
+def outline(tree: Tree, text: str, language: Language) -> Outline:
+    cursor = QueryCursor(query_of(language))
+    cursor.set_max_start_depth(_MAX_QUERY_DEPTH)
+    matches = [{label: nodes[0] for label, nodes in found.items()} for _, found in cursor.matches(tree.root_node)]
+    imports = [found for match in matches if "import" in match for found, _ in read_imports(match["import"])]
+    definitions = [(kind, match) for match in matches for kind in _KINDS if kind in match]
+    definitions.sort(key=lambda definition: definition[1]["name"].start_byte)
+
+    lines = text.split("\n")
+    symbols: dict[tuple[str, int], Symbol] = {}
+    enclosing: list[tuple[int, Symbol]] = []
+    for kind, match in definitions:
+        while enclosing and enclosing[-1][0] <= match["name"].start_byte:
+            enclosing.pop()
+        owners = [symbol for _, symbol in enclosing]
+        if kind == "attribute":
+            owners = [symbol for symbol in owners if symbol.kind == "class"]
+        owner = owners[-1] if owners else None
+        if (kind == "attribute" and not owner) or (kind == "variable" and owner and owner.kind != "class"):
+            continue
+        symbol = _symbol(kind, match, owner, lines)
+        has_scope = kind in ("class", "function")
+        # A variable is defined where it is first assigned; a function may be defined again, as an overload.
+        symbols.setdefault((symbol.qualified, symbol.line if has_scope else 0), symbol)
+        if has_scope:
+            enclosing.append((match[kind].end_byte, symbol))
+    return Outline(tuple(symbols.values()), tuple(imports))
+
+
+def _symbol(kind: str, match: dict[str, Node], owner: Symbol | None, lines: list[str]) -> Symbol:
+    node, name = match[kind], text_of(match["name"])
+    whole = node.parent if node.parent and node.parent.type in _WRAPPERS else node
+    header_bytes = (match["body"].start_byte if "body" in match else node.end_byte) - node.start_byte
+    header = (node.text or b"")[: min(header_bytes, 8 * MAX_SIGNATURE_CHARACTERS)].decode(errors="ignore")
+    if owner and owner.kind == "class":
+        kind = {"function": "method", "variable": "attribute"}.get(kind, kind)
+    elif kind == "variable" and name.isupper():
+        kind = "constant"
+    row, byte_column = match["name"].start_point
+    return Symbol(
+        name=name,
+        qualified=f"{owner.qualified}.{name}" if owner else name,
+        kind=kind,
+        line=row + 1,
+        column=character_column(lines[row], byte_column),
+        start_line=whole.start_point[0] + 1,
+        end_line=last_row(whole) + 1,
+        signature=" ".join(header.split()).rstrip(":{ ")[:MAX_SIGNATURE_CHARACTERS],
+        bases=" ".join(text_of(match.get("bases")).removeprefix("(").removesuffix(")").split()),
+        is_local=bool(owner and (owner.is_local or owner.kind != "class")),
+    )

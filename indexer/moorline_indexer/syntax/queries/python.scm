@@ -1,0 +1,15 @@
+(class_definition name: (identifier) @name superclasses: (_)? @bases body: (_) @body) @class
+
+(function_definition name: (identifier) @name body: (_) @body) @function
+
+(assignment left: (identifier) @name) @variable
+(assignment left: (pattern_list (identifier) @name)) @variable
+(assignment left: (tuple_pattern (identifier) @name)) @variable
+(type_alias_statement left: (type (identifier) @name)) @variable
+
+((assignment left: (attribute object: (identifier) @owner attribute: (identifier) @name)) @attribute
+ (#any-of? @owner "self" "cls"))
+((assignment left: (pattern_list (attribute object: (identifier) @owner attribute: (identifier) @name))) @attribute
+ (#any-of? @owner "self" "cls"))
+
+[(import_statement) (import_from_statement)] @import
