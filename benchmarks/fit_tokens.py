@@ -1,0 +1,92 @@
+"""Fit the network that rescores the model's next tokens, by feeding it hidden lines and noting the right token."""
+
+import random
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from holes import Hole, word_starts
+from training import Scorer, train
+
+from moorline_server.completion.prompt import Layout, Prompter
+from moorline_server.completion.site import Site
+from moorline_server.completion.steering import FEATURES, Evidence, WorkspaceSteering, key_of
+from moorline_server.completion.surroundings import Surroundings, Surveyor
+from moorline_server.models.base import Stop
+from moorline_server.models.llama import LlamaModel
+
+MAX_OPTIONS = 24
+MAX_TOKENS = 40
+
+
+@dataclass(frozen=True)
+class Step:
+    evidence: Evidence
+    right: int  # the row of the token that the author wrote; the last row stands for any other
+    piece: bytes
+
+
+class Teacher:
+    def __init__(self, model: LlamaModel, surveyor: Surveyor) -> None:
+        self._model, self._surveyor = model, surveyor
+        self._prompter = Prompter(model.vocabulary, model.format, "workspace")
+
+    def asked(self, hole: Hole, column: int, budget: int) -> list[Step]:
+        """As for an explicit request after a jump."""
+        site = hole.site(0, column)
+        found = self._surveyor.survey(site, {}, Stop(), thoroughly=True)
+        return self._steps(self._prompter.lay_out(site, found.ranking, budget), site, found, hole.hidden[0][column:])
+
+    def typed(self, hole: Hole, budget: int) -> Iterator[list[Step]]:
+        """As for automatic requests, from the start of the first line on."""
+        layout = None
+        for row, line in enumerate(hole.hidden):
+            if starts := word_starts(line):
+                site = hole.site(row, starts[0])
+                found = self._surveyor.survey(site, {}, Stop(), thoroughly=False)
+                layout = layout or self._prompter.lay_out(site, found.ranking, budget)
+                yield self._steps(layout, site, found, line[starts[0] :])
+
+    def _steps(self, layout: Layout, site: Site, found: Surroundings, truth: str) -> list[Step]:
+        vocabulary = self._model.vocabulary
+        prompt = self._prompter.render(layout, site, self._model.context_size - MAX_TOKENS)
+        tokens = vocabulary.encode(prompt.pending.decode(errors="ignore") + truth.rstrip() + "\n")[:MAX_TOKENS]
+        rows = self._model.predict(prompt.tokens + tokens[:-1], len(tokens), Stop())
+        steering = WorkspaceSteering(vocabulary, found.grounds, found.judge, found.echoes, site.statement, 1.0)
+        text, pending, steps = site.statement.encode().removesuffix(prompt.pending), prompt.pending, []
+        for token, logits in zip(tokens, rows, strict=True):
+            piece = vocabulary.pieces[token]
+            if piece.startswith(pending):
+                evidence = steering.weigh(text.decode(errors="ignore"), logits, pending)
+                right = evidence.keys.index(key_of(piece)) if key_of(piece) in evidence.keys else len(evidence.keys)
+                steps.append(Step(evidence, right, piece))
+            text, pending = text + piece, pending[len(piece) :]
+        return steps
+
+
+def examples(teacher: Teacher, holes: Iterable[Hole], budgets: tuple[int, int]) -> Iterator[Step]:
+    """Every hole is typed, and every fourth is also asked for, inside its line or before a call."""
+    chance = random.Random(0)
+    for number, hole in enumerate(holes):
+        yield from (step for steps in teacher.typed(hole, budgets[0]) for step in steps)
+        if number % 4 == 0:
+            calls = [match.start() for match in re.finditer(r"\b\w+\(", hole.hidden[0])]
+            yield from teacher.asked(hole, chance.choice(word_starts(hole.hidden[0])[:4] + calls), budgets[1])
+
+
+def fit(steps: list[Step], name: str = "tokens") -> None:
+    features = np.zeros((len(steps), MAX_OPTIONS, len(FEATURES)), np.float32)
+    priors = np.full((len(steps), MAX_OPTIONS), -1e4, np.float32)
+    for number, step in enumerate(steps):
+        order = np.argsort(-step.evidence.log_probabilities).tolist()
+        rows = [step.right, *(row for row in order if row != step.right)][:MAX_OPTIONS]
+        features[number, : len(rows)] = step.evidence.features[rows]
+        priors[number, : len(rows)] = step.evidence.log_probabilities[rows]
+    inputs, offsets = torch.from_numpy(features), torch.from_numpy(priors)
+
+    def loss(score: Scorer, rows: torch.Tensor) -> torch.Tensor:
+        return -(offsets[rows] + score(inputs[rows])).log_softmax(1)[:, 0].mean()
+
+    train(name, FEATURES, len(steps), loss, hidden=48)

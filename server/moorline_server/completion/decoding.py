@@ -1,0 +1,164 @@
+"""Write a line, token by token, and say how likely each part of it is."""
+
+import heapq
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from moorline_server.completion.prompt import Prompt
+from moorline_server.completion.steering import Option, Steering
+from moorline_server.models.base import LanguageModel, Logits, Stop, Tokens
+
+MAX_LINE_TOKENS = 48
+# Checking a drafted token costs about a quarter of writing one.
+_DRAFT_TOKENS = 4
+_CACHED_BYTES = 24_000_000
+# A choice less likely than this is not worth coming back to, unless all others are dead ends.
+_WORTH_A_RETURN = 0.08
+
+
+@dataclass(frozen=True)
+class Mark:
+    """The first `length` bytes end at a word's end, and are right with this probability."""
+
+    length: int
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Draft:
+    tokens: Tokens = ()
+    written: bytes = b""  # starts with the prompt's pending text
+    probability: float = 1.0
+    marks: tuple[Mark, ...] = ()
+    ends_line: bool = False
+    ends_text: bool = False
+
+
+@dataclass(frozen=True)
+class Effort:
+    floor: float = 0.0  # stop once the text is less likely than this
+    spare_steps: int = 0  # how many more tokens may go into looking for a likelier line
+    deadline: float = float("inf")
+
+
+class Predictions:
+    """Remembers the model's recent logits, so that what was worked out ahead, or just before, is not again."""
+
+    def __init__(self, model: LanguageModel) -> None:
+        self.model = model
+        self.calls = 0
+        self._known: OrderedDict[Tokens, Logits] = OrderedDict()
+
+    def after(self, tokens: Tokens, draft: Callable[[], Tokens], stop: Stop) -> Logits:
+        """The logits after `tokens`. If the model has to run, it runs over the draft too, in the same batch."""
+        stop.check()
+        if tokens not in self._known:
+            whole = (tokens + draft())[: max(len(tokens), self.model.context_size)]
+            self.calls += 1
+            for length, logits in enumerate(self.model.predict(whole, len(whole) - len(tokens) + 1, stop), len(tokens)):
+                self._known[whole[:length]] = logits
+        self._known.move_to_end(tokens)
+        logits = self._known[tokens]
+        while len(self._known) > max(16, _CACHED_BYTES // logits.nbytes):
+            self._known.popitem(last=False)
+        return logits
+
+
+class Decoder:
+    """`statement` is the text from the start of the statement to the cursor."""
+
+    def __init__(self, predictions: Predictions, prompt: Prompt, statement: str, steering: Steering, stop: Stop) -> None:
+        self._predictions, self._prompt, self._steering, self._stop = predictions, prompt, steering, stop
+        self._vocabulary = predictions.model.vocabulary
+        self._statement = statement.encode()
+        self._steps = 0
+
+    def text_of(self, draft: Draft, length: int | None = None) -> str:
+        """What the draft adds at the cursor."""
+        return draft.written[len(self._prompt.pending) : length].decode(errors="ignore")
+
+    def begin(self) -> Draft:
+        """Spell out the pending text up to the token that the cursor is most likely inside of."""
+        pending, vocabulary = self._prompt.pending, self._vocabulary
+        spelled = vocabulary.encode(pending.decode(errors="ignore"))
+        if vocabulary.spell(spelled) != pending:
+            spelled = tuple(int(vocabulary.starting_with(bytes([byte]))[0]) for byte in pending)
+        best, best_chance, chance = Draft(), -1.0, 1.0
+        for count, token in enumerate(spelled):
+            logits = self._predictions.after(self._prompt.tokens + spelled[:count], lambda n=count: spelled[n:] * (pending != b" "), self._stop)
+            if len(spelled) == 1:
+                break
+            weights = np.exp(logits - logits.max())
+            done = vocabulary.spell(spelled[:count])
+            if (here := chance * weights[vocabulary.starting_with(pending[len(done) :])].sum() / weights.sum()) > best_chance:
+                best, best_chance = Draft(spelled[:count], done), here
+            chance *= weights[token] / weights.sum()
+        return best
+
+    def write_line(self, start: Draft, effort: Effort, is_sound: Callable[[str], bool]) -> Draft:
+        """Follow the likeliest tokens, then go back to earlier choices while a likelier sound line may lie there."""
+        start = replace(start, ends_line=False)
+        waiting: list[tuple[float, int, Draft]] = []
+        first = self._follow(start, len(start.tokens), effort, waiting, 0.0)
+        best = first if effort.floor or (first.ends_line and is_sound(self.text_of(first))) else None
+        limit = self._steps + (effort.spare_steps if best else 4 * effort.spare_steps)
+        while waiting and self._steps < limit and time.monotonic() < effort.deadline:
+            to_beat = best.probability if best else 0.0
+            draft = heapq.heappop(waiting)[2]
+            if draft.probability <= to_beat or (best and draft.probability < _WORTH_A_RETURN * start.probability):
+                break
+            draft = self._follow(draft, len(start.tokens), effort, waiting, to_beat)
+            if draft.ends_line and draft.probability > to_beat and is_sound(self.text_of(draft)):
+                best, limit = draft, min(limit, self._steps + effort.spare_steps)
+        return best or first
+
+    def _follow(self, draft: Draft, begun: int, effort: Effort, waiting: list[tuple[float, int, Draft]], to_beat: float) -> Draft:
+        room = self._predictions.model.context_size - len(self._prompt.tokens)
+        while not draft.ends_line and len(draft.tokens) < min(begun + MAX_LINE_TOKENS, room):
+            has_text = len(draft.written) > len(self._prompt.pending)
+            if draft.probability < max(effort.floor, to_beat) or (has_text and time.monotonic() > effort.deadline):
+                break
+            options = self._options(draft)
+            if has_text:
+                draft = self._marked(draft, options)
+            if not options:
+                break
+            for option in options[1:4] if effort.spare_steps else ():
+                other = self._extended(draft, option)
+                heapq.heappush(waiting, (-other.probability, 4 * self._steps + options.index(option), other))
+            draft = self._extended(draft, options[0])
+        return draft
+
+    def _options(self, draft: Draft) -> list[Option]:
+        pending = self._prompt.pending
+        text = (self._statement + draft.written[len(pending) :])[: len(self._statement) - len(pending) + len(draft.written)]
+        text = text if len(pending) - len(draft.written) <= len(self._statement) else b""
+        statement = text.decode(errors="ignore")
+
+        def guess() -> Tokens:
+            return self._vocabulary.encode(self._steering.draft(statement))[:_DRAFT_TOKENS]
+
+        self._steps += 1
+        logits = self._predictions.after(self._prompt.tokens + draft.tokens, guess, self._stop)
+        return self._steering.options(statement, logits, pending[len(draft.written) :])
+
+    def _marked(self, draft: Draft, options: list[Option]) -> Draft:
+        """The text so far ends a word unless the next token goes on with it."""
+        in_word = _is_word(draft.written[-1:])
+        goes_on = sum(option.probability for option in options if in_word and _is_word(self._vocabulary.pieces[option.token][:1]))
+        return replace(draft, marks=(*draft.marks, Mark(len(draft.written), draft.probability * (1 - goes_on))))
+
+    def _extended(self, draft: Draft, option: Option) -> Draft:
+        piece = self._vocabulary.pieces[option.token]
+        written, probability = draft.written + piece, draft.probability * option.probability
+        line_end = written.find(b"\n", max(len(draft.written), len(self._prompt.pending)))
+        marks = (*draft.marks, Mark(line_end, probability)) if line_end > len(draft.written) else draft.marks
+        return Draft((*draft.tokens, option.token), written, probability, marks, line_end >= 0 or not piece, not piece)
+
+
+def _is_word(byte: bytes) -> bool:
+    return byte.isalnum() or byte == b"_" or byte >= b"\x80"

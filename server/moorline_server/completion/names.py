@@ -1,0 +1,177 @@
+"""Judge whether a name that the model writes exists. A name that is being defined is not an invented one."""
+
+import asyncio
+import collections
+import datetime
+import io
+import keyword
+import logging
+import pathlib
+import re
+import sys
+from bisect import bisect_left
+from collections.abc import Iterable
+from enum import Enum, auto
+from functools import lru_cache
+
+from moorline_indexer.lookup.sources import is_in_workspace
+from moorline_indexer.syntax.imports import Import
+from moorline_indexer.words import IDENTIFIER
+from moorline_server.completion.grounds import PYTHON_NAMES, Grounds
+from moorline_server.completion.lexing import lex
+from moorline_server.completion.slots import Role, Slot, names_bound_in, slot_after
+
+_EVERYDAY_TYPES = (
+    str, bytes, int, float, list, dict, set, type, BaseException, pathlib.Path, re.Match, re.Pattern, io.TextIOWrapper,
+    logging.Logger, asyncio.Event, collections.deque, datetime.datetime,
+)  # fmt: skip
+_STRING_PREFIX = re.compile(r"(?i)[rbfut]{1,2}[\"']")
+_ASSIGNS = re.compile(r" *(?:=(?!=)|:|,)")
+_IS_USED = re.compile(r" *[(\[.]")
+
+
+class Verdict(Enum):
+    EXISTS = auto()
+    IMPORTABLE = auto()  # another module defines it, and accepting adds the import
+    ELSEWHERE = auto()  # the owner is not fully known, but the workspace has such a name
+    UNDECIDED = auto()  # what follows may yet define it
+    UNVERIFIED = auto()  # the owner is not fully known, and nothing in sight has such a name
+    INVENTED = auto()
+
+
+class NameSet:
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names = sorted(set(names))
+
+    def starting(self, prefix: str) -> list[str]:
+        return self.names[bisect_left(self.names, prefix) : bisect_left(self.names, prefix + "\U0010ffff")]
+
+    def __contains__(self, name: str) -> bool:
+        return self.starting(name)[:1] == [name]
+
+
+@lru_cache(maxsize=256)
+def name_set(names: frozenset[str]) -> NameSet:
+    return NameSet(names)
+
+
+_EVERYDAY_MEMBERS = NameSet(name for kind in _EVERYDAY_TYPES for name in dir(kind))
+_STANDARD_MODULES = NameSet(name for name in sys.stdlib_module_names if name[0] != "_" and name != "this")
+
+
+class Judge:
+    def __init__(self, grounds: Grounds) -> None:
+        self._grounds = grounds
+        self._catalog = grounds.resolver.sources.catalog
+        self._in_scope = NameSet(grounds.local_names | grounds.global_names | PYTHON_NAMES)
+        self._spelled = NameSet(re.findall(r"\w+", grounds.module.text))
+        self._seen: dict[str, bool] = {}
+        self._imports: dict[str, Import | None] = {}
+
+    def beginning(self, before: str, prefix: str) -> Verdict:
+        """For the start of a name, right after `before`."""
+        slot = slot_after(before)
+        if slot.role is Role.FREE or prefix[0].isdigit():
+            return Verdict.EXISTS
+        if slot.role is Role.BARE:
+            near = (self._in_scope, name_set(names_bound_in(before)), NameSet(self._grounds.keywords(slot.callee).names))
+            if any(names.starting(prefix) for names in near) or prefix.lower() in ("f", "r", "b", "rf", "fr", "rb"):
+                return Verdict.EXISTS
+            if self._catalog.exports_prefix(prefix) or _STANDARD_MODULES.starting(prefix):
+                return Verdict.IMPORTABLE
+            may_be_new = slot.may_be_target or slot.in_brackets or before.rstrip().endswith(("if", "while"))
+            return Verdict.UNDECIDED if may_be_new or not self._grounds.knows_all_globals else Verdict.INVENTED
+        members = self._grounds.members(slot)
+        if name_set(members.defined).starting(prefix) or name_set(members.implied).starting(prefix):
+            return Verdict.EXISTS
+        if slot.role is Role.ATTRIBUTE and name_set(self._grounds.assigned_attributes).starting(prefix):
+            return Verdict.ELSEWHERE
+        if members.is_closed:
+            return Verdict.UNDECIDED if slot.may_be_target else Verdict.INVENTED
+        is_seen = _EVERYDAY_MEMBERS.starting(prefix) or self._spelled.starting(prefix) or self._catalog.spells_prefix(prefix)
+        return Verdict.ELSEWHERE if is_seen else Verdict.UNDECIDED if slot.may_be_target else Verdict.UNVERIFIED
+
+    def whole(self, before: str, name: str, after: str) -> Verdict:
+        """For a whole name, with as much of what follows it as has been written."""
+        slot = slot_after(before)
+        if slot.role is Role.FREE or name[0].isdigit() or keyword.iskeyword(name) or _STRING_PREFIX.match(name + after):
+            return Verdict.EXISTS
+        is_target = slot.may_be_target and bool(_ASSIGNS.match(after) or not after.strip(" "))
+        if slot.role is Role.BARE:
+            return self._bare(slot, before, name, after, is_target=is_target)
+        members = self._grounds.members(slot)
+        if name in members.defined or name in members.implied:
+            return Verdict.EXISTS
+        if slot.role is Role.ATTRIBUTE and (is_target or re.search(rf"\.{name} *=(?!=)", before)):
+            return Verdict.UNDECIDED
+        if slot.role is Role.ATTRIBUTE and name in self._grounds.assigned_attributes and not after.startswith("("):
+            return Verdict.ELSEWHERE
+        if members.is_closed:
+            return Verdict.INVENTED
+        return Verdict.ELSEWHERE if self._is_seen(name) else Verdict.UNVERIFIED
+
+    def first_invented(self, statement: str, written: str) -> int | None:
+        """The offset in `written` of the first name that it uses and that does not exist."""
+        text = statement + written
+        bound = names_bound_in(text) if " for " in written or ":=" in written else frozenset[str]()
+        for match in re.finditer(r"\w+", lex(text).code):
+            before, after = text[: match.start()], text[match.end() :]
+            if match.end() > len(statement) and not (match[0] in bound and slot_after(before).role is Role.BARE):
+                verdict = self.whole(before, match[0], after + "\n")
+                if verdict is Verdict.INVENTED or (verdict is Verdict.UNDECIDED and not self._is_defined(before, after)):
+                    return max(0, match.start() - len(statement))
+        return None
+
+    def imports_for(self, statement: str, written: str) -> list[Import]:
+        text = statement + written
+        found = (match for match in IDENTIFIER.finditer(lex(text).code) if match.end() > len(statement))
+        names = [it[0] for it in found if self.whole(text[: it.start()], it[0], text[it.end() :] + "\n") is Verdict.IMPORTABLE]
+        bound = names_bound_in(text + "\n")
+        return [found for name in dict.fromkeys(names) if name not in bound and (found := self._import_of(name))]
+
+    def _bare(self, slot: Slot, before: str, name: str, after: str, *, is_target: bool) -> Verdict:
+        if slot.callee and re.match(r" *=(?!=)", after):
+            keywords = self._grounds.keywords(slot.callee)
+            if name in slot.keywords or (keywords.is_closed and name not in keywords.names):
+                return Verdict.INVENTED
+            return Verdict.EXISTS
+        if name in self._in_scope or name in names_bound_in(before):
+            return Verdict.EXISTS
+        if is_target or after.lstrip(" ").startswith(":="):
+            return Verdict.UNDECIDED
+        is_module = name in _STANDARD_MODULES
+        if (after.startswith(".") if is_module else not after.startswith("=")) and self._import_of(name):
+            return Verdict.IMPORTABLE
+        if not self._grounds.knows_all_globals:
+            return Verdict.ELSEWHERE if name in self._spelled else Verdict.UNVERIFIED
+        may_be_bound_later = slot.in_brackets and not after.startswith("(") and (self._is_seen(name) or not _IS_USED.match(after))
+        return Verdict.UNDECIDED if may_be_bound_later or not after.strip(" ") else Verdict.INVENTED
+
+    def _is_defined(self, before: str, after: str) -> bool:
+        """Whether the rest of the text does define the name that stands between these two."""
+        is_assigned = re.match(r"[\w ,.*)\]]*(?::[^=\n]*)?=(?!=)| *:", after) is not None
+        return is_assigned or slot_after(before).role is Role.ATTRIBUTE and not slot_after(before).may_be_target
+
+    def _is_seen(self, name: str) -> bool:
+        if name not in self._seen:
+            self._seen[name] = name in _EVERYDAY_MEMBERS or name in self._spelled or self._is_in_the_index(name)
+        return self._seen[name]
+
+    def _is_in_the_index(self, name: str) -> bool:
+        use = re.compile(rf"\.{name}\b|\b{name}=")
+        chunks = self._catalog.chunks_with_run([name], 40)
+        return bool(chunks) and (any(use.search(chunk.text) for chunk in chunks) or bool(self._catalog.symbols_named(name, 1)))
+
+    def _import_of(self, name: str) -> Import | None:
+        """The import that would bring a name into scope, if there is just one."""
+        if name not in self._imports:
+            resolver, here = self._grounds.resolver, self._grounds.module
+            paths = {stored.path for stored in self._catalog.symbols_named(name) if stored.symbol.qualified == name}
+            found = Import(name, "", "", 0) if name in _STANDARD_MODULES else None
+            if not found and len(paths) == 1 and is_in_workspace(here.path) and (path := paths.pop()) != here.path:
+                module = resolver.modules.dotted_name(path)
+                reached = resolver.modules.find(module, here)
+                is_writable = all(part.isidentifier() for part in module.split("."))
+                found = Import(module, name, "", 0) if is_writable and reached and reached.path == path else None
+            self._imports[name] = found
+        return self._imports[name]

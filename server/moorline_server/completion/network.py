@@ -1,0 +1,29 @@
+"""A scoring function with one hidden layer. `benchmarks/fit.py` writes its weights."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+
+import numpy as np
+from numpy.typing import NDArray
+
+Matrix = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Network:
+    hidden: Matrix  # one row for each feature, then the bias
+    output: Matrix
+
+    def __call__(self, features: Matrix) -> Matrix:
+        scores: Matrix = np.maximum(features @ self.hidden[:-1] + self.hidden[-1], 0) @ self.output[:-1]
+        return scores + self.output[-1]
+
+
+@cache
+def load_network(name: str, features: Sequence[str]) -> Network:
+    stored = json.loads((resources.files("moorline_server.completion") / "weights" / f"{name}.json").read_bytes())
+    rows = [stored["hidden"][feature] for feature in (*features, "bias")]
+    return Network(np.array(rows, np.float32), np.array(stored["output"], np.float32))

@@ -1,0 +1,118 @@
+"""Where the cursor is, read from the buffer's text alone."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from moorline_server.completion.lexing import Lexed, indentation, lex
+
+# A statement longer than this is a table of data, and its start tells nothing about the cursor.
+_MAX_STATEMENT_CHARACTERS = 4_000
+_DEFINITION = re.compile(r"[ \t]*(?:async +)?(def|class) +(\w+)")
+_ONLY_CLOSERS = re.compile(r"""[\s)\]}"':,;]*""")
+
+
+@dataclass(frozen=True)
+class Header:
+    """The `def` or `class` statement of a definition that holds the cursor."""
+
+    kind: str
+    name: str
+    row: int
+    end_row: int  # one past its last row
+
+
+@dataclass(frozen=True)
+class Site:
+    path: str
+    before: str  # with LF line ends, as is `after`
+    after: str
+
+    @classmethod
+    def at(cls, path: str, text: str, row: int, column: int) -> Site:
+        lines = text.split("\n")
+        row = min(row, len(lines) - 1)
+        offset = sum(map(len, lines[:row])) + row + min(column, len(lines[row]))
+        return cls(path, text[:offset], text[offset:])
+
+    @cached_property
+    def lines_above(self) -> list[str]:
+        return self.before.split("\n")[:-1]
+
+    @cached_property
+    def lines_below(self) -> list[str]:
+        return self.after.split("\n")[1:]
+
+    @property
+    def row(self) -> int:
+        return len(self.lines_above)
+
+    @cached_property
+    def typed(self) -> str:
+        """The cursor's line, up to the cursor."""
+        return self.before[self.before.rfind("\n") + 1 :]
+
+    @cached_property
+    def rest(self) -> str:
+        """The cursor's line, from the cursor on."""
+        return self.after.partition("\n")[0]
+
+    @property
+    def ends_its_line(self) -> bool:
+        """Whether nothing follows but what an editor closes by itself."""
+        return _ONLY_CLOSERS.fullmatch(self.rest) is not None
+
+    @cached_property
+    def next_line(self) -> str:
+        return next((line for line in self.lines_below if line.strip()), "")
+
+    @cached_property
+    def statement(self) -> str:
+        """The statement being written, from its indentation up to the cursor."""
+        statement = self.before[lex(self.before[: len(self.before) - len(self.typed)]).statement :]
+        return statement if len(statement) < _MAX_STATEMENT_CHARACTERS else self.typed[-_MAX_STATEMENT_CHARACTERS:]
+
+    @property
+    def lexed(self) -> Lexed:
+        return lex(self.statement)
+
+    @cached_property
+    def headers(self) -> tuple[Header, ...]:
+        """Outermost first."""
+        headers: list[Header] = []
+        depth = len(indentation(self.statement))
+        code = lex(self.before[: len(self.before) - len(self.typed)]).code
+        row, offset = self.row, len(code)
+        for line in reversed(code.split("\n")[:-1]):  # a string of many lines is one line here
+            row -= self.before.count("\n", offset - len(line) - 1, offset)
+            offset -= len(line) + 1
+            if not depth:
+                break
+            if (width := len(indentation(line))) < depth and line[width : width + 1] not in ("", ")", "]", "}", "#"):
+                depth = width
+                if definition := _DEFINITION.match(line):
+                    headers.insert(0, Header(definition[1], definition[2], row, self._end_of_header(row)))
+        return tuple(headers)
+
+    @property
+    def function(self) -> Header | None:
+        """The outermost function that holds the cursor."""
+        return next((header for header in self.headers if header.kind == "def"), None)
+
+    @cached_property
+    def indent_unit(self) -> str:
+        """One level of this file's indentation."""
+        opened = re.search(r"^([ \t]*)\S[^\n]*:\n\1([ \t]+)(?:\S|\Z)", self.before, re.MULTILINE)
+        opened = opened or re.search(r"^([ \t]*)\S[^\n]*:\n\1([ \t]+)\S", self.after, re.MULTILINE)
+        return opened[2] if opened else "    "
+
+    def _end_of_header(self, row: int) -> int:
+        depth = 0
+        for end in range(row, self.row):
+            code = lex(self.lines_above[end]).code
+            depth += sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
+            if depth <= 0:
+                return end + 1
+        return self.row

@@ -1,0 +1,70 @@
+"""The narrow seam between a language model and the code that uses it."""
+
+import ctypes
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Tokens = tuple[int, ...]
+Logits = NDArray[np.float32]
+
+
+class StoppedError(Exception):
+    """The work was asked to stop."""
+
+
+class Stop:
+    """A flag that one thread sets to stop another's work. It is a C string, so llama.cpp can read it too."""
+
+    def __init__(self) -> None:
+        self.flag = ctypes.create_string_buffer(2)
+
+    def set(self) -> None:
+        self.flag[0] = 1
+
+    def check(self) -> None:
+        if self.flag.value:
+            raise StoppedError
+
+
+class Vocabulary:
+    """`pieces` holds each token's bytes. Control tokens have none, and so can never be shown."""
+
+    def __init__(self, pieces: Sequence[bytes], encode: Callable[[str], Tokens]) -> None:
+        self.pieces = pieces
+        # Text is always encoded as text: a control token's spelling in a source file stays ordinary.
+        self.encode = lru_cache(maxsize=20_000)(encode)
+
+    def spell(self, tokens: Sequence[int]) -> bytes:
+        return b"".join(self.pieces[token] for token in tokens)
+
+    def starting_with(self, prefix: bytes) -> NDArray[np.int64]:
+        pieces, tokens = self._sorted
+        return tokens[bisect_left(pieces, prefix) : bisect_left(pieces, prefix + b"\xff")]
+
+    @cached_property
+    def _sorted(self) -> tuple[list[bytes], NDArray[np.int64]]:
+        tokens = sorted(range(len(self.pieces)), key=self.pieces.__getitem__)
+        return [self.pieces[token] for token in tokens], np.array(tokens)
+
+
+class LanguageModel(Protocol):
+    """Remembers a few token sequences that it has read, and reads only what is new. Used by one thread."""
+
+    vocabulary: Vocabulary
+    context_size: int
+
+    def predict(self, tokens: Tokens, rows: int, stop: Stop) -> Logits:
+        """The logits that follow each of the last `rows` tokens."""
+
+    def read(self, tokens: Tokens, limit: int, stop: Stop) -> None:
+        """Read at most `limit` more of `tokens`, to have them ready."""
+
+    def unread(self, tokens: Tokens) -> int:
+        """How many of `tokens` would have to be read."""
+
+    def close(self) -> None: ...

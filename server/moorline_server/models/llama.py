@@ -1,0 +1,175 @@
+"""A GGUF model in this process, through llama.cpp's low-level API. The only module that imports llama_cpp."""
+
+import ctypes
+import os
+import sys
+from collections import deque
+from pathlib import Path
+
+import llama_cpp as llama
+import numpy as np
+
+from moorline_indexer.errors import MoorlineError
+from moorline_server.models.base import Logits, Stop, StoppedError, Tokens, Vocabulary
+from moorline_server.models.formats import Markers, detect_format
+
+# The prompt in use, its replacement, and two recent places.
+_SEQUENCES = 4
+_CONTEXT_TOKENS = 1_536
+_BATCH_TOKENS = 256
+_ABORTED = 2
+_ERROR_LEVEL = 4
+# Some files mark these as ordinary added tokens, which llama.cpp would then find in users' text.
+_MARKER_SPELLINGS = (b"<|", b"<fim_", b"<file", b"<repo")
+
+_errors: deque[str] = deque(maxlen=4)
+
+
+@llama.llama_log_callback  # type: ignore[untyped-decorator]
+def _keep_errors(level: int, text: bytes, _data: object) -> None:
+    if level == _ERROR_LEVEL:
+        _errors.append(text.decode(errors="replace").strip())
+
+
+def _flag_reader() -> object:
+    """llama.cpp asks whether to stop after every operation. `strlen` answers without taking Python's lock."""
+    library = ctypes.cdll.msvcrt if sys.platform == "win32" else ctypes.CDLL(None)
+    return ctypes.cast(library.strlen, llama.ggml_abort_callback)
+
+
+class LlamaModel:
+    def __init__(self, path: Path, threads: int, gpu_layers: int) -> None:
+        llama.llama_log_set(_keep_errors, ctypes.c_void_p())
+        llama.llama_backend_init()
+        _errors.clear()
+        options = llama.llama_model_default_params()
+        options.n_gpu_layers = gpu_layers
+        model = llama.llama_model_load_from_file(os.fsencode(path), options)
+        if not model:
+            raise _broken(path, _errors[0].rpartition("error loading model: ")[2] if _errors else "llama.cpp refused it")
+        self.context_size = min(_CONTEXT_TOKENS, llama.llama_model_n_ctx_train(model))
+        can_rewind = not (llama.llama_model_is_recurrent(model) or llama.llama_model_is_hybrid(model))
+        writes_text = can_rewind and self._metadata(model, "{}.attention.causal") != "false"
+        context = llama.llama_init_from_model(model, self._options(threads)) if writes_text else None
+        if not context:
+            llama.llama_model_free(model)
+            raise _broken(path, _errors[0] if _errors else "it is not a transformer that writes text")
+        self._model, self._context = model, context
+        self._memory = llama.llama_get_memory(context)
+        self._vocab = llama.llama_model_get_vocab(model)
+        self._batch = llama.llama_batch_init(_BATCH_TOKENS, 0, 1)
+        self._is_stopped = _flag_reader()
+        self._held: dict[int, Tokens] = dict.fromkeys(range(_SEQUENCES), ())  # least recently used first
+        self._read_vocabulary()
+
+    def predict(self, tokens: Tokens, rows: int, stop: Stop) -> Logits:
+        sequence = self._rewind(tokens, len(tokens) - rows)
+        while len(tokens) - len(self._held[sequence]) > _BATCH_TOKENS:
+            self._decode(sequence, tokens[: min(len(self._held[sequence]) + _BATCH_TOKENS, len(tokens) - rows)], 0, stop)
+        self._decode(sequence, tokens, rows, stop)
+        shape = (rows, len(self.vocabulary.pieces))
+        logits: Logits = np.ctypeslib.as_array(llama.llama_get_logits(self._context), shape)
+        return logits.copy()
+
+    def read(self, tokens: Tokens, limit: int, stop: Stop) -> None:
+        sequence = self._rewind(tokens, len(tokens))
+        if (done := len(self._held[sequence])) < len(tokens):
+            self._decode(sequence, tokens[: done + min(limit, _BATCH_TOKENS)], 0, stop)
+
+    def unread(self, tokens: Tokens) -> int:
+        return len(tokens) - self._best_sequence(tokens)[1]
+
+    def close(self) -> None:
+        llama.llama_batch_free(self._batch)
+        llama.llama_free(self._context)
+        llama.llama_model_free(self._model)
+
+    def _options(self, threads: int) -> llama.llama_context_params:
+        options: llama.llama_context_params = llama.llama_context_default_params()
+        options.n_ctx, options.n_seq_max, options.kv_unified = self.context_size * _SEQUENCES, _SEQUENCES, False
+        options.n_batch = options.n_ubatch = _BATCH_TOKENS
+        options.n_threads = options.n_threads_batch = threads
+        options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_AUTO
+        options.no_perf = True
+        return options
+
+    def _best_sequence(self, tokens: Tokens) -> tuple[int, int]:
+        """The one that shares most with `tokens`, unless using it would throw away much more than it saves."""
+        shared = {sequence: _shared_length(held, tokens) for sequence, held in self._held.items()}
+        worthwhile = [sequence for sequence, held in self._held.items() if 3 * shared[sequence] > len(held)]
+        sequence = max(worthwhile, key=shared.__getitem__, default=next(iter(self._held)))
+        return sequence, shared[sequence]
+
+    def _rewind(self, tokens: Tokens, most: int) -> int:
+        sequence, shared = self._best_sequence(tokens)
+        kept = min(shared, most)
+        if not llama.llama_memory_seq_rm(self._memory, sequence, kept, -1):
+            kept = 0
+            llama.llama_memory_seq_rm(self._memory, sequence, -1, -1)
+        del self._held[sequence]
+        self._held[sequence] = tokens[:kept]
+        return sequence
+
+    def _decode(self, sequence: int, tokens: Tokens, rows: int, stop: Stop) -> None:
+        batch, start = self._batch, len(self._held[sequence])
+        batch.n_tokens = len(tokens) - start
+        for index, position in enumerate(range(start, len(tokens))):
+            batch.token[index], batch.pos[index] = tokens[position], position
+            batch.n_seq_id[index], batch.seq_id[index][0] = 1, sequence
+            batch.logits[index] = position >= len(tokens) - rows
+        llama.llama_set_abort_callback(self._context, self._is_stopped, ctypes.cast(stop.flag, ctypes.c_void_p))
+        if status := llama.llama_decode(self._context, batch):
+            llama.llama_memory_seq_rm(self._memory, sequence, start, -1)
+            if status == _ABORTED:
+                raise StoppedError
+            raise MoorlineError(f"The model failed (llama.cpp status {status}). Free some memory or choose a smaller one.")
+        self._held[sequence] = tokens
+
+    def _read_vocabulary(self) -> None:
+        vocab, buffer = self._vocab, ctypes.create_string_buffer(512)
+        pieces, special = [], {}
+        for token in range(llama.llama_vocab_n_tokens(vocab)):
+            length = llama.llama_token_to_piece(vocab, token, buffer, len(buffer), 0, False)
+            piece = buffer[: max(0, length)]
+            if not piece or (piece.startswith(_MARKER_SPELLINGS) and piece.endswith(b">")):
+                special[llama.llama_vocab_get_text(vocab, token).decode(errors="replace")], piece = token, b""
+            pieces.append(piece)
+        self.vocabulary = Vocabulary(pieces, self._encode)
+        self.spellings = {token: spelling for spelling, token in special.items()}
+        named = [role(vocab) for role in (llama.llama_vocab_fim_pre, llama.llama_vocab_fim_suf, llama.llama_vocab_fim_mid)]
+        start = (llama.llama_vocab_bos(vocab),) if llama.llama_vocab_get_add_bos(vocab) else ()
+        declared = Markers(*named) if min(named) >= 0 else None
+        self.format = detect_format(self._metadata(self._model, "general.name"), special, declared, start)
+
+    def _encode(self, text: str) -> Tokens:
+        tokens = self._tokenize(text)
+        if len(text) > 1 and not all(self.vocabulary.pieces[token] for token in tokens):
+            return self._encode(text[: len(text) // 2]) + self._encode(text[len(text) // 2 :])
+        # SentencePiece puts a space before any text. A line end, taken off again, keeps it away.
+        if self.vocabulary.spell(tokens) == b" " + text.encode():
+            return self._tokenize("\n" + text)[len(self._tokenize("\n")) :]
+        return tokens
+
+    def _tokenize(self, text: str) -> Tokens:
+        data = text.encode()
+        tokens = (llama.llama_token * (len(data) + 4))()
+        return tuple(tokens[: llama.llama_tokenize(self._vocab, data, len(data), tokens, len(tokens), False, False)])
+
+    @staticmethod
+    def _metadata(model: llama.llama_model_p, key: str) -> str:
+        """`{}` in the key stands for the model's architecture."""
+        key = key.format(LlamaModel._metadata(model, "general.architecture")) if "{}" in key else key
+        buffer = ctypes.create_string_buffer(256)
+        llama.llama_model_meta_val_str(model, key.encode(), buffer, len(buffer))
+        return buffer.value.decode(errors="replace")
+
+
+def _shared_length(first: Tokens, second: Tokens) -> int:
+    return next((n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), min(len(first), len(second)))
+
+
+def _broken(path: Path, cause: str) -> MoorlineError:
+    return MoorlineError(
+        f"The model {path} could not be loaded ({cause.rstrip('.')[:160]}). "
+        "Delete the file and fetch it again, or set `model` to a preset such as smollm2-135m."
+    )
