@@ -54,13 +54,13 @@ class Sources:
             return set()
 
     def module(self, path: str) -> Module:
-        version = self._version_of(path)
+        version = self.version_of(path)
         if path not in self._modules or self._modules[path][0] != version:
-            self._modules[path] = version, Module(path, self._text_of(path), being_edited=path in self.buffers)
+            self._modules[path] = version, Module(path, self.text_of(path), being_edited=path in self.buffers)
         self._modules.move_to_end(path)
         return self._modules[path][1]
 
-    def _version_of(self, path: str) -> object:
+    def version_of(self, path: str) -> object:
         if path in self.buffers:
             return [self.buffers[path]]
         try:
@@ -68,7 +68,7 @@ class Sources:
         except OSError:
             return None
 
-    def _text_of(self, path: str) -> str:
+    def text_of(self, path: str) -> str:
         if path in self.buffers:
             return self.buffers[path]
         try:

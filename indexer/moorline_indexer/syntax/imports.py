@@ -18,6 +18,11 @@ class Import:
     def bound_name(self) -> str:
         return self.alias or self.name or self.module.partition(".")[0]
 
+    @property
+    def statement(self) -> str:
+        statement = f"from {self.module} import {self.name}" if self.name else f"import {self.module}"
+        return f"{statement} as {self.alias}" if self.alias else statement
+
 
 def read_imports(statement: Node) -> list[tuple[Import, Node]]:
     """Each import of the statement, with the node that names it."""

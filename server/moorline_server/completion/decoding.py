@@ -3,7 +3,7 @@
 import heapq
 import time
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,6 +18,7 @@ _DRAFT_TOKENS = 4
 _CACHED_BYTES = 24_000_000
 # A choice less likely than this is not worth coming back to, unless all others are dead ends.
 _WORTH_A_RETURN = 0.08
+_STEPS_FOR_ANY_LINE = 64
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Effort:
     floor: float = 0.0  # stop once the text is less likely than this
     spare_steps: int = 0  # how many more tokens may go into looking for a likelier line
     deadline: float = float("inf")
+    is_over: Callable[[str], bool] = lambda _text: False  # whether the text has already gone too far
 
 
 class Predictions:
@@ -76,6 +78,7 @@ class Decoder:
         self._vocabulary = predictions.model.vocabulary
         self._statement = statement.encode()
         self._steps = 0
+        self._waiting: list[tuple[float, int, Draft]] = []  # choices not taken, likeliest first
 
     def text_of(self, draft: Draft, length: int | None = None) -> str:
         """What the draft adds at the cursor."""
@@ -102,42 +105,47 @@ class Decoder:
     def write_line(self, start: Draft, effort: Effort, is_sound: Callable[[str], bool]) -> Draft:
         """Follow the likeliest tokens, then go back to earlier choices while a likelier sound line may lie there."""
         start = replace(start, ends_line=False)
-        waiting: list[tuple[float, int, Draft]] = []
-        first = self._follow(start, len(start.tokens), effort, waiting, 0.0)
-        best = first if effort.floor or (first.ends_line and is_sound(self.text_of(first))) else None
-        limit = self._steps + (effort.spare_steps if best else 4 * effort.spare_steps)
-        while waiting and self._steps < limit and time.monotonic() < effort.deadline:
-            to_beat = best.probability if best else 0.0
-            draft = heapq.heappop(waiting)[2]
-            if draft.probability <= to_beat or (best and draft.probability < _WORTH_A_RETURN * start.probability):
+        first = self._follow(start, len(start.tokens), effort, 0.0)
+        best = first if not effort.spare_steps or (first.ends_line and is_sound(self.text_of(first))) else None
+        limit = self._steps + (effort.spare_steps if best else _STEPS_FOR_ANY_LINE)
+        while effort.spare_steps and self._waiting and self._steps < limit and time.monotonic() < effort.deadline:
+            to_beat, chance = best.probability if best else 0.0, -self._waiting[0][0]
+            if chance <= to_beat or (best and chance < _WORTH_A_RETURN * start.probability):
                 break
-            draft = self._follow(draft, len(start.tokens), effort, waiting, to_beat)
+            draft = self._follow(heapq.heappop(self._waiting)[2], len(start.tokens), effort, to_beat)
             if draft.ends_line and draft.probability > to_beat and is_sound(self.text_of(draft)):
                 best, limit = draft, min(limit, self._steps + effort.spare_steps)
         return best or first
 
-    def _follow(self, draft: Draft, begun: int, effort: Effort, waiting: list[tuple[float, int, Draft]], to_beat: float) -> Draft:
+    def other_lines(self, effort: Effort) -> Iterator[Draft]:
+        """The lines that the choices not taken in the first line lead to."""
+        while self._waiting and time.monotonic() < effort.deadline:
+            if (draft := self._follow(heapq.heappop(self._waiting)[2], 0, effort, 0.0)).ends_line:
+                yield draft
+
+    def _follow(self, draft: Draft, begun: int, effort: Effort, to_beat: float) -> Draft:
         room = self._predictions.model.context_size - len(self._prompt.tokens)
         while not draft.ends_line and len(draft.tokens) < min(begun + MAX_LINE_TOKENS, room):
             has_text = len(draft.written) > len(self._prompt.pending)
-            if draft.probability < max(effort.floor, to_beat) or (has_text and time.monotonic() > effort.deadline):
+            if draft.probability < max(effort.floor, to_beat):
+                break
+            if has_text and (time.monotonic() > effort.deadline or effort.is_over(self.text_of(draft))):
                 break
             options = self._options(draft)
             if has_text:
                 draft = self._marked(draft, options)
             if not options:
                 break
-            for option in options[1:4] if effort.spare_steps else ():
+            for rank, option in enumerate(options[1:4] if effort.spare_steps else ()):
                 other = self._extended(draft, option)
-                heapq.heappush(waiting, (-other.probability, 4 * self._steps + options.index(option), other))
+                heapq.heappush(self._waiting, (-other.probability, 4 * self._steps + rank, other))
             draft = self._extended(draft, options[0])
         return draft
 
     def _options(self, draft: Draft) -> list[Option]:
         pending = self._prompt.pending
         text = (self._statement + draft.written[len(pending) :])[: len(self._statement) - len(pending) + len(draft.written)]
-        text = text if len(pending) - len(draft.written) <= len(self._statement) else b""
-        statement = text.decode(errors="ignore")
+        statement = text.decode(errors="ignore") if len(pending) - len(draft.written) <= len(self._statement) else ""
 
         def guess() -> Tokens:
             return self._vocabulary.encode(self._steering.draft(statement))[:_DRAFT_TOKENS]

@@ -27,6 +27,10 @@ class Layout:
     pieces: tuple[Piece, ...]
     first_row: int  # from here down, the open file is shown without gaps in its code
 
+    @property
+    def pieces_from_elsewhere(self) -> list[Piece]:
+        return [piece for piece in self.pieces if piece.path != self.site.path]
+
     def suits(self, site: Site) -> bool:
         """Whether the cursor is still in the same function, at or below what is shown, and not far down."""
         old = self.site
@@ -76,7 +80,7 @@ class Prompter:
             site.path,
             self._above(site, layout.first_row, split, layout.budget),
             self._below(site, layout.budget),
-            "#",
+            site.comment or "#",
         )
         parts = self._format.parts(material)
         typed = "".join(line + "\n" for line in site.lines_above[split:]) + site.typed[-_MAX_TYPED_CHARACTERS:]

@@ -16,7 +16,7 @@ import numpy as np
 from moorline_indexer.words import names_in
 from moorline_server.completion.echoes import ORDERS, Echo, Echoes
 from moorline_server.completion.grounds import PYTHON_NAMES, Grounds
-from moorline_server.completion.lexing import COMMENT, lex
+from moorline_server.completion.lexing import lex
 from moorline_server.completion.names import Judge, NameSet, Verdict, name_set
 from moorline_server.completion.network import Matrix, load_network
 from moorline_server.completion.slots import Role, cut_last_name, slot_after
@@ -90,20 +90,22 @@ def key_of(piece: bytes) -> bytes:
     return head.rstrip() + line_end if line_end else piece or b"\n"
 
 
-def opens_a_comment(text: str, piece: str) -> bool:
+def opens_a_comment(text: str, piece: str, sign: str = "#") -> bool:
     """A small model's comments are rarely what the author would write, so it only continues the author's own."""
-    return "#" in piece and lex(text).inside != COMMENT and lex(text + piece.partition("\n")[0]).inside == COMMENT
+    if not sign or sign[0] not in piece or lex(text, sign).is_in_comment:
+        return False
+    return lex(text + piece.partition("\n")[0], sign).is_in_comment
 
 
 class Unsteered:
     """The model alone."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary = vocabulary
+    def __init__(self, vocabulary: Vocabulary, comment: str) -> None:
+        self._vocabulary, self._comment = vocabulary, comment
 
     def options(self, text: str, logits: Logits, pending: bytes) -> list[Option]:
         found = Distribution(self._vocabulary, logits, pending)
-        keys = [key for key in found.tokens if not opens_a_comment(text, key.decode(errors="replace"))]
+        keys = [key for key in found.tokens if not opens_a_comment(text, key.decode(errors="replace"), self._comment)]
         return _best_first(Option(found.tokens[key], found.probabilities[key]) for key in keys)
 
     def draft(self, text: str) -> str:

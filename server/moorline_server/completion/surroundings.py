@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from moorline_indexer.lookup.resolver import Resolver
 from moorline_server.completion.candidates import Nearest, Route, gather
+from moorline_server.completion.context import Piece
+from moorline_indexer.lookup.sources import is_in_workspace
+from moorline_indexer.workspace.secrets import mask_secrets
 from moorline_server.completion.echoes import Echoes
 from moorline_server.completion.grounds import Grounds, settled_text
 from moorline_server.completion.names import Judge
@@ -14,6 +17,7 @@ from moorline_server.models.base import Stop
 
 # The line being typed, the one worked out ahead, and the one before.
 _KEPT = 3
+_HELD = 200
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,20 @@ class Surveyor:
     def __init__(self, resolver: Resolver, nearest: Nearest | None, routes: frozenset[Route] = frozenset(Route)) -> None:
         self._resolver, self._nearest, self._routes = resolver, nearest, routes
         self._kept: dict[object, Surroundings] = {}
+        self._held: dict[Piece, object] = {}
+
+    def still_holds(self, piece: Piece) -> bool:
+        """Whether a piece's lines are still in its file, as of the last survey."""
+        sources = self._resolver.sources
+        if not is_in_workspace(piece.path):
+            return True
+        version = sources.version_of(piece.path)
+        if self._held.get(piece, ()) != version:
+            lines = set(mask_secrets(sources.text_of(piece.path)).split("\n"))
+            if not lines.issuperset(piece.text.split("\n")[:-1]):
+                return False
+            self._held = dict(list(self._held.items())[-_HELD:]) | {piece: version}
+        return True
 
     def survey(self, site: Site, buffers: Mapping[str, str], stop: Stop, *, thoroughly: bool) -> Surroundings:
         """A thorough survey starts from the cursor rather than from what is kept, and waits for Chroma."""

@@ -9,8 +9,12 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from moorline_server.models.formats import PromptFormat
+
 Tokens = tuple[int, ...]
 Logits = NDArray[np.float32]
+
+_LINE_CHARACTERS = 160
 
 
 class StoppedError(Exception):
@@ -36,8 +40,11 @@ class Vocabulary:
 
     def __init__(self, pieces: Sequence[bytes], encode: Callable[[str], Tokens]) -> None:
         self.pieces = pieces
-        # Text is always encoded as text: a control token's spelling in a source file stays ordinary.
-        self.encode = lru_cache(maxsize=20_000)(encode)
+        self._encode_line, self._encode_text = lru_cache(maxsize=20_000)(encode), lru_cache(maxsize=64)(encode)
+
+    def encode(self, text: str) -> Tokens:
+        """Text is always encoded as text: a control token's spelling in a source file stays ordinary."""
+        return self._encode_line(text) if len(text) < _LINE_CHARACTERS else self._encode_text(text)
 
     def spell(self, tokens: Sequence[int]) -> bytes:
         return b"".join(self.pieces[token] for token in tokens)
@@ -57,6 +64,8 @@ class LanguageModel(Protocol):
 
     vocabulary: Vocabulary
     context_size: int
+    format: PromptFormat
+    spellings: dict[int, str]  # of its control tokens
 
     def predict(self, tokens: Tokens, rows: int, stop: Stop) -> Logits:
         """The logits that follow each of the last `rows` tokens."""

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from moorline_server.models.base import Tokens
-
 # A prompt is text and marker tokens, in order.
 Part = str | int
 
@@ -40,7 +38,7 @@ class Markers:
 class PromptFormat:
     name: str = "left to right"
     markers: Markers | None = None
-    start: Tokens = ()  # the model's own beginning-of-text token, if it wants one
+    start: tuple[int, ...] = ()  # the model's own beginning-of-text token, if it wants one
 
     @property
     def fills_in_the_middle(self) -> bool:
@@ -65,7 +63,7 @@ class PromptFormat:
         return [*parts, markers.file, f"{material.path}\n", *middle]
 
 
-def detect_format(model_name: str, special: Mapping[str, int], declared: Markers | None, start: Tokens) -> PromptFormat:
+def detect_format(model_name: str, special: Mapping[str, int], declared: Markers | None, start: tuple[int, ...]) -> PromptFormat:
     """`special` maps control tokens' spellings to their ids; `declared` is what the file's metadata names."""
 
     def markers(spelling: Callable[[str], str], repository: str, file: str) -> Markers | None:

@@ -60,6 +60,7 @@ class LlamaModel:
         self._batch = llama.llama_batch_init(_BATCH_TOKENS, 0, 1)
         self._is_stopped = _flag_reader()
         self._held: dict[int, Tokens] = dict.fromkeys(range(_SEQUENCES), ())  # least recently used first
+        self.name = self._metadata(model, "general.name")
         self._read_vocabulary()
 
     def predict(self, tokens: Tokens, rows: int, stop: Stop) -> Logits:
@@ -139,7 +140,7 @@ class LlamaModel:
         named = [role(vocab) for role in (llama.llama_vocab_fim_pre, llama.llama_vocab_fim_suf, llama.llama_vocab_fim_mid)]
         start = (llama.llama_vocab_bos(vocab),) if llama.llama_vocab_get_add_bos(vocab) else ()
         declared = Markers(*named) if min(named) >= 0 else None
-        self.format = detect_format(self._metadata(self._model, "general.name"), special, declared, start)
+        self.format = detect_format(self.name, special, declared, start)
 
     def _encode(self, text: str) -> Tokens:
         tokens = self._tokenize(text)

@@ -1,0 +1,32 @@
+"""Where an accepted suggestion's imports go."""
+
+from collections.abc import Sequence
+
+from moorline_indexer.syntax.imports import Import
+from moorline_indexer.syntax.languages import PYTHON
+from moorline_indexer.syntax.parsing import UnparsableError, last_row, parse
+
+_IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
+
+
+def insertion_for(text: str, imports: Sequence[Import]) -> tuple[int, str]:
+    """The row and the lines to insert there: after the imports at the top, or the docstring. None is added twice."""
+    lines = text.split("\n")
+    new = "".join(found.statement + "\n" for found in imports if found.statement not in lines)
+    try:
+        nodes = parse(text, PYTHON, being_edited=True).root_node.named_children
+    except UnparsableError:
+        nodes = []
+    row, has_imports, has_code = 0, False, False
+    for node in nodes:
+        is_docstring = not has_code and node.type == "expression_statement" and node.children[0].type == "string"
+        if node.type in _IMPORTS or is_docstring:
+            row, has_imports, has_code = last_row(node) + 1, not is_docstring, True
+        elif node.type != "comment":
+            break
+        elif not has_code and node.start_point[0] == row:
+            row += 1
+    if new and not has_imports:
+        is_followed_closely = row < len(lines) and bool(lines[row].strip())
+        new = "\n" * bool(row) + new + "\n" * is_followed_closely
+    return row, new

@@ -1,0 +1,115 @@
+"""Decide how much to write at a site, and how much of it to offer."""
+
+import re
+from dataclasses import dataclass, replace
+
+from moorline_server.completion.checks import apply_checks, block_end, close_what_is_open, cut_at_repetition, is_balanced
+from moorline_server.completion.decoding import Decoder, Draft, Effort
+from moorline_server.completion.names import Judge
+from moorline_server.completion.site import Site
+
+# Less than this is typed sooner than it is read.
+_SHORTEST_USEFUL = 3
+_SPARE_STEPS = 12
+# Tokens for the lines after the first: of a block that was asked for, and of one that the first line opens.
+_BLOCK_TOKENS, _FOLLOW_UP_TOKENS = 160, 40
+_ALTERNATIVES = 2
+_COMPLETE = re.compile(r"[\w)\]}\"'`:;,{(\[]\Z")
+
+
+@dataclass(frozen=True)
+class Written:
+    text: str  # checked, and fit to offer
+    raw: str
+    confidence: float
+    changes: tuple[str, ...]
+
+
+class Writer:
+    def __init__(self, decoder: Decoder, site: Site, judge: Judge | None) -> None:
+        self._decoder, self._site, self._judge = decoder, site, judge
+
+    def best_guess(self, deadline: float) -> Written:
+        """The likeliest whole statement, or block."""
+        effort = Effort(spare_steps=_SPARE_STEPS, deadline=deadline)
+        first = self._decoder.write_line(self._decoder.begin(), effort, self._is_sound)
+        draft = self._write_on(first, Effort(deadline=deadline))
+        raw = self._decoder.text_of(draft)
+        whole_lines = raw[: raw.rfind("\n")] if first.ends_line and not draft.ends_text and "\n" in raw else raw
+        text, changes = self._checked(whole_lines)
+        return Written(close_what_is_open(text, self._site) if text else "", raw, first.probability, changes)
+
+    def alternatives(self, best: str, deadline: float) -> list[str]:
+        """Other first lines, as many as there is time for."""
+        lines = {best.partition("\n")[0]: None}
+        for draft in self._decoder.other_lines(Effort(deadline=deadline)):
+            line = self._decoder.text_of(draft).partition("\n")[0]
+            if line.strip() and self._is_sound(line) and is_balanced(text := self._checked(line)[0], self._site):
+                lines[text] = None
+            if len(lines) > _ALTERNATIVES:
+                break
+        return list(lines)[1:]
+
+    def likely_part(self, floor: float, deadline: float) -> Written:
+        """As much as is at least `floor` likely, up to the end of a word."""
+        site, effort = self._site, Effort(floor, deadline=deadline)
+        draft = self._decoder.write_line(self._decoder.begin(), effort, self._is_sound)
+        if self._is_at_a_block(self._decoder.text_of(draft).partition("\n")[0]):
+            draft = self._write_on(draft, effort)
+        raw = self._decoder.text_of(draft)
+        whole, changes = self._checked(raw, is_whole=False)
+        for mark in reversed(draft.marks):
+            part = self._decoder.text_of(draft, mark.length)
+            if mark.confidence >= floor and whole.startswith(text := self._checked(part)[0]):
+                if len(text.strip()) >= _SHORTEST_USEFUL and (not site.rest.strip() or is_balanced(text, site)):
+                    return Written(text, raw, mark.confidence, changes)
+        return Written("", raw, draft.probability, changes)
+
+    def _write_on(self, draft: Draft, effort: Effort) -> Draft:
+        """Go on past the first line while a statement is unfinished or a block is being written."""
+        site, text_of = self._site, self._decoder.text_of
+        first = text_of(draft).partition("\n")[0]
+        is_asked_for = self._is_at_a_block(first)
+        opens = site.opens_a_block(site.statement + first) and not self._has_a_body_below()
+        wants_a_block = is_asked_for or opens
+        if not site.ends_its_line or (site.rest.strip() and not wants_a_block and is_balanced(first, site)):
+            return draft
+        limit = len(draft.tokens) + (_BLOCK_TOKENS if is_asked_for else _FOLLOW_UP_TOKENS)
+        effort = replace(effort, is_over=lambda text: block_end(text, site) is not None)
+        while draft.ends_line and not draft.ends_text and len(draft.tokens) < limit:
+            text = text_of(draft).rpartition("\n")[0]
+            last = text.rstrip().rpartition("\n")[2]
+            is_unfinished = not text.strip() or not is_balanced(text, site) or (opens and site.opens_a_block(last))
+            has_gone_astray = cut_at_repetition(text, site) != text or self._first_invented(text) is not None
+            if not (is_asked_for or is_unfinished) or has_gone_astray or effort.is_over(text) or "\n\n\n" in text:
+                break
+            draft = self._decoder.write_line(draft, effort, self._is_sound)
+        return draft
+
+    def _is_at_a_block(self, first_line: str) -> bool:
+        site = self._site
+        if site.opens_a_block(site.statement):
+            return not first_line.strip() and not self._has_a_body_below()
+        return site.starts_a_block and not site.typed.strip()
+
+    def _has_a_body_below(self) -> bool:
+        site = self._site
+        opening = site.statement.partition("\n")[0]
+        return len(site.next_line) - len(site.next_line.lstrip()) > len(opening) - len(opening.lstrip())
+
+    def _is_sound(self, text: str) -> bool:
+        line = text.partition("\n")[0]
+        if not line.strip():
+            return _COMPLETE.search(self._site.typed) is not None
+        return bool(apply_checks(line, self._site)[0]) and self._first_invented(line) is None
+
+    def _first_invented(self, text: str) -> int | None:
+        return self._judge.first_invented(self._site.statement, text) if self._judge else None
+
+    def _checked(self, raw: str, *, is_whole: bool = True) -> tuple[str, tuple[str, ...]]:
+        text, changes = apply_checks(raw, self._site)
+        if is_whole and (invented := self._first_invented(text)) is not None:
+            line_start = text.rfind("\n", 0, invented)
+            text = text[:line_start].rstrip() if line_start > 0 else text[:invented].rstrip(" \t\n.,")
+            changes.append("cut at a name that does not exist")
+        return text, tuple(changes)

@@ -1,0 +1,78 @@
+"""Load the model that the settings name, with what is known of its speed and its probabilities."""
+
+import contextlib
+import faulthandler
+import hashlib
+import os
+import platform
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from moorline_indexer.errors import MoorlineError, first_line
+from moorline_indexer.spec import cache_home
+from moorline_server.models.acquire import ModelFile, OnStep, acquire
+from moorline_server.models.base import LanguageModel
+from moorline_server.models.pace import TOO_SLOW, Pace, pace_of
+from moorline_server.models.presets import Calibration, calibration_of
+from moorline_server.settings import Settings
+
+# More threads than this gain nothing on a small model, and take cores from the editor.
+_MAX_DEFAULT_THREADS = 6
+_TOLERATED_CRASHES = 1
+_CRASH_MEMORY_SECONDS = 24 * 3_600
+
+
+@dataclass(frozen=True)
+class LoadedModel:
+    name: str
+    model: LanguageModel
+    pace: Pace
+    calibration: Calibration
+    notices: tuple[str, ...] = ()
+
+
+def load_model(settings: Settings, on_step: OnStep) -> LoadedModel:
+    return open_model(acquire(settings.model, on_step), settings, on_step)
+
+
+def open_model(file: ModelFile, settings: Settings, on_step: OnStep) -> LoadedModel:
+    on_step(f"Loading {file.name}", 0, 0)
+    threads, status = threads_for(settings), file.path.stat()
+    identity = (str(file.path), status.st_size, status.st_mtime_ns, threads, settings.gpu_layers, platform.node())
+    record = cache_home() / "records" / hashlib.sha256(ascii(identity).encode()).hexdigest()[:16]
+    _guard_against_crashes(file, record.with_suffix(".crashes"))
+    try:
+        from moorline_server.models.llama import LlamaModel
+    except (ImportError, OSError, RuntimeError) as error:
+        raise MoorlineError(f"llama.cpp could not be loaded ({first_line(error)}). Reinstall llama-cpp-python.") from error
+    model = LlamaModel(file.path, threads, settings.gpu_layers)
+    pace = pace_of(model, record.with_suffix(".pace"), threads)
+    notices = [file.notice] if file.notice else []
+    if pace.tokens_per_second < TOO_SLOW:
+        remedy = "Close other programs" if file.name == "smollm2-135m" else "Set `model` to smollm2-135m"
+        notices.append(f"{file.name} is slow here: it reads {pace.tokens_per_second:.0f} tokens a second. {remedy}.")
+    return LoadedModel(file.name, model, pace, calibration_of(model.name), tuple(notices))
+
+
+def threads_for(settings: Settings) -> int:
+    """Never more than there are CPUs to run on: llama.cpp's threads wait for each other by spinning."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = max(2, psutil.cpu_count(logical=False) or usable)
+    return min(usable, settings.threads or min(cores, _MAX_DEFAULT_THREADS))
+
+
+def _guard_against_crashes(file: ModelFile, log: Path) -> None:
+    """An editor restarts a server that dies. Python notes a fatal signal in `log`, and the second one ends the loop."""
+    with contextlib.suppress(OSError):
+        if log.exists() and time.time() - log.stat().st_mtime > _CRASH_MEMORY_SECONDS:
+            log.unlink()
+        if log.exists() and log.read_bytes().count(b"Fatal Python error") > _TOLERATED_CRASHES:
+            raise MoorlineError(
+                f"The model {file.name} crashed twice, so it is not loaded again today. "
+                f"Choose another model, or delete {log} to try it again."
+            )
+        log.parent.mkdir(parents=True, exist_ok=True)
+        faulthandler.enable(log.open("ab"), all_threads=False)

@@ -1,0 +1,55 @@
+"""The models that can be asked for by a short name."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from moorline_indexer import hub
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """How far a model's probabilities can be believed. The defaults are cautious, for unmeasured models."""
+
+    floor: float = 0.5  # an automatic suggestion must be at least this likely
+    trust: float = 0.5  # in the fitted rescoring of its tokens, which was fitted to SmolLM2-135M
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    repository: str
+    file: str  # empty for a model that is published as safetensors, and converted
+    megabytes: int  # to download
+    licence: str = "Apache-2.0"
+    role: str = "completion"
+    calibration: Calibration = Calibration()
+
+    @property
+    def path(self) -> Path:
+        return hub.folder_of(self.repository) / (self.file or CONVERTED_FILE)
+
+
+def _qwen(size: str, megabytes: int) -> Preset:
+    name = f"qwen2.5-coder-{size.lower()}"
+    return Preset(name, f"ggml-org/Qwen2.5-Coder-{size}-Q8_0-GGUF", f"{name}-q8_0.gguf", megabytes)
+
+
+CONVERTED_FILE = "converted-q8_0.gguf"
+PRESETS = {
+    preset.name: preset
+    for preset in (
+        _qwen("0.5B", 531),
+        _qwen("1.5B", 1_650),
+        _qwen("7B", 8_100),
+        Preset("smollm2-135m", "HuggingFaceTB/SmolLM2-135M", "", 271, calibration=Calibration(0.5, 1.0)),
+        Preset("smollm2-360m", "HuggingFaceTB/SmolLM2-360M", "", 726, calibration=Calibration(0.5, 1.0)),
+    )
+}
+# For each role: the default, and what stands in while the default cannot be had.
+DEFAULTS = {"completion": (PRESETS["qwen2.5-coder-0.5b"], PRESETS["smollm2-135m"])}
+
+
+def calibration_of(name: str) -> Calibration:
+    """By a preset's name, or by the name in a GGUF file's metadata."""
+    plain = name.lower().replace(" ", "-")
+    return next((preset.calibration for preset in PRESETS.values() if plain.endswith(preset.name)), Calibration())
