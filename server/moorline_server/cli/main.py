@@ -1,0 +1,187 @@
+"""The commands and their flags. Each imports what it needs when it runs, so that none pays for another."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Any, BinaryIO
+
+import click
+
+from moorline_indexer.errors import MoorlineError, first_line
+from moorline_server.cli import terminal
+
+_root = click.option("--root", metavar="DIR", help="The workspace. Default: the enclosing repository, else this folder.")
+_model = click.option("--model", help="A preset, a GGUF file, a hub name or a folder.")
+_json = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
+_explain = click.option("--explain", is_flag=True, help="Show the sources, the exact prompt and the timings.")
+_no_retrieval = click.option("--no-retrieval", is_flag=True, help="Leave the index out, for comparison.")
+
+
+def main() -> None:
+    # numpy's threads would spin beside llama.cpp's, and its matrices here are tiny.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        commands()
+    except MoorlineError as error:
+        terminal.tell(str(error))
+        sys.exit(1)
+    except OSError as error:
+        terminal.tell(f"{error.filename or 'A file'} cannot be used ({first_line(error)}). Check it and try again.")
+        sys.exit(1)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="moorline", prog_name="moorline")
+def commands() -> None:
+    """Complete, search and ask about your code with a small local model."""
+
+
+@commands.command()
+@click.option("--stdio", is_flag=True, expose_value=False, help="The only transport; some editors pass this.")
+def serve() -> None:
+    """Run the language server."""
+    reader, writer = _claim_standard_streams()
+    from moorline_server.lsp.server import serve
+
+    serve(reader, writer)
+
+
+@commands.command()
+@click.argument("folder", metavar="[DIR]", required=False)
+@_root
+@click.option("--rebuild", is_flag=True, help="Throw the index away first.")
+@_json
+def index(folder: str | None, root: str | None, rebuild: bool, as_json: bool) -> None:
+    """Bring the index up to date, vectors included."""
+    from moorline_server.cli.indexing import run
+
+    run(folder or root, rebuild=rebuild, as_json=as_json)
+
+
+@commands.command()
+@click.argument("place", metavar="FILE:LINE[:COLUMN]")
+@_root
+@_model
+@_explain
+@_no_retrieval
+@_json
+def complete(**options: Any) -> None:
+    """Suggest what comes next at a place. Lines and columns count from 1."""
+    from moorline_server.cli.completing import run
+
+    run(**options)
+
+
+@commands.command()
+@click.argument("query", nargs=-1, required=True)
+@_root
+@click.option("--limit", type=click.IntRange(min=1), default=10, show_default=True, help="How many hits.")
+@click.option("--rerank", is_flag=True, help="Order the best hits with a cross-encoder, which is slower.")
+@_json
+def search(query: tuple[str, ...], **options: Any) -> None:
+    """Find code and prose by meaning and by words."""
+    from moorline_server.cli.finding import search
+
+    search(" ".join(query), **options)
+
+
+def _relations(command: Callable[..., None]) -> Callable[..., None]:
+    helps = {
+        "subclasses": "The classes that derive from it.",
+        "references": "Every use of it.",
+        "importers": "The files that import it.",
+        "callees": "What it calls.",
+        "callers": "What calls it.",
+    }
+    for name, text in helps.items():
+        command = click.option(f"--{name}", is_flag=True, help=text)(command)
+    return command
+
+
+@commands.command()
+@click.argument("name")
+@_root
+@_relations
+@click.option("--depth", type=click.IntRange(min=1), default=1, show_default=True, help="How many links to follow.")
+@_json
+def symbol(name: str, root: str | None, depth: int, as_json: bool, **flags: bool) -> None:
+    """Find where a name is defined, or what is linked to it. It may be qualified, as in pay.refund."""
+    if len(chosen := [relation for relation, is_set in flags.items() if is_set]) > 1:
+        raise click.UsageError(f"Give only one of --{' and --'.join(chosen)}.")
+    from moorline_server.cli.finding import symbol
+
+    symbol(name, chosen[0] if chosen else "definitions", root, depth, as_json=as_json)
+
+
+@commands.command()
+@click.argument("question", nargs=-1, required=True)
+@_root
+@_model
+@_explain
+@_no_retrieval
+@_json
+def ask(question: tuple[str, ...], **options: Any) -> None:
+    """Answer a question about the workspace, with citations."""
+    from moorline_server.cli.asking import run
+
+    run(" ".join(question), **options)
+
+
+@commands.command("eval")
+@click.argument("folder", metavar="[DIR]", required=False)
+@_root
+@click.option("--model", "models", multiple=True, help="A model to measure. Repeat it to compare several.")
+@click.option("--count", type=click.IntRange(min=1), default=100, show_default=True, help="How many lines to hide.")
+@click.option("--seed", type=int, default=0, show_default=True, help="Another number hides other lines.")
+@click.option("--output", metavar="FILE", help="Where to write the HTML page. Default: Moorline's cache folder.")
+@_json
+def evaluate(folder: str | None, root: str | None, **options: Any) -> None:
+    """Measure completions on your own code, with and without retrieval."""
+    from moorline_server.cli.evaluating import run
+
+    run(folder or root, **options)
+
+
+@commands.command()
+@click.argument("action", type=click.Choice(["list", "fetch", "remove"]), default="list")
+@click.argument("name", required=False)
+@_root
+@_json
+def models(action: str, name: str | None, root: str | None, as_json: bool) -> None:
+    """List, fetch or remove models."""
+    if action != "list" and not name:
+        raise click.UsageError(f"Name the model to {action}, as in `moorline models {action} smollm2-135m`.")
+    from moorline_server.cli.models import run
+
+    run(action, name or "", as_json=as_json)
+
+
+@commands.command()
+@_root
+@_model
+@_json
+def doctor(**options: Any) -> None:
+    """Check the build, the model, the index and the watcher."""
+    from moorline_server.cli.doctor import run
+
+    run(**options)
+
+
+@commands.command()
+@_root
+def mcp(root: str | None) -> None:
+    """Serve search and symbol lookups to a coding agent, over standard input and output."""
+    from moorline_server.cli.agents import run
+
+    run(root)
+
+
+def _claim_standard_streams() -> tuple[BinaryIO, BinaryIO]:
+    """One stray line from a native library would end the connection, so only the protocol keeps descriptor 1."""
+    writer = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    return sys.stdin.buffer, writer

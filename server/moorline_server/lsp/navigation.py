@@ -1,0 +1,111 @@
+"""Definitions, references and workspace symbols. They run on a thread of their own, and never need a model."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from lsprotocol import types
+
+from moorline_indexer.lookup.graph import Graph
+from moorline_indexer.lookup.resolver import Location, Resolver
+from moorline_indexer.lookup.symbols import find_symbols
+from moorline_server.lsp.documents import View
+from moorline_server.lsp.editor import Editor
+from moorline_server.lsp.positions import units_of
+from moorline_server.session.project import Project
+
+_Result = TypeVar("_Result")
+_MAX_SYMBOLS = 200
+_KINDS = {
+    "class": types.SymbolKind.Class,
+    "function": types.SymbolKind.Function,
+    "method": types.SymbolKind.Method,
+    "attribute": types.SymbolKind.Field,
+    "constant": types.SymbolKind.Constant,
+    "variable": types.SymbolKind.Variable,
+}
+
+
+class Navigation:
+    def __init__(self, editor: Editor) -> None:
+        self._editor = editor
+        self._thread = ThreadPoolExecutor(1, "look up")
+        self._resolvers: dict[Project, Resolver] = {}
+
+    async def look_up(self, project: Project, work: Callable[[Resolver], _Result], view: View | None = None) -> _Result:
+        buffers = self._editor.documents.buffers(project) | ({view.path: view.text} if view else {})
+        return await asyncio.wrap_future(self._thread.submit(lambda: work(self._resolver(project, buffers))))
+
+    async def definition(self, params: types.DefinitionParams) -> list[types.Location]:
+        return await self._at(params, lambda resolver, *place: Graph(resolver).definitions(*place))
+
+    async def references(self, params: types.ReferenceParams) -> list[types.Location]:
+        def find(resolver: Resolver, path: str, line: int, column: int) -> Iterable[Location]:
+            graph = Graph(resolver)
+            targets = graph.definitions(path, line, column)
+            uses = [use.at for target in targets for use in graph.uses(target) if use.is_exact]
+            return dict.fromkeys([*(targets if params.context.include_declaration else ()), *uses])
+
+        return await self._at(params, find)
+
+    async def symbols(self, params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
+        found: list[types.SymbolInformation] = []
+        for project in self._editor.window.projects:
+
+            def find(resolver: Resolver, project: Project = project) -> list[types.SymbolInformation]:
+                stored = find_symbols(project.catalog, resolver.sources.buffers, params.query, _MAX_SYMBOLS)
+                places = (Location(it.path, it.symbol.line, it.symbol.column, it.symbol.name) for it in stored)
+                return [
+                    types.SymbolInformation(
+                        location=location,
+                        name=it.symbol.name,
+                        kind=_KINDS[it.symbol.kind],
+                        container_name=it.symbol.qualified.rpartition(".")[0] or None,
+                    )
+                    for it, location in zip(stored, self._located(project, resolver, places, []), strict=True)
+                ]
+
+            found += await self.look_up(project, find)
+        return found
+
+    async def _at(
+        self,
+        params: types.DefinitionParams | types.ReferenceParams,
+        find: Callable[[Resolver, str, int, int], Iterable[Location]],
+    ) -> list[types.Location]:
+        if (view := self._editor.view(params.text_document.uri)) is None:
+            return []
+        row, column = view.place_of(params.position, self._editor.documents.encoding)
+        project, path, cells = view.project, view.path, self._editor.documents.cells_before(view)
+
+        def work(resolver: Resolver) -> list[types.Location]:
+            return self._located(project, resolver, find(resolver, path, row + 1, column), cells)
+
+        return await self.look_up(project, work, view)
+
+    def _located(
+        self, project: Project, resolver: Resolver, places: Iterable[Location], cells: list[View]
+    ) -> list[types.Location]:
+        locations = []
+        files: dict[str, tuple[str, list[str]]] = {}
+        for place in places:
+            if place.path not in files:
+                files[place.path] = self._editor.uri_of(project, place.path), resolver.sources.module(place.path).lines
+            (uri, lines), row = files[place.path], place.line - 1
+            line = lines[row] if row < len(lines) else ""
+            if cell := next((it for it in reversed(cells) if it.path == place.path and it.first_row <= row), None):
+                uri, row = cell.document.uri, row - cell.first_row
+            start, end = (
+                types.Position(row, units_of(line[:column], self._editor.documents.encoding))
+                for column in (place.column, place.column + len(place.name))
+            )
+            locations.append(types.Location(uri, types.Range(start, end)))
+        return locations
+
+    def _resolver(self, project: Project, buffers: Mapping[str, str]) -> Resolver:
+        if project not in self._resolvers:
+            self._resolvers = {old: it for old, it in self._resolvers.items() if old in self._editor.window.projects}
+            self._resolvers[project] = project.new_resolver()
+        self._resolvers[project].refresh(buffers)
+        return self._resolvers[project]

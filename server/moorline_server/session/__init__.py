@@ -1,0 +1,1 @@
+"""What one editor window or command holds: its projects, its model and its threads. Knows nothing of LSP."""
