@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import jedi
-from corpus import indexed, unpacked
 
+from corpus import indexed, unpacked
 from moorline_indexer.lookup.resolver import Resolver
 
 PACKAGES = ["litestar==2.18.0", "haystack-ai==3.4.1", "rich==15.0.0", "django==5.2"]

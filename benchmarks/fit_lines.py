@@ -8,14 +8,14 @@ from itertools import pairwise
 
 import numpy as np
 import torch
-from holes import Hole, word_starts
-from training import Scorer, train
 
+from holes import Hole, word_starts
 from moorline_indexer.lookup.resolver import Resolver
 from moorline_server.completion.candidates import Nearest, Route, gather
 from moorline_server.completion.grounds import Grounds, settled_text
 from moorline_server.completion.network import Matrix
 from moorline_server.completion.ranking import FEATURES, LEXEME, describe
+from training import Scorer, train
 
 # Lines that hold nothing of the hidden one are most of all lines, so only this share is kept, and weighs more.
 KEPT_MISSES = 0.1

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from holes import Hole, word_starts
-from training import Scorer, train
 
+from holes import Hole, word_starts
 from moorline_server.completion.prompt import Layout, Prompter
 from moorline_server.completion.site import Site
 from moorline_server.completion.steering import FEATURES, Evidence, WorkspaceSteering, key_of
 from moorline_server.completion.surroundings import Surroundings, Surveyor
 from moorline_server.models.base import Stop
 from moorline_server.models.llama import LlamaModel
+from training import Scorer, train
 
 MAX_OPTIONS = 24
 MAX_TOKENS = 40
@@ -54,7 +54,7 @@ class Teacher:
         prompt = self._prompter.render(layout, site, self._model.context_size - MAX_TOKENS)
         tokens = vocabulary.encode(prompt.pending.decode(errors="ignore") + truth.rstrip() + "\n")[:MAX_TOKENS]
         rows = self._model.predict(prompt.tokens + tokens[:-1], len(tokens), Stop())
-        steering = WorkspaceSteering(vocabulary, found.grounds, found.judge, found.echoes, site.statement, 1.0)
+        steering = WorkspaceSteering(vocabulary, found.grounds, found.judge, found.echoes, site, 1.0)
         text, pending, steps = site.statement.encode().removesuffix(prompt.pending), prompt.pending, []
         for token, logits in zip(tokens, rows, strict=True):
             piece = vocabulary.pieces[token]

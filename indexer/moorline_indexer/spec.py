@@ -12,6 +12,8 @@ import platformdirs
 # Raise this with any change to the schema, the chunks or the masking: older indexes then rebuild.
 FORMAT_VERSION = 1
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+ROOT_FILE = "moorline-workspace"
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class IndexSpec:
     exclude: tuple[str, ...] = ()
     embedder: str = DEFAULT_EMBEDDER
     embedder_runtime: str = "auto"
+    sources: tuple[str, ...] = ()  # absolute
+    chroma_url: str = ""
 
     @property
     def shape(self) -> dict[str, str]:
@@ -30,6 +34,8 @@ class IndexSpec:
             "format": str(FORMAT_VERSION),
             "embedder": f"{self.embedder} ({self.embedder_runtime})",
             "exclude": json.dumps(self.exclude),
+            "sources": json.dumps(self.sources),
+            "server": _digest(self.chroma_url.encode()),
         }
 
     @property
@@ -45,6 +51,7 @@ class IndexSpec:
         """The index holds the user's source, so only the user may enter."""
         for folder in (self.folder.parent, self.folder):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (self.folder.parent / ROOT_FILE).write_bytes(os.fsencode(self.root))
 
     def to_json(self) -> str:
         return json.dumps({**asdict(self), "root": str(self.root)})
@@ -52,7 +59,8 @@ class IndexSpec:
     @classmethod
     def from_json(cls, text: str) -> "IndexSpec":
         fields = json.loads(text)
-        return cls(**{**fields, "root": Path(fields["root"]), "exclude": tuple(fields["exclude"])})
+        lists = {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
+        return cls(**fields | lists | {"root": Path(fields["root"])})
 
 
 def cache_home() -> Path:

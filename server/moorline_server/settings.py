@@ -7,18 +7,20 @@ import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import platformdirs
 
-from moorline_indexer.spec import DEFAULT_EMBEDDER, IndexSpec
+from moorline_indexer.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER, IndexSpec
 from moorline_indexer.workspace.reading import UnreadableError, decode, read_bytes
 from moorline_indexer.workspace.rules import is_valid_pattern
+from moorline_indexer.workspace.secrets import mask_secrets
 
 _EAGERNESS_WORDS = {"low": 0.2, "medium": 0.5, "high": 0.8}
 # A cloned repository is not trusted, so it may set nothing else, and its folders must lie inside it.
-_WORKSPACE_MAY_SET = frozenset({"threads", "retrieval", "eagerness", "exclude", "environment"})
-_FOLDERS = frozenset({"environment"})
-_MODELS = frozenset({"model", "embedder"})
+_WORKSPACE_MAY_SET = frozenset({"threads", "retrieval", "eagerness", "exclude", "environment", "sources"})
+_FOLDERS = frozenset({"environment", "sources"})
+_MODELS = frozenset({"model", "ask_model", "embedder", "reranker"})
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,23 @@ class Settings:
     environment: str = ""
     embedder: str = DEFAULT_EMBEDDER
     embedder_runtime: str = "auto"
+    reranker: str = DEFAULT_RERANKER
+    sources: tuple[str, ...] = ()
+    ask_model: str = ""
+    model_url: str = ""
+    chroma_url: str = ""
+
+    @property
+    def model_choice(self) -> tuple[object, ...]:
+        """What a loaded model depends on."""
+        return self.model, self.model_url, self.threads, self.gpu_layers
+
+    @property
+    def ask_choice(self) -> tuple[object, ...]:
+        return self.ask_model, *self.model_choice
 
     def index_spec(self, root: Path) -> IndexSpec:
-        return IndexSpec(root, self.exclude, self.embedder, self.embedder_runtime)
+        return IndexSpec(root, self.exclude, self.embedder, self.embedder_runtime, self.sources, self.chroma_url)
 
 
 @dataclass
@@ -94,7 +110,7 @@ def _apply(reading: Reading, table: object, origin: str, base: Path, *, is_trust
         elif value is not None and value != "":
             check, expected = _CHECKS[name]
             if (checked := check(value)) is None:
-                reading.errors.append(f"`{name}` in {origin} is {value!r:.60}. Make it {expected}.")
+                reading.errors.append(f"`{name}` in {origin} is {mask_secrets(repr(value)):.60}. Make it {expected}.")
                 continue
             checked = _located(name, checked, base)
             if is_trusted or (name in _WORKSPACE_MAY_SET and (name not in _FOLDERS or _lies_in(checked, base))):
@@ -148,6 +164,16 @@ def _texts(is_valid: Callable[[str], bool]) -> Callable[[object], tuple[str, ...
     return check
 
 
+def _url(value: object) -> str | None:
+    """With no password in it, since a URL is shown in the status and in messages."""
+    try:
+        parts = urlsplit(text := _text(value) or "")
+        is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and "@" not in parts.netloc
+    except ValueError:
+        return None
+    return text.rstrip("/") if is_sound and " " not in text and not parts.query else None
+
+
 _CHECKS: dict[str, tuple[Callable[[object], object], str]] = {
     "model": (_text, "a preset's name, a GGUF file, a hub name or a folder"),
     "threads": (_whole(0, 256), "a whole number from 1 to 256, or 0 to go by the number of cores"),
@@ -161,4 +187,9 @@ _CHECKS: dict[str, tuple[Callable[[object], object], str]] = {
         lambda value: value if value in ("auto", "sentence-transformers") else None,
         "auto or sentence-transformers",
     ),
+    "reranker": (_text, "a cross-encoder's name or folder"),
+    "sources": (_texts(bool), 'a list of folders and files, such as ["../wiki"]'),
+    "ask_model": (_text, "a preset's name, a GGUF file, a hub name or a folder"),
+    "model_url": (_url, "a URL with no password in it, such as http://localhost:8080"),
+    "chroma_url": (_url, "a URL with no password in it, such as http://localhost:8000"),
 }

@@ -14,9 +14,10 @@ from filelock import FileLock, Timeout
 from moorline_indexer.errors import first_line
 from moorline_indexer.keeper.protocol import ADDRESS_FILE, LOCK_FILE, publish_address
 from moorline_indexer.keeper.service import Service
+from moorline_indexer.keeper.sweeping import sweep
 from moorline_indexer.keeper.work import Work
 from moorline_indexer.spec import IndexSpec
-from moorline_indexer.store.writer import prepare_catalog, remove_catalog
+from moorline_indexer.store.writer import adopt_vectors, prepare_catalog, remove_catalog
 
 # Time to finish a batch and seal Chroma. After it the keeper just ends, and the next one refills Chroma.
 _STOP_SECONDS = 3.5
@@ -39,8 +40,11 @@ def main(spec: IndexSpec) -> None:
 def _keep(spec: IndexSpec) -> None:
     is_new = not spec.catalog_path.exists()
     reason = prepare_catalog(spec)
-    if is_new and any(folder != spec.folder for folder in spec.folder.parent.iterdir()):
-        reason = "the one on disk has another format, embedder or exclusions"
+    others = [path for path in spec.folder.parent.glob(f"*/{spec.catalog_path.name}") if path != spec.catalog_path]
+    for other in others if is_new else ():
+        reason = "the one on disk has another format, embedder, exclusions or sources"
+        adopt_vectors(spec.catalog_path, other)
+    sweep(spec)
     work = Work(spec, f"Rebuilding the index: {reason}." if reason else "")
     key = secrets.token_bytes(32)
     # A socket's path is limited to about 100 bytes, so it cannot go in the index's own folder.

@@ -22,6 +22,7 @@ _ANSWER_SECONDS = 120.0
 _EXIT_SECONDS = 4.0
 _TRIES = 3
 _MAX_QUERY_CHARACTERS = 8_000
+_MAX_RERANKED_CHARACTERS = 2_000
 # Chroma takes any of its settings from the environment, and one of them names a module to import.
 _CHROMA_VARIABLES = (
     "CHROMA_", "ANONYMIZED_TELEMETRY", "PERSIST_DIRECTORY", "IS_PERSISTENT", "ALLOW_RESET", "MIGRATIONS",
@@ -55,6 +56,20 @@ class KeeperClient:
         """The keys of the chunks nearest in meaning, with their cosine distances."""
         found = self._ask({"ask": "nearest", "text": text[:_MAX_QUERY_CHARACTERS], "limit": limit})
         return [(key, distance) for key, distance in found]
+
+    def attend(self, path: str) -> None:
+        """The user is at work in this file: what is near it comes first, and bulk work pauses for a moment."""
+        self._ask({"ask": "attend", "path": path})
+
+    def rerank(self, model: str, query: str, texts: list[str]) -> list[float]:
+        """On a connection of its own, since loading the reranker would hold up every other request."""
+        request = {
+            "model": model,
+            "query": query[:_MAX_RERANKED_CHARACTERS],
+            "texts": [it[:_MAX_RERANKED_CHARACTERS] for it in texts],
+        }
+        with KeeperClient(self._spec, vectors=False) as other:
+            return list(other._ask({"ask": "rerank", **request})) if texts else []
 
     def wait(self, is_enough: Callable[[Progress], bool], on_progress: Callable[[Progress], None]) -> Progress:
         while True:
@@ -114,9 +129,15 @@ class KeeperClient:
 
     def _start(self) -> bool:
         folder = self._spec.folder
-        environment = {name: value for name, value in os.environ.items() if not name.upper().startswith(_CHROMA_VARIABLES)}
+        environment = {
+            name: value for name, value in os.environ.items() if not name.upper().startswith(_CHROMA_VARIABLES)
+        }
         environment |= {"MOORLINE_INDEX_DIR": str(folder.parent.parent), "TOKENIZERS_PARALLELISM": "false"}
-        environment |= {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        environment |= {
+            "HF_HUB_DISABLE_TELEMETRY": "1",
+            "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+            "OPENBLAS_NUM_THREADS": "1",
+        }
         try:
             self._spec.make_folder()
             with FileLock(folder / LOCK_FILE, timeout=0):

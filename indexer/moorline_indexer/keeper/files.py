@@ -1,50 +1,66 @@
 """Bring the catalog in step with the disk, for given paths. Knows nothing of threads or sockets."""
 
 import logging
+import os
 import posixpath
 import time
 from collections.abc import Callable, Iterator, Set
+from dataclasses import replace
+from functools import partial
 
+from moorline_indexer.documents.commits import COMMITS, History
+from moorline_indexer.documents.kinds import NotTextError, is_wanted, read_document
 from moorline_indexer.errors import first_line
+from moorline_indexer.keeper.crashes import CrashGuard
 from moorline_indexer.spec import IndexSpec
-from moorline_indexer.store.schema import digest_of
+from moorline_indexer.store.schema import NOT_TEXT, digest_of
 from moorline_indexer.store.writer import CatalogWriter, FileRecord
 from moorline_indexer.syntax.analysis import Analysis, analyse
 from moorline_indexer.syntax.languages import language_of
 from moorline_indexer.syntax.parsing import UnparsableError
+from moorline_indexer.workspace.areas import Area, areas_of, owner_of
 from moorline_indexer.workspace.reading import UnreadableError, read_source
 from moorline_indexer.workspace.rules import ENVIRONMENT_MARKS, IGNORE_FILES, Rules
 from moorline_indexer.workspace.scan import Found, Scanner
 from moorline_indexer.workspace.secrets import mask_secrets
 
+# More than the largest repositories hold. Past it, the folder was most likely opened by mistake.
+MAX_FILES = 150_000
 # File times can be this coarse, so a second write within it may leave the stamp unchanged.
 _STAMP_SECONDS = 2.0
 _FILES_PER_TRANSACTION = 16
 
 
 class FileSync:
-    def __init__(self, spec: IndexSpec, writer: CatalogWriter, on_folder: Callable[[str], None]) -> None:
-        self._spec = spec
-        self._writer = writer
-        self._on_folder = on_folder
+    def __init__(self, spec: IndexSpec, writer: CatalogWriter, on_folder: Callable[[Area, str], None]) -> None:
+        self._spec, self._writer, self._on_folder = spec, writer, on_folder
+        self._history = History(spec.root)
+        self._guard = CrashGuard(spec.folder)
 
-    def look_at(self, paths: Set[str]) -> Iterator[int]:
+    def look_at(self, paths: Set[str], before_each: Callable[[], None] = lambda: None) -> Iterator[int]:
         """Update everything at or under `paths`. After each write, yields how many files are left."""
-        rules = Rules(self._spec.root, self._spec.exclude)
-        scanner = Scanner(self._spec.root, rules, lambda path: language_of(path) is not None, self._on_folder)
         known: dict[str, FileRecord] = {}
         present: dict[str, Found] = {}
         for top in _outermost(paths):
-            present |= {found.path: found for found in scanner.scan(top)}
             known |= self._writer.files_under(top.encode(errors="backslashreplace").decode())
+            for found in self._scan(top):
+                if len(present) == MAX_FILES:
+                    present["."] = Found(".", problem=f"holds more than {MAX_FILES:,} files; `exclude` some folders")
+                    break
+                present[found.path] = found
         changed = [found for found in present.values() if found.path in paths or _differs(found, known.get(found.path))]
+        changed.sort(key=lambda found: language_of(found.path) is None)
         if gone := known.keys() - present.keys():
             with self._writer.transaction():
                 for path in gone:
                     self._writer.remove(path)
             yield len(changed)
         for start in range(0, len(changed), _FILES_PER_TRANSACTION):
-            batch = [self._read(found, known.get(found.path)) for found in changed[start:][:_FILES_PER_TRANSACTION]]
+            batch = []
+            for found in changed[start : start + _FILES_PER_TRANSACTION]:
+                if start:
+                    before_each()
+                batch.append(self._read(found, known.get(found.path)))
             with self._writer.transaction():
                 for record, analysis in batch:
                     if analysis is None:
@@ -53,21 +69,52 @@ class FileSync:
                         self._writer.put(record, analysis)
             yield len(changed) - start - len(batch)
 
+    def _scan(self, top: str) -> Iterator[Found]:
+        areas = areas_of(self._spec.root, self._spec.sources)
+        for area in areas:
+            if (inner := area.part_under(top)) is None:
+                continue
+            if area.is_source and not os.path.exists(area.folder / area.only):
+                yield Found(area.top, problem="is in `sources` but does not exist")
+                continue
+
+            def is_ours(path: str, area: Area = area) -> bool:
+                is_owned = len(areas) == 1 or owner_of(area.folder / path, areas) is area
+                return is_owned and is_wanted(path, with_records=area.is_source)
+
+            rules = Rules(area.folder, self._spec.exclude, named=area.only)
+            if area.only:
+                self._on_folder(area, "")
+            for found in Scanner(area.folder, rules, is_ours, partial(self._on_folder, area)).scan(inner):
+                yield replace(found, path=area.path_of(found.path)) if area.prefix else found
+        yield from (Found(path, "fixed") for path in ([] if top else self._history.paths()))
+
     def _read(self, found: Found, old: FileRecord | None) -> tuple[FileRecord, Analysis | None]:
         """No analysis means that the text is what the catalog already holds."""
         stamp = found.stamp if time.time() - found.changed_at > _STAMP_SECONDS else "recent"
-        problem, language = found.problem, language_of(found.path)
-        if language and not problem:
+        problem = found.problem or self._guard.objection_to(found)
+        if not problem:
             try:
-                text = mask_secrets(read_source(self._spec.root / found.path))
-                record = FileRecord(found.path, stamp, digest_of(text))
-                return record, None if old and old.digest == record.digest else analyse(text, language)
+                self._guard.note(found)
+                digest, analysis = self._analyse(found.path, old.digest if old else "")
+                return FileRecord(found.path, stamp, digest), analysis
+            except NotTextError:
+                problem = NOT_TEXT
             except (UnreadableError, UnparsableError) as error:
                 problem = str(error)
             except Exception as error:  # one bad file never stops the index
                 logging.getLogger(__name__).exception("Could not analyse %s", found.path)
                 problem = f"could not be analysed ({first_line(error)})"
+        problem = mask_secrets(problem).encode(errors="backslashreplace").decode()
         return FileRecord(found.path, stamp, "", problem), Analysis()
+
+    def _analyse(self, path: str, old_digest: str) -> tuple[str, Analysis | None]:
+        file = self._spec.root / path
+        if language := language_of(path):
+            text = mask_secrets(read_source(file))
+            return (digest := digest_of(text)), None if digest == old_digest else analyse(text, language)
+        chunks = (self._history.chunk(path),) if path.startswith(COMMITS) else read_document(file, path)
+        return (digest := digest_of(repr(chunks))), None if digest == old_digest else Analysis(chunks=chunks)
 
 
 def _differs(found: Found, old: FileRecord | None) -> bool:

@@ -27,6 +27,14 @@ class Progress:
     failure: str = ""  # why the catalog cannot be written
     embedder_failure: str = ""
     watcher_failure: str = ""
+    sharing_failure: str = ""
+
+    @property
+    def step(self) -> tuple[str, int, int]:
+        """What is being done, how much of it is done, and how much there is."""
+        if not self.has_symbols:
+            return "Reading files", self.files, self.files + self.files_waiting
+        return "Embedding chunks", max(0, self.chunks - self.vectors_waiting), self.chunks
 
 
 def send(connection: Connection, message: object) -> None:

@@ -9,6 +9,7 @@ from multiprocessing.connection import Connection, Listener, answer_challenge, d
 
 from moorline_indexer.keeper.protocol import MAX_REQUEST_BYTES, receive, send
 from moorline_indexer.keeper.work import Work
+from moorline_indexer.store.reranker import Reranker
 from moorline_indexer.workspace.reading import normalize
 
 _FIRST_CLIENT_SECONDS = 30.0
@@ -19,6 +20,7 @@ class Service:
     def __init__(self, work: Work, listener: Listener, key: bytes) -> None:
         self._work, self._listener, self._key = work, listener, key
         self._changed = threading.Condition()
+        self._reranker = Reranker()
         self._clients = 0
         self._has_started = self._is_closing = False
 
@@ -71,6 +73,15 @@ class Service:
                 except Exception:  # the other routes still give the client an answer
                     logging.getLogger(__name__).exception("A vector search failed")
                     return []
+            case {"ask": "rerank", "model": str(model), "query": str(query), "texts": list(texts)} if texts:
+                try:
+                    return self._reranker.score(model, normalize(query), [normalize(str(text)) for text in texts])
+                except Exception:  # the hits keep the order that they have
+                    logging.getLogger(__name__).exception("The reranker failed")
+                    return []
+            case {"ask": "attend", "path": str(path)}:
+                self._work.attention.turn_to(path)
+                return None
         return {"error": "not a request"}
 
     def _join(self) -> bool:

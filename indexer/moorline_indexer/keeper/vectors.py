@@ -6,22 +6,26 @@ import threading
 from collections.abc import Iterator
 
 from moorline_indexer.errors import MoorlineError, first_line
+from moorline_indexer.keeper.attention import Attention
 from moorline_indexer.spec import IndexSpec
 from moorline_indexer.store.collection import Collection
 from moorline_indexer.store.embedder import Embedder, load_embedder
+from moorline_indexer.store.shared import SharedVectors
 from moorline_indexer.store.writer import CatalogWriter
 
 _EMBED_BATCH = 48
 # Chroma holds the interpreter's lock while it writes, so a batch is kept short enough not to stall a query.
-_CHROMA_BATCH = 500
+_CHROMA_BATCH = 250
 
 
 class VectorSync:
-    """`catch_up`, `clear` and `close` belong to one thread; `nearest` may come from any."""
+    """`nearest` may be called from any thread; the rest belongs to one."""
 
-    def __init__(self, spec: IndexSpec) -> None:
+    def __init__(self, spec: IndexSpec, attention: Attention) -> None:
         self.embedded = 0
-        self._spec = spec
+        self.shared = SharedVectors(spec.chroma_url, spec.embedder) if spec.chroma_url else None
+        self._spec, self._attention = spec, attention
+        self._published: set[str] = set()
         self._embedder: Embedder | None = None
         self._loading = threading.Lock()
         self._collection: Collection | None = None
@@ -32,13 +36,37 @@ class VectorSync:
 
     def embed_missing(self, writer: CatalogWriter) -> Iterator[int]:
         """After each batch, yields how many chunks are left."""
-        keys = writer.unembedded_keys()
-        for start in range(0, len(keys), _EMBED_BATCH):
-            yield len(keys) - start
-            if texts := writer.texts_of(keys[start : start + _EMBED_BATCH]):
-                vectors = self.embedder().embed(list(texts.values()))
+        paths, open_path = self._fetch_shared(writer, writer.unembedded()), ""
+        keys = list(paths)
+        while keys:
+            yield len(keys)
+            if open_path != (open_path := self._attention.path):
+                keys.sort(key=lambda key: self._attention.distance_of(paths[key]))
+            batch, keys = keys[:_EMBED_BATCH], keys[_EMBED_BATCH:]
+            if texts := writer.texts_of(batch):
+                vectors = self.embedder().embed(list(texts.values()), self._attention.give_way)
                 writer.put_vectors(zip(texts, (vector.tobytes() for vector in vectors), strict=True))
                 self.embedded += len(texts)
+
+    def publish(self, writer: CatalogWriter) -> None:
+        """Give the team's server every vector in use here that it lacks."""
+        keys = sorted(writer.live_keys() - self._published) if self.shared else []
+        for start in range(0, len(keys), _CHROMA_BATCH):
+            if self.shared and (vectors := writer.vectors_of(keys[start : start + _CHROMA_BATCH])):
+                self.shared.publish({key: vectors[key] for key in self.shared.lacking(list(vectors))})
+                self._published.update(() if self.shared.failure else vectors)
+
+    def _fetch_shared(self, writer: CatalogWriter, paths: dict[str, str]) -> dict[str, str]:
+        """Returns what is still missing."""
+        keys, found = list(paths), set[str]()
+        for start in range(0, len(keys), _CHROMA_BATCH):
+            if self.shared and (vectors := self.shared.fetch(keys[start : start + _CHROMA_BATCH])):
+                size = self.embedder().embed(["a"]).nbytes
+                vectors = {key: vector for key, vector in vectors.items() if len(vector) == size}
+                writer.put_vectors(vectors.items())
+                found.update(vectors)
+        self._published |= found
+        return {key: path for key, path in paths.items() if key not in found}
 
     def fill_collection(self, writer: CatalogWriter) -> Iterator[None]:
         try:
@@ -47,6 +75,7 @@ class VectorSync:
             for start in range(0, len(keys), _CHROMA_BATCH):
                 self._collection.add(writer.vectors_of(keys[start : start + _CHROMA_BATCH]))
                 yield
+                self._attention.give_way()
         except Exception as error:  # Chroma passes on the errors of its Rust core as they come
             logging.getLogger(__name__).exception("Chroma failed")
             self.close(is_sound=False)

@@ -7,12 +7,14 @@ import time
 from collections.abc import Set
 
 from moorline_indexer.errors import MoorlineError, first_line
+from moorline_indexer.keeper.attention import Attention
 from moorline_indexer.keeper.files import FileSync
 from moorline_indexer.keeper.protocol import Progress
 from moorline_indexer.keeper.vectors import VectorSync
 from moorline_indexer.spec import IndexSpec
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.store.writer import CatalogWriter
+from moorline_indexer.workspace.areas import Area
 from moorline_indexer.workspace.watching import Watcher
 
 # A save is several events; waiting this long makes them one.
@@ -28,7 +30,8 @@ _log = logging.getLogger(__name__)
 
 class Work:
     def __init__(self, spec: IndexSpec, notice: str) -> None:
-        self.vectors = VectorSync(spec)
+        self.attention = Attention()
+        self.vectors = VectorSync(spec, self.attention)
         self.is_damaged = False
         self._spec, self._notice = spec, notice
         self._catalog = Catalog(spec.catalog_path)
@@ -39,7 +42,7 @@ class Work:
         self._files_waiting = self._vectors_waiting = 0
         self._failure = self._embedder_failure = ""
         self._vector_turn = threading.Lock()
-        self._watcher = Watcher(spec.root, self.mark_dirty)
+        self._watchers: dict[Area, Watcher] = {}
         self._threads = [threading.Thread(target=job, daemon=True) for job in (self._keep_files, self._keep_vectors)]
 
     def start(self) -> None:
@@ -50,7 +53,8 @@ class Work:
         with self._changed:
             self._is_stopping = True
             self._changed.notify_all()
-        self._watcher.close()
+        for watcher in list(self._watchers.values()):
+            watcher.close()
         deadline = time.monotonic() + seconds
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
@@ -67,6 +71,8 @@ class Work:
             self._wants_rebuild |= rebuild
             if vectors:
                 self._embedder_failure, self._writes_embedded = "", -1
+                if self.vectors.shared:
+                    self.vectors.shared.retry()
             self._failure = ""
             self.mark_dirty("")
 
@@ -86,12 +92,25 @@ class Work:
             notice=self._notice,
             failure=self._failure,
             embedder_failure=self._embedder_failure,
-            watcher_failure=self._watcher.failure,
+            watcher_failure=self._watcher_failure(),
+            sharing_failure=self.vectors.shared.failure if self.vectors.shared else "",
         )
+
+    def _watcher_failure(self) -> str:
+        return next((watcher.failure for watcher in list(self._watchers.values()) if watcher.failure), "")
+
+    def _watch(self, area: Area, folder: str) -> None:
+        def on_change(path: str) -> None:
+            if not area.only or path in ("", area.only):
+                self.mark_dirty(area.path_of(path or area.only))
+
+        if area not in self._watchers:
+            self._watchers[area] = Watcher(area.folder, on_change)
+        self._watchers[area].cover(folder)
 
     def _keep_files(self) -> None:
         writer = CatalogWriter(self._spec.catalog_path)
-        files = FileSync(self._spec, writer, self._watcher.cover)
+        files = FileSync(self._spec, writer, self._watch)
         scan_seconds = 0.0
         while paths := self._next_paths(scan_seconds):
             started, writes = time.monotonic(), self._writes
@@ -106,7 +125,7 @@ class Work:
 
     def _next_paths(self, scan_seconds: float) -> Set[str]:
         """Empty when it is time to stop."""
-        least, rest = (_POLL_SECONDS, _POLL_REST) if self._watcher.failure else (_RESCAN_SECONDS, _RESCAN_REST)
+        least, rest = (_POLL_SECONDS, _POLL_REST) if self._watcher_failure() else (_RESCAN_SECONDS, _RESCAN_REST)
         patience = _RETRY_SECONDS if self._failure else max(least, rest * scan_seconds)
         with self._changed:
             self._is_reading = False
@@ -125,7 +144,7 @@ class Work:
                 writer.clear()
                 self.vectors.clear()
                 self._wants_rebuild, self._writes_embedded = False, -1
-        for self._files_waiting in files.look_at(paths):  # noqa: B020
+        for self._files_waiting in files.look_at(paths, self.attention.give_way):  # noqa: B020
             with self._changed:
                 self._writes += 1
                 self._changed.notify_all()
@@ -148,6 +167,7 @@ class Work:
                 self._embedder_failure = str(error)
             except Exception as error:  # an embedder can fail in any way, and word search must go on
                 _log.exception("Embedding failed")
+                self.is_damaged |= type(error) is sqlite3.DatabaseError
                 self._embedder_failure = f"Embedding failed ({first_line(error)}). Run `moorline index` to try again."
             self._vectors_waiting = 0
         self.vectors.close()
@@ -168,6 +188,7 @@ class Work:
             return False
         if is_whole and not self._is_reading:
             writer.drop_oldest_spare_vectors()
+        self.vectors.publish(writer)
         self.vectors.embedder()
         return is_whole
 

@@ -63,7 +63,11 @@ class Annotations:
 
     def _alias(self, alias: Binding, owner: Class | None) -> Values:
         node, place = alias.source, self._inference.place_of(alias)
-        if node is not None and node.type == "call" and text_of(node.child_by_field_name("function")).endswith("TypeVar"):
+        if (
+            node is not None
+            and node.type == "call"
+            and text_of(node.child_by_field_name("function")).endswith("TypeVar")
+        ):
             arguments = node.child_by_field_name("arguments")
             keywords = arguments.named_children if arguments else []
             bounds = [part for part in keywords if text_of(part.child_by_field_name("name")) == "bound"]

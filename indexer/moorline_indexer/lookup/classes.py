@@ -13,7 +13,9 @@ from moorline_indexer.syntax.parsing import text_of
 
 _ADDS_NO_MEMBERS = re.compile(r"(?:\w+\.)?(?:object|ABC|Generic|Protocol)\b|metaclass *= *(?:abc\.)?ABCMeta$|#")
 _PLAIN_DECORATORS = ("dataclass", "final", "total_ordering", "runtime_checkable", "deprecated")
-_MAKES_MEMBERS = re.compile(rb"def __getattr(?:ibute)?__|setattr(?:__)?\((?:self|cls)\b|__dict__(?:\[|\.update| =)|vars\(self")
+_MAKES_MEMBERS = re.compile(
+    rb"def __getattr(?:ibute)?__|setattr(?:__)?\((?:self|cls)\b|__dict__(?:\[|\.update| =)|vars\(self"
+)
 _USED_MEMBER = re.compile(r"\b(?:self|cls)\.(\w+)")
 _SLOTS = re.compile(r"__slots__ *= *([(\[{][^)\]}]*)")
 _OBJECT = member_names("object") or frozenset()

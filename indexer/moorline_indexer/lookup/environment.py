@@ -6,11 +6,16 @@ import sysconfig
 from pathlib import Path
 
 
-def library_folders(root: Path, environment: Path | None) -> tuple[str, ...]:
-    """In the order Python searches them. The default environment is `VIRTUAL_ENV`, else `.venv` or `venv`."""
+def environment_of(root: Path, environment: Path | None) -> Path | None:
+    """The default is `VIRTUAL_ENV`, else `.venv` or `venv`."""
     active = os.environ.get("VIRTUAL_ENV")
     choices = [environment] if environment else [Path(active) if active else None, root / ".venv", root / "venv"]
-    chosen = next((folder for folder in choices if folder and os.path.isdir(folder)), None)
+    return next((folder for folder in choices if folder and os.path.isdir(folder)), None)
+
+
+def library_folders(root: Path, environment: Path | None) -> tuple[str, ...]:
+    """In the order Python searches them."""
+    chosen = environment_of(root, environment)
     packages = [*chosen.glob("lib/python*/site-packages"), *chosen.glob("Lib/site-packages")] if chosen else []
     standard = _standard_library(chosen, packages[0]) if chosen and packages else None
     folders = [standard or Path(sysconfig.get_path("stdlib")), *packages]

@@ -13,7 +13,17 @@ from moorline_indexer.lookup.modules import Modules
 from moorline_indexer.lookup.names import Names, Target
 from moorline_indexer.lookup.scopes import Binding, Module
 from moorline_indexer.lookup.sources import Sources, is_in_workspace
-from moorline_indexer.lookup.values import Builtin, Class, Function, Instance, ModuleValue, Super, Unknown, Value, Values
+from moorline_indexer.lookup.values import (
+    Builtin,
+    Class,
+    Function,
+    Instance,
+    ModuleValue,
+    Super,
+    Unknown,
+    Value,
+    Values,
+)
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.syntax.imports import read_imports
 from moorline_indexer.syntax.parsing import character_column, text_of
@@ -62,8 +72,18 @@ class Resolver:
         nodes = (module.scope.node.named_descendant_for_point_range(at, (at[0], at[1] + 1)) for at in spans)
         node = next((node for node in nodes if node and node.type == "identifier"), None)
         targets = self._targets(module, node) if node else []
-        definitions = [target for target in targets if isinstance(target, Module) or target.kind in ("class", "function")]
+        definitions = [
+            target for target in targets if isinstance(target, Module) or target.kind in ("class", "function")
+        ]
         return list(dict.fromkeys(filter(None, map(location_of, definitions or targets))))
+
+    def member_definitions(self, owner: Location, name: str) -> list[Location]:
+        """For a member of the module or the class that is defined at `owner`."""
+        module = self.sources.module(owner.path)
+        bindings = module.scope.contents.names.get(owner.name, [])
+        owners = self.inference.value_of(bindings[-1]) if bindings else () if owner.name else (ModuleValue(module),)
+        targets = (target for value in owners for target in self.inference.member_targets(value, name))
+        return [found for found in map(location_of, targets) if found and is_in_workspace(found.path)]
 
     def members(self, owners: Values) -> Members:
         parts = [self._members(owner) for owner in owners]
@@ -83,7 +103,9 @@ class Resolver:
         binding = callee.binding
         takes_self = binding.scope.is_class and "staticmethod" not in binding.decorators
         parameters = binding.body.parameters[int(takes_self) :]
-        is_plain = all(name in ("staticmethod", "classmethod", "abstractmethod", "override") for name in binding.decorators)
+        is_plain = all(
+            name in ("staticmethod", "classmethod", "abstractmethod", "override") for name in binding.decorators
+        )
         takes_any = "**" in text_of(binding.body.node.child_by_field_name("parameters"))
         return [parameter for parameter in parameters if not parameter.steps], is_plain and not takes_any
 
@@ -112,11 +134,15 @@ class Resolver:
 
     def _imported(self, module: Module, statement: Node, node: Node) -> list[Target]:
         dotted = node.parent
-        is_taken = statement.type == "import_from_statement" and not _holds(statement.child_by_field_name("module_name"), node)
+        is_taken = statement.type == "import_from_statement" and not _holds(
+            statement.child_by_field_name("module_name"), node
+        )
         if is_taken or (dotted and dotted.type == "aliased_import"):
             for imported, name in read_imports(statement):
                 if _holds(name, node) or (imported.alias and _holds(name.parent, node)):
-                    return self.names.follow(Binding(imported.bound_name, "import", name, module.scope, imported=imported))
+                    return self.names.follow(
+                        Binding(imported.bound_name, "import", name, module.scope, imported=imported)
+                    )
         whole = dotted.parent if dotted and dotted.parent and dotted.parent.type == "relative_import" else dotted
         written = (whole.text or b"")[: node.end_byte - whole.start_byte].decode() if whole else ""
         found = self.modules.find(written, module)

@@ -249,7 +249,9 @@ class _Collector:
             node, steps = waiting.pop()
             if node.type in _UNPACKED:
                 is_uneven = any("splat" in child.type for child in node.named_children)
-                waiting += [(child, (*steps, OPAQUE if is_uneven else n)) for n, child in enumerate(node.named_children)]
+                waiting += [
+                    (child, (*steps, OPAQUE if is_uneven else n)) for n, child in enumerate(node.named_children)
+                ]
             elif node.type in ("parenthesized_expression", "list_splat_pattern"):
                 waiting += [(child, steps) for child in node.named_children]
             elif node.type == "identifier":

@@ -8,10 +8,12 @@ from functools import lru_cache
 from moorline_indexer.store.catalog import Catalog, StoredSymbol
 from moorline_indexer.syntax.analysis import Analysis, analyse
 from moorline_indexer.syntax.languages import language_of
+from moorline_indexer.syntax.outline import Symbol
 from moorline_indexer.syntax.parsing import UnparsableError
 from moorline_indexer.workspace.secrets import mask_secrets
 
 _MAX_QUERY_CHARACTERS = 200
+_MAX_NAMESAKES = 5_000
 
 
 def find_symbols(catalog: Catalog, buffers: Mapping[str, str], query: str, limit: int) -> list[StoredSymbol]:
@@ -29,7 +31,9 @@ def find_symbols(catalog: Catalog, buffers: Mapping[str, str], query: str, limit
         is_value = symbol.kind in ("attribute", "variable")
         return name != letters, not name.startswith(letters), letters not in name, is_value, len(name), stored.path
 
-    owned = (stored for stored in found if owner in f"{stored.path.replace('/', '.')}.{stored.symbol.qualified}".lower())
+    owned = (
+        stored for stored in found if owner in f"{stored.path.replace('/', '.')}.{stored.symbol.qualified}".lower()
+    )
     return sorted(owned, key=rank)[:limit]
 
 
@@ -39,3 +43,17 @@ def analyse_buffer(path: str, text: str) -> Analysis:
         with contextlib.suppress(UnparsableError):
             return analyse(mask_secrets(text), language, being_edited=True)
     return Analysis()
+
+
+def symbols_named(catalog: Catalog, buffers: Mapping[str, str], name: str) -> list[StoredSymbol]:
+    found = [stored for stored in catalog.symbols_named(name, _MAX_NAMESAKES) if stored.path not in buffers]
+    for path, text in buffers.items():
+        symbols = analyse_buffer(path, text).outline.symbols if name in text else ()
+        found += [StoredSymbol(path, symbol) for symbol in symbols if symbol.name == name]
+    return found
+
+
+def symbols_of(catalog: Catalog, buffers: Mapping[str, str], path: str) -> list[Symbol]:
+    if path in buffers:
+        return list(analyse_buffer(path, buffers[path]).outline.symbols)
+    return [stored.symbol for stored in catalog.symbols_of(path)]

@@ -9,9 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from moorline_indexer.documents.commits import COMMITS
+from moorline_indexer.store.schema import NOT_TEXT
+from moorline_indexer.syntax.imports import Import
 from moorline_indexer.syntax.outline import Symbol
 
-_CHUNK = "SELECT path, start_line, end_line, symbol, text, key FROM chunks JOIN files ON files.id = chunks.file"
+_COLUMNS = "path, start_line, end_line, symbol, text, key, page"
+_CHUNKS = "chunks JOIN files ON files.id = chunks.file"
+_IS_FILE = f"problem = '' AND path NOT LIKE '{COMMITS}%'"
 _SYMBOL = (
     "SELECT path, name, qualified, kind, line, name_column, start_line, end_line, signature, bases, is_local "
     "FROM symbols JOIN files ON files.id = symbols.file"
@@ -26,6 +31,7 @@ class StoredChunk:
     symbol: str
     text: str
     key: str = ""
+    page: int = 0
 
 
 @dataclass(frozen=True)
@@ -61,47 +67,65 @@ class Catalog:
 
     def digests(self) -> dict[str, str]:
         """Each indexed file's path, with the hash of its text."""
-        return dict(self._rows("SELECT path, digest FROM files WHERE problem = ''"))
+        return dict(self._rows(f"SELECT path, digest FROM files WHERE {_IS_FILE}"))
 
     def file_count(self) -> int:
-        return self._number("SELECT count(*) FROM files WHERE problem = ''")
+        return self._number(f"SELECT count(*) FROM files WHERE {_IS_FILE}")
 
     def chunk_count(self) -> int:
         return self._number("SELECT count(*) FROM chunks")
 
     def problems(self) -> list[str]:
-        rows = self._rows("SELECT path, problem FROM files WHERE problem != '' ORDER BY path")
+        rows = self._rows("SELECT path, problem FROM files WHERE problem NOT IN ('', ?) ORDER BY path", NOT_TEXT)
         return [f"{path} {problem}" for path, problem in rows]
 
     def text_of(self, path: str) -> str:
+        """Exact for source code. A document's chunks overlap."""
         return "".join(chunk.text for chunk in self.chunks_of(path))
 
     def chunks_of(self, path: str) -> list[StoredChunk]:
-        return self._chunks("WHERE path = ? ORDER BY start_line", path)
+        return self._chunks("WHERE path = ? ORDER BY page, start_line, chunks.id", path)
 
     def chunk_at(self, path: str, line: int) -> StoredChunk | None:
         found = self._chunks("WHERE path = ? AND start_line <= ? ORDER BY start_line DESC LIMIT 1", path, line)
         return found[0] if found else None
 
-    def chunks_with_keys(self, keys: Sequence[str]) -> list[StoredChunk]:
-        """One chunk for each key that is still in use, in the order of `keys`."""
+    def chunks_with_keys(self, keys: Sequence[str], *, every: bool = False) -> list[StoredChunk]:
+        """One chunk for each key that is still in use, in the order of `keys`; or `every` one, in any order."""
         found = self._chunks(f"WHERE key IN ({', '.join('?' * len(keys))}) ORDER BY path DESC", *keys)
         by_key = {chunk.key: chunk for chunk in found}
-        return [by_key[key] for key in keys if key in by_key]
+        return found if every else [by_key[key] for key in keys if key in by_key]
 
     def chunks_naming(self, any_of: Iterable[str], limit: int, *, all_of: Iterable[str] = ()) -> list[StoredChunk]:
         """Chunks that spell these identifiers whole, best first by BM25. Letter case is not compared."""
         terms = [_quoted(name) for name in all_of]
         if alternatives := " OR ".join(map(_quoted, any_of)):
             terms.append(f"({alternatives})")
-        return self._matching("chunk_names", " AND ".join(terms), limit)
+        return [chunk for chunk, _ in self._matching("chunk_names", " AND ".join(terms), limit)]
+
+    def paths_naming(self, name: str) -> list[str]:
+        some = "SELECT rowid FROM chunk_names WHERE chunk_names MATCH ?"
+        return [
+            path
+            for (path,) in self._rows(f"SELECT DISTINCT path FROM {_CHUNKS} WHERE chunks.id IN ({some})", _quoted(name))
+        ]
+
+    def commits(self) -> list[StoredChunk]:
+        return self._chunks("WHERE path > ?1 AND path < ?1 || '~'", COMMITS)
+
+    def imports_naming(self, name: str) -> list[tuple[str, Import]]:
+        """The imports that take this name, or whose module's name holds it, each with its file's path."""
+        query = "SELECT path, module, name, alias, line FROM imports JOIN files ON files.id = file"
+        rows = self._rows(f"{query} WHERE name = ?1 OR instr(module, ?1) OR module GLOB '*.' ORDER BY path, line", name)
+        return [(row[0], Import(*row[1:])) for row in rows]
 
     def chunks_with_run(self, names: Sequence[str], limit: int) -> list[StoredChunk]:
         """Some chunks in which these identifiers follow one another. Unranked, so common ones are as quick."""
         some = "SELECT rowid FROM chunk_names WHERE chunk_names MATCH ? LIMIT ?"
         return self._chunks(f"WHERE chunks.id IN ({some})", _quoted(" ".join(names)), limit)
 
-    def chunks_with_words(self, words: Iterable[str], limit: int) -> list[StoredChunk]:
+    def chunks_with_words(self, words: Iterable[str], limit: int) -> list[tuple[StoredChunk, float]]:
+        """With their BM25 scores, best first."""
         return self._matching("chunk_words", " OR ".join(map(_quoted, words)), limit)
 
     def chunks_spelling(self, name: str) -> int:
@@ -134,13 +158,18 @@ class Catalog:
             limit,
         )
 
-    def _matching(self, table: str, expression: str, limit: int) -> list[StoredChunk]:
+    def _matching(self, table: str, expression: str, limit: int) -> list[tuple[StoredChunk, float]]:
         best = f"SELECT rowid, rank FROM {table} WHERE {table} MATCH ? ORDER BY rank LIMIT ?"
         clause = f"JOIN ({best}) AS best ON best.rowid = chunks.id ORDER BY best.rank, path, start_line"
-        return self._chunks(clause, expression, limit) if expression else []
+        rows = (
+            self._rows(f"SELECT {_COLUMNS}, -best.rank FROM {_CHUNKS} {clause}", expression, limit)
+            if expression
+            else []
+        )
+        return [(StoredChunk(*row[:-1]), row[-1]) for row in rows]
 
     def _chunks(self, clause: str, *values: object) -> list[StoredChunk]:
-        return [StoredChunk(*row) for row in self._rows(f"{_CHUNK} {clause}", *values)]
+        return [StoredChunk(*row) for row in self._rows(f"SELECT {_COLUMNS} FROM {_CHUNKS} {clause}", *values)]
 
     def _symbols(self, clause: str, *values: object) -> list[StoredSymbol]:
         return [StoredSymbol(row[0], Symbol(*row[1:])) for row in self._rows(f"{_SYMBOL} {clause}", *values)]
@@ -153,7 +182,9 @@ class Catalog:
         with self._lock:
             try:
                 if self._database is None:
-                    self._database = sqlite3.connect(f"{self._path.as_uri()}?mode=ro", uri=True, check_same_thread=False)
+                    self._database = sqlite3.connect(
+                        f"{self._path.as_uri()}?mode=ro", uri=True, check_same_thread=False
+                    )
                 return self._database.execute(query, values).fetchall()
             except UnicodeEncodeError:
                 return []  # nothing stored can equal text that UTF-8 cannot hold

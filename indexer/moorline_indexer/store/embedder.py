@@ -5,7 +5,7 @@ vectors agree with the library's closely enough to share an index with them.
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Protocol
@@ -29,7 +29,8 @@ _log = logging.getLogger(__name__)
 class Embedder(Protocol):
     runtime: str
 
-    def embed(self, texts: Sequence[str]) -> Vectors: ...
+    def embed(self, texts: Sequence[str], before_each: Callable[[], None] | None = None) -> Vectors:
+        """`before_each` may hold the work up. It is called before each small part of it."""
 
 
 def load_embedder(name: str, runtime: str, threads: int) -> Embedder:
@@ -65,9 +66,14 @@ class OnnxEmbedder:
         self._session = onnxruntime.InferenceSession(folder / _EXPORT_FILES[1], options, ["CPUExecutionProvider"])
         self._pool = ThreadPoolExecutor(threads, "embed")
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
+    def embed(self, texts: Sequence[str], before_each: Callable[[], None] | None = None) -> Vectors:
+        def embed_one(text: str) -> Vectors:
+            if before_each:
+                before_each()
+            return self._embed_one(text)
+
         # A query skips the pool, where it would queue behind the chunks being indexed.
-        return np.stack(list((self._pool.map if len(texts) > 1 else map)(self._embed_one, texts)))
+        return np.stack(list((self._pool.map if len(texts) > 1 else map)(embed_one, texts)))
 
     def _embed_one(self, text: str) -> Vectors:
         ids = np.array([self._tokenizer.encode(text).ids], np.int64)
@@ -90,6 +96,8 @@ class LibraryEmbedder:
         except (OSError, ValueError):
             self._model = SentenceTransformer(name, device="cpu", cache_folder=cache)
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
+    def embed(self, texts: Sequence[str], before_each: Callable[[], None] | None = None) -> Vectors:
+        if before_each:
+            before_each()
         vectors = self._model.encode(list(texts), batch_size=8, normalize_embeddings=True, show_progress_bar=False)
         return np.asarray(vectors, np.float32)

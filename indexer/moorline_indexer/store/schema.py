@@ -2,6 +2,9 @@
 
 import hashlib
 
+# The problem of a file that is passed over in silence.
+NOT_TEXT = "is not text"
+
 TABLES = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE files (
@@ -11,7 +14,7 @@ CREATE TABLE files (
 CREATE TABLE chunks (
     id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
     start_line INTEGER NOT NULL, end_line INTEGER NOT NULL, symbol TEXT NOT NULL, key TEXT NOT NULL,
-    text TEXT NOT NULL
+    text TEXT NOT NULL, page INTEGER NOT NULL
 );
 CREATE INDEX chunks_by_file ON chunks (file, start_line);
 CREATE INDEX chunks_by_key ON chunks (key);
@@ -42,6 +45,8 @@ CREATE INDEX imports_by_name ON imports (name);
 
 -- Under the hash of what was embedded, so that a vector outlives its chunk.
 CREATE TABLE vectors (key TEXT PRIMARY KEY, vector BLOB NOT NULL);
+-- The vectors that no chunk uses, in the order in which they fell out of use.
+CREATE TABLE spare (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE);
 """
 
 

@@ -7,13 +7,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from moorline_indexer.documents.commits import COMMITS
+from moorline_indexer.documents.kinds import is_document
+from moorline_indexer.documents.markup import code_in
 from moorline_indexer.spec import IndexSpec
 from moorline_indexer.store.schema import TABLES, digest_of, embedded_text
 from moorline_indexer.syntax.analysis import Analysis
 from moorline_indexer.words import names_in, words_in
 
-# Vectors of vanished chunks are kept, newest first, so that going back to a branch embeds nothing. 1.5 KB each.
-MAX_SPARE_VECTORS = 20_000
+# Vectors of vanished chunks are kept, so that going back to a branch embeds nothing: this many, or a
+# third as many as are in use if that is more.
+MIN_SPARE_VECTORS = 1_000
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,20 @@ def prepare_catalog(spec: IndexSpec) -> str:
     return reason
 
 
+def adopt_vectors(catalog: Path, other: Path) -> None:
+    """Copy another catalog's vectors, if the same embedder made them. The other is only read."""
+    with (
+        contextlib.suppress(sqlite3.Error),
+        contextlib.closing(sqlite3.connect(catalog.as_uri(), uri=True)) as database,
+    ):
+        is_in_use = Path(f"{other}-wal").exists()  # if it is not, even a reader must be kept from starting a log
+        database.execute("ATTACH ? AS other", [f"{other.as_uri()}?mode=ro&immutable={int(not is_in_use)}"])
+        agreeing = "SELECT count(*) FROM meta JOIN other.meta USING (key, value) WHERE key IN ('format', 'embedder')"
+        if database.execute(agreeing).fetchone()[0] == 2:
+            with database:
+                database.execute("INSERT OR IGNORE INTO vectors SELECT key, vector FROM other.vectors")
+
+
 def remove_catalog(spec: IndexSpec) -> None:
     for ending in ("", "-wal", "-shm"):
         Path(f"{spec.catalog_path}{ending}").unlink(missing_ok=True)
@@ -61,7 +79,9 @@ def _fault_of(path: Path, shape: dict[str, str]) -> str:
 class CatalogWriter:
     def __init__(self, path: Path) -> None:
         self._database = sqlite3.connect(path, timeout=60, isolation_level=None)
-        self._database.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;")
+        self._database.executescript(
+            "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4000000;"
+        )
 
     def close(self) -> None:
         self._database.close()
@@ -93,11 +113,13 @@ class CatalogWriter:
         for chunk in analysis.chunks:
             text = embedded_text(chunk.symbol, chunk.text)
             row = execute(
-                "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-                [file, chunk.start_line, chunk.end_line, chunk.symbol, digest_of(text), chunk.text],
+                "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                [file, chunk.start_line, chunk.end_line, chunk.symbol, digest_of(text), chunk.text, chunk.page],
             ).lastrowid
-            words = words_in(f"{posixpath.splitext(record.path)[0]}\n{text}")
-            execute("INSERT INTO chunk_names (rowid, names) VALUES (?, ?)", [row, " ".join(names_in(chunk.text))])
+            is_commit = record.path.startswith(COMMITS)
+            words = words_in(text if is_commit else f"{posixpath.splitext(record.path)[0]}\n{text}")
+            code = "" if is_commit else code_in(chunk.text) if is_document(record.path) else chunk.text
+            execute("INSERT INTO chunk_names (rowid, names) VALUES (?, ?)", [row, " ".join(names_in(code))])
             execute("INSERT INTO chunk_words (rowid, words) VALUES (?, ?)", [row, " ".join(words)])
         self._database.executemany(
             "INSERT INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -112,13 +134,18 @@ class CatalogWriter:
         with self.transaction():
             self._database.execute("DELETE FROM files")
             self._database.execute("DELETE FROM vectors")
+            self._database.execute("DELETE FROM spare")
 
     def live_keys(self) -> set[str]:
         return {key for (key,) in self._database.execute("SELECT key FROM chunks")}
 
-    def unembedded_keys(self) -> list[str]:
-        query = "SELECT DISTINCT key FROM chunks WHERE key NOT IN (SELECT key FROM vectors)"
-        return [key for (key,) in self._database.execute(query)]
+    def unembedded(self) -> dict[str, str]:
+        """The keys that have no vector, each with a path where it is used."""
+        missing = "SELECT key FROM chunks EXCEPT SELECT key FROM vectors"
+        query = (
+            f"SELECT key, path FROM chunks JOIN files ON files.id = file WHERE key IN ({missing}) ORDER BY chunks.id"
+        )
+        return dict(self._database.execute(query))
 
     def texts_of(self, keys: Sequence[str]) -> dict[str, str]:
         rows = self._database.execute(f"SELECT key, symbol, text FROM chunks WHERE key IN ({_marks(keys)})", keys)
@@ -132,9 +159,17 @@ class CatalogWriter:
             self._database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors)
 
     def drop_oldest_spare_vectors(self) -> None:
-        spare = "SELECT rowid FROM vectors WHERE key NOT IN (SELECT key FROM chunks) ORDER BY rowid DESC"
+        execute = self._database.execute
+        unused = execute(
+            "SELECT key FROM vectors EXCEPT SELECT key FROM chunks EXCEPT SELECT key FROM spare"
+        ).fetchall()
+        kept = max(MIN_SPARE_VECTORS, execute("SELECT count(*) FROM chunks").fetchone()[0] // 3)
+        oldest = f"SELECT key FROM spare ORDER BY id DESC LIMIT -1 OFFSET {kept}"
         with self.transaction():
-            self._database.execute(f"DELETE FROM vectors WHERE rowid IN ({spare} LIMIT -1 OFFSET {MAX_SPARE_VECTORS})")
+            self._database.executemany("INSERT OR IGNORE INTO spare (key) VALUES (?)", unused)
+            execute("DELETE FROM spare WHERE EXISTS (SELECT 1 FROM chunks WHERE chunks.key = spare.key)")
+            execute(f"DELETE FROM vectors WHERE key IN ({oldest})")
+            execute(f"DELETE FROM spare WHERE key IN ({oldest})")
 
 
 def _marks(values: Sequence[str]) -> str:

@@ -15,7 +15,9 @@ from moorline_indexer.words import split_lines
 TARGET_CHARACTERS = 1_400
 # One statement or docstring is kept whole up to here; a longer one is cut between lines.
 MAX_CHARACTERS = 6_000
-_BLOCKS = ("module", "block")
+_BLOCKS = ("module", "program", "source_file", "translation_unit", "block", "body", "_list", "compound_statement")
+_NOT_BLOCKS = ("argument_list", "parameter_list", "expression_list", "pattern_list")
+_LEADS_IN = {"#": ("#",), "//": ("//", "/*", "* ", "*/", "*\n", "#[", "@")}
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Chunk:
     end_line: int
     symbol: str  # the qualified name of the definition that it is, or is a part of
     text: str
+    page: int = 0  # in a PDF
 
 
 def chunk(tree: Tree, text: str, symbols: Sequence[Symbol], language: Language) -> list[Chunk]:
@@ -45,7 +48,7 @@ def _owners(lines: list[str], symbols: Sequence[Symbol], language: Language) -> 
     for symbol in symbols:
         if symbol.kind in ("class", "function", "method") and not symbol.is_local:
             start, end = symbol.start_line - 1, min(symbol.end_line, len(lines))
-            while start and lines[start - 1].lstrip().startswith(language.comment):
+            while start and lines[start - 1].lstrip().startswith(_LEADS_IN[language.comment]):
                 start -= 1
             owners[start:end] = [(symbol.qualified, symbol.line)] * (end - start)
     first = next(row for row, line in enumerate(lines) if line.strip())
@@ -85,13 +88,13 @@ def _statement_depths(root: Node, start: int, end: int) -> dict[int, int]:
     waiting = [(root, 0)]
     while waiting:
         node, depth = waiting.pop()
-        is_block, previous = node.type in _BLOCKS, None
+        is_block, previous = node.type.endswith(_BLOCKS) and node.type not in _NOT_BLOCKS, None
         for child in node.named_children:
             first, last = child.start_point[0], child.end_point[0]
             if first >= end:
                 break
             if is_block and previous and start < first > previous.end_point[0]:
-                is_explained = previous.type == "comment" and previous.start_point[1] == child.start_point[1]
+                is_explained = previous.type.endswith("comment") and previous.start_point[1] == child.start_point[1]
                 depths[first] = depth + (100 if is_explained else 0)
             if first < last >= start:
                 waiting.append((child, depth + is_block))

@@ -1,22 +1,25 @@
 """The definitions and imports of a file, read by its language's query.
 
 A query captures each definition under its kind (`@class`, `@function`, `@variable`, `@attribute`), with
-`@name` and, where it has them, `@body` and `@bases`. Nesting and qualified names follow from the ranges.
+`@name` and, where it has them, `@body` and `@bases`. Nesting and qualified names follow from the ranges, or
+from `@owner` for a method that stands outside its type. An `@import` has a `@module`, and may have a `@name` and
+an `@alias`. `@local` marks a parameter or a variable that can hide a definition.
 """
 
+import re
 from dataclasses import dataclass
 
 from tree_sitter import Node, QueryCursor, Tree
 
 from moorline_indexer.syntax.imports import Import, read_imports
-from moorline_indexer.syntax.languages import Language, query_of
+from moorline_indexer.syntax.languages import PYTHON, Language, query_of
 from moorline_indexer.syntax.parsing import character_column, last_row, text_of
 
 MAX_SIGNATURE_CHARACTERS = 400
 # Deeper nodes define nothing worth a symbol, and queries slow down sharply on them.
 _MAX_QUERY_DEPTH = 60
 _KINDS = ("class", "function", "variable", "attribute")
-_WRAPPERS = ("decorated_definition",)
+_WRAPPERS = ("decorated_definition", "export_statement", "template_declaration", "lexical_declaration")
 
 
 @dataclass(frozen=True)
@@ -41,13 +44,20 @@ class Outline:
     imports: tuple[Import, ...] = ()
 
 
-def outline(tree: Tree, text: str, language: Language) -> Outline:
+def matches_in(root: Node, language: Language) -> list[dict[str, Node]]:
     cursor = QueryCursor(query_of(language))
     cursor.set_max_start_depth(_MAX_QUERY_DEPTH)
-    matches = [{label: nodes[0] for label, nodes in found.items()} for _, found in cursor.matches(tree.root_node)]
-    imports = [found for match in matches if "import" in match for found, _ in read_imports(match["import"])]
+    return [{label: nodes[0] for label, nodes in found.items()} for _, found in cursor.matches(root)]
+
+
+def outline(tree: Tree, text: str, language: Language) -> Outline:
+    matches = matches_in(tree.root_node, language)
+    imports = [found for match in matches if "import" in match for found in _imports(match, language)]
     definitions = [(kind, match) for match in matches for kind in _KINDS if kind in match]
-    definitions.sort(key=lambda definition: definition[1]["name"].start_byte)
+    # Of several patterns that match one name, the one that says most comes first, and stands.
+    definitions.sort(key=lambda pair: (pair[1]["name"].start_byte, _KINDS.index(pair[0]), -len(pair[1])))
+    named = {match["name"].start_byte: (kind, match) for kind, match in reversed(definitions)}
+    definitions = [named[start] for start in sorted(named)]
 
     lines = text.split("\n")
     symbols: dict[tuple[str, int], Symbol] = {}
@@ -70,25 +80,35 @@ def outline(tree: Tree, text: str, language: Language) -> Outline:
     return Outline(tuple(symbols.values()), tuple(imports))
 
 
+def _imports(match: dict[str, Node], language: Language) -> list[Import]:
+    if language is PYTHON:
+        return [found for found, _ in read_imports(match["import"])]
+    name, alias = text_of(match.get("name")), text_of(match.get("alias"))
+    line = (match.get("name") or match["module"]).start_point[0] + 1
+    return [Import(text_of(match["module"]).strip("\"'`<>"), name, alias, line)]
+
+
 def _symbol(kind: str, match: dict[str, Node], owner: Symbol | None, lines: list[str]) -> Symbol:
     node, name = match[kind], text_of(match["name"])
     whole = node.parent if node.parent and node.parent.type in _WRAPPERS else node
     header_bytes = (match["body"].start_byte if "body" in match else node.end_byte) - node.start_byte
     header = (node.text or b"")[: min(header_bytes, 8 * MAX_SIGNATURE_CHARACTERS)].decode(errors="ignore")
-    if owner and owner.kind == "class":
+    outside = re.search(r"\w+(?=\s*(?:[<\[]|$))", text_of(match.get("owner")))
+    prefix = outside[0] if outside else owner.qualified if owner else ""
+    if outside or (owner and owner.kind == "class"):
         kind = {"function": "method", "variable": "attribute"}.get(kind, kind)
     elif kind == "variable" and name.isupper():
         kind = "constant"
     row, byte_column = match["name"].start_point
     return Symbol(
         name=name,
-        qualified=f"{owner.qualified}.{name}" if owner else name,
+        qualified=f"{prefix}.{name}" if prefix else name,
         kind=kind,
         line=row + 1,
         column=character_column(lines[row], byte_column),
         start_line=whole.start_point[0] + 1,
         end_line=last_row(whole) + 1,
-        signature=" ".join(header.split()).rstrip(":{ ")[:MAX_SIGNATURE_CHARACTERS],
+        signature=" ".join(header.split()).rstrip(":{; ")[:MAX_SIGNATURE_CHARACTERS],
         bases=" ".join(text_of(match.get("bases")).removeprefix("(").removesuffix(")").split()),
         is_local=bool(owner and (owner.is_local or owner.kind != "class")),
     )

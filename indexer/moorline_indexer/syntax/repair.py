@@ -18,7 +18,9 @@ _ONLY_STARTS_A_STATEMENT = re.compile(
     r"(?:def|class|return|import|raise|try|except|finally|elif|while|with|pass|del|assert|async +def)\b"
 )
 _HEADER = re.compile(r"[ \t]*(?:async +)?(?:def|class|if|elif|for|while|with|except)\b")
-_WANTS_MORE = re.compile(r"(?:[A-Za-z_)\]]\d*\.|[-+/=<>|&%]|\b(?:in|not|and|or|is|if|elif|while|with|as|import|await))$")
+_WANTS_MORE = re.compile(
+    r"(?:[A-Za-z_)\]]\d*\.|[-+/=<>|&%]|\b(?:in|not|and|or|is|if|elif|while|with|as|import|await))$"
+)
 _ENDS_LIKE_A_HEADER = re.compile(r"\n[ \t]*(?:async +)?(?:def|class) (?:[^\n]*\n){0,20}?[^\n]*:\s+[rb]?(?:\"{3}|'{3})$")
 
 

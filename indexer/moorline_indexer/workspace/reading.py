@@ -1,6 +1,7 @@
 """Turn a file into text with LF line ends, or say why it cannot be read. Never blocks on a special file."""
 
 import codecs
+import contextlib
 import os
 import re
 import stat
@@ -27,37 +28,41 @@ class UnreadableError(Exception):
     """The message is the reason, worded to follow the file's name."""
 
 
-def read_source(path: Path) -> str:
-    text = decode(read_bytes(path))
+def read_source(path: Path, limit: int = MAX_SOURCE_BYTES) -> str:
+    text = decode(read_bytes(path, limit))
     if max(map(len, text.split("\n"))) > MAX_LINE_CHARACTERS:
         raise UnreadableError(f"has a line of more than {MAX_LINE_CHARACTERS:,} characters, as generated files do")
     return text
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int = MAX_SOURCE_BYTES) -> bytes:
     try:
         descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
         try:
             if not stat.S_ISREG(os.fstat(descriptor).st_mode):
                 raise UnreadableError("is not a regular file")
             with open(descriptor, "rb", closefd=False) as file:
-                data = file.read(MAX_SOURCE_BYTES + 1)
+                data = file.read(min(limit, os.fstat(descriptor).st_size) + 1)
         finally:
             os.close(descriptor)
     except OSError as error:
         raise UnreadableError(f"cannot be read ({first_line(error)})") from error
-    if len(data) > MAX_SOURCE_BYTES:
-        raise UnreadableError(f"is larger than {MAX_SOURCE_BYTES:,} bytes")
+    if len(data) > limit:
+        raise UnreadableError(f"is larger than {limit:,} bytes")
     return data
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, otherwise: str = "") -> str:
+    """`otherwise` is the encoding to try for a file that names none and is not UTF-8."""
     encoding = _encoding_of(data)
     try:
         text = data.decode(encoding)
     except LookupError as error:
         raise UnreadableError(f"names an unknown encoding, {encoding}") from error
     except UnicodeError as error:
+        if otherwise and encoding == "utf-8":
+            with contextlib.suppress(UnicodeError, LookupError):
+                return decode(data.decode(otherwise).encode("utf-8-sig"))
         raise UnreadableError(f"is not valid {encoding}; save it as UTF-8") from error
     if "\0" in text:
         raise UnreadableError("holds binary data, not text")

@@ -23,8 +23,9 @@ _NEVER_ENTERED = frozenset({
 class Rules:
     """Paths are relative to the root, with forward slashes. Make a new one when an ignore file changes."""
 
-    def __init__(self, root: Path, exclude: Iterable[str] = ()) -> None:
-        self._root = root
+    def __init__(self, root: Path, exclude: Iterable[str] = (), named: str = "") -> None:
+        """A file that the user has `named` counts even if git ignores it."""
+        self._root, self._named = root, named
         self._excluded = compile_patterns(exclude)
         self._outer = _outer_rules(root)
         self._own: dict[str, GitIgnoreSpec] = {}
@@ -37,7 +38,7 @@ class Rules:
                 return False
         elif is_secret_file(name):
             return False
-        return not self._is_ignored(path, "/" if is_folder else "")
+        return path == self._named or not self._is_ignored(path, "/" if is_folder else "")
 
     def reaches(self, path: str, *, is_folder: bool) -> bool:
         """Whether `path` and every folder above it count."""
@@ -59,6 +60,13 @@ class Rules:
                 return verdict
         verdicts = (_verdict(patterns, prefix + path + slash) for prefix, patterns in self._outer)
         return next((verdict for verdict in verdicts if verdict is not None), False)
+
+
+def reason_not_to_index(root: Path) -> str:
+    """Empty for any folder that may be a project."""
+    if Path(os.path.realpath(os.path.expanduser("~"))).is_relative_to(root) or root == root.parent:
+        return f"{root} is, or holds, your home folder, so it is not indexed. Open the folder of a project."
+    return ""
 
 
 def compile_patterns(lines: Iterable[str]) -> GitIgnoreSpec:

@@ -10,7 +10,7 @@ _SECRET_FILES = (
     ".git-credentials", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*.pem", "*.key", "*.p8", "*.p12", "*.pfx",
     "*.ppk", "*.jks", "*.keystore", "*.kdbx", "*.tfvars", "*.tfstate", "credentials", "credentials.json",
     "client_secret*.json", "service?account*.json", "secret.y*ml", "secrets.y*ml", "secrets.json", "secrets.toml",
-    "kubeconfig",
+    "kubeconfig", "*.secret", "*.secrets", ".secrets", "*.gpg", "*.asc", ".*_history", ".dockercfg", ".boto", ".s3cfg",
 )  # fmt: skip
 _SECRET_FILE = re.compile("|".join(map(translate, _SECRET_FILES)), re.IGNORECASE)
 
@@ -31,7 +31,8 @@ _URL_PASSWORD = re.compile(r"://[\w.%+-]{0,100}:([!#-&(-.0-?A-Z^-z~]{3,200})@", 
 _AUTHORIZATION = re.compile(r"(?:Bearer|Basic) ([\w.+/=-]{16,})", re.ASCII)
 _SECRET_NAME = r"(?:secret|token|passw(?:or)?d|passphrase|pwd|credential|(?:api|access|private|signing|auth)[_-]?key)"
 _QUOTED_VALUE = re.compile(
-    _SECRET_NAME + r"""\w{0,30}["']?\]?(?:: ?\w{1,20})? *(?::=|[:=]=?|,) *[rbu]?(["'])((?:(?!\1)[!-\[\]-~]){6,500})\1""",
+    _SECRET_NAME
+    + r"""\w{0,30}["']?\]?(?:: ?\w{1,20})? *(?::=|[:=]=?|,) *[rbu]?(["'])((?:(?!\1)[!-\[\]-~]){6,500})\1""",
     re.IGNORECASE | re.ASCII,
 )
 _BARE_VALUE = re.compile(_SECRET_NAME + r"\w{0,30} *(?:[:=]|is ) *([\w+/=!@#$%^&-]{10,500})(?=\s|$)", re.I | re.ASCII)
@@ -64,7 +65,9 @@ def _is_secret_literal(match: re.Match[str]) -> bool:
     value = match[2]
     if value.startswith(("{", "<", "/", "http")):
         return False
-    holds_a_password = re.match(r"(?i)(?:passw(?:or)?d|passphrase|secret(?:_?key)?)\b[^,]*$", match[0][: -len(value) - 2])
+    holds_a_password = re.match(
+        r"(?i)(?:passw(?:or)?d|passphrase|secret(?:_?key)?)\b[^,]*$", match[0][: -len(value) - 2]
+    )
     return _looks_random(value) or bool(holds_a_password and not re.search("(?i)passw|secret$", value))
 
 

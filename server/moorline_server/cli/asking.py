@@ -10,18 +10,24 @@ from moorline_server.models.base import Stop
 from moorline_server.session.project import Project
 
 
-def run(question: str, root: str | None, model: str | None, *, explain: bool, no_retrieval: bool, as_json: bool) -> None:
+def run(
+    question: str, root: str | None, model: str | None, *, explain: bool, no_retrieval: bool, as_json: bool
+) -> None:
     folder = find_root(root)
     settings = settings_for(folder, ask_model=model, retrieval=False if no_retrieval else None)
     with contextlib.ExitStack() as stack:
-        project = stack.enter_context(indexed(folder, settings, vectors=False) if settings.retrieval else Project(None, settings))
+        project = stack.enter_context(
+            indexed(folder, settings, vectors=False) if settings.retrieval else Project(None, settings)
+        )
         resolver = project.new_resolver()
         resolver.refresh({})
         if settings.retrieval and needs_vectors(question, resolver):
             project = stack.enter_context(indexed(folder, settings, vectors=True))
         search = Search(resolver, project.nearest, project.rerank)
         asker = Asker(resolver, search, lambda: loaded_model(settings, "ask"))
-        answer = asker.ask(question, Stop(), lambda text: None if as_json else terminal.show(text, ""), retrieval=settings.retrieval)
+        answer = asker.ask(
+            question, Stop(), lambda text: None if as_json else terminal.show(text, ""), retrieval=settings.retrieval
+        )
     if as_json:
         terminal.show_json(answer.to_json(explain=explain))
     else:

@@ -32,7 +32,9 @@ def run(place: str, root: str | None, model: str | None, *, explain: bool, no_re
     with contextlib.ExitStack() as stack:
         loaded = stack.enter_context(loaded_model(settings))
         uses_index = settings.retrieval and not reason_not_to_index(folder)
-        project = stack.enter_context(indexed(folder, settings, vectors=True) if uses_index else Project(folder, settings))
+        project = stack.enter_context(
+            indexed(folder, settings, vectors=True) if uses_index else Project(folder, settings)
+        )
         site = Site.at(normalize(project.path_of(file)), text, row, column)
         engine = new_engine(loaded, project, retrieval=settings.retrieval)
         suggestion = refusal_for(site.path) or engine.suggest(Request(site, is_explicit=True), Stop())

@@ -17,6 +17,8 @@ def run(folder: str | None, *, rebuild: bool, as_json: bool) -> None:
                 terminal.tell(f"Skipped: {problem}")
             if len(skipped) > _PROBLEMS_SHOWN:
                 terminal.tell(f"Skipped {len(skipped) - _PROBLEMS_SHOWN:,} more; --json lists them all.")
-            terminal.show(f"{progress.files:,} files, {progress.chunks:,} chunks, {progress.embedded:,} newly embedded.")
+            terminal.show(
+                f"{progress.files:,} files, {progress.chunks:,} chunks, {progress.embedded:,} newly embedded."
+            )
     if progress.embedder_failure:
         raise SystemExit(1)

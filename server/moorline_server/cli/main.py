@@ -10,7 +10,9 @@ import click
 from moorline_indexer.errors import MoorlineError, first_line
 from moorline_server.cli import terminal
 
-_root = click.option("--root", metavar="DIR", help="The workspace. Default: the enclosing repository, else this folder.")
+_root = click.option(
+    "--root", metavar="DIR", help="The workspace. Default: the enclosing repository, else this folder."
+)
 _model = click.option("--model", help="A preset, a GGUF file, a hub name or a folder.")
 _json = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
 _explain = click.option("--explain", is_flag=True, help="Show the sources, the exact prompt and the timings.")

@@ -53,10 +53,10 @@ def indexed(root: Path, settings: Settings, *, vectors: bool, rebuild: bool = Fa
 
 
 @contextlib.contextmanager
-def loaded_model(settings: Settings, role: str = "completion") -> Iterator[LoadedModel]:
+def loaded_model(settings: Settings, role: str = "completion", *, tells: bool = True) -> Iterator[LoadedModel]:
     with terminal.progress() as on_step:
         loaded = load_model(settings, on_step, role)
-    for notice in loaded.notices:
+    for notice in loaded.notices if tells else ():
         terminal.tell(notice)
     with contextlib.closing(loaded.model):
         yield loaded

@@ -3,14 +3,17 @@
 import keyword
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from moorline_indexer.documents.kinds import family_of, is_document
+from moorline_indexer.documents.markup import code_in
 from moorline_indexer.lookup.scopes import Binding
 from moorline_indexer.lookup.sources import is_in_workspace
 from moorline_indexer.lookup.symbols import analyse_buffer
 from moorline_indexer.lookup.values import Class, Instance, ModuleValue, Super
 from moorline_indexer.store.catalog import Catalog, StoredChunk
+from moorline_indexer.syntax.languages import language_of
 from moorline_indexer.syntax.parsing import last_row
 from moorline_indexer.words import names_in
 from moorline_indexer.workspace.secrets import mask_secrets
@@ -56,7 +59,7 @@ def gather(site: Site, grounds: Grounds, nearest: Nearest | None, routes: frozen
     catalog, buffers = grounds.resolver.sources.catalog, grounds.resolver.sources.buffers
     found: list[Passage] = []
     if Route.EXACT in routes:
-        found += [*_definitions(site, grounds), *_uses(site, grounds, catalog)]
+        found += [*(_definitions if site.is_python else _namesakes)(site, grounds), *_uses(site, grounds, catalog)]
     by_meaning = list(_by_meaning(site, catalog, nearest)) if nearest and Route.VECTOR in routes else []
     found += by_meaning
     if Route.WORDS in routes:
@@ -68,8 +71,18 @@ def gather(site: Site, grounds: Grounds, nearest: Nearest | None, routes: frozen
         if chunk.key and chunk.path in buffers and (chunk.path == site.path or chunk.text not in buffers[chunk.path]):
             continue
         if (place := (chunk.path, chunk.end_line)) not in passages and chunk.path != site.path:
-            passages[place] = Passage(**{**vars(passage), "distance": distances.get(chunk)})
+            if usable := usable_at(site.path, chunk):
+                passages[place] = replace(passage, chunk=usable, distance=distances.get(chunk))
     return [*_open_file(site), *passages.values()]
+
+
+def usable_at(path: str, chunk: StoredChunk) -> StoredChunk | None:
+    """Code of the same family as it is; of prose and records, only the code in their fences."""
+    if family_of(chunk.path) == family_of(path):
+        return chunk
+    language = language_of(path)
+    code = code_in(chunk.text, (language.name, *language.aliases)) if language and is_document(chunk.path) else ""
+    return replace(chunk, text=code, symbol="") if code.strip() else None
 
 
 def _open_file(site: Site) -> Iterator[Passage]:
@@ -111,12 +124,29 @@ def _definitions(site: Site, grounds: Grounds) -> Iterator[Passage]:
         yield Passage(_chunk_of(binding), Route.EXACT, reason, rank, is_definition=True, is_wanted=rank < at_the_cursor)
 
 
+def _namesakes(site: Site, grounds: Grounds) -> Iterator[Passage]:
+    """Without a resolver for the language, the definitions that have the names at the cursor."""
+    catalog, callee = grounds.resolver.sources.catalog, cut_last_name(enclosing_callee(site.statement))[1]
+    names = dict.fromkeys(
+        [callee, *reversed(names_in(site.statement)[-3:]), *sorted(grounds.unused_globals)[:_UNUSED_NAMES]]
+    )
+    for rank, name in enumerate(names):
+        found = [it for it in catalog.symbols_named(name, 20) if family_of(it.path) == family_of(site.path)]
+        for stored in found if len(found) <= 2 else ():
+            if chunk := catalog.chunk_at(stored.path, stored.symbol.line):
+                yield Passage(
+                    chunk, Route.EXACT, f"defines `{name}`", rank, is_definition=True, is_wanted=name == callee
+                )
+
+
 def _chunk_of(binding: Binding) -> StoredChunk:
     module, first = binding.scope.module, binding.node.start_point[0]
     last = min(max(first, last_row(binding.source or binding.node)), first + _DEFINITION_LINES)
     owner = binding.scope.binding if binding.scope.is_class else None
     text = mask_secrets("\n".join(module.lines[first : last + 1]))
-    return StoredChunk(module.path, first + 1, last + 1, f"{owner.name}.{binding.name}" if owner else binding.name, text)
+    return StoredChunk(
+        module.path, first + 1, last + 1, f"{owner.name}.{binding.name}" if owner else binding.name, text
+    )
 
 
 def _uses(site: Site, grounds: Grounds, catalog: Catalog) -> Iterator[Passage]:
@@ -141,8 +171,9 @@ def _by_meaning(site: Site, catalog: Catalog, nearest: Nearest) -> Iterator[Pass
     start = header.row if header else max(0, site.row - _QUERY_LINES)
     lines = site.lines_above[start : start + 2] + site.lines_above[max(start + 2, site.row - _QUERY_LINES) :]
     query = "\n".join([".".join(header.name for header in site.headers), *lines, site.typed])
-    distances = dict(nearest(mask_secrets(query), _VECTOR_CHUNKS))
-    for rank, chunk in enumerate(catalog.chunks_with_keys(list(distances))):
+    distances = dict(nearest(mask_secrets(query), 3 * _VECTOR_CHUNKS))
+    usable = [chunk for chunk in catalog.chunks_with_keys(list(distances)) if usable_at(site.path, chunk)]
+    for rank, chunk in enumerate(usable[:_VECTOR_CHUNKS]):
         yield Passage(chunk, Route.VECTOR, "near in meaning to the code being written", rank, distances[chunk.key])
 
 

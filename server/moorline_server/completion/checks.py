@@ -120,7 +120,9 @@ def close_what_is_open(text: str, site: Site) -> str:
     if new.is_in_comment:
         return text
     is_new_string = new.inside and new.inside_from >= len(before)
-    text += new.inside if is_new_string or (new.inside and not site.string_is_closed_after and len(old.inside) == 1) else ""
+    text += (
+        new.inside if is_new_string or (new.inside and not site.string_is_closed_after and len(old.inside) == 1) else ""
+    )
     for offset in reversed(new.brackets):
         if offset >= len(before):
             whole = before + text

@@ -30,7 +30,9 @@ class Piece:
     tokens: int
 
 
-def choose_pieces(ranking: Ranking, shown: Callable[[str, int], bool], budget: int, cost: Callable[[str], int]) -> list[Piece]:
+def choose_pieces(
+    ranking: Ranking, shown: Callable[[str, int], bool], budget: int, cost: Callable[[str], int]
+) -> list[Piece]:
     """Best last, since a small model copies what it has just seen. `shown` tells the lines the prompt has anyway."""
     lines, passages = ranking.lines, ranking.passages
     chosen: set[int] = set()

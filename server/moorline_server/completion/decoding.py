@@ -59,7 +59,9 @@ class Predictions:
         """The logits after `tokens`. If the model has to run, it runs over the draft too, in the same batch."""
         stop.check()
         if tokens not in self._known:
-            whole = (tokens + draft())[: max(len(tokens), self.model.context_size)]
+            whole = (tokens + (draft() if self.model.checks_drafts else ()))[
+                : max(len(tokens), self.model.context_size)
+            ]
             self.calls += 1
             for length, logits in enumerate(self.model.predict(whole, len(whole) - len(tokens) + 1, stop), len(tokens)):
                 self._known[whole[:length]] = logits
@@ -73,7 +75,9 @@ class Predictions:
 class Decoder:
     """`statement` is the text from the start of the statement to the cursor."""
 
-    def __init__(self, predictions: Predictions, prompt: Prompt, statement: str, steering: Steering, stop: Stop) -> None:
+    def __init__(
+        self, predictions: Predictions, prompt: Prompt, statement: str, steering: Steering, stop: Stop
+    ) -> None:
         self._predictions, self._prompt, self._steering, self._stop = predictions, prompt, steering, stop
         self._vocabulary = predictions.model.vocabulary
         self._statement = statement.encode()
@@ -92,12 +96,16 @@ class Decoder:
             spelled = tuple(int(vocabulary.starting_with(bytes([byte]))[0]) for byte in pending)
         best, best_chance, chance = Draft(), -1.0, 1.0
         for count, token in enumerate(spelled):
-            logits = self._predictions.after(self._prompt.tokens + spelled[:count], lambda n=count: spelled[n:] * (pending != b" "), self._stop)
+            logits = self._predictions.after(
+                self._prompt.tokens + spelled[:count], lambda n=count: spelled[n:] * (pending != b" "), self._stop
+            )
             if len(spelled) == 1:
                 break
             weights = np.exp(logits - logits.max())
             done = vocabulary.spell(spelled[:count])
-            if (here := chance * weights[vocabulary.starting_with(pending[len(done) :])].sum() / weights.sum()) > best_chance:
+            if (
+                here := chance * weights[vocabulary.starting_with(pending[len(done) :])].sum() / weights.sum()
+            ) > best_chance:
                 best, best_chance = Draft(spelled[:count], done), here
             chance *= weights[token] / weights.sum()
         return best
@@ -144,7 +152,9 @@ class Decoder:
 
     def _options(self, draft: Draft) -> list[Option]:
         pending = self._prompt.pending
-        text = (self._statement + draft.written[len(pending) :])[: len(self._statement) - len(pending) + len(draft.written)]
+        text = (self._statement + draft.written[len(pending) :])[
+            : len(self._statement) - len(pending) + len(draft.written)
+        ]
         statement = text.decode(errors="ignore") if len(pending) - len(draft.written) <= len(self._statement) else ""
 
         def guess() -> Tokens:
@@ -157,7 +167,9 @@ class Decoder:
     def _marked(self, draft: Draft, options: list[Option]) -> Draft:
         """The text so far ends a word unless the next token goes on with it."""
         in_word = _is_word(draft.written[-1:])
-        goes_on = sum(option.probability for option in options if in_word and _is_word(self._vocabulary.pieces[option.token][:1]))
+        goes_on = sum(
+            option.probability for option in options if in_word and _is_word(self._vocabulary.pieces[option.token][:1])
+        )
         return replace(draft, marks=(*draft.marks, Mark(len(draft.written), draft.probability * (1 - goes_on))))
 
     def _extended(self, draft: Draft, option: Option) -> Draft:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.words import IDENTIFIER
+from moorline_server.completion.candidates import usable_at
 from moorline_server.completion.ranking import LEXEME, Ranking, code_lines
 
 _POOL_LINES = 1_500
@@ -84,7 +85,10 @@ class Echoes:
     def _pool_of(self, run: tuple[str, ...]) -> Pool:
         if run not in self._runs:
             chunks = self._catalog.chunks_with_run(run, _RUN_CHUNKS) if self._catalog else []
-            lines = (line for chunk in chunks if chunk.path != self._stale_path for line in code_lines(chunk.text, chunk.symbol))
+            usable = filter(
+                None, (usable_at(self._stale_path, chunk) for chunk in chunks if chunk.path != self._stale_path)
+            )
+            lines = (line for chunk in usable for line in code_lines(chunk.text, chunk.symbol))
             self._runs[run] = Pool([(line.text, 1.0) for line in lines if run[-1] in line.names])
         return self._runs[run]
 

@@ -57,7 +57,7 @@ class Engine:
         self._shown = _Shown(request, suggestion, _likely_next(request.site, written))
         return suggestion
 
-    def prepare(self, stop: Stop) -> None:
+    def prepare(self, stop: Stop, *, sparingly: bool = False) -> None:
         """Work out the next suggestion, then read a richer prompt. It all ends by itself, or at `stop`."""
         if (shown := self._shown) is None:
             return
@@ -65,7 +65,7 @@ class Engine:
         ahead = replace(request, site=request.site.after_typing(shown.next_text))
         if shown.next_text and not _reason_for_silence(ahead.site) and self._layout_for(ahead.site):
             self._write(ahead, stop)
-        while self._layout_for(request.site) and self._read_replacement(request, stop):
+        while self._layout_for(request.site) and self._read_replacement(request, stop, sparingly=sparingly):
             pass
 
     def _write(self, request: Request, stop: Stop) -> tuple[Suggestion, Written]:
@@ -110,7 +110,7 @@ class Engine:
         if found is None:
             return Unsteered(self._model.vocabulary, site.comment)
         trust = self.loaded.calibration.trust
-        return WorkspaceSteering(self._model.vocabulary, found.grounds, found.judge, found.echoes, site.statement, trust)
+        return WorkspaceSteering(self._model.vocabulary, found.grounds, found.judge, found.echoes, site, trust)
 
     def _layout_for(self, site: Site) -> Layout | None:
         is_current = self._surveyor.still_holds if self._surveyor else lambda _piece: True
@@ -123,7 +123,10 @@ class Engine:
         layout = self._layout_for(site)
         if request.is_explicit:
             layout = self._fresh_layout(site, found, pace.asked)
-        elif layout is None or self._model.unread(self._prompter.render(layout, site, self._limit).tokens) > 2 * pace.quick:
+        elif (
+            layout is None
+            or self._model.unread(self._prompter.render(layout, site, self._limit).tokens) > 2 * pace.quick
+        ):
             layout = self._fresh_layout(site, found, pace.quick)
         self._remember(layout, site)
         return layout
@@ -141,12 +144,12 @@ class Engine:
             stop.check()
             self._model.read(prompt.tokens[:-1], size, stop if is_explicit else Stop())
 
-    def _read_replacement(self, request: Request, stop: Stop) -> bool:
+    def _read_replacement(self, request: Request, stop: Stop, *, sparingly: bool) -> bool:
         """Read a richer or fresher prompt beside the one in use, and swap it in. False if none is called for."""
         site, pace = request.site, self.loaded.pace
         if not (self._replacement and self._replacement.suits(site)):
-            current, most = self._layouts[0], min(pace.rich, self._limit * 3 // 4)
-            if current.budget >= most and abs(site.row - current.site.row) < _STALE_ROWS:
+            current, most = self._layouts[0], min(pace.asked if sparingly else pace.rich, self._limit * 3 // 4)
+            if current.budget >= most and (sparingly or abs(site.row - current.site.row) < _STALE_ROWS):
                 return False
             budget = pace.asked if current.budget < min(most, pace.asked) else most
             self._replacement = self._fresh_layout(site, self._survey(request, stop, thoroughly=True), budget)

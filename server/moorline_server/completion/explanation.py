@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from typing import Any
 
 from moorline_server.completion.context import Piece
 from moorline_server.completion.suggestion import Suggestion
@@ -21,7 +22,7 @@ def hit_of(piece: Piece) -> dict[str, object]:
     }
 
 
-def summary_of(suggestion: Suggestion) -> dict[str, object]:
+def summary_of(suggestion: Suggestion) -> dict[str, Any]:
     imports = suggestion.choices[0].imports if suggestion.choices else ()
     return {
         "text": suggestion.text,
@@ -31,7 +32,7 @@ def summary_of(suggestion: Suggestion) -> dict[str, object]:
     }
 
 
-def details_of(suggestion: Suggestion) -> dict[str, object]:
+def details_of(suggestion: Suggestion) -> dict[str, Any]:
     return summary_of(suggestion) | {
         "written": suggestion.written,
         "confidence": None if suggestion.confidence is None else round(suggestion.confidence, 3),

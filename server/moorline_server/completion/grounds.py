@@ -30,10 +30,12 @@ class Keywords:
 def settled_text(site: Site) -> str:
     """The buffer with a stand-in for the cursor's line, which then parses, and parses the same after each key."""
     line, start = site.typed + site.rest, len(site.before) - len(site.typed)
+    if not site.is_python:
+        return site.before[:start] + site.after[len(site.rest) :]
     indent, code = indentation(site.typed), lex(line).code
     goes_on_below = len(indentation(site.next_line)) > len(indent) or site.next_line.lstrip().startswith(tuple(")]}"))
     if site.statement != site.typed:
-        is_balanced = sum(map(code.count, "([{")) == sum(map(code.count, ")]}")) and "\"\"\"" not in line
+        is_balanced = sum(map(code.count, "([{")) == sum(map(code.count, ")]}")) and '"""' not in line
         line = indent if is_balanced else line
     elif not goes_on_below and not site.next_line.startswith((f"{indent}el", f"{indent}except", f"{indent}finally")):
         line = indent + "pass"
@@ -46,16 +48,20 @@ class Grounds:
     def __init__(self, resolver: Resolver, site: Site) -> None:
         self.resolver = resolver
         self.module = resolver.sources.module(site.path)
-        row, root = site.row, self.module.scope.node
-        column = len(indentation(self.module.lines[row]))
-        node = root.descendant_for_point_range((row, column), (row, column)) or root
-        self.place = Place(self.module.scope_of(node), node)
+        self._site = site
         code_above = (line for line in reversed(site.lines_above) if line.strip()[:1] not in ("", "#"))
         self.names_of_last_line = frozenset(names_in(next(code_above, "")))
         function = site.lines_above[site.function.row :] if site.function else []
         self.names_in_function = frozenset(names_in("\n".join(function)))
         self._members: dict[tuple[Role, str], Members] = {}
         self._keywords: dict[str, Keywords] = {}
+
+    @cached_property
+    def place(self) -> Place:
+        row, root = self._site.row, self.module.scope.node
+        column = len(indentation(self.module.lines[row]))
+        node = root.descendant_for_point_range((row, column), (row, column)) or root
+        return Place(self.module.scope_of(node), node)
 
     @cached_property
     def local_names(self) -> frozenset[str]:
@@ -120,7 +126,9 @@ class Grounds:
         key = slot.role, slot.owner
         if key not in self._members:
             is_attribute = slot.role is Role.ATTRIBUTE
-            self._members[key] = self.resolver.members(self.values(slot.owner)) if is_attribute else self._importable(slot)
+            self._members[key] = (
+                self.resolver.members(self.values(slot.owner)) if is_attribute else self._importable(slot)
+            )
         return self._members[key]
 
     def keywords(self, callee: str) -> Keywords:
@@ -134,7 +142,9 @@ class Grounds:
         modules = self.resolver.modules
         if not slot.owner:
             is_closed = modules.knows_installed_packages
-            return Members(frozenset(modules.top_level_names(self.module)), is_closed=is_closed, is_foreign=not is_closed)
+            return Members(
+                frozenset(modules.top_level_names(self.module)), is_closed=is_closed, is_foreign=not is_closed
+            )
         name = slot.owner.removesuffix(".") if slot.role is Role.MODULE and slot.owner.strip(".") else slot.owner
         module: Module | None = modules.find(name, self.module)
         if module is None:

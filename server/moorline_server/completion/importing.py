@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 
-from moorline_indexer.syntax.imports import Import
 from moorline_indexer.syntax.languages import PYTHON
 from moorline_indexer.syntax.parsing import UnparsableError, last_row, parse
 
 _IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
 
 
-def insertion_for(text: str, imports: Sequence[Import]) -> tuple[int, str]:
+def insertion_for(text: str, statements: Sequence[str]) -> tuple[int, str]:
     """The row and the lines to insert there: after the imports at the top, or the docstring. None is added twice."""
     lines = text.split("\n")
-    new = "".join(found.statement + "\n" for found in imports if found.statement not in lines)
+    new = "".join(statement + "\n" for statement in statements if statement not in lines)
     try:
         nodes = parse(text, PYTHON, being_edited=True).root_node.named_children
     except UnparsableError:

@@ -15,7 +15,9 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from moorline_indexer.lookup.sources import is_in_workspace
+from moorline_indexer.lookup.symbols import symbols_named
 from moorline_indexer.syntax.imports import Import
+from moorline_indexer.syntax.languages import PYTHON, language_of
 from moorline_indexer.words import IDENTIFIER
 from moorline_server.completion.grounds import PYTHON_NAMES, Grounds
 from moorline_server.completion.lexing import lex
@@ -74,7 +76,11 @@ class Judge:
         if slot.role is Role.FREE or prefix[0].isdigit():
             return Verdict.EXISTS
         if slot.role is Role.BARE:
-            near = (self._in_scope, name_set(names_bound_in(before)), NameSet(self._grounds.keywords(slot.callee).names))
+            near = (
+                self._in_scope,
+                name_set(names_bound_in(before)),
+                NameSet(self._grounds.keywords(slot.callee).names),
+            )
             if any(names.starting(prefix) for names in near) or prefix.lower() in ("f", "r", "b", "rf", "fr", "rb"):
                 return Verdict.EXISTS
             if self._catalog.exports_prefix(prefix) or _STANDARD_MODULES.starting(prefix):
@@ -88,7 +94,9 @@ class Judge:
             return Verdict.ELSEWHERE
         if members.is_closed:
             return Verdict.UNDECIDED if slot.may_be_target else Verdict.INVENTED
-        is_seen = _EVERYDAY_MEMBERS.starting(prefix) or self._spelled.starting(prefix) or self._catalog.spells_prefix(prefix)
+        is_seen = (
+            _EVERYDAY_MEMBERS.starting(prefix) or self._spelled.starting(prefix) or self._catalog.spells_prefix(prefix)
+        )
         return Verdict.ELSEWHERE if is_seen else Verdict.UNDECIDED if slot.may_be_target else Verdict.UNVERIFIED
 
     def whole(self, before: str, name: str, after: str) -> Verdict:
@@ -118,14 +126,20 @@ class Judge:
             before, after = text[: match.start()], text[match.end() :]
             if match.end() > len(statement) and not (match[0] in bound and slot_after(before).role is Role.BARE):
                 verdict = self.whole(before, match[0], after + "\n")
-                if verdict is Verdict.INVENTED or (verdict is Verdict.UNDECIDED and not self._is_defined(before, after)):
+                if verdict is Verdict.INVENTED or (
+                    verdict is Verdict.UNDECIDED and not self._is_defined(before, after)
+                ):
                     return max(0, match.start() - len(statement))
         return None
 
     def imports_for(self, statement: str, written: str) -> list[Import]:
         text = statement + written
         found = (match for match in IDENTIFIER.finditer(lex(text).code) if match.end() > len(statement))
-        names = [it[0] for it in found if self.whole(text[: it.start()], it[0], text[it.end() :] + "\n") is Verdict.IMPORTABLE]
+        names = [
+            it[0]
+            for it in found
+            if self.whole(text[: it.start()], it[0], text[it.end() :] + "\n") is Verdict.IMPORTABLE
+        ]
         bound = names_bound_in(text + "\n")
         return [found for name in dict.fromkeys(names) if name not in bound and (found := self._import_of(name))]
 
@@ -144,13 +158,15 @@ class Judge:
             return Verdict.IMPORTABLE
         if not self._grounds.knows_all_globals:
             return Verdict.ELSEWHERE if name in self._spelled else Verdict.UNVERIFIED
-        may_be_bound_later = slot.in_brackets and not after.startswith("(") and (self._is_seen(name) or not _IS_USED.match(after))
+        may_be_bound_later = (
+            slot.in_brackets and not after.startswith("(") and (self._is_seen(name) or not _IS_USED.match(after))
+        )
         return Verdict.UNDECIDED if may_be_bound_later or not after.strip(" ") else Verdict.INVENTED
 
     def _is_defined(self, before: str, after: str) -> bool:
         """Whether the rest of the text does define the name that stands between these two."""
         is_assigned = re.match(r"[\w ,.*)\]]*(?::[^=\n]*)?=(?!=)| *:", after) is not None
-        return is_assigned or slot_after(before).role is Role.ATTRIBUTE and not slot_after(before).may_be_target
+        return is_assigned or (slot_after(before).role is Role.ATTRIBUTE and not slot_after(before).may_be_target)
 
     def _is_seen(self, name: str) -> bool:
         if name not in self._seen:
@@ -160,13 +176,18 @@ class Judge:
     def _is_in_the_index(self, name: str) -> bool:
         use = re.compile(rf"\.{name}\b|\b{name}=")
         chunks = self._catalog.chunks_with_run([name], 40)
-        return bool(chunks) and (any(use.search(chunk.text) for chunk in chunks) or bool(self._catalog.symbols_named(name, 1)))
+        return bool(chunks) and (
+            any(use.search(chunk.text) for chunk in chunks) or bool(self._catalog.symbols_named(name, 1))
+        )
 
     def _import_of(self, name: str) -> Import | None:
         """The import that would bring a name into scope, if there is just one."""
         if name not in self._imports:
             resolver, here = self._grounds.resolver, self._grounds.module
-            paths = {stored.path for stored in self._catalog.symbols_named(name) if stored.symbol.qualified == name}
+            stored = (
+                it for it in symbols_named(self._catalog, resolver.sources.buffers, name) if it.symbol.qualified == name
+            )
+            paths = {it.path for it in stored if language_of(it.path) is PYTHON and not it.path.startswith("../")}
             found = Import(name, "", "", 0) if name in _STANDARD_MODULES else None
             if not found and len(paths) == 1 and is_in_workspace(here.path) and (path := paths.pop()) != here.path:
                 module = resolver.modules.dotted_name(path)

@@ -96,7 +96,12 @@ class Prompter:
             return self._vocabulary.encode(text[:-1]), text[-1:].encode()
         tokens, pieces = self._vocabulary.encode(text), self._vocabulary.pieces
         kept = max(0, len(tokens) - 1)
-        while kept and len(tokens) - kept < 3 and pieces[tokens[kept]][:1].islower() and pieces[tokens[kept - 1]][-1:].isalpha():
+        while (
+            kept
+            and len(tokens) - kept < 3
+            and pieces[tokens[kept]][:1].islower()
+            and pieces[tokens[kept - 1]][-1:].isalpha()
+        ):
             kept -= 1
         return tokens[:kept], self._vocabulary.spell(tokens[kept:])
 

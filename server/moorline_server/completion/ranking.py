@@ -29,6 +29,7 @@ LEXEME = re.compile(r"\w+|\S")
 _MAX_LINE_CHARACTERS = 200
 _DEFINITION = re.compile(r"(?:async )?(def|class) (\w+)")
 _BARE_NAME = re.compile(r"""(?<![\w."'])[^\W\d]\w*+(?![="'])""")
+_COMMENTS = ("#", "// ", "///", "/*", "* ", "*/")
 _KEYWORDS = frozenset(keyword.kwlist)
 
 
@@ -68,7 +69,12 @@ def code_lines(text: str, symbol: str = "") -> tuple[Line, ...]:
     lines = []
     for row, raw in enumerate(rows):
         stripped = raw.strip()
-        if stripped and stripped[0] != "#" and row not in prose and len(stripped) <= _MAX_LINE_CHARACTERS:
+        if (
+            stripped
+            and not stripped.startswith(_COMMENTS)
+            and row not in prose
+            and len(stripped) <= _MAX_LINE_CHARACTERS
+        ):
             if stripped[0] in "adc" and (definition := _DEFINITION.match(stripped)):
                 is_class = definition[1] == "class"
                 owner, function = (definition[2], "") if is_class else (owner * raw[0].isspace(), definition[2])
@@ -90,7 +96,11 @@ def describe(site: Site, grounds: Grounds, passages: Sequence[Passage]) -> tuple
         return [], [], np.zeros((0, len(FEATURES)), np.float32)
     table = _Table(site, grounds, lines, [len(group) for group in groups], passages[0])
     columns = table.of_text() | table.of_names() | table.of_passages(passages)
-    return lines, owners, np.stack([np.broadcast_to(columns[name], len(lines)) for name in FEATURES], 1).astype(np.float32)
+    return (
+        lines,
+        owners,
+        np.stack([np.broadcast_to(columns[name], len(lines)) for name in FEATURES], 1).astype(np.float32),
+    )
 
 
 class _Table:
@@ -173,7 +183,8 @@ class _Table:
             "names of function": holds @ only(in_body - _KEYWORDS) / (1 + sizes),
             "locals": np.log1p(holds @ only(grounds.local_names)),
             "unused local": np.minimum(1.5, holds @ only(grounds.unused_locals)),
-            "unused global": np.minimum(1, holds @ only(grounds.unused_globals)) / (1 + len(grounds.unused_globals)) ** 0.3,
+            "unused global": np.minimum(1, holds @ only(grounds.unused_globals))
+            / (1 + len(grounds.unused_globals)) ** 0.3,
             "member": np.minimum(1, holds @ only(members)),
             "names out of scope": np.log1p(_column(len(line.bare_names - in_scope) for line in lines)),
             "function name": _column(line.function == self._function for line in lines) * bool(wanted),

@@ -12,6 +12,10 @@ from moorline_server.completion.lexing import STARTS_AFRESH, Lexed, indentation,
 # A statement longer than this is a table of data, and its start tells nothing about the cursor.
 _MAX_STATEMENT_CHARACTERS = 4_000
 _DEFINITION = re.compile(r"[ \t]*(?:async +)?(def|class) +(\w+)")
+_BRACED_DEFINITION = re.compile(
+    r"(?!\s*(?:if|for|while|switch|catch|else|do|try|match|return)\b|\s*[})])"
+    r"(?:.*?\b(class|struct|interface|impl|trait|enum) +(\w+)|\s*(?:func *\([^)]*\))?[^(]*?(\w+) *(?:= *(?:async *)?|<[^(]*>)?\()"
+)
 _BEFORE_A_BLOCK = re.compile(r'[:{](?:\s+""" *""")?\Z')
 _ONLY_CLOSERS = re.compile(r"""[\s)\]}"':,;]*""")
 
@@ -153,8 +157,14 @@ class Site:
                 break
             if (width := len(indentation(line))) < depth and line[width : width + 1] not in ("", ")", "]", "}", "#"):
                 depth = width
-                if definition := _DEFINITION.match(line):
+                if self.is_python and (definition := _DEFINITION.match(line)):
                     headers.insert(0, Header(definition[1], definition[2], row, self._end_of_header(row)))
+                elif (
+                    self.comment == "//"
+                    and line.rstrip().endswith("{")
+                    and (it := _BRACED_DEFINITION.match(line[:300]))
+                ):
+                    headers.insert(0, Header("class" if it[1] else "def", it[2] or it[3], row, row + 1))
         return tuple(headers)
 
     @property

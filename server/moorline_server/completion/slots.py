@@ -8,12 +8,16 @@ from functools import lru_cache
 
 from moorline_server.completion.lexing import lex
 
-_DEFINES = re.compile(r"\b(?:def|class|as|global|nonlocal) +\(?$|\bfor +(?:(?!in\b)\w+|[ ,()*])*$|\blambda\b[^:]*$|^\s*case ")
+_DEFINES = re.compile(
+    r"\b(?:def|class|as|global|nonlocal) +\(?$|\bfor +(?:(?!in\b)\w+|[ ,()*])*$|\blambda\b[^:]*$|^\s*case "
+)
 _PARAMETERS = re.compile(r"\s*(?:async +)?def +\w+ *\($")
 _TARGETS = re.compile(r"\s*[(\[]?(?:\*?[\w.]+, *)*\*?$")
 _IMPORTS_MODULE = re.compile(r"\s*(?:from +|import +(?:[\w. ]+, *)*)([\w.]*)$")
 _IMPORTS_NAME = re.compile(r"\s*from +([\w.]+) +import\b(?:.*,|\s*\(?)\s*$", re.DOTALL)
-_BOUND_INLINE = re.compile(r"\bfor +([\w ,()*]+?) +in\b|\blambda\b([^:]*):|(\w+) *:=|\bas +(\w+)|\bdef +(\w+ *\(.*)", re.S)
+_BOUND_INLINE = re.compile(
+    r"\bfor +([\w ,()*]+?) +in\b|\blambda\b([^:]*):|(\w+) *:=|\bas +(\w+)|\bdef +(\w+ *\(.*)", re.S
+)
 _ASSIGNED = re.compile(r"^\s*([\w ,()*]+?) *(?::[^=\n]+)?=(?!=)", re.MULTILINE)
 
 

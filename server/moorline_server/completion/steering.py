@@ -19,6 +19,7 @@ from moorline_server.completion.grounds import PYTHON_NAMES, Grounds
 from moorline_server.completion.lexing import lex
 from moorline_server.completion.names import Judge, NameSet, Verdict, name_set
 from moorline_server.completion.network import Matrix, load_network
+from moorline_server.completion.site import Site
 from moorline_server.completion.slots import Role, cut_last_name, slot_after
 from moorline_server.models.base import Logits, Vocabulary
 
@@ -124,10 +125,12 @@ class Evidence:
 
 
 class WorkspaceSteering:
-    def __init__(self, vocabulary: Vocabulary, grounds: Grounds, judge: Judge, echoes: Echoes, typed: str, trust: float) -> None:
-        """`typed` is the user's own part of the statement, whose names are never ruled out."""
+    def __init__(
+        self, vocabulary: Vocabulary, grounds: Grounds, judge: Judge, echoes: Echoes, site: Site, trust: float
+    ) -> None:
+        """The names in the user's own part of the statement are never ruled out."""
         self._vocabulary, self._grounds, self._judge, self._echoes = vocabulary, grounds, judge, echoes
-        self._typed, self._trust = len(typed), trust
+        self._typed, self._comment, self._trust = len(site.statement), site.comment, trust
         self._offers: dict[str, dict[str, NameSet]] = {}
 
     def options(self, text: str, logits: Logits, pending: bytes) -> list[Option]:
@@ -154,13 +157,13 @@ class WorkspaceSteering:
             shared[_COLUMN[f"{source} total"]] = _squash(total)
         shared[_COLUMN["best probability"]] = max(found.probabilities.values())
         shared[_COLUMN["workspace order"]] = 1 - order / len(ORDERS)
-        shared[_COLUMN["in string"]] = bool(lex(text).inside)
+        shared[_COLUMN["in string"]] = bool(lex(text, self._comment).inside)
         shared[_COLUMN["at line start"]] = not line.strip()
 
         keys, rows, dropped = [], [], 0.0
         for key, probability in found.probabilities.items():
             row, piece = shared.copy(), key.decode(errors="replace")
-            if opens_a_comment(text, piece):
+            if opens_a_comment(text, piece, self._comment):
                 continue
             if not self._describe_names(text, piece, row):
                 dropped += probability
@@ -244,7 +247,11 @@ class WorkspaceSteering:
         if before not in self._offers:
             grounds, slot = self._grounds, slot_after(before)
             written = frozenset(names_in(before))
-            groups = {"last line": grounds.names_of_last_line, "this statement": written, "in function": grounds.names_in_function}
+            groups = {
+                "last line": grounds.names_of_last_line,
+                "this statement": written,
+                "in function": grounds.names_in_function,
+            }
             if slot.role is Role.BARE:
                 keywords = grounds.keywords(slot.callee).names
                 groups |= {

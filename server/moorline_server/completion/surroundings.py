@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from moorline_indexer.lookup.resolver import Resolver
-from moorline_server.completion.candidates import Nearest, Route, gather
-from moorline_server.completion.context import Piece
 from moorline_indexer.lookup.sources import is_in_workspace
 from moorline_indexer.workspace.secrets import mask_secrets
+from moorline_server.completion.candidates import Nearest, Route, gather
+from moorline_server.completion.context import Piece
 from moorline_server.completion.echoes import Echoes
 from moorline_server.completion.grounds import Grounds, settled_text
 from moorline_server.completion.names import Judge
+from moorline_server.completion.plain import PlainGrounds, PlainJudge
 from moorline_server.completion.ranking import Ranking, rank
 from moorline_server.completion.site import Site
 from moorline_server.models.base import Stop
@@ -29,7 +30,9 @@ class Surroundings:
 
 
 class Surveyor:
-    def __init__(self, resolver: Resolver, nearest: Nearest | None, routes: frozenset[Route] = frozenset(Route)) -> None:
+    def __init__(
+        self, resolver: Resolver, nearest: Nearest | None, routes: frozenset[Route] = frozenset(Route)
+    ) -> None:
         self._resolver, self._nearest, self._routes = resolver, nearest, routes
         self._kept: dict[object, Surroundings] = {}
         self._held: dict[Piece, object] = {}
@@ -54,13 +57,14 @@ class Surveyor:
         key = site.path, site.row, tuple(sorted(buffers.items())), self._resolver.sources.generation
         if thoroughly or key not in self._kept:
             stop.check()
-            grounds = Grounds(self._resolver, site)
+            grounds = Grounds(self._resolver, site) if site.is_python else PlainGrounds(self._resolver, site)
             stop.check()
             passages = gather(site, grounds, self._nearest if thoroughly else None, self._routes)
             stop.check()
             ranking = rank(site, grounds, passages)
             catalog = self._resolver.sources.catalog if Route.WORDS in self._routes else None
+            judge = Judge(grounds) if site.is_python else PlainJudge(grounds, site)
             self._kept.pop(key, None)
-            self._kept[key] = Surroundings(grounds, Judge(grounds), ranking, Echoes(ranking, catalog, site.path))
+            self._kept[key] = Surroundings(grounds, judge, ranking, Echoes(ranking, catalog, site.path))
             self._kept = dict(list(self._kept.items())[-_KEPT:])
         return self._kept[key]

@@ -3,7 +3,13 @@
 import re
 from dataclasses import dataclass, replace
 
-from moorline_server.completion.checks import apply_checks, block_end, close_what_is_open, cut_at_repetition, is_balanced
+from moorline_server.completion.checks import (
+    apply_checks,
+    block_end,
+    close_what_is_open,
+    cut_at_repetition,
+    is_balanced,
+)
 from moorline_server.completion.decoding import Decoder, Draft, Effort
 from moorline_server.completion.names import Judge
 from moorline_server.completion.site import Site

@@ -94,7 +94,9 @@ class Commands:
         query, limit = _option(options, "query", str), _bounded(options, "limit", 10, MAX_HITS)
         found: list[tuple[Hit, Project]] = []
         for project in self._projects(options):
-            hits = await self._navigation.look_up(project, lambda it, p=project: Search(it, p.nearest).find(query, limit))  # type: ignore[misc]
+            hits = await self._navigation.look_up(
+                project, lambda it, p=project: Search(it, p.nearest).find(query, limit)
+            )  # type: ignore[misc]
             found += [(hit, project) for hit in hits]
         found.sort(key=lambda pair: -pair[0].score)
         return [self._json(project, hit) for hit, project in found[:limit]]
@@ -106,7 +108,9 @@ class Commands:
             raise JsonRpcInvalidParams(f"`relation` must be one of {', '.join(Relation)}.")
         found = []
         for project in self._projects(options):
-            hits = await self._navigation.look_up(project, lambda it: Structure(it).find(name, Relation(relation), depth))
+            hits = await self._navigation.look_up(
+                project, lambda it: Structure(it).find(name, Relation(relation), depth)
+            )
             found += [self._json(project, hit) for hit in hits]
         return found
 

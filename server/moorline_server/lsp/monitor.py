@@ -83,7 +83,9 @@ class Monitor:
         is_busy = self._is_announced or summary.state not in ("ready", "failed")
         self._busy_since = (self._busy_since or time.monotonic()) if is_busy else None
         if self._token and is_busy:
-            progress.report(self._token, types.WorkDoneProgressReport(message=summary.message, percentage=summary.percent))
+            progress.report(
+                self._token, types.WorkDoneProgressReport(message=summary.message, percentage=summary.percent)
+            )
         elif self._token:
             progress.end(self._token, types.WorkDoneProgressEnd(message=summary.message))
             self._token = ""
@@ -91,4 +93,6 @@ class Monitor:
             if self._is_announced or time.monotonic() - self._busy_since > _PATIENCE_SECONDS:
                 self._token = next(self._tokens)
                 server.window_work_done_progress_create(types.WorkDoneProgressCreateParams(self._token))
-                progress.begin(self._token, types.WorkDoneProgressBegin("Moorline", message=summary.message, percentage=0))
+                progress.begin(
+                    self._token, types.WorkDoneProgressBegin("Moorline", message=summary.message, percentage=0)
+                )

@@ -104,7 +104,9 @@ def _add_synchronisation(editor: Editor) -> None:
     @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def configure(params: types.DidChangeConfigurationParams) -> None:
         settings = params.settings
-        editor.window.configure(given=settings.get("moorline", settings or None) if isinstance(settings, dict) else None)
+        editor.window.configure(
+            given=settings.get("moorline", settings or None) if isinstance(settings, dict) else None
+        )
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
     def change_folders(params: types.DidChangeWorkspaceFoldersParams) -> None:

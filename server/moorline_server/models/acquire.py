@@ -156,4 +156,6 @@ def _checked(path: Path) -> Path:
         cause = "is not a GGUF file"
     except OSError as error:
         cause = f"cannot be read ({first_line(error)})"
-    raise MoorlineError(f"The model {path} {cause}. Delete it and fetch it again, or choose a preset such as smollm2-135m.")
+    raise MoorlineError(
+        f"The model {path} {cause}. Delete it and fetch it again, or choose a preset such as smollm2-135m."
+    )

@@ -66,6 +66,8 @@ class LanguageModel(Protocol):
     context_size: int
     format: PromptFormat
     spellings: dict[int, str]  # of its control tokens
+    trouble: str  # why it does not answer at present
+    checks_drafts: bool  # whether several rows of logits cost little more than one
 
     def predict(self, tokens: Tokens, rows: int, stop: Stop) -> Logits:
         """The logits that follow each of the last `rows` tokens."""

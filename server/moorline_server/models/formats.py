@@ -63,13 +63,17 @@ class PromptFormat:
         return [*parts, markers.file, f"{material.path}\n", *middle]
 
 
-def detect_format(model_name: str, special: Mapping[str, int], declared: Markers | None, start: tuple[int, ...]) -> PromptFormat:
+def detect_format(
+    model_name: str, special: Mapping[str, int], declared: Markers | None, start: tuple[int, ...]
+) -> PromptFormat:
     """`special` maps control tokens' spellings to their ids; `declared` is what the file's metadata names."""
 
     def markers(spelling: Callable[[str], str], repository: str, file: str) -> Markers | None:
         ids = [special.get(spelling(f"fim_{role}")) for role in ("prefix", "suffix", "middle")]
         found = [token for token in ids if token is not None]
-        return Markers(found[0], found[1], found[2], special.get(repository), special.get(file)) if found == ids else None
+        return (
+            Markers(found[0], found[1], found[2], special.get(repository), special.get(file)) if found == ids else None
+        )
 
     if qwen := markers("<|{}|>".format, "<|repo_name|>", "<|file_sep|>"):
         return PromptFormat("qwen2.5-coder", qwen, start)

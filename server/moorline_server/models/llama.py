@@ -37,7 +37,17 @@ def _flag_reader() -> object:
     return ctypes.cast(library.strlen, llama.ggml_abort_callback)
 
 
+def build_features() -> tuple[str, bool]:
+    """What llama.cpp was compiled to use, and whether that includes a GPU."""
+    llama.llama_log_set(_keep_errors, ctypes.c_void_p())
+    llama.llama_backend_init()
+    return llama.llama_print_system_info().decode(errors="replace"), bool(llama.llama_supports_gpu_offload())
+
+
 class LlamaModel:
+    trouble = ""
+    checks_drafts = True
+
     def __init__(self, path: Path, threads: int, gpu_layers: int) -> None:
         llama.llama_log_set(_keep_errors, ctypes.c_void_p())
         llama.llama_backend_init()
@@ -46,7 +56,9 @@ class LlamaModel:
         options.n_gpu_layers = gpu_layers
         model = llama.llama_model_load_from_file(os.fsencode(path), options)
         if not model:
-            raise _broken(path, _errors[0].rpartition("error loading model: ")[2] if _errors else "llama.cpp refused it")
+            raise _broken(
+                path, _errors[0].rpartition("error loading model: ")[2] if _errors else "llama.cpp refused it"
+            )
         self.context_size = min(_CONTEXT_TOKENS, llama.llama_model_n_ctx_train(model))
         can_rewind = not (llama.llama_model_is_recurrent(model) or llama.llama_model_is_hybrid(model))
         writes_text = can_rewind and self._metadata(model, "{}.attention.causal") != "false"
@@ -66,7 +78,9 @@ class LlamaModel:
     def predict(self, tokens: Tokens, rows: int, stop: Stop) -> Logits:
         sequence = self._rewind(tokens, len(tokens) - rows)
         while len(tokens) - len(self._held[sequence]) > _BATCH_TOKENS:
-            self._decode(sequence, tokens[: min(len(self._held[sequence]) + _BATCH_TOKENS, len(tokens) - rows)], 0, stop)
+            self._decode(
+                sequence, tokens[: min(len(self._held[sequence]) + _BATCH_TOKENS, len(tokens) - rows)], 0, stop
+            )
         self._decode(sequence, tokens, rows, stop)
         shape = (rows, len(self.vocabulary.pieces))
         logits: Logits = np.ctypeslib.as_array(llama.llama_get_logits(self._context), shape)
@@ -123,7 +137,9 @@ class LlamaModel:
             llama.llama_memory_seq_rm(self._memory, sequence, start, -1)
             if status == _ABORTED:
                 raise StoppedError
-            raise MoorlineError(f"The model failed (llama.cpp status {status}). Free some memory or choose a smaller one.")
+            raise MoorlineError(
+                f"The model failed (llama.cpp status {status}). Free some memory or choose a smaller one."
+            )
         self._held[sequence] = tokens
 
     def _read_vocabulary(self) -> None:
@@ -137,7 +153,9 @@ class LlamaModel:
             pieces.append(piece)
         self.vocabulary = Vocabulary(pieces, self._encode)
         self.spellings = {token: spelling for spelling, token in special.items()}
-        named = [role(vocab) for role in (llama.llama_vocab_fim_pre, llama.llama_vocab_fim_suf, llama.llama_vocab_fim_mid)]
+        named = [
+            role(vocab) for role in (llama.llama_vocab_fim_pre, llama.llama_vocab_fim_suf, llama.llama_vocab_fim_mid)
+        ]
         start = (llama.llama_vocab_bos(vocab),) if llama.llama_vocab_get_add_bos(vocab) else ()
         declared = Markers(*named) if min(named) >= 0 else None
         self.format = detect_format(self.name, special, declared, start)
@@ -166,7 +184,9 @@ class LlamaModel:
 
 
 def _shared_length(first: Tokens, second: Tokens) -> int:
-    return next((n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), min(len(first), len(second)))
+    return next(
+        (n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), min(len(first), len(second))
+    )
 
 
 def _broken(path: Path, cause: str) -> MoorlineError:

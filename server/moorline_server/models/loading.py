@@ -6,7 +6,7 @@ import hashlib
 import os
 import platform
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
@@ -15,7 +15,7 @@ from moorline_indexer.errors import MoorlineError, first_line
 from moorline_indexer.spec import cache_home
 from moorline_server.models.acquire import ModelFile, OnStep, acquire
 from moorline_server.models.base import LanguageModel
-from moorline_server.models.pace import TOO_SLOW, Pace, pace_of
+from moorline_server.models.pace import Pace, pace_of
 from moorline_server.models.presets import Calibration, calibration_of
 from moorline_server.settings import Settings
 
@@ -34,8 +34,16 @@ class LoadedModel:
     notices: tuple[str, ...] = ()
 
 
-def load_model(settings: Settings, on_step: OnStep) -> LoadedModel:
-    return open_model(acquire(settings.model, on_step), settings, on_step)
+def load_model(settings: Settings, on_step: OnStep, role: str = "completion") -> LoadedModel:
+    name = settings.ask_model if role == "ask" else settings.model
+    if settings.model_url:
+        from moorline_server.models.remote import RemoteModel
+
+        remote = RemoteModel(settings.model_url, name or settings.model)
+        notice = f"Your code now leaves this machine: prompts go to {settings.model_url}, with secrets masked."
+        return LoadedModel(remote.name, remote, Pace(remote.measure_speed()), calibration_of(remote.name), (notice,))
+    loaded = open_model(acquire(name, on_step, role), settings, on_step)
+    return replace(loaded, notices=loaded.notices[:-1]) if role == "ask" and loaded.pace.is_too_slow else loaded
 
 
 def open_model(file: ModelFile, settings: Settings, on_step: OnStep) -> LoadedModel:
@@ -47,11 +55,13 @@ def open_model(file: ModelFile, settings: Settings, on_step: OnStep) -> LoadedMo
     try:
         from moorline_server.models.llama import LlamaModel
     except (ImportError, OSError, RuntimeError) as error:
-        raise MoorlineError(f"llama.cpp could not be loaded ({first_line(error)}). Reinstall llama-cpp-python.") from error
+        raise MoorlineError(
+            f"llama.cpp could not be loaded ({first_line(error)}). Reinstall llama-cpp-python."
+        ) from error
     model = LlamaModel(file.path, threads, settings.gpu_layers)
     pace = pace_of(model, record.with_suffix(".pace"), threads)
     notices = [file.notice] if file.notice else []
-    if pace.tokens_per_second < TOO_SLOW:
+    if pace.is_too_slow:
         remedy = "Close other programs" if file.name == "smollm2-135m" else "Set `model` to smollm2-135m"
         notices.append(f"{file.name} is slow here: it reads {pace.tokens_per_second:.0f} tokens a second. {remedy}.")
     return LoadedModel(file.name, model, pace, calibration_of(model.name), tuple(notices))

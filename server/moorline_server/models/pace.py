@@ -8,7 +8,7 @@ from pathlib import Path
 from moorline_server.models.base import LanguageModel, Stop
 
 # Under this many tokens a second, a suggestion comes too late to be of use while typing.
-TOO_SLOW = 40.0
+_TOO_SLOW = 40.0
 _SAMPLE = "def area(width, height):\n    return width * height\n"
 _SAMPLE_TOKENS = 128
 _SAMPLE_SECONDS = 0.5
@@ -19,6 +19,10 @@ _STEP = 16
 @dataclass(frozen=True)
 class Pace:
     tokens_per_second: float
+
+    @property
+    def is_too_slow(self) -> bool:
+        return self.tokens_per_second < _TOO_SLOW
 
     @property
     def quick(self) -> int:

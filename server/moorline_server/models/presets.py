@@ -43,13 +43,24 @@ PRESETS = {
         _qwen("7B", 8_100),
         Preset("smollm2-135m", "HuggingFaceTB/SmolLM2-135M", "", 271, calibration=Calibration(0.5, 1.0)),
         Preset("smollm2-360m", "HuggingFaceTB/SmolLM2-360M", "", 726, calibration=Calibration(0.5, 1.0)),
+        Preset(
+            "qwen2.5-coder-1.5b-instruct",
+            "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF",
+            "qwen2.5-coder-1.5b-instruct-q4_k_m.gguf",
+            1_120,
+            role="ask",
+        ),
+        Preset("smollm2-135m-instruct", "HuggingFaceTB/SmolLM2-135M-Instruct", "", 271, role="ask"),
     )
 }
 # For each role: the default, and what stands in while the default cannot be had.
-DEFAULTS = {"completion": (PRESETS["qwen2.5-coder-0.5b"], PRESETS["smollm2-135m"])}
+DEFAULTS = {
+    "completion": (PRESETS["qwen2.5-coder-0.5b"], PRESETS["smollm2-135m"]),
+    "ask": (PRESETS["qwen2.5-coder-1.5b-instruct"], PRESETS["smollm2-135m-instruct"]),
+}
 
 
 def calibration_of(name: str) -> Calibration:
     """By a preset's name, or by the name in a GGUF file's metadata."""
     plain = name.lower().replace(" ", "-")
-    return next((preset.calibration for preset in PRESETS.values() if plain.endswith(preset.name)), Calibration())
+    return next((preset.calibration for preset in PRESETS.values() if preset.name in plain), Calibration())

@@ -13,7 +13,7 @@ from moorline_server.models.base import Stop
 from moorline_server.models.loading import LoadedModel
 
 IDLE_SECONDS = 20 * 60.0
-_RETRY_SECONDS = 30.0
+_RETRY_SECONDS = 10.0
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Self
@@ -27,6 +28,7 @@ class Project:
         self.catalog = Catalog(self.spec.catalog_path)
         self.keeper = KeeperClient(self.spec, vectors=vectors) if root and not self.refusal else None
         self.progress = Progress() if self.keeper else _NOTHING_TO_INDEX  # as of the last `poll` or `wait`
+        self._is_attending = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -68,8 +70,19 @@ class Project:
         """Nothing if the reranker cannot be had."""
         with contextlib.suppress(MoorlineError):
             if self.keeper:
-                return self.keeper.rerank(query, texts)
+                return self.keeper.rerank(self.settings.reranker, query, texts)
         return []
+
+    def attend_to(self, path: str) -> None:
+        """Tell a busy keeper where the user is at work, without waiting for it."""
+
+        def tell(keeper: KeeperClient) -> None:
+            with contextlib.suppress(MoorlineError):
+                keeper.attend(path)
+            self._is_attending.release()
+
+        if self.keeper and not self.progress.has_vectors and self._is_attending.acquire(blocking=False):
+            threading.Thread(target=tell, args=[self.keeper], daemon=True).start()
 
     def path_of(self, file: Path) -> str:
         """Relative to the root for the workspace's own files, and absolute for others."""

@@ -1,7 +1,7 @@
 """Everything that one editor window holds, and its status."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 

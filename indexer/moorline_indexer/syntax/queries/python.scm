@@ -7,9 +7,9 @@
 (assignment left: (tuple_pattern (identifier) @name)) @variable
 (type_alias_statement left: (type (identifier) @name)) @variable
 
-((assignment left: (attribute object: (identifier) @owner attribute: (identifier) @name)) @attribute
- (#any-of? @owner "self" "cls"))
-((assignment left: (pattern_list (attribute object: (identifier) @owner attribute: (identifier) @name))) @attribute
- (#any-of? @owner "self" "cls"))
+((assignment left: (attribute object: (identifier) @self attribute: (identifier) @name)) @attribute
+ (#any-of? @self "self" "cls"))
+((assignment left: (pattern_list (attribute object: (identifier) @self attribute: (identifier) @name))) @attribute
+ (#any-of? @self "self" "cls"))
 
 [(import_statement) (import_from_statement)] @import

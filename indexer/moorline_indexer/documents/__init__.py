@@ -1,0 +1,1 @@
+"""Prose and records as chunks: Markdown, text, notebooks, HTML, PDF, Word, tables and commit messages."""

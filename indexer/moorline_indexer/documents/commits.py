@@ -1,0 +1,63 @@
+"""Commit messages, read by dulwich. Git itself is never run, since a repository's settings can name programs."""
+
+import logging
+import os
+from datetime import datetime, timedelta, timezone
+from itertools import islice
+from pathlib import Path
+
+from moorline_indexer.syntax.chunks import Chunk
+from moorline_indexer.workspace.reading import normalize
+from moorline_indexer.workspace.secrets import mask_secrets
+
+# Nothing under `.git` is ever indexed, so no file has a path like a commit's.
+COMMITS = ".git/commits/"
+MAX_COMMITS = 500
+_MAX_FILES_NAMED = 20
+_MAX_MESSAGE_CHARACTERS = 3_000
+
+
+class History:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._head, self._paths = b"", list[str]()
+
+    def paths(self) -> list[str]:
+        """Of the latest commits that lead to HEAD. None for a repository that is empty or cannot be read."""
+        if not os.path.lexists(self._root / ".git"):
+            return []
+        from dulwich.repo import Repo
+
+        try:
+            with Repo(str(self._root)) as repository:
+                if (head := repository.head()) != self._head:
+                    commits = (entry.commit for entry in repository.get_walker(max_entries=MAX_COMMITS))
+                    self._head, self._paths = head, [COMMITS + commit.id.decode() for commit in commits]
+        except Exception as error:  # the history is an extra, and a repository can be damaged in any way
+            logging.getLogger(__name__).info("The history cannot be read: %r", error)
+            self._head, self._paths = b"", []
+        return self._paths
+
+    def chunk(self, path: str) -> Chunk:
+        from dulwich.diff_tree import tree_changes
+        from dulwich.objects import Commit
+        from dulwich.repo import Repo
+
+        with Repo(str(self._root)) as repository:
+            commit = repository[path.removeprefix(COMMITS).encode()]
+            assert isinstance(commit, Commit)
+            try:
+                parent = getattr(repository[commit.parents[0]], "tree", None) if commit.parents else None
+                changes = islice(tree_changes(repository.object_store, parent, commit.tree), _MAX_FILES_NAMED)
+                files = [entry.path for change in changes if (entry := change.new or change.old) and entry.path]
+            except KeyError:  # a shallow or partial clone
+                files = []
+        day = datetime.fromtimestamp(commit.author_time, timezone(timedelta(seconds=commit.author_timezone))).date()
+        message = _text(commit.message).strip()[:_MAX_MESSAGE_CHARACTERS]
+        author = _text(commit.author).partition("<")[0].strip()
+        text = f"{message}\nCommitted on {day} by {author}.\nFiles: {', '.join(map(_text, files))}\n"
+        return Chunk(1, text.count("\n"), message.partition("\n")[0][:100], text)
+
+
+def _text(data: bytes) -> str:
+    return mask_secrets(normalize(data.decode(errors="replace")).replace("\0", ""))

@@ -1,0 +1,65 @@
+"""A place in the workspace, as searches and answers give it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from moorline_indexer.documents.commits import COMMITS
+from moorline_indexer.store.catalog import StoredChunk
+
+_MAX_EXCERPT_CHARACTERS = 6_000
+
+
+@dataclass(frozen=True)
+class Hit:
+    path: str
+    start_line: int
+    end_line: int
+    symbol: str
+    excerpt: str
+    routes: tuple[str, ...] = ()  # how it was found
+    distance: float | None = None  # the cosine distance, if Chroma found it
+    score: float = 0.0
+    page: int = 0
+    relevance: float | None = None  # the reranker's logit
+    line: int = 0  # of the name or the call, for a structural hit
+    depth: int = 0  # links from the name that was asked about
+    is_exact: bool | None = None  # false: only the name matches. None for what is retrieved
+
+    @classmethod
+    def of(cls, chunk: StoredChunk, routes: tuple[str, ...], distance: float | None = None, score: float = 0.0) -> Self:
+        text = chunk.text.rstrip()
+        end = max(chunk.start_line, chunk.end_line - max(0, chunk.text[len(text) :].count("\n") - 1))
+        return cls(chunk.path, chunk.start_line, end, chunk.symbol, text, routes, distance, score, chunk.page)
+
+    @property
+    def commit(self) -> str:
+        return self.path.removeprefix(COMMITS) if self.path.startswith(COMMITS) else ""
+
+    @property
+    def is_in_a_file(self) -> bool:
+        return not self.commit
+
+    @property
+    def place(self) -> str:
+        if self.commit:
+            return f"commit {self.commit[:10]}"
+        if self.page:
+            return f"{self.path}, page {self.page}"
+        if self.path.lower().endswith(".docx"):
+            return self.path
+        is_one_line = self.line or self.start_line == self.end_line
+        return f"{self.path}:{self.line or self.start_line}" + ("" if is_one_line else f"-{self.end_line}")
+
+    def to_json(self) -> dict[str, object]:
+        always = {
+            "path": self.path,
+            "start_line": self.start_line,
+            "end_line": self.end_line,
+            "symbol": self.symbol,
+            "excerpt": self.excerpt[:_MAX_EXCERPT_CHARACTERS],
+            "route": "+".join(self.routes),
+            "distance": None if self.distance is None else round(self.distance, 3),
+        }
+        extras = {"page": self.page, "commit": self.commit, "line": self.line, "depth": self.depth}
+        exact = {} if self.is_exact is None else {"exact": self.is_exact}
+        return {**always, **{key: value for key, value in extras.items() if value}, **exact}

@@ -1,0 +1,49 @@
+"""Rewrite what a person typed into what each route of a search can use."""
+
+import re
+from dataclasses import dataclass
+
+from moorline_indexer.words import split_name, words_in
+from moorline_indexer.workspace.reading import normalize
+from moorline_indexer.workspace.secrets import mask_secrets
+
+FILLER = frozenset(
+    ["a", "an", "the", "of", "to", "in", "on", "at", "by", "for", "from", "with", "into", "as", "and", "or", "is", "are", "was", "were", "be", "been", "it", "its", "this", "that", "these", "those", "i", "we", "you", "my", "our", "your", "me", "us", "do", "does", "did", "can", "could", "should", "would", "will", "how", "what", "where", "which", "who", "when", "why", "there", "any", "some", "please", "using", "use", "used", "way"]
+)
+_MAX_CHARACTERS = 1_000
+_MAX_WORDS = 40
+_NAME = re.compile(r"`([\w.]+)|([^\W\d]\w*(?:\.[^\W\d]\w+)+)|(\w+)\(|(\w*(?:_|[a-z][A-Z]|[A-Z]{2}[a-z]{2})\w*)")
+_NEXT_QUESTION = re.compile(r"\?\s+(?=\w)|[;,]?\s+and\s+(?=(?:how|what|where|which|who|when|why)\s+\w+\s+\w+)", re.I)
+# People name the language as they would to a web search, and every chunk is in it.
+_LANGUAGE = re.compile(r"(?i)\b(?:(?:in|using|with|for) )?(?:python ?[23]?|javascript|typescript|golang)\b")
+_OPENING = re.compile(r"(?i)^\s*(?:how|where) (?:to|(?:do|does|can|would|should) (?:i|we|you|one))\b")
+
+
+@dataclass(frozen=True)
+class Query:
+    meaning: str  # for the embedder
+    words: tuple[str, ...]
+    names: tuple[str, ...]  # what is spelled like code
+
+
+def rewrite(text: str) -> list[Query]:
+    """One query for each question in the text."""
+    text = mask_secrets(normalize(text[:_MAX_CHARACTERS])).strip()
+    parts = [part for part in _NEXT_QUESTION.split(text) if len(part.split()) > 2]
+    return [_query(part) for part in (parts if len(parts) > 1 else [text]) if re.search(r"\w", part)]
+
+
+def names_spelled_as_code(text: str) -> list[str]:
+    return list(dict.fromkeys(name.strip(".") for groups in _NAME.findall(text) for name in groups if name.strip("._")))
+
+
+def content_words(text: str) -> list[str]:
+    return [word for word in words_in(text) if word not in FILLER]
+
+
+def _query(text: str) -> Query:
+    plain = " ".join(_OPENING.sub("", _LANGUAGE.sub(" ", text)).split()) or text
+    names = names_spelled_as_code(text) or ([text] if text.isidentifier() else [])
+    spelled_out = " ".join(word for name in names for word in split_name(name))
+    words = dict.fromkeys(content_words(plain) or words_in(text))
+    return Query(f"{plain} {spelled_out}".strip(), tuple(words)[:_MAX_WORDS], tuple(names[:_MAX_WORDS]))

@@ -1,0 +1,93 @@
+"""A team's vectors on a Chroma server, under the hash of their text. No source text or path is sent.
+
+Vectors are only ever added there. Searches run on the local collection, which holds the user's own chunks alone.
+"""
+
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
+from threading import Thread
+from typing import TYPE_CHECKING, TypeVar
+from urllib.parse import urlsplit
+
+import numpy as np
+
+from moorline_indexer.errors import first_line
+from moorline_indexer.store.schema import digest_of
+
+if TYPE_CHECKING:
+    from chromadb import Collection
+
+KEY_VARIABLE = "MOORLINE_CHROMA_KEY"
+_Result = TypeVar("_Result")
+_ANSWER_SECONDS = 20.0
+_RETRY_SECONDS = 60.0
+
+
+class SharedVectors:
+    """A server that fails is left alone for a while, and `failure` says why."""
+
+    def __init__(self, url: str, embedder: str) -> None:
+        self.failure = ""
+        self._url, self._name = url, f"moorline-{digest_of(embedder)[:16]}"
+        self._collection: Collection | None = None
+        self._failed_at = -_RETRY_SECONDS
+
+    def retry(self) -> None:
+        self._failed_at = -_RETRY_SECONDS
+
+    def fetch(self, keys: Sequence[str]) -> dict[str, bytes]:
+        def get(collection: "Collection") -> dict[str, bytes]:
+            found = collection.get(ids=list(keys), include=["embeddings"])
+            rows = np.asarray(found["embeddings"], np.float32)
+            return {key: row.tobytes() for key, row in zip(found["ids"], rows, strict=True) if np.isfinite(row).all()}
+
+        return self._try(get) or {}
+
+    def lacking(self, keys: Sequence[str]) -> list[str]:
+        present = self._try(lambda collection: set(collection.get(ids=list(keys), include=[])["ids"]))
+        return [] if present is None else [key for key in keys if key not in present]
+
+    def publish(self, vectors: Mapping[str, bytes]) -> None:
+        if vectors:
+            rows = np.stack([np.frombuffer(vector, np.float32) for vector in vectors.values()])
+            self._try(lambda collection: collection.add(ids=list(vectors), embeddings=rows))
+
+    def _try(self, work: Callable[["Collection"], _Result]) -> _Result | None:
+        """Chroma's client has no time-out, so it runs on a thread that can be left behind."""
+        if time.monotonic() - self._failed_at < _RETRY_SECONDS:
+            return None
+        future: Future[_Result] = Future()
+
+        def run() -> None:
+            try:
+                self._collection = self._collection or self._connect()
+                future.set_result(work(self._collection))
+            except Exception as error:  # the client raises plain exceptions
+                future.set_exception(error)
+
+        Thread(target=run, daemon=True).start()
+        try:
+            result, self.failure = future.result(_ANSWER_SECONDS), ""
+        except Exception as error:
+            self._collection, self._failed_at = None, time.monotonic()
+            self.failure = (
+                f"The Chroma server at {self._url} cannot be used ({first_line(error)}). "
+                "Work goes on locally; check `chroma_url` and the server."
+            )
+            return None
+        return result
+
+    def _connect(self) -> "Collection":
+        import chromadb
+
+        parts, key = urlsplit(self._url), os.environ.get(KEY_VARIABLE)
+        client = chromadb.HttpClient(
+            host=self._url.rstrip("/"),
+            port=parts.port or (443 if parts.scheme == "https" else 80),
+            ssl=parts.scheme == "https",
+            headers={"Authorization": f"Bearer {key}", "X-Chroma-Token": key} if key else None,
+            settings=chromadb.Settings(anonymized_telemetry=False),
+        )
+        return client.get_or_create_collection(self._name, embedding_function=None)

@@ -1,0 +1,1 @@
+"""Answers to questions: exact where they can be, cited where they cannot."""

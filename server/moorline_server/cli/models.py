@@ -1,0 +1,84 @@
+"""`moorline models`."""
+
+import shutil
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+
+from moorline_indexer import hub
+from moorline_indexer.errors import MoorlineError
+from moorline_server.cli import terminal
+from moorline_server.models.acquire import acquire
+from moorline_server.models.presets import DEFAULTS, PRESETS
+
+_OTHER_FOLDERS = {
+    "Xenova--all-MiniLM-L6-v2": ("embedder", "Apache-2.0"),
+    "sentence-transformers": ("embedders, rerankers", "see each model"),
+}
+
+
+def run(action: str, name: str, *, as_json: bool) -> None:
+    if action == "fetch":
+        with terminal.progress() as on_step:
+            file = acquire(name, on_step)
+        terminal.tell(f"{file.name} is in {file.path}.")
+    elif action == "remove":
+        folder = PRESETS[name.lower()].path.parent if name.lower() in PRESETS else hub.folder_of(name)
+        if folder not in _folders():
+            raise MoorlineError(f"{name} is not on this machine. `moorline models` lists what is.")
+        size = _megabytes(folder)
+        shutil.rmtree(folder)
+        terminal.tell(f"Removed {name}, which frees {size:,} MB.")
+    if as_json:
+        terminal.show_json(_rows())
+    elif action == "list":
+        _show(_rows())
+
+
+def _rows() -> list[dict[str, object]]:
+    defaults = [pair[0] for pair in DEFAULTS.values()]
+    rows: list[dict[str, object]] = [
+        {
+            "name": preset.name,
+            "role": preset.role,
+            "default": preset in defaults,
+            "licence": preset.licence,
+            "download_mb": preset.megabytes,
+            "on_disk_mb": _megabytes(preset.path.parent) if preset.path.is_file() else 0,
+        }
+        for preset in PRESETS.values()
+    ]
+    for folder in _folders():
+        if all(preset.path.parent != folder for preset in PRESETS.values()) and (size := _megabytes(folder)):
+            role, licence = _OTHER_FOLDERS.get(folder.name, ("other", "see its page"))
+            name = folder.name.replace("--", "/")
+            rows.append(
+                {
+                    "name": name,
+                    "role": role,
+                    "default": False,
+                    "licence": licence,
+                    "download_mb": size,
+                    "on_disk_mb": size,
+                }
+            )
+    return rows
+
+
+def _show(rows: list[dict[str, object]]) -> None:
+    table = Table("Model", "For", "Licence", "Download", "On disk", box=None, pad_edge=False)
+    for row in rows:
+        role = f"{row['role']}{' (default)' if row['default'] else ''}"
+        on_disk = f"{row['on_disk_mb']:,} MB" if row["on_disk_mb"] else "no"
+        table.add_row(str(row["name"]), role, str(row["licence"]), f"{row['download_mb']:,} MB", on_disk)
+    Console(markup=False, width=110).print(table)
+    terminal.tell(f"Models are kept in {hub.models_home()}.")
+
+
+def _folders() -> list[Path]:
+    return sorted(folder for folder in hub.models_home().glob("*") if folder.is_dir())
+
+
+def _megabytes(folder: Path) -> int:
+    return round(sum(file.lstat().st_size for file in folder.rglob("*")) / 1e6)

@@ -1,0 +1,1 @@
+"""Measure completions on hidden lines of the user's own code."""

@@ -1,0 +1,108 @@
+"""Make a private copy of a workspace with some lines taken out. The workspace itself is only read."""
+
+import random
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+
+from moorline_indexer.documents.kinds import is_wanted
+from moorline_indexer.lookup.symbols import analyse_buffer
+from moorline_indexer.syntax.languages import PYTHON, Language, language_of
+from moorline_indexer.workspace.reading import UnreadableError, read_source
+from moorline_indexer.workspace.rules import Rules
+from moorline_indexer.workspace.scan import Scanner
+from moorline_indexer.workspace.secrets import mask_secrets
+from moorline_server.completion.lexing import indentation, lex
+from moorline_server.completion.site import Site
+
+_SHORTEST, _LONGEST = 12, 110
+
+
+@dataclass(frozen=True)
+class Case:
+    site: Site  # holds the start of the line, and nothing else of any hidden line
+    truth: str  # the rest of that line
+    language: str
+
+
+@dataclass(frozen=True)
+class Copy:
+    cases: list[Case]
+    names: frozenset[str]  # all that the whole workspace spells
+
+
+def hide_lines(root: Path, exclude: tuple[str, ...], copy: Path, count: int, seed: int) -> Copy:
+    """Languages take turns, and a function loses at most one line. Only source files are copied."""
+    scanner = Scanner(
+        root,
+        Rules(root, exclude),
+        lambda path: bool(language_of(path)) and is_wanted(path, with_records=False),
+        lambda _: None,
+    )
+    texts = {}
+    for found in scanner.scan(""):
+        try:
+            texts |= {} if found.problem else {found.path: mask_secrets(read_source(root / found.path))}
+        except UnreadableError:
+            continue
+    chance, hidden = random.Random(seed), defaultdict[str, list[int]](list)
+    for path, row in _choose(texts, count, chance):
+        hidden[path].append(row)
+    cases = []
+    for path, text in texts.items():
+        lines, language = text.split("\n"), language_of(path)
+        assert language
+        kept = [_stand_in(line, language) if row in hidden[path] else line for row, line in enumerate(lines)]
+        (copy / path).parent.mkdir(parents=True, exist_ok=True)
+        (copy / path).write_text("\n".join(kept), encoding="utf-8-sig")
+        for row in sorted(hidden[path]):
+            starts = [word.start() for word in re.finditer(r"\w+|\S", lines[row])]
+            column = chance.choice(starts[: len(starts) // 2 + 1])
+            site = Site(path, "\n".join([*kept[:row], lines[row][:column]]), "\n".join(["", *kept[row + 1 :]]))
+            cases.append(Case(site, lines[row][column:].rstrip(), language.name))
+    return Copy(cases, frozenset(name for text in texts.values() for name in re.findall(r"\w+", text)))
+
+
+def _choose(texts: dict[str, str], count: int, chance: random.Random) -> list[tuple[str, int]]:
+    by_language = defaultdict[Language | None, list[tuple[str, int]]](list)
+    paths = chance.sample(sorted(texts), len(texts))
+    for path in paths:
+        if len(by_language[language_of(path)]) < 20 * count:
+            by_language[language_of(path)] += [
+                (path, chance.choice(rows)) for rows in _rows_by_function(path, texts[path]) if rows
+            ]
+    queues = [chance.sample(places, len(places)) for places in by_language.values()]
+    return [place for turn in zip_longest(*queues) for place in turn if place][:count]
+
+
+def _rows_by_function(path: str, text: str) -> list[list[int]]:
+    """Rows that hold one whole statement, neither tiny nor huge."""
+    lines, language = text.split("\n"), language_of(path)
+    assert language
+    blanked = lex(text, language.comment).code
+    offsets = [0, *(match.end() for match in re.finditer("\n", text))]
+
+    def is_a_statement(row: int) -> bool:
+        line, code = lines[row].strip(), blanked[offsets[row] : offsets[row] + len(lines[row])].strip()
+        is_whole = all(code.count(opener) == code.count(closer) for opener, closer in ("()", "[]", "{}"))
+        is_code = (
+            _SHORTEST <= len(line) <= _LONGEST
+            and len(code) == len(line)
+            and "***" not in line
+            and line[0] not in "\"'#/*@)]}."
+        )
+        stands_alone = not line.endswith((",", ":", "\\")) and not lines[row - 1].rstrip().endswith(
+            (",", "(", "[", "\\")
+        )
+        return is_whole and is_code and stands_alone
+
+    functions = [
+        it for it in analyse_buffer(path, text).outline.symbols if it.kind in ("function", "method") and not it.is_local
+    ]
+    return [[row for row in range(it.line, min(it.end_line, len(lines))) if is_a_statement(row)] for it in functions]
+
+
+def _stand_in(line: str, language: Language) -> str:
+    return indentation(line) + "..." if language is PYTHON else ""

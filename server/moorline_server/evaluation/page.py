@@ -1,0 +1,95 @@
+"""The results as one HTML page that loads nothing and runs nothing."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+from moorline_server.evaluation.scoring import Outcome
+from moorline_server.evaluation.trial import Trial
+
+MEASURES = {
+    "exact_pct": "Exact line, %",
+    "edit_similarity_pct": "Edit similarity, %",
+    "invented_pct": "Invented a name, %",
+    "latency_p50_ms": "Wait, median, ms",
+    "latency_p95_ms": "Wait, 95th percentile, ms",
+}
+SIDES = {"with_retrieval": "With retrieval", "without_retrieval": "Without retrieval"}
+_CASES_SHOWN = 25
+_LEFT, _SCALE, _BAR = 250, 4.4, 26
+_STYLE = """
+:root { color-scheme: light dark; --good: #1a7f5a; --plain: #8a93a0; --bad: #c4432b; --line: #8884 }
+body { font: 16px/1.5 system-ui, sans-serif; max-width: 52rem; margin: 2rem auto; padding: 0 1rem }
+table { border-collapse: collapse; width: 100%; margin: 1rem 0 } small, .typed { color: var(--plain) }
+th, td { text-align: right; padding: .3rem .6rem; border-bottom: 1px solid var(--line) }
+th:first-child, td:first-child { text-align: left }
+pre { margin: 0 0 1rem; padding: .6rem; border: 1px solid var(--line); border-radius: 6px; overflow-x: auto }
+svg { width: 100%; font-size: 13px; fill: currentColor } svg path { stroke: currentColor }
+.right { color: var(--good) } .wrong { color: var(--bad) }
+.with_retrieval { fill: var(--good) } .without_retrieval { fill: var(--plain) }
+"""
+
+
+def page_of(workspace: str, trials: Sequence[Trial], advice: str) -> str:
+    parts = [
+        '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">",
+        f"<title>Moorline on {escape(workspace)}</title><style>{_STYLE}</style><h1>Moorline on {escape(workspace)}</h1>",
+        f"<p>{len(trials[0].pairs)} lines were hidden and completed. <strong>{escape(advice)}</strong></p>",
+        "<h2>Exact lines</h2>",
+        _chart(trials),
+        "<p><small>Whiskers and brackets are 95% intervals. This page quotes your code.</small></p>",
+        *map(_section, trials),
+    ]
+    return "\n".join(parts) + "\n</html>\n"
+
+
+def with_interval(figures: dict[str, Any], name: str) -> str:
+    low, high = figures[f"{name}_interval"]
+    digits = 0 if name.endswith("_ms") else 1
+    return f"{figures[name]:,.{digits}f} [{low:,.{digits}f}, {high:,.{digits}f}]"
+
+
+def _chart(trials: Sequence[Trial]) -> str:
+    shapes, top = [], 0
+    for trial in trials:
+        for side, title in SIDES.items():
+            value, interval = trial.figures[side]["exact_pct"], trial.figures[side]["exact_pct_interval"]
+            low, high = (_LEFT + _SCALE * end for end in interval)
+            label, middle = escape(f"{trial.model[-22:]}, {title.lower()}"), top + 10
+            shapes += [
+                f'<text x="{_LEFT - 8}" y="{top + 15}" text-anchor="end">{label}</text>',
+                f'<rect class="{side}" x="{_LEFT}" y="{top}" width="{max(1, _SCALE * value):.0f}" height="20"/>',
+                f'<path d="M{low:.0f} {middle - 4}v8m0 -4H{high:.0f}m0 -4v8" fill="none"/>',
+                f'<text x="{high + 6:.0f}" y="{top + 15}">{value:.0f}%</text>',
+            ]
+            top += _BAR
+        top += _BAR // 2
+    return f'<svg viewBox="0 0 740 {top}" role="img" aria-label="The share of exact lines">{"".join(shapes)}</svg>'
+
+
+def _section(trial: Trial) -> str:
+    figures = trial.figures
+    rows = [[title, *(with_interval(figures[side], name) for side in SIDES)] for name, title in MEASURES.items()]
+    for language, counts in figures["languages"].items():
+        rows.append([f"Exact in {language}", *(f"{counts[f'exact_{side}']} of {counts['count']}" for side in SIDES)])
+    table = "".join("<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row) + "</tr>" for row in rows)
+    parts = [
+        f"<h2>{escape(trial.model)}</h2><p>Retrieval adds {with_interval(figures, 'gain_points')} points of exact lines.</p>",
+        f"<table><tr><th></th>{''.join(f'<th>{title}</th>' for title in SIDES.values())}</tr>{table}</table>",
+    ]
+    for verb, sign in (("helped", 1), ("hurt", -1)):
+        pairs = [(on, off) for on, off in trial.pairs if on.is_exact - off.is_exact == sign]
+        cases = "".join(_case(*pair) for pair in pairs[:_CASES_SHOWN]) or "<p>None.</p>"
+        parts.append(f"<h3>Where retrieval {verb}: {len(pairs)}</h3>{cases}")
+    return "\n".join(parts)
+
+
+def _case(on: Outcome, off: Outcome) -> str:
+    site = on.case.site
+    typed = f'<span class="typed">{escape(site.typed.lstrip())}</span>'
+    lines = [
+        f'{title}  {typed}<span class="{"right" if it.is_exact else "wrong"}">{escape(it.text) or "(nothing)"}</span>'
+        for title, it in (("with   ", on), ("without", off))
+    ]
+    return f"<small>{escape(site.path)}:{site.row + 1}</small><pre>{chr(10).join(lines)}</pre>"

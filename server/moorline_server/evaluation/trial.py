@@ -1,0 +1,89 @@
+"""Complete each hidden line with and without retrieval, and compare models by the results."""
+
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from moorline_server.completion.engine import Engine
+from moorline_server.completion.suggestion import Request
+from moorline_server.evaluation.hiding import Copy
+from moorline_server.evaluation.scoring import Outcome, bootstrap, invents_a_name, summarise
+from moorline_server.models.base import Stop
+
+# Someone who asks outright for a suggestion waits about this long.
+_PATIENCE_MS = 2_000
+# A model that is this many points less exact counts as equal, and the quicker one wins.
+_TIE_POINTS = 2.0
+
+
+@dataclass(frozen=True)
+class Trial:
+    model: str
+    with_retrieval: list[Outcome]
+    without_retrieval: list[Outcome]
+
+    @cached_property
+    def figures(self) -> dict[str, Any]:
+        gains = [100.0 * (on.is_exact - off.is_exact) for on, off in self.pairs]
+        gain, low, high = (round(value, 1) for value in bootstrap(gains, statistics.fmean))
+        languages = sorted({it.case.language for it in self.with_retrieval})
+        return {
+            "model": self.model,
+            "with_retrieval": summarise(self.with_retrieval),
+            "without_retrieval": summarise(self.without_retrieval),
+            "gain_points": gain,
+            "gain_points_interval": [low, high],
+            "helped": sum(gain > 0 for gain in gains),
+            "hurt": sum(gain < 0 for gain in gains),
+            "languages": {name: self._of_language(name) for name in languages},
+        }
+
+    @property
+    def pairs(self) -> list[tuple[Outcome, Outcome]]:
+        return list(zip(self.with_retrieval, self.without_retrieval, strict=True))
+
+    def _of_language(self, name: str) -> dict[str, int]:
+        pairs = [(on, off) for on, off in self.pairs if on.case.language == name]
+        return {
+            "count": len(pairs),
+            "exact_with_retrieval": sum(on.is_exact for on, _ in pairs),
+            "exact_without_retrieval": sum(off.is_exact for _, off in pairs),
+        }
+
+
+def run_trial(model: str, copy: Copy, new_engine: Callable[[bool], Engine], on_case: Callable[[int], None]) -> Trial:
+    """The two runs come one after the other, so that neither finds the other's prompt still in memory."""
+    runs: list[list[Outcome]] = []
+    for retrieval in (True, False):
+        engine, outcomes = new_engine(retrieval), list[Outcome]()
+        for case in copy.cases:
+            on_case(len(runs) * len(copy.cases) + len(outcomes))
+            started = time.perf_counter()
+            text = engine.suggest(Request(case.site, is_explicit=True), Stop()).text.partition("\n")[0]
+            outcomes.append(
+                Outcome(case, text, 1_000 * (time.perf_counter() - started), invents_a_name(case, text, copy.names))
+            )
+        runs.append(outcomes)
+    return Trial(model, *runs)
+
+
+def recommend(trials: Sequence[Trial]) -> tuple[Trial, str]:
+    """The most exact of the models that are quick enough here, and why."""
+
+    def figure(trial: Trial, name: str) -> float:
+        return float(trial.figures["with_retrieval"][name])
+
+    quick = [trial for trial in trials if figure(trial, "latency_p50_ms") <= _PATIENCE_MS]
+    best = max((figure(trial, "exact_pct") for trial in quick), default=0)
+    equals = [trial for trial in quick if figure(trial, "exact_pct") >= best - _TIE_POINTS]
+    chosen = min(equals or trials, key=lambda trial: figure(trial, "latency_p50_ms"))
+    if not quick:
+        reason = f"nothing measured answers within {_PATIENCE_MS / 1_000:g} s here, and it is the quickest"
+    elif len(trials) == 1:
+        reason = "it is quick enough here. Repeat --model to compare others"
+    else:
+        reason = f"of the models that answer within {_PATIENCE_MS / 1_000:g} s here, none is clearly more exact"
+    return chosen, f"Use {chosen.model}: {reason}."
