@@ -1,0 +1,143 @@
+"""A small LSP client that drives the real server over standard input and output."""
+
+import itertools
+import json
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+PROGRAM = str(Path(sys.executable).with_name("moorline"))
+MODEL = "smollm2-135m"
+INLINE: Mapping[str, Any] = {"textDocument": {"inlineCompletion": {}}}
+_Value = TypeVar("_Value")
+
+
+class RefusedError(Exception):
+    """The server answered with an error."""
+
+
+def wait_for(condition: Callable[[], _Value], seconds: float = 120, pause: float = 0.05) -> _Value:
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"still not true after {seconds} s")
+        time.sleep(pause)
+    return value
+
+
+class Client:
+    def __init__(
+        self,
+        *roots: Path,
+        settings: Mapping[str, Any] | None = None,
+        abilities: Mapping[str, Any] = INLINE,
+        editor: int | None = None,
+    ) -> None:
+        self.process = subprocess.Popen([PROGRAM, "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.heard: list[tuple[str, Any]] = []  # the server's own notifications and requests
+        self._replies: dict[int, Future[Any]] = {}
+        self._numbers, self._writing = itertools.count(1), threading.Lock()
+        self._open: set[str] = set()
+        threading.Thread(target=self._listen, daemon=True).start()
+        self.capabilities = self.request(
+            "initialize",
+            processId=editor,
+            rootUri=None,
+            workspaceFolders=[{"uri": root.as_uri(), "name": root.name} for root in roots],
+            capabilities=abilities,
+            initializationOptions={"model": MODEL, "threads": 2, **(settings or {})},
+        )["capabilities"]
+        self.notify("initialized")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        try:
+            if self.process.poll() is None:
+                self.send("shutdown")[1].result(30)
+                self.notify("exit")
+                self.process.wait(30)
+        finally:
+            self.process.kill()
+            self.process.wait()
+
+    def ready(self, seconds: float = 3_600) -> Self:
+        def is_ready() -> bool:
+            status = self.command("status")
+            if status["state"] == "failed":
+                raise RefusedError(status["message"])
+            return bool(status["ready"])
+
+        wait_for(is_ready, seconds, 0.1)
+        return self
+
+    def command(self, name: str, **argument: Any) -> Any:
+        return self.request("workspace/executeCommand", command=f"moorline.{name}", arguments=[argument] if argument else [])
+
+    def edit(self, uri: str, text: str, language: str = "python") -> None:
+        document = {"uri": uri, "version": next(self._numbers)}
+        if uri in self._open:
+            self.notify("textDocument/didChange", textDocument=document, contentChanges=[{"text": text}])
+        else:
+            self.notify("textDocument/didOpen", textDocument={**document, "languageId": language, "text": text})
+        self._open.add(uri)
+
+    def close(self, uri: str) -> None:
+        self._open.discard(uri)
+        self.notify("textDocument/didClose", textDocument={"uri": uri})
+
+    def at(self, method: str, uri: str, line: int, character: int, **more: Any) -> Any:
+        position = {"line": line, "character": character}
+        return self.request(f"textDocument/{method}", textDocument={"uri": uri}, position=position, **more)
+
+    def suggest(self, uri: str, line: int, character: int, kind: int = 1) -> str:
+        items = self.at("inlineCompletion", uri, line, character, context={"triggerKind": kind})["items"]
+        return str(items[0]["insertText"]) if items else ""
+
+    def symbols(self, query: str) -> list[str]:
+        return [symbol["name"] for symbol in self.request("workspace/symbol", query=query)]
+
+    def told(self, method: str) -> list[Any]:
+        return [params for name, params in list(self.heard) if name == method]
+
+    def request(self, method: str, **params: Any) -> Any:
+        return self.send(method, **params)[1].result(280)
+
+    def send(self, method: str, **params: Any) -> tuple[int, Future[Any]]:
+        number = next(self._numbers)
+        reply = self._replies[number] = Future()
+        self._write({"id": number, "method": method, "params": params or None})
+        return number, reply
+
+    def notify(self, method: str, **params: Any) -> None:
+        self._write({"method": method, "params": params})
+
+    def _write(self, message: dict[str, Any]) -> None:
+        assert self.process.stdin
+        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        with self._writing:
+            self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+            self.process.stdin.flush()
+
+    def _listen(self) -> None:
+        assert (stream := self.process.stdout)
+        while header := stream.readline():
+            while stream.readline().strip():
+                pass
+            message = json.loads(stream.read(int(header.partition(b":")[2])))
+            if "method" in message:
+                self.heard.append((message["method"], message.get("params")))
+                if "id" in message:
+                    self._write({"id": message["id"], "result": {"applied": True} if "Edit" in message["method"] else None})
+            elif "error" in message:
+                self._replies.pop(message["id"]).set_exception(RefusedError(message["error"]["message"]))
+            else:
+                self._replies.pop(message["id"]).set_result(message.get("result"))
+        for reply in list(self._replies.values()):
+            reply.set_exception(RefusedError("the server has ended"))

@@ -1,0 +1,43 @@
+-- The options given to `setup`, over their defaults.
+local defaults = {
+  cmd = { "moorline", "serve" },
+  settings = {},
+  filetypes = {},
+  keys = {
+    accept = "<Tab>",
+    accept_word = "<M-Right>",
+    accept_line = "<M-Down>",
+    dismiss = "<C-]>",
+    next = "<M-]>",
+    trigger = "<M-\\>",
+  },
+}
+
+local M = { options = defaults, is_paused = false }
+
+function M.apply(options)
+  vim.validate("options", options, "table")
+  for name, value in pairs(options) do
+    if defaults[name] == nil then
+      local message = "Moorline: `%s` is not an option of setup(). The server's settings go under `settings`."
+      vim.notify(message:format(name), vim.log.levels.WARN)
+    else
+      vim.validate(name, value, "table")
+    end
+  end
+  M.options = vim.tbl_deep_extend("force", defaults, options)
+end
+
+function M.is_enabled_for(filetype)
+  local switch = M.options.filetypes[filetype]
+  if switch == nil then
+    switch = M.options.filetypes["*"]
+  end
+  return switch ~= false
+end
+
+function M.settings()
+  return next(M.options.settings) and M.options.settings or vim.empty_dict()
+end
+
+return M

@@ -1,0 +1,44 @@
+-- Moorline for Neovim 0.12. See `:help moorline`.
+local config = require("moorline.config")
+local ghost = require("moorline.ghost")
+local server = require("moorline.server")
+
+local M = {
+  accept = ghost.accept,
+  accept_word = ghost.accept_word,
+  accept_line = ghost.accept_line,
+  dismiss = ghost.dismiss,
+  trigger = ghost.trigger,
+  next = ghost.next,
+}
+
+function M.setup(options)
+  if not vim.lsp.inline_completion then
+    return vim.notify("Moorline needs Neovim 0.12 or later. Upgrade Neovim.", vim.log.levels.ERROR)
+  end
+  config.apply(options or {})
+  require("moorline.commands").define()
+  vim.api.nvim_create_autocmd({ "FileType", "BufEnter" }, {
+    group = vim.api.nvim_create_augroup("moorline", {}),
+    callback = function(event)
+      server.attach(event.buf)
+    end,
+  })
+  server.push_settings()
+  vim.tbl_map(server.attach, vim.tbl_filter(vim.api.nvim_buf_is_loaded, vim.api.nvim_list_bufs()))
+end
+
+--- For a status line, in which it is safe to use as it is.
+function M.status()
+  local status = server.status()
+  if not status then
+    return ""
+  elseif config.is_paused then
+    return "Moorline: paused"
+  end
+  local is_busy = status.state ~= "ready" and status.state ~= "failed"
+  local text = is_busy and status.message or status.state
+  return ("Moorline: %s%s"):format((text:gsub("%%", "")), status.code_leaves_this_machine and " (remote)" or "")
+end
+
+return M

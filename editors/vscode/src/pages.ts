@@ -1,0 +1,82 @@
+// Pages for explanations and answers. They run no script, and everything from the workspace is escaped.
+import * as vscode from "vscode";
+
+import { Answer, Explanation, Hit, placeOf } from "./protocol";
+
+const OPEN = "moorline.openSource";
+const STYLE = `
+  body { max-width: 52rem; line-height: 1.5 } .quiet { opacity: .75 } .prose { white-space: pre-wrap; font-size: 1.1em }
+  pre { padding: .6rem; margin: .2rem 0 1rem; overflow-x: auto; background: var(--vscode-textCodeBlock-background);
+        font-family: var(--vscode-editor-font-family) }`;
+
+export class Page {
+  private panel?: vscode.WebviewPanel;
+
+  constructor(private readonly title: string) {}
+
+  show(body: string): void {
+    if (!this.panel) {
+      const place = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true };
+      this.panel = vscode.window.createWebviewPanel("moorline", this.title, place, { enableCommandUris: [OPEN] });
+      this.panel.onDidDispose(() => (this.panel = undefined));
+    }
+    const policy = `<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">`;
+    this.panel.webview.html = `<!doctype html><html><head>${policy}<style>${STYLE}</style></head><body>${body}</body></html>`;
+    this.panel.reveal(undefined, true);
+  }
+}
+
+export function explanationBody(it: Explanation): string {
+  const parts = [it.text ? `<h2>Suggestion</h2>${code(it.text)}` : `<h2>No suggestion</h2><p>${escape(it.reason)}</p>`];
+  if (it.checks.length || (it.written.trim() && !it.text)) {
+    parts.push(`<p>Before the checks (${escape(it.checks.join(", ") || "confidence")}):</p>${code(it.written)}`);
+  }
+  if (!it.prompt) return parts.join("");
+  const sources = it.context.map((hit) => {
+    const distance = hit.distance === null ? "" : `; distance ${hit.distance.toFixed(2)}`;
+    const facts = `${hit.route}: ${hit.reason}${distance}; ${hit.tokens} tokens`;
+    return `<div>${link(hit, placeOf(hit))} <span class="quiet">${escape(facts)}</span></div>${code(hit.excerpt)}`;
+  });
+  const timings = Object.entries(it.timings_ms).map(([stage, time]) => `${stage} ${Math.round(time)} ms`);
+  const counts = `${it.prompt_tokens} tokens of prompt, ${it.tokens_read} of them read anew`;
+  parts.push(`<h2>Context</h2>${sources.join("") || "<p>The open file alone.</p>"}`, `<h2>Prompt</h2>${code(it.prompt)}`);
+  return `${parts.join("")}<h2>Timings</h2><p>${escape([...timings, counts].join("; "))}.</p>`;
+}
+
+export function answerBody(question: string, { answer, citations }: Answer): string {
+  const text = escape(answer).replace(/ \[(\d+)\]/g, (mark, number: string) => {
+    const hit = citations[Number(number) - 1];
+    return hit ? ` ${link(hit, mark.trim())}` : mark;
+  });
+  const sources = citations.map(
+    (hit, index) => `<div>[${index + 1}] ${link(hit, placeOf(hit))} ${escape(hit.symbol)}</div>${code(hit.excerpt)}`,
+  );
+  return `<h2>${escape(question)}</h2><p class="prose">${text || "…"}</p>${sources.join("")}`;
+}
+
+export async function openSource(hit: Pick<Hit, "uri" | "start_line" | "line" | "excerpt">): Promise<void> {
+  if (!hit.uri) {
+    await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content: hit.excerpt }));
+  } else if (/\.(pdf|docx)$/i.test(hit.uri)) {
+    await vscode.env.openExternal(vscode.Uri.parse(hit.uri));
+  } else {
+    const row = (hit.line ?? hit.start_line) - 1;
+    const options = { selection: new vscode.Range(row, 0, row, 0), viewColumn: vscode.ViewColumn.One };
+    await vscode.commands.executeCommand("vscode.open", vscode.Uri.parse(hit.uri), options);
+  }
+}
+
+function link(hit: Hit, text: string): string {
+  const target = { uri: hit.uri, start_line: hit.line ?? hit.start_line };
+  // VS Code decodes a command's arguments twice.
+  const query = encodeURIComponent(encodeURIComponent(JSON.stringify([target])));
+  return hit.uri ? `<a href="command:${OPEN}?${escape(query)}">${escape(text)}</a>` : escape(text);
+}
+
+function code(text: string): string {
+  return `<pre>${escape(text)}</pre>`;
+}
+
+function escape(text: string): string {
+  return text.replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
+}

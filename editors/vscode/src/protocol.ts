@@ -1,0 +1,54 @@
+// The shapes of the server's commands and notifications, as far as this extension reads them.
+
+export interface Hit {
+  path: string;
+  uri: string | null;
+  start_line: number;
+  end_line: number;
+  symbol: string;
+  excerpt: string;
+  route: string;
+  distance: number | null;
+  line?: number;
+  page?: number;
+  commit?: string;
+  exact?: boolean;
+}
+
+export interface Report {
+  files: number;
+  chunks: number;
+  embedded: number;
+  problems: string[];
+}
+
+export interface Status {
+  state: "downloading" | "loading" | "indexing" | "ready" | "failed";
+  message: string;
+  model: string;
+  notices: string[];
+  retrieval: boolean;
+  code_leaves_this_machine: boolean;
+}
+
+export interface Explanation {
+  text: string;
+  reason: string;
+  written: string;
+  checks: string[];
+  context: (Hit & { reason: string; tokens: number })[];
+  prompt: string;
+  prompt_tokens: number;
+  tokens_read: number;
+  timings_ms: Record<string, number>;
+}
+
+export interface Answer {
+  answer: string;
+  citations: Hit[];
+}
+
+export function placeOf(hit: Hit): string {
+  if (hit.commit) return `commit ${hit.commit.slice(0, 10)}`;
+  return hit.page ? `${hit.path}, page ${hit.page}` : `${hit.path}:${hit.line ?? hit.start_line}`;
+}
