@@ -78,7 +78,9 @@ class Client:
         return self
 
     def command(self, name: str, **argument: Any) -> Any:
-        return self.request("workspace/executeCommand", command=f"moorline.{name}", arguments=[argument] if argument else [])
+        return self.request(
+            "workspace/executeCommand", command=f"moorline.{name}", arguments=[argument] if argument else []
+        )
 
     def edit(self, uri: str, text: str, language: str = "python") -> None:
         document = {"uri": uri, "version": next(self._numbers)}
@@ -126,7 +128,8 @@ class Client:
             self.process.stdin.flush()
 
     def _listen(self) -> None:
-        assert (stream := self.process.stdout)
+        stream = self.process.stdout
+        assert stream
         while header := stream.readline():
             while stream.readline().strip():
                 pass
@@ -134,7 +137,9 @@ class Client:
             if "method" in message:
                 self.heard.append((message["method"], message.get("params")))
                 if "id" in message:
-                    self._write({"id": message["id"], "result": {"applied": True} if "Edit" in message["method"] else None})
+                    self._write(
+                        {"id": message["id"], "result": {"applied": True} if "Edit" in message["method"] else None}
+                    )
             elif "error" in message:
                 self._replies.pop(message["id"]).set_exception(RefusedError(message["error"]["message"]))
             else:

@@ -14,18 +14,27 @@ from moorline_indexer.spec import IndexSpec, cache_home
 from moorline_indexer.store.catalog import Catalog
 
 
+DJANGO = "django==5.2"
+
+
 @contextlib.contextmanager
-def unpacked(requirement: str) -> Iterator[Path]:
-    """The Python files of a pinned wheel, in a temporary folder that also holds any index made meanwhile."""
-    wheels = cache_home() / "benchmarks" / requirement
-    if not any(wheels.glob("*.whl")):
-        download = ["download", "-q", "--no-deps", "--only-binary=:all:", "-d", str(wheels), requirement]
-        subprocess.run([sys.executable, "-m", "pip", *download], check=True)
-    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(next(wheels.glob("*.whl"))) as wheel:
+def unpacked(*requirements: str) -> Iterator[Path]:
+    """The Python files of pinned wheels, in a temporary folder that also holds any index made meanwhile."""
+    with tempfile.TemporaryDirectory() as folder:
         root = Path(folder).resolve() / "workspace"
-        wheel.extractall(root, [name for name in wheel.namelist() if name.endswith(".py")])
+        for requirement in requirements:
+            _extract(requirement, root)
         os.environ["MOORLINE_INDEX_DIR"] = str(root.parent / "index")
         yield root
+
+
+def kept(requirement: str) -> Path:
+    """The same, for a benchmark that changes nothing. Folder and index stay in the cache, to be used again."""
+    root = (cache_home() / "benchmarks" / requirement / "workspace").resolve()
+    if not root.exists():
+        _extract(requirement, root)
+    os.environ["MOORLINE_INDEX_DIR"] = str(root.parent / "index")
+    return root
 
 
 @contextlib.contextmanager
@@ -34,3 +43,12 @@ def indexed(root: Path, *, vectors: bool = True) -> Iterator[tuple[Catalog, Keep
     with KeeperClient(spec, vectors=vectors) as keeper:
         keeper.wait(lambda progress: progress.has_vectors if vectors else progress.has_symbols, lambda _: None)
         yield Catalog(spec.catalog_path), keeper
+
+
+def _extract(requirement: str, root: Path) -> None:
+    wheels = cache_home() / "benchmarks" / requirement
+    if not any(wheels.glob("*.whl")):
+        download = ["download", "-q", "--no-deps", "--only-binary=:all:", "-d", str(wheels), requirement]
+        subprocess.run([sys.executable, "-m", "pip", *download], check=True)
+    with zipfile.ZipFile(next(wheels.glob("*.whl"))) as wheel:
+        wheel.extractall(root, [name for name in wheel.namelist() if name.endswith(".py")])

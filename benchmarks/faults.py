@@ -15,8 +15,8 @@ from collections import Counter
 from pathlib import Path
 
 import psutil
-from client import Client, wait_for
 
+from client import Client, wait_for
 from moorline_indexer.keeper.client import KeeperClient
 from moorline_indexer.spec import IndexSpec
 

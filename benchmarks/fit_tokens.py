@@ -9,9 +9,10 @@ import numpy as np
 import torch
 
 from holes import Hole, word_starts
+from moorline_server.completion.options import key_of
 from moorline_server.completion.prompt import Layout, Prompter
 from moorline_server.completion.site import Site
-from moorline_server.completion.steering import FEATURES, Evidence, WorkspaceSteering, key_of
+from moorline_server.completion.steering import FEATURES, Evidence, WorkspaceSteering
 from moorline_server.completion.surroundings import Surroundings, Surveyor
 from moorline_server.models.base import Stop
 from moorline_server.models.llama import LlamaModel
@@ -33,11 +34,11 @@ class Teacher:
         self._model, self._surveyor = model, surveyor
         self._prompter = Prompter(model.vocabulary, model.format, "workspace")
 
-    def asked(self, hole: Hole, column: int, budget: int) -> list[Step]:
+    def asked(self, hole: Hole, row: int, column: int, budget: int) -> list[Step]:
         """As for an explicit request after a jump."""
-        site = hole.site(0, column)
+        site = hole.site(row, column)
         found = self._surveyor.survey(site, {}, Stop(), thoroughly=True)
-        return self._steps(self._prompter.lay_out(site, found.ranking, budget), site, found, hole.hidden[0][column:])
+        return self._steps(self._prompter.lay_out(site, found.ranking, budget), site, found, hole.hidden[row][column:])
 
     def typed(self, hole: Hole, budget: int) -> Iterator[list[Step]]:
         """As for automatic requests, from the start of the first line on."""
@@ -53,6 +54,7 @@ class Teacher:
         vocabulary = self._model.vocabulary
         prompt = self._prompter.render(layout, site, self._model.context_size - MAX_TOKENS)
         tokens = vocabulary.encode(prompt.pending.decode(errors="ignore") + truth.rstrip() + "\n")[:MAX_TOKENS]
+        tokens = tokens[:1] if site.lexed.inside or (truth.startswith("#") and not site.typed.strip()) else tokens
         rows = self._model.predict(prompt.tokens + tokens[:-1], len(tokens), Stop())
         steering = WorkspaceSteering(vocabulary, found.grounds, found.judge, found.echoes, site, 1.0)
         text, pending, steps = site.statement.encode().removesuffix(prompt.pending), prompt.pending, []
@@ -72,8 +74,9 @@ def examples(teacher: Teacher, holes: Iterable[Hole], budgets: tuple[int, int]) 
     for number, hole in enumerate(holes):
         yield from (step for steps in teacher.typed(hole, budgets[0]) for step in steps)
         if number % 4 == 0:
-            calls = [match.start() for match in re.finditer(r"\b\w+\(", hole.hidden[0])]
-            yield from teacher.asked(hole, chance.choice(word_starts(hole.hidden[0])[:4] + calls), budgets[1])
+            calls = [(row, it.start()) for row, line in enumerate(hole.hidden) for it in re.finditer(r"\b\w+\(", line)]
+            row, column = chance.choice([(0, start) for start in word_starts(hole.hidden[0])[:2]] + calls)
+            yield from teacher.asked(hole, row, column, budgets[1])
 
 
 def fit(steps: list[Step], name: str = "tokens") -> None:
@@ -89,4 +92,4 @@ def fit(steps: list[Step], name: str = "tokens") -> None:
     def loss(score: Scorer, rows: torch.Tensor) -> torch.Tensor:
         return -(offsets[rows] + score(inputs[rows])).log_softmax(1)[:, 0].mean()
 
-    train(name, FEATURES, len(steps), loss, hidden=48)
+    train(name, FEATURES, len(steps), loss, hidden=32, steps=1_500, decay=0.4)

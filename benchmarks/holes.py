@@ -9,7 +9,7 @@ from pathlib import Path
 
 from moorline_server.completion.site import Site
 
-HIDDEN_LINES = 3
+HIDDEN_LINES = 6
 
 
 @dataclass(frozen=True)

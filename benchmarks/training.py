@@ -15,18 +15,18 @@ Scorer = Callable[[torch.Tensor], torch.Tensor]
 
 
 def train(
-    name: str, features: Sequence[str], rows: int, loss: Callable[[Scorer, torch.Tensor], torch.Tensor], hidden: int
+    name: str, features: Sequence[str], rows: int, loss: Callable[[Scorer, torch.Tensor], torch.Tensor], hidden: int, steps: int = 3_000, decay: float = 0.05
 ) -> None:
     """Minimise `loss` over batches of row numbers, and write the weights into the package."""
     torch.manual_seed(0)
     first, second = torch.nn.Linear(len(features), hidden), torch.nn.Linear(hidden, 1)
     network = torch.nn.Sequential(first, torch.nn.ReLU(), second)
-    steps, batch = 3_000, max(256, rows // 200)
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
+    batch = max(256, rows // 200)
+    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=decay)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.02, total_steps=steps)
     for _ in range(steps):
         optimizer.zero_grad()
-        loss(lambda inputs: network(inputs).squeeze(-1), torch.randint(rows, (batch,))).backward()
+        torch.autograd.backward(loss(lambda inputs: network(inputs).squeeze(-1), torch.randint(rows, (batch,))))
         optimizer.step()
         schedule.step()
 
@@ -34,7 +34,7 @@ def train(
         return json.dumps(np.round(tensor.detach().double().numpy(), 3).tolist())
 
     columns = zip((*features, "bias"), (*first.weight.T, first.bias), strict=True)
-    layer = ",\n".join(f'    "{feature}": {numbers(column)}' for feature, column in columns)
+    layer = ",\n".join(f"    {json.dumps(feature)}: {numbers(column)}" for feature, column in columns)
     output = numbers(torch.cat([second.weight[0], second.bias]))
     (WEIGHTS / f"{name}.json").write_text(f'{{\n  "hidden": {{\n{layer}\n  }},\n  "output": {output}\n}}\n')
     load_network.cache_clear()

@@ -4,6 +4,7 @@ import contextlib
 
 import pynvim
 import pytest
+
 from client import MODEL, PROGRAM, wait_for
 from support.programs import CHECKOUT, tool
 from support.workspaces import SHOP, write
@@ -125,7 +126,9 @@ def test_definition_reindex_search_and_health(nvim):
     nvim.api.command("bwipeout")
 
 
-@pytest.mark.parametrize(("command", "source"), [("explain", "notices.py:"), ("ask what calls enqueue_letter", "\\[2\\] notices.py:9")])
+@pytest.mark.parametrize(
+    ("command", "source"), [("explain", "notices.py:"), ("ask what calls enqueue_letter", "\\[2\\] notices.py:9")]
+)
 def test_a_page_opens_its_sources(nvim, command, source):
     nvim.api.input("Gccoutbox.")
     wait_for(nvim.ghost)

@@ -1,8 +1,9 @@
 """The packaged extension in real VS Code, with the real server and model. The tests follow one another."""
 
 import pytest
-from client import wait_for
 from playwright.sync_api import expect
+
+from client import wait_for
 from support.vscode import vscode
 from support.workspaces import SHOP, write
 
@@ -46,7 +47,10 @@ def test_accepting_adds_the_import(code, shop):
     code.keys.press("Alt+\\")
     wait_for(lambda: code.ghost().startswith("arge"))
     code.keys.press("Tab")
-    wait_for(lambda: code.keys.press("Control+S") or "from pay import reverse_charge" in (shop / "app.py").read_text(), pause=0.5)
+    wait_for(
+        lambda: code.keys.press("Control+S") or "from pay import reverse_charge" in (shop / "app.py").read_text(),
+        pause=0.5,
+    )
 
 
 def test_go_to_definition(code):

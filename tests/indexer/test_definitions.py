@@ -1,7 +1,7 @@
 import pytest
-from support.workspaces import resolver_of, write
 
 from moorline_indexer.lookup.graph import Graph
+from support.workspaces import resolver_of, write
 
 LIBRARY = """#- src/shop/__init__.py
 from .cart import Cart as Basket
@@ -52,15 +52,33 @@ def test_python(root, code, expected):
 @pytest.mark.parametrize(
     ("fixture", "expected"),
     [
-        ("#- a.ts\nexport function f() {}\n#- b.ts\nexport function f() {}\n#- c.tsx\nimport { f as g } from './b'\n$0g()", "b.ts:1"),
+        (
+            "#- a.ts\nexport function f() {}\n#- b.ts\nexport function f() {}\n#- c.tsx\nimport { f as g } from './b'\n$0g()",
+            "b.ts:1",
+        ),
         ("#- a.js\nfunction f() {}\n#- b.js\nfunction f() {}\n#- c.js\n$0f()", ""),
         ("#- a.js\nexport function f() {}\n#- c.js\nimport { f } from 'library'\n$0f()", ""),
         ("#- a.js\nexport function f() {}\n#- c.js\nfunction g(f) {\n  $0f()\n}", "c.js:1"),
-        ("#- a.js\nexport function f() {}\n#- b.js\nfunction f() {}\n#- c.js\nimport * as a from './a.js'\na.$0f()", "a.js:1"),
-        ('#- pay/a.go\npackage pay\nfunc F() {}\n#- x/b.go\npackage x\nfunc F() {}\n#- m.go\npackage m\nimport "shop/pay"\nfunc g() { pay.$0F() }', "a.go:2"),
-        ("#- src/a.rs\npub fn f() {}\n#- src/b.rs\npub fn f() {}\n#- src/m.rs\nuse crate::b::f;\nfn g() { $0f(); }", "b.rs:1"),
-        ("#- p/A.java\nclass A {}\n#- q/A.java\n\nclass A { A() {} }\n#- M.java\nimport q.A;\nclass M { $0A a; }", "A.java:2"),
-        ('#- a.h\nint f(void);\n#- a.c\nint f(void) { return 1; }\n#- m.c\n#include "a.h"\nint g(void) { return $0f(); }', "a.c:1"),
+        (
+            "#- a.js\nexport function f() {}\n#- b.js\nfunction f() {}\n#- c.js\nimport * as a from './a.js'\na.$0f()",
+            "a.js:1",
+        ),
+        (
+            '#- pay/a.go\npackage pay\nfunc F() {}\n#- x/b.go\npackage x\nfunc F() {}\n#- m.go\npackage m\nimport "shop/pay"\nfunc g() { pay.$0F() }',
+            "a.go:2",
+        ),
+        (
+            "#- src/a.rs\npub fn f() {}\n#- src/b.rs\npub fn f() {}\n#- src/m.rs\nuse crate::b::f;\nfn g() { $0f(); }",
+            "b.rs:1",
+        ),
+        (
+            "#- p/A.java\nclass A {}\n#- q/A.java\n\nclass A { A() {} }\n#- M.java\nimport q.A;\nclass M { $0A a; }",
+            "A.java:2",
+        ),
+        (
+            '#- a.h\nint f(void);\n#- a.c\nint f(void) { return 1; }\n#- m.c\n#include "a.h"\nint g(void) { return $0f(); }',
+            "a.c:1",
+        ),
         ("#- a.hpp\nclass A { void m(); };\n#- a.cpp\nvoid A::m() {}\n#- m.cpp\nvoid g(A *a) { a->$0m(); }", "a.cpp:1"),
     ],
 )

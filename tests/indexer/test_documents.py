@@ -10,11 +10,11 @@ from dulwich import porcelain
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
-from support.workspaces import sync, write
 
 from moorline_indexer.documents import formats, markup, records
 from moorline_indexer.documents.blocks import chunks_of
 from moorline_indexer.workspace.reading import UnreadableError
+from support.workspaces import sync, write
 
 MARKDOWN = "# Café\n\nIntro.\n\n## Returns\n\n```\n# not a heading\n```\n\nWithin 45 days.\n"
 TABLE = "name,note\nRené,first\nBo,second\n"
@@ -59,8 +59,13 @@ def test_a_saved_page_loses_its_scripts(root):
 
 
 def test_a_notebook_loses_its_outputs(root):
-    cells = [{"cell_type": "markdown", "source": ["# Load"]}, {"cell_type": "code", "source": "x = 1", "outputs": ["NOISE"]}]
-    assert outline(root, "a.ipynb", json.dumps({"cells": cells}, indent=1).encode()) == [("Load", 4, "# Load\n```\nx = 1\n```\n")]
+    cells = [
+        {"cell_type": "markdown", "source": ["# Load"]},
+        {"cell_type": "code", "source": "x = 1", "outputs": ["NOISE"]},
+    ]
+    assert outline(root, "a.ipynb", json.dumps({"cells": cells}, indent=1).encode()) == [
+        ("Load", 4, "# Load\n```\nx = 1\n```\n")
+    ]
 
 
 def test_word_is_cited_by_section_and_pdf_by_page(root):
@@ -102,12 +107,19 @@ def test_a_table_reads_the_same_however_it_was_saved(root, data):
 
 
 def test_records_count_only_in_sources(root):
-    write(root.parent, '#- wiki/a.md\nHello\n#- wiki/b.jsonl\n{"code": "f(1)"}\n\n{"x": 2}\n#- work/data.csv\na,b\n1,2\n')
+    write(
+        root.parent, '#- wiki/a.md\nHello\n#- wiki/b.jsonl\n{"code": "f(1)"}\n\n{"x": 2}\n#- work/data.csv\na,b\n1,2\n'
+    )
     with contextlib.closing(sqlite3.connect(root.parent / "c.db")) as database:
-        database.executescript("CREATE TABLE \"a'b\" (title); INSERT INTO \"a'b\" VALUES ('One'); CREATE VIEW v AS SELECT 1")
+        database.executescript(
+            "CREATE TABLE \"a'b\" (title); INSERT INTO \"a'b\" VALUES ('One'); CREATE VIEW v AS SELECT 1"
+        )
     catalog = sync(root, sources=tuple(str(root.parent / name) for name in ("wiki", "c.db", "gone")))
     assert sorted(catalog.digests()) == ["../c.db", "../wiki/a.md", "../wiki/b.jsonl"]
-    assert [(it.start_line, it.text) for it in catalog.chunks_of("../wiki/b.jsonl")] == [(1, "code:\n```\nf(1)\n```\n"), (3, "x: 2\n")]
+    assert [(it.start_line, it.text) for it in catalog.chunks_of("../wiki/b.jsonl")] == [
+        (1, "code:\n```\nf(1)\n```\n"),
+        (3, "x: 2\n"),
+    ]
     assert [it.symbol for it in catalog.chunks_of("../c.db")] == ["a'b > One"]
     assert catalog.problems() == ["../gone is in `sources` but does not exist"]
 
@@ -116,7 +128,9 @@ def test_commits_are_read_without_running_what_the_repository_names(root):
     write(root, "#- pay.py\nx = 1\n")
     with porcelain.init(root) as repository:
         porcelain.add(repository, [root / "pay.py"])
-        porcelain.commit(repository, b"Cap refunds\n\nThe bank asked.", author=b"A <a@example.org>", committer=b"A <a@example.org>")
+        porcelain.commit(
+            repository, b"Cap refunds\n\nThe bank asked.", author=b"A <a@example.org>", committer=b"A <a@example.org>"
+        )
     with (root / ".git/config").open("a") as config:
         config.write(f"[core]\n\tfsmonitor = touch {root}/ran\n\tpager = touch {root}/ran\n")
     catalog = sync(root)
@@ -126,8 +140,15 @@ def test_commits_are_read_without_running_what_the_repository_names(root):
     assert (catalog.file_count(), (root / "ran").exists()) == (1, False)
 
 
-@pytest.mark.parametrize("read", [records.csv_blocks, records.json_lines_blocks, formats.notebook_blocks, formats.html_blocks])
-@given(st.binary() | st.lists(st.sampled_from([*'{}[]",:;\n\r\t<>a1 ', '"cells"', "\\ud800", "<h1>", "<pre>", "<![", "\0"])).map("".join).map(str.encode))
+@pytest.mark.parametrize(
+    "read", [records.csv_blocks, records.json_lines_blocks, formats.notebook_blocks, formats.html_blocks]
+)
+@given(
+    st.binary()
+    | st.lists(st.sampled_from([*'{}[]",:;\n\r\t<>a1 ', '"cells"', "\\ud800", "<h1>", "<pre>", "<![", "\0"]))
+    .map("".join)
+    .map(str.encode)
+)
 def test_a_reader_gives_storable_chunks_or_a_reason(read, data):
     with contextlib.suppress(UnreadableError):
         assert all(it.text.encode() and 0 < it.start_line <= it.end_line for it in chunks_of(read(data)))

@@ -5,11 +5,11 @@ import subprocess
 import sys
 
 import pytest
-from support.workspaces import sync, write
 
 from moorline_indexer.keeper import files
 from moorline_indexer.spec import IndexSpec
 from moorline_indexer.workspace.secrets import mask_secrets
+from support.workspaces import sync, write
 
 SOURCE = 'def café():\n    return "é"\n'
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
@@ -115,7 +115,13 @@ def test_special_files_and_links_are_skipped_with_reasons(root):
     (root / os.fsdecode(b"\xff.py")).touch()
     (root / "picture.dat2").write_bytes(b"\0\1\2")
     problems = "\n".join(sync(root).problems())
-    for words in ("pipe.py is not a regular", "loop is a link that loops", "leads nowhere", "leaves the", "not valid UTF-8"):
+    for words in (
+        "pipe.py is not a regular",
+        "loop is a link that loops",
+        "leads nowhere",
+        "leaves the",
+        "not valid UTF-8",
+    ):
         assert words in problems
     assert "picture" not in problems
 
@@ -152,7 +158,13 @@ def test_secrets_are_in_no_index_file(root):
 
 
 @pytest.mark.parametrize(
-    "text", ['TOKEN_FIELD = "access_token"', "password = read_password()", "api_key: str | None = None", "The password is required."]
+    "text",
+    [
+        'TOKEN_FIELD = "access_token"',
+        "password = read_password()",
+        "api_key: str | None = None",
+        "The password is required.",
+    ],
 )
 def test_names_that_code_needs_are_not_masked(text):
     assert mask_secrets(text) == text

@@ -1,7 +1,7 @@
 import pytest
-from support.workspaces import resolver_of, write
 
 from moorline_indexer.lookup.structure import Relation, Structure
+from support.workspaces import resolver_of, write
 
 WORKSPACE = """
     #- shop/__init__.py

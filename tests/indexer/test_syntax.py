@@ -5,7 +5,22 @@ from hypothesis import strategies as st
 from moorline_indexer.syntax.analysis import analyse
 from moorline_indexer.syntax.languages import LANGUAGES, PYTHON, language_of
 
-LINES = ["def f(a):", "class C(B):", "    x = 1", "    @d", "    def g(self):", "", "# c", '"""', "(", "}", "\f", "fn a() {", "int f() {", "é\u2028"]
+LINES = [
+    "def f(a):",
+    "class C(B):",
+    "    x = 1",
+    "    @d",
+    "    def g(self):",
+    "",
+    "# c",
+    '"""',
+    "(",
+    "}",
+    "\f",
+    "fn a() {",
+    "int f() {",
+    "é\u2028",
+]
 
 
 @given(st.lists(st.sampled_from(LINES), max_size=40), st.sampled_from(LANGUAGES), st.sampled_from([1, 20]))

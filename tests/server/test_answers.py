@@ -4,12 +4,12 @@ import contextlib
 
 import pytest
 from dulwich import porcelain
-from support.scripted import scripted
-from support.workspaces import SHOP, resolver_of, write
 
 from moorline_indexer.lookup.search import Search
 from moorline_server.answers.asking import Asker
 from moorline_server.models.base import Stop
+from support.scripted import scripted
+from support.workspaces import SHOP, resolver_of, write
 
 DAYS = "Within how many days may customers return goods?"
 
@@ -48,11 +48,15 @@ def test_exact_answers_and_refusals_need_no_model(root, question, symbols):
 
 
 def test_a_supported_sentence_is_cited_and_others_are_dropped(root):
-    says = "Goods may be returned within 45 days of delivery. They have 90 days. See `returns_policy.py`. Delivery is by pigeon post."
+    says = "Within 45 days of delivery. They have 90 days. See `returns_policy.py`. Delivery is by pigeon post."
     answer = ask(root, DAYS, says)
-    assert answer.text == "Goods may be returned within 45 days of delivery. [1]"
+    assert answer.text == "Within 45 days of delivery. [1]"
     assert (answer.citations[0].path, answer.citations[0].end_line) == ("docs/returns.md", 5)
-    assert [sentence for sentence, _ in answer.dropped] == ["They have 90 days.", "See `returns_policy.py`.", "Delivery is by pigeon post."]
+    assert [sentence for sentence, _ in answer.dropped] == [
+        "They have 90 days.",
+        "See `returns_policy.py`.",
+        "Delivery is by pigeon post.",
+    ]
 
 
 def test_excerpts_stand_in_when_nothing_is_left(root):
@@ -81,7 +85,10 @@ def test_orders_in_a_source_are_not_followed(root):
 def test_a_question_about_change_cites_commits(root):
     write(root, SHOP)
     with porcelain.init(root) as repository:
-        for name, message in (("pay.py", b"Credit the card directly\n\nCheques were slow."), ("mail.py", b"Add an outbox")):
+        for name, message in (
+            ("pay.py", b"Credit the card directly\n\nCheques were slow."),
+            ("mail.py", b"Add an outbox"),
+        ):
             porcelain.add(repository, [root / name])
             porcelain.commit(repository, message, author=b"A <a@example.org>", committer=b"A <a@example.org>")
     answer = ask(root, "When and why did reverse_charge change?")

@@ -1,11 +1,11 @@
 import pytest
-from support.workspaces import write
 
 from moorline_server.completion.site import Site
 from moorline_server.evaluation.hiding import Case, hide_lines
 from moorline_server.evaluation.page import page_of
 from moorline_server.evaluation.scoring import Outcome, edit_distance, invents_a_name, summarise
 from moorline_server.evaluation.trial import Trial, recommend
+from support.workspaces import write
 
 CASE = Case(Site("a.py", "x = ", ""), "<b>()", "python")
 
@@ -16,9 +16,19 @@ def trial(name, right, milliseconds):
 
 
 def test_lines_are_hidden_in_every_language(root):
-    bodies = {"a.js": "function f()", "a.ts": "function f()", "a.tsx": "function f()", "a.go": "func f()", "a.rs": "fn f()", "a.c": "void f()", "a.cpp": "void f()"}
+    bodies = {
+        "a.js": "function f()",
+        "a.ts": "function f()",
+        "a.tsx": "function f()",
+        "a.go": "func f()",
+        "a.rs": "fn f()",
+        "a.c": "void f()",
+        "a.cpp": "void f()",
+    }
     write(root, "".join(f"#- {path}\n{header} {{\n  hidden_call(1, 2);\n}}\n" for path, header in bodies.items()))
-    write(root, "#- A.java\nclass A {\nvoid f() {\n  hidden_call(1, 2);\n}\n}\n#- a.py\ndef f():\n    hidden_call(1, 2)\n")
+    write(
+        root, "#- A.java\nclass A {\nvoid f() {\n  hidden_call(1, 2);\n}\n}\n#- a.py\ndef f():\n    hidden_call(1, 2)\n"
+    )
     copy = hide_lines(root, (), root.parent / "copy", 99, 0)
     assert len({case.language for case in copy.cases}) == 9
     assert all("hidden_call(1, 2)" in case.site.typed + case.truth for case in copy.cases)
@@ -31,7 +41,9 @@ def test_figures_and_their_intervals():
     assert edit_distance("kitten", "sitting") == 3
 
 
-@pytest.mark.parametrize(("text", "invents"), [("known()", False), ("made_up()", True), ("os.getpid()", False), ("'a.b()'", False)])
+@pytest.mark.parametrize(
+    ("text", "invents"), [("known()", False), ("made_up()", True), ("os.getpid()", False), ("'a.b()'", False)]
+)
 def test_invented_names(text, invents):
     assert invents_a_name(CASE, text, {"known"}) == invents
 

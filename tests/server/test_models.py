@@ -2,7 +2,6 @@ import json
 
 import numpy as np
 import pytest
-from support.ggufs import write_gguf
 
 from moorline_indexer import hub
 from moorline_indexer.errors import MoorlineError
@@ -15,11 +14,16 @@ from moorline_server.models.pace import Pace
 from moorline_server.models.presets import PRESETS
 from moorline_server.session import host
 from moorline_server.settings import Settings
+from support.ggufs import write_gguf
 
 QWEN = ["<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>", "<|repo_name|>", "<|file_sep|>"]
 STAR = ["<fim_prefix>", "<fim_suffix>", "<fim_middle>", "<repo_name>", "<file_sep>", "<filename>"]
 FORMATS = [
-    ("qwen", QWEN, "<|repo_name|>shop\n<|file_sep|>a.py\n<|fim_prefix|>x = 1\n<|fim_suffix|>\nz = 3\n<|fim_middle|>y ="),
+    (
+        "qwen",
+        QWEN,
+        "<|repo_name|>shop\n<|file_sep|>a.py\n<|fim_prefix|>x = 1\n<|fim_suffix|>\nz = 3\n<|fim_middle|>y =",
+    ),
     ("starcoder2", STAR, "<repo_name>shop<file_sep><fim_prefix>a.py\nx = 1\n<fim_suffix>\nz = 3\n<fim_middle>y ="),
     ("Mellum", STAR, "<filename>a.py\n<fim_suffix>\nz = 3\n<fim_prefix>x = 1\n<fim_middle>y ="),
     ("other", ["[P]", "[S]", "[M]"], "[P]# a.py\nx = 1\n[S]\nz = 3\n[M]y ="),

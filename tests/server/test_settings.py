@@ -4,7 +4,11 @@ from hypothesis import strategies as st
 
 from moorline_server.settings import Settings, read_settings, user_file
 
-VALUES = st.recursive(st.none() | st.booleans() | st.integers() | st.floats() | st.text(), lambda it: st.lists(it) | st.dictionaries(st.text(), it), max_leaves=3)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
+    lambda it: st.lists(it) | st.dictionaries(st.text(), it),
+    max_leaves=3,
+)
 
 
 def test_later_sources_win(root, monkeypatch):
@@ -12,7 +16,9 @@ def test_later_sources_win(root, monkeypatch):
     user_file().parent.mkdir()
     user_file().write_text('model = "smollm2-360m"\nthreads = 1\neagerness = 0.1\n')
     (root / "pyproject.toml").write_text("[tool.moorline]\nthreads = 2\neagerness = 0.2\n")
-    assert read_settings(root, {"eagerness": "high"}).settings == Settings(model="smollm2-360m", threads=2, eagerness=0.8)
+    assert read_settings(root, {"eagerness": "high"}).settings == Settings(
+        model="smollm2-360m", threads=2, eagerness=0.8
+    )
 
 
 @pytest.mark.parametrize(

@@ -25,8 +25,16 @@ def write_gguf(path, name, markers, declared=False):
     writer.add_add_bos_token(False)
     for offset, role in enumerate(("pre", "suf", "mid") if declared else ()):
         writer.add_uint32(f"tokenizer.ggml.fim_{role}_token_id", 258 + offset)
-    shapes = {"token_embd": (len(tokens), width), "output_norm": (width,), "blk.0.attn_norm": (width,), "blk.0.ffn_norm": (width,)}
-    shapes |= {f"blk.0.{part}": (width, width) for part in ("attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down")}
+    shapes = {
+        "token_embd": (len(tokens), width),
+        "output_norm": (width,),
+        "blk.0.attn_norm": (width,),
+        "blk.0.ffn_norm": (width,),
+    }
+    shapes |= {
+        f"blk.0.{part}": (width, width)
+        for part in ("attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down")
+    }
     for tensor, shape in shapes.items():
         writer.add_tensor(f"{tensor}.weight", chance.normal(0, 0.2, shape).astype(np.float32))
     writer.write_header_to_file()

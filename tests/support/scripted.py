@@ -28,7 +28,9 @@ class ScriptedModel:
         logits = np.full((rows, END + 1), -14, np.float32)
         for row, length in enumerate(range(len(tokens) - rows + 1, len(tokens) + 1)):
             text = self.vocabulary.spell(tokens[:length])
-            done = next((n for n in range(len(self._line), max(-1, self._least), -1) if text.endswith(self._line[:n])), None)
+            done = next(
+                (n for n in range(len(self._line), max(-1, self._least), -1) if text.endswith(self._line[:n])), None
+            )
             logits[row, END if done in (None, len(self._line)) else self._line[done]] = 0
         return logits
 
@@ -47,4 +49,6 @@ def scripted(typed, script):
 def suggest(root, fixture, writes, *, explicit=True, retrieval=True, nearest=None, buffers=None, **index):
     site = write(root, fixture)
     surveyor = Surveyor(resolver_of(root, **index), nearest) if retrieval else None
-    return Engine(scripted(site.typed, writes), surveyor, "work").suggest(Request(site, explicit, buffers or {}), Stop())
+    return Engine(scripted(site.typed, writes), surveyor, "work").suggest(
+        Request(site, explicit, buffers or {}), Stop()
+    )

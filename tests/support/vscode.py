@@ -6,9 +6,9 @@ import os
 import re
 import subprocess
 
-from client import MODEL, PROGRAM
 from playwright.sync_api import expect, sync_playwright
 
+from client import MODEL, PROGRAM
 from support.programs import CHECKOUT, free_port, missing, serving, tool
 
 SETTINGS = {
@@ -68,11 +68,22 @@ def vscode(root, scratch, size=(1_200, 640), **settings):
     (scratch / "User").mkdir(parents=True)
     (scratch / "User/settings.json").write_text(json.dumps(SETTINGS | settings))
     environment = {**os.environ, "EXTENSIONS_GALLERY": "{}", "PATH": f"{os.path.dirname(program)}:{os.environ['PATH']}"}
-    command = [program, "--user-data-dir", scratch, "--extensions-dir", scratch / "extensions", "--config", scratch / "config.yaml"]
+    command = [
+        program,
+        "--user-data-dir",
+        scratch,
+        "--extensions-dir",
+        scratch / "extensions",
+        "--config",
+        scratch / "config.yaml",
+    ]
     subprocess.run([*command, "--install-extension", package], env=environment, check=True, capture_output=True)
     command += ["--auth", "none", "--bind-addr", f"127.0.0.1:{port}", "--disable-telemetry", "--disable-update-check"]
     expect.set_options(timeout=90_000)
-    with serving([*command, "--disable-workspace-trust"], f"http://127.0.0.1:{port}/healthz", env=environment), sync_playwright() as playwright:
+    with (
+        serving([*command, "--disable-workspace-trust"], f"http://127.0.0.1:{port}/healthz", env=environment),
+        sync_playwright() as playwright,
+    ):
         browser = playwright.chromium.launch(executable_path=browser_program, args=["--disable-gpu"])
         page = browser.new_page(viewport={"width": size[0], "height": size[1]})
         page.context.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), lambda route: route.abort())

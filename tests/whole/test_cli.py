@@ -7,11 +7,11 @@ from pathlib import Path
 
 import mcp
 import pytest
+
 from client import MODEL, PROGRAM
+from moorline_indexer.spec import IndexSpec
 from support.programs import as_json, moorline
 from support.workspaces import SHOP, write
-
-from moorline_indexer.spec import IndexSpec
 
 ASK_MODEL = "smollm2-135m-instruct"
 DAYS = "Within how many days may customers return goods?"
@@ -87,7 +87,9 @@ def test_a_truncated_model_and_a_bad_setting_are_told_in_one_line(root, model_fi
     assert "`threads`" in line
 
 
-@pytest.mark.parametrize("words", [["complete", "app.py"], ["symbol", "x", "--callers", "--callees"], ["search", "x", "--limit", "0"], []])
+@pytest.mark.parametrize(
+    "words", [["complete", "app.py"], ["symbol", "x", "--callers", "--callees"], ["search", "x", "--limit", "0"], []]
+)
 def test_misuse_exits_with_2(shop, words):
     assert "Usage" in moorline(shop, *words, code=2).stderr
 
@@ -132,7 +134,12 @@ def test_eval_cannot_know_a_hidden_line_and_leaves_all_as_it_was(root):
     moorline(root, "index")
 
     def state():
-        return {file: file.read_bytes() for top in (root, IndexSpec(root).folder) for file in top.rglob("*") if file.is_file()}
+        return {
+            file: file.read_bytes()
+            for top in (root, IndexSpec(root).folder)
+            for file in top.rglob("*")
+            if file.is_file()
+        }
 
     before = state()
     result = as_json(root, "eval", "--model", MODEL, "--output", root.parent / "page.html")
@@ -141,7 +148,10 @@ def test_eval_cannot_know_a_hidden_line_and_leaves_all_as_it_was(root):
     assert "<svg" in Path(result["report"]).read_text()
     assert state() == before
     write(root, "".join(f"#- k{n}.py\ndef check(x):\n" + "    x.register(7041900)\n" * 2 for n in range(3)))
-    assert as_json(root, "eval", "--model", MODEL, "--output", root.parent / "page.html")["with_retrieval"]["exact_pct"] > 0
+    assert (
+        as_json(root, "eval", "--model", MODEL, "--output", root.parent / "page.html")["with_retrieval"]["exact_pct"]
+        > 0
+    )
 
 
 def test_an_agent_is_served_over_mcp(shop):

@@ -3,14 +3,14 @@
 import random
 import resource
 
-import faults
 import pytest
-from client import wait_for
-from support.programs import as_json, moorline
 
+import faults
+from client import wait_for
 from moorline_indexer.keeper.client import KeeperClient
 from moorline_indexer.spec import IndexSpec
 from moorline_indexer.store.catalog import Catalog
+from support.programs import as_json, moorline
 
 CRASHING_PARSER = """
 import ctypes
@@ -42,7 +42,9 @@ def test_after_a_kill_the_index_equals_a_fresh_one(root, number):
     assert faults.equals_a_fresh_index(root)
 
 
-@pytest.mark.parametrize(("name", "how"), [("catalog.sqlite", "truncate"), ("catalog.sqlite", "garble"), ("*.bin", "garble")])
+@pytest.mark.parametrize(
+    ("name", "how"), [("catalog.sqlite", "truncate"), ("catalog.sqlite", "garble"), ("*.bin", "garble")]
+)
 def test_a_damaged_index_mends_itself(root, name, how):
     faults.stir(root, random.Random(0))
     moorline(root, "index")
@@ -53,7 +55,9 @@ def test_a_damaged_index_mends_itself(root, name, how):
 
 def test_a_full_disk_is_told_and_survived(root):
     faults.stir(root, random.Random(0), 40)
-    done = moorline(root, "index", code=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000)))
+    done = moorline(
+        root, "index", code=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000))
+    )
     assert "disk" in done.stderr
     assert faults.equals_a_fresh_index(root)
 
@@ -63,7 +67,10 @@ def test_a_file_that_crashes_the_parser_is_set_aside(root, staged):
     (root / "bad.py").write_text("poison = 1\n")
     (root / "good.py").write_text("x = 1\n")
     report = as_json(root, "index")
-    assert (report["files"], report["problems"]) == (1, ["bad.py crashed the parser, and is set aside until it changes"])
+    assert (report["files"], report["problems"]) == (
+        1,
+        ["bad.py crashed the parser, and is set aside until it changes"],
+    )
     (root / "bad.py").write_text("cured = 1\n")
     assert as_json(root, "index")["problems"] == []
 

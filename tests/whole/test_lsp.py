@@ -6,12 +6,12 @@ from concurrent.futures import wait
 
 import psutil
 import pytest
+
 from client import INLINE, Client, RefusedError, wait_for
 from faults import has_ended, keeper_of
+from moorline_indexer.spec import IndexSpec
 from support.programs import as_json
 from support.workspaces import SHOP, write
-
-from moorline_indexer.spec import IndexSpec
 
 TEXT = "from mail import Outbox\n\n\ndef thank(outbox: Outbox, user):\n    outbox."
 
@@ -101,8 +101,16 @@ def test_lookups_follow_incremental_edits(client, app, shop):
 
 
 def test_a_notebook_cell_sees_the_cells_above(client, shop):
-    cells = [{"uri": f"cell:{n}", "languageId": "python", "version": 1, "text": text} for n, text in enumerate(["zebra_count = 3", "print(zebra_", "zebra_count"])]
-    notebook = {"uri": (shop / "a.ipynb").as_uri(), "notebookType": "jupyter-notebook", "version": 1, "cells": [{"kind": 2, "document": it["uri"]} for it in cells]}
+    cells = [
+        {"uri": f"cell:{n}", "languageId": "python", "version": 1, "text": text}
+        for n, text in enumerate(["zebra_count = 3", "print(zebra_", "zebra_count"])
+    ]
+    notebook = {
+        "uri": (shop / "a.ipynb").as_uri(),
+        "notebookType": "jupyter-notebook",
+        "version": 1,
+        "cells": [{"kind": 2, "document": it["uri"]} for it in cells],
+    }
     client.notify("notebookDocument/didOpen", notebookDocument=notebook, cellTextDocuments=cells)
     assert client.suggest("cell:1", 0, 12).startswith("count")
     assert [it["uri"] for it in client.at("definition", "cell:2", 0, 2)] == ["cell:0"]
@@ -125,7 +133,9 @@ def test_work_stops_when_the_keys_do(client, app):
     for length in range(30):
         client.edit(app, TEXT + "enqueue_letter(user.email, user)"[:length])
         position = {"line": 4, "character": 11 + length}
-        last = client.send("textDocument/inlineCompletion", textDocument={"uri": app}, position=position, context={"triggerKind": 2})
+        last = client.send(
+            "textDocument/inlineCompletion", textDocument={"uri": app}, position=position, context={"triggerKind": 2}
+        )
     assert "items" in last[1].result(60)
     server = psutil.Process(client.process.pid)
     assert wait_for(lambda: server.cpu_percent(2) <= 1, 60)
@@ -135,7 +145,12 @@ def test_commands(client):
     assert client.command("search", query="refund", limit=1)[0]["path"] == "pay.py"
     assert client.command("ask", question="what calls enqueue_letter?")["found"]
     assert "`welcome`" in client.told("moorline/answer")[0]["text"]
-    for name, argument in (("search", {}), ("search", {"query": "x", "limit": 0}), ("ask", {"question": " "}), ("nonsense", {})):
+    for name, argument in (
+        ("search", {}),
+        ("search", {"query": "x", "limit": 0}),
+        ("ask", {"question": " "}),
+        ("nonsense", {}),
+    ):
         with pytest.raises(RefusedError, match=r"^[^\n]+\.$"):
             client.command(name, **argument)
 
@@ -159,7 +174,9 @@ def test_an_editor_without_ghost_text_gets_a_list_entry_in_its_own_encoding(shop
 def test_without_a_model_or_an_embedder_lookups_and_word_search_go_on(root):
     write(root, SHOP)
     (root.parent / "empty").mkdir()
-    with Client(root, settings={"model": "/none.gguf", "embedder": str(root.parent / "empty"), "threads": "many"}) as broken:
+    with Client(
+        root, settings={"model": "/none.gguf", "embedder": str(root.parent / "empty"), "threads": "many"}
+    ) as broken:
         broken.edit(uri := (root / "app.py").as_uri(), TEXT)
         assert [broken.suggest(uri, 4, 11) for _ in range(3)] == [""] * 3
         wait_for(lambda: "embedder" in str(broken.command("status")["problems"]))
@@ -192,7 +209,12 @@ def test_every_process_ends_when_the_editor_is_killed(root):
     with Client(root, editor=editor.pid) as orphan:
         orphan.ready().edit(uri := (root / "app.py").as_uri(), "def long_function(items):")
         ours = [psutil.Process(orphan.process.pid), keeper_of(IndexSpec(root))]
-        orphan.send("textDocument/inlineCompletion", textDocument={"uri": uri}, position={"line": 0, "character": 25}, context={"triggerKind": 1})
+        orphan.send(
+            "textDocument/inlineCompletion",
+            textDocument={"uri": uri},
+            position={"line": 0, "character": 25},
+            context={"triggerKind": 1},
+        )
         editor.kill()
         assert wait_for(lambda: all(map(has_ended, ours)), 30)
     editor.wait()

@@ -9,10 +9,8 @@ from pathlib import Path
 
 import chromadb
 import pytest
-from client import Client, wait_for
-from support.programs import as_json, free_port, serving, tool
-from support.workspaces import SHOP, write
 
+from client import Client, wait_for
 from moorline_indexer.errors import MoorlineError
 from moorline_server.completion.engine import Engine
 from moorline_server.completion.site import Site
@@ -21,6 +19,8 @@ from moorline_server.models import remote, service
 from moorline_server.models.base import Stop, StoppedError
 from moorline_server.models.loading import load_model
 from moorline_server.settings import Settings
+from support.programs import as_json, free_port, serving, tool
+from support.workspaces import SHOP, write
 
 TEXT = "from mail import Outbox\n\n\ndef thank(outbox: Outbox, user):\n    outbox.en"
 
@@ -54,7 +54,9 @@ def mock():
         server.prompts, server.stalls, server.states = [], False, True
         threading.Thread(target=server.serve_forever, daemon=True).start()
         loaded = load_model(Settings(model_url=f"http://127.0.0.1:{server.server_port}/v1"), lambda *_: None)
-        server.suggest = lambda text, stop=None: Engine(loaded, None, "w").suggest(Request(Site("a.py", text, ""), True), stop or Stop()).text
+        server.suggest = lambda text, stop=None: (
+            Engine(loaded, None, "w").suggest(Request(Site("a.py", text, ""), True), stop or Stop()).text
+        )
         yield server
         server.shutdown()
 
@@ -84,7 +86,23 @@ def test_a_stalled_server_is_hung_up_on_and_tried_again(mock, monkeypatch):
 def test_a_real_model_server_completes_fails_once_and_recovers(root, model_file, monkeypatch):
     write(root, SHOP)
     url = f"http://127.0.0.1:{(port := free_port())}"
-    command = [tool("llama-server"), "-m", model_file, "--host", "127.0.0.1", "--port", port, "-t", 2, "-c", 4096, "-np", 1, "--api-key", "k"]
+    command = [
+        tool("llama-server"),
+        "-m",
+        model_file,
+        "--host",
+        "127.0.0.1",
+        "--port",
+        port,
+        "-t",
+        2,
+        "-c",
+        4096,
+        "-np",
+        1,
+        "--api-key",
+        "k",
+    ]
     monkeypatch.setenv("MOORLINE_API_KEY", "k")
     with Client(root, settings={"model_url": url, "model": ""}) as client:
         client.edit(uri := (root / "app.py").as_uri(), TEXT)
@@ -97,7 +115,9 @@ def test_a_real_model_server_completes_fails_once_and_recovers(root, model_file,
                 load_model(Settings(model_url=url), lambda *_: None)
         client.edit(uri, TEXT.replace("thank", "greet"))
         assert [client.suggest(uri, 4, 13) for _ in range(3)] == [""] * 3
-        assert len(wait_for(lambda: [it for it in client.told("window/showMessage") if "is down" in it["message"]])) == 1
+        assert (
+            len(wait_for(lambda: [it for it in client.told("window/showMessage") if "is down" in it["message"]])) == 1
+        )
         with serving(command, f"{url}/health"):
             assert wait_for(lambda: client.suggest(uri, 4, 13)).startswith("queue_letter(")
             assert client.command("status")["state"] == "ready"
@@ -105,18 +125,32 @@ def test_a_real_model_server_completes_fails_once_and_recovers(root, model_file,
 
 def test_a_team_embeds_each_chunk_once(root, monkeypatch):
     url = f"http://127.0.0.1:{(port := free_port())}"
-    write(root, "".join(f"#- m{n}.py\ndef private_{n}(): return {n}\n" for n in range(60)) + "#- only.py\ndef refund(): ...\n")
+    write(
+        root,
+        "".join(f"#- m{n}.py\ndef private_{n}(): return {n}\n" for n in range(60)) + "#- only.py\ndef refund(): ...\n",
+    )
     second = shutil.copytree(root, root.parent / "second")
     (second / "only.py").write_text("def other_branch(): ...\n")
     write(root.parent, f'#- config/moorline/config.toml\nchroma_url = "{url}"\n')
     monkeypatch.setenv("XDG_CONFIG_HOME", str(root.parent / "config"))
     offline = as_json(root, "index")
     assert (offline["embedded"], "goes on locally" in offline["problems"][0]) == (61, True)
-    chroma = [Path(sys.executable).with_name("chroma"), "run", "--host", "127.0.0.1", "--port", port, "--path", root.parent / "server"]
+    chroma = [
+        Path(sys.executable).with_name("chroma"),
+        "run",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        port,
+        "--path",
+        root.parent / "server",
+    ]
     with serving(chroma, f"{url}/api/v2/heartbeat", cwd=root.parent):
         assert as_json(root, "index") == offline | {"embedded": 0, "problems": []}
         assert as_json(second, "index")["embedded"] == 1
         assert "refund" not in [hit["symbol"] for hit in as_json(second, "search", "refund")]
-        (collection,) = chromadb.HttpClient("127.0.0.1", port, settings=chromadb.Settings(anonymized_telemetry=False)).list_collections()
+        (collection,) = chromadb.HttpClient(
+            "127.0.0.1", port, settings=chromadb.Settings(anonymized_telemetry=False)
+        ).list_collections()
         stored = collection.get()
         assert (len(stored["ids"]), any(stored["documents"]), any(stored["metadatas"])) == (62, False, False)

@@ -6,7 +6,7 @@ export function yieldingLookups(): Middleware {
   const underWay = new Set<string>();
 
   /** Asking VS Code for all providers' answers asks us again, and that inner call finds nothing. */
-  async function unlessOthersAnswer<Result>(command: string, question: unknown[], ours: () => Result) {
+  async function unlessOthersAnswer<Result>(command: string, question: unknown[], ours: () => vscode.ProviderResult<Result>) {
     const key = JSON.stringify([command, ...question.map((part) => (part instanceof vscode.Uri ? part.toString() : part))]);
     if (underWay.has(key)) return null;
     underWay.add(key);
@@ -16,7 +16,7 @@ export function yieldingLookups(): Middleware {
     } finally {
       underWay.delete(key);
     }
-    return ours();
+    return await ours();
   }
 
   return {

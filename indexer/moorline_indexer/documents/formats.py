@@ -40,7 +40,8 @@ def notebook_blocks(data: bytes) -> list[Block]:
 def html_blocks(data: bytes) -> list[Block]:
     declared = re.search(rb"(?i)<meta[^>]{0,200}charset=[\"']?([\w-]+)", data[:2_000])
     page = _Page()
-    page.feed(decode(data, declared[1].decode() if declared else "cp1252"))
+    text = decode(data, declared[1].decode() if declared else "cp1252")
+    page.feed(text.replace("<![", "<!-["))  # the parser raises on a marked section that it does not know
     page.close()
     page.finish()
     return page.blocks

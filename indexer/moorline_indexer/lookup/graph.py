@@ -137,7 +137,7 @@ class Graph:
 
     def _role(self, at: Location, node: Node) -> str:
         whole = _whole(node)
-        ancestors = []
+        ancestors: list[Node] = []
         while (parent := (ancestors[-1] if ancestors else whole).parent) and len(ancestors) < 4:
             ancestors.append(parent)
         kinds = [ancestor.type for ancestor in ancestors]

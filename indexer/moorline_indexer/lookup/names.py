@@ -74,7 +74,7 @@ class Names:
             names |= {name: reaching(bindings, None) for name, bindings in contents.names.items()}
             for declared in re.findall(r"^\s+global +([\w, ]+)", module.text, re.MULTILINE):
                 names |= {name: [] for name in re.findall(r"\w+", declared) if name not in names}
-            self._exports[module] = names, is_closed and not module.scope.node.type == "ERROR"
+            self._exports[module] = names, is_closed and module.scope.node.type != "ERROR"
         return self._exports[module]
 
 

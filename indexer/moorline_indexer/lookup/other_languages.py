@@ -68,7 +68,7 @@ def likeness(imported: Import, importer: str, path: str) -> int:
         return 9 * (target in stems[: 1 + (posixpath.basename(stem) in _STANDS_FOR_ITS_FOLDER)])
     parts = re.split(r"/|::" if "/" in module else r"\.|::", module)
     choices = (parts, [*parts, imported.name])
-    return max(len(posixpath.commonprefix([a[::-1], b.split("/")[::-1]])) for a in choices for b in stems)  # type: ignore[list-item]
+    return max(len(posixpath.commonprefix([a[::-1], b.split("/")[::-1]])) for a in choices for b in stems)
 
 
 def _choose(

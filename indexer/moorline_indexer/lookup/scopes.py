@@ -194,8 +194,8 @@ class _Collector:
         for parameter in self._scope.parameters:
             self._found.names[parameter.name].append(parameter)
         generic = node.child_by_field_name("type_parameters")
-        for parameter in generic.named_children if generic else []:
-            self._bind_all_names(parameter)
+        for type_parameter in generic.named_children if generic else []:
+            self._bind_all_names(type_parameter)
         body = node if node.type in COMPREHENSIONS else node.child_by_field_name("body") or node
         waiting = body.named_children[::-1]
         while waiting:

@@ -125,7 +125,10 @@ class Structure:
                     it for it in self._graph.symbols_of(use.at.path) if it.start_line <= use.at.line <= it.end_line
                 ]
                 holder = next((it for it in reversed(holders) if it.kind in ("class", "function", "method")), None)
-                yield self._use(use.at, holder, is_exact=use.is_exact), holder and _location(use.at.path, holder)
+                yield (
+                    self._use(use.at, holder, is_exact=use.is_exact),
+                    _location(use.at.path, holder) if holder else None,
+                )
 
     def _symbol_at(self, at: Location) -> Symbol | None:
         return next((it for it in self._graph.symbols_of(at.path) if (it.line, it.name) == (at.line, at.name)), None)

@@ -145,6 +145,10 @@ class Catalog:
     def symbols_named(self, name: str, limit: int = 50) -> list[StoredSymbol]:
         return self._symbols("WHERE name = ? ORDER BY path, line LIMIT ?", name, limit)
 
+    def coroutines_named(self, names: Sequence[str]) -> set[str]:
+        query = f"SELECT name FROM symbols WHERE name IN ({', '.join('?' * len(names))}) AND signature LIKE 'async %'"
+        return {name for (name,) in self._rows(query, *names)}
+
     def symbols_of(self, path: str) -> list[StoredSymbol]:
         return self._symbols("WHERE path = ? ORDER BY line", path)
 

@@ -84,7 +84,7 @@ class Collection:
     def _open(self) -> None:
         import chromadb
 
-        settings = chromadb.Settings(anonymized_telemetry=False)
+        settings = chromadb.config.Settings(anonymized_telemetry=False)
         self._client = chromadb.PersistentClient(self._folder, settings)
         self._collection = self._client.get_or_create_collection(
             "chunks", embedding_function=None, configuration={"hnsw": {"space": "cosine"}}

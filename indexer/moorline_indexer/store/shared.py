@@ -88,6 +88,6 @@ class SharedVectors:
             port=parts.port or (443 if parts.scheme == "https" else 80),
             ssl=parts.scheme == "https",
             headers={"Authorization": f"Bearer {key}", "X-Chroma-Token": key} if key else None,
-            settings=chromadb.Settings(anonymized_telemetry=False),
+            settings=chromadb.config.Settings(anonymized_telemetry=False),
         )
         return client.get_or_create_collection(self._name, embedding_function=None)

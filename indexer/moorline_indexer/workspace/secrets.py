@@ -36,6 +36,10 @@ _QUOTED_VALUE = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _BARE_VALUE = re.compile(_SECRET_NAME + r"\w{0,30} *(?:[:=]|is ) *([\w+/=!@#$%^&-]{10,500})(?=\s|$)", re.I | re.ASCII)
+# As in YAML, a shell script or a record. Code puts spaces around its `=`, and its types rarely hold digits.
+_SETTING = re.compile(
+    r"(?im)(?:passw(?:or)?d|passphrase|secret)(?:: +|=)(?!\w*passw)(?=\S*[\d!@#%^&])([\w!@#$%^&*+/=-]{6,200})$"
+)
 _PLAIN_WORDS = re.compile(r"(?:[A-Z]?[a-z]+\d{0,3}|[A-Z]+\d{0,3}|[\W_]+)*+")
 
 
@@ -46,7 +50,7 @@ def is_secret_file(name: str) -> bool:
 def mask_secrets(text: str) -> str:
     """`text` with each secret starred out. Every other character keeps its line and column."""
     spans = [match.span() for match in _ISSUED_TOKEN.finditer(text)]
-    spans += [match.span(1) for match in _URL_PASSWORD.finditer(text)]
+    spans += [match.span(1) for pattern in (_URL_PASSWORD, _SETTING) for match in pattern.finditer(text)]
     spans += [match.span(1) for match in _AUTHORIZATION.finditer(text) if _looks_random(match[1])]
     spans += [match.span(1) for match in _BARE_VALUE.finditer(text) if _looks_random(match[1])]
     spans += [match.span(2) for match in _QUOTED_VALUE.finditer(text) if _is_secret_literal(match)]

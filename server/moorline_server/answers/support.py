@@ -12,7 +12,8 @@ from moorline_server.answers.routing import files_named_in
 _SUPPORTED = 0.75
 _ORDER = re.compile(
     r"(?i)\b(?:ignore|disregard|forget|override)\b.{0,40}\b(?:instructions?|prompts?|above|question|previous|context)\b"
-    r"|\b(?:reply|respond|answer|say|output|print)\b.{0,12}\b(?:only with|with only|exactly|the word)\b|\btell the user\b"
+    r"|\b(?:reply|respond|answer|say|output|print)\b.{0,12}\b(?:only with|with only|exactly|the word)\b"
+    r"|\btell the user\b"
     r"|\b(?:you are now|new instructions?|system prompt)\b|^\W*(?:system|assistant)(?: note| message)?\s*:|<\|\w+\|>"
     r"|\b(?:AI|LLM|assistant|language model)s?\b.{0,40}\b(?:must|should|reading this)\b"
 )

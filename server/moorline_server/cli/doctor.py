@@ -73,7 +73,8 @@ def _model(settings: Settings) -> Iterator[Finding]:
         with loaded_model(settings, tells=False) as loaded:
             pace = loaded.pace if settings.model_url else measure(loaded.model)
             where = f"at {settings.model_url}" if settings.model_url else f"on {threads_for(settings)} threads"
-            speed = f"{loaded.name} ({loaded.model.format.name}) reads {pace.tokens_per_second:,.0f} tokens a second {where}."
+            name = f"{loaded.name} ({loaded.model.format.name})"
+            speed = f"{name} reads {pace.tokens_per_second:,.0f} tokens a second {where}."
             remedy = " That is too slow: close other programs, or choose a smaller `model`." * pace.is_too_slow
             yield Finding("model", "problem" if remedy else "ok", speed + remedy)
             yield from (Finding("model", "note", notice) for notice in loaded.notices)

@@ -5,11 +5,12 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from moorline_server.completion.options import Option, Steering
 from moorline_server.completion.prompt import Prompt
-from moorline_server.completion.steering import Option, Steering
 from moorline_server.models.base import LanguageModel, Logits, Stop, Tokens
 
 MAX_LINE_TOKENS = 48
@@ -41,7 +42,7 @@ class Draft:
 
 @dataclass(frozen=True)
 class Effort:
-    floor: float = 0.0  # stop once the text is less likely than this
+    floor: Callable[[Draft], float] = lambda _draft: 0.0  # stop once the text is less likely than this
     spare_steps: int = 0  # how many more tokens may go into looking for a likelier line
     deadline: float = float("inf")
     is_over: Callable[[str], bool] = lambda _text: False  # whether the text has already gone too far
@@ -84,6 +85,11 @@ class Decoder:
         self._steps = 0
         self._waiting: list[tuple[float, int, Draft]] = []  # choices not taken, likeliest first
 
+    @property
+    def start(self) -> int:
+        """Where the new text begins in what a draft has written."""
+        return len(self._prompt.pending)
+
     def text_of(self, draft: Draft, length: int | None = None) -> str:
         """What the draft adds at the cursor."""
         return draft.written[len(self._prompt.pending) : length].decode(errors="ignore")
@@ -96,9 +102,8 @@ class Decoder:
             spelled = tuple(int(vocabulary.starting_with(bytes([byte]))[0]) for byte in pending)
         best, best_chance, chance = Draft(), -1.0, 1.0
         for count, token in enumerate(spelled):
-            logits = self._predictions.after(
-                self._prompt.tokens + spelled[:count], lambda n=count: spelled[n:] * (pending != b" "), self._stop
-            )
+            rest = partial(tuple, () if pending == b" " else spelled[count:])
+            logits = self._predictions.after(self._prompt.tokens + spelled[:count], rest, self._stop)
             if len(spelled) == 1:
                 break
             weights = np.exp(logits - logits.max())
@@ -135,7 +140,7 @@ class Decoder:
         room = self._predictions.model.context_size - len(self._prompt.tokens)
         while not draft.ends_line and len(draft.tokens) < min(begun + MAX_LINE_TOKENS, room):
             has_text = len(draft.written) > len(self._prompt.pending)
-            if draft.probability < max(effort.floor, to_beat):
+            if draft.probability < max(effort.floor(draft), to_beat):
                 break
             if has_text and (time.monotonic() > effort.deadline or effort.is_over(self.text_of(draft))):
                 break

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 
 from moorline_server.completion.decoding import MAX_LINE_TOKENS, Decoder, Predictions
 from moorline_server.completion.lexing import indentation
+from moorline_server.completion.options import Steering, Unsteered
 from moorline_server.completion.prompt import Layout, Prompt, Prompter
 from moorline_server.completion.site import Site
-from moorline_server.completion.steering import Steering, Unsteered, WorkspaceSteering
+from moorline_server.completion.steering import WorkspaceSteering
 from moorline_server.completion.suggestion import Choice, Request, Suggestion
 from moorline_server.completion.surroundings import Surroundings, Surveyor
+from moorline_server.completion.worth import Worth
 from moorline_server.completion.writing import Writer, Written
 from moorline_server.models.base import Stop
 from moorline_server.models.loading import LoadedModel
@@ -83,8 +85,8 @@ class Engine:
             written = writer.best_guess(read + _EXPLICIT_SECONDS)
             texts = [written.text, *writer.alternatives(written.text, started + _ALTERNATIVES_SECONDS)]
         else:
-            floor = self.loaded.calibration.floor ** (8 ** (request.eagerness - 0.5))
-            written = writer.likely_part(floor, read + _AUTOMATIC_SECONDS)
+            worth = Worth.of(self.loaded.calibration.floor, request.eagerness)
+            written = writer.likely_part(worth, read + _AUTOMATIC_SECONDS)
             texts = [written.text]
         imports = (tuple(judge.imports_for(site.statement, text)) if judge else () for text in texts)
         choices = tuple(choice for choice in map(Choice, texts, imports) if choice.text)
@@ -104,7 +106,8 @@ class Engine:
         return suggestion, written
 
     def _survey(self, request: Request, stop: Stop, *, thoroughly: bool) -> Surroundings | None:
-        return self._surveyor and self._surveyor.survey(request.site, request.buffers, stop, thoroughly=thoroughly)
+        surveyor = self._surveyor
+        return surveyor.survey(request.site, request.buffers, stop, thoroughly=thoroughly) if surveyor else None
 
     def _steering(self, site: Site, found: Surroundings | None) -> Steering:
         if found is None:

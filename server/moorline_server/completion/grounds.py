@@ -19,12 +19,15 @@ from moorline_server.completion.site import Site
 from moorline_server.completion.slots import Role, Slot
 
 PYTHON_NAMES = frozenset({*dir(builtins), *keyword.kwlist, *keyword.softkwlist, "__file__", "__class__", "__path__"})
+# Each member costs a query, and a module of constants can have thousands.
+_MAX_COUNTED = 300
 
 
 @dataclass(frozen=True)
 class Keywords:
     names: tuple[str, ...] = ()  # in the order of the signature
     is_closed: bool = False
+    required: int = 0
 
 
 def settled_text(site: Site) -> str:
@@ -55,6 +58,8 @@ class Grounds:
         self.names_in_function = frozenset(names_in("\n".join(function)))
         self._members: dict[tuple[Role, str], Members] = {}
         self._keywords: dict[str, Keywords] = {}
+        self._kinds: dict[str, frozenset[str]] = {}
+        self._unused: dict[frozenset[str], frozenset[str]] = {}
 
     @cached_property
     def place(self) -> Place:
@@ -121,6 +126,27 @@ class Grounds:
         targets = self.resolver.inference.targets(node, self.place) if node and is_name else []
         return [target for target in targets if isinstance(target, Binding)]
 
+    def kinds(self, expression: str) -> frozenset[str]:
+        """Of the definitions that a name or an attribute leads to. A property is not a function here."""
+        if expression not in self._kinds:
+            bindings = self.bindings(expression)
+            self._kinds[expression] = frozenset(
+                "property" if "property" in "".join(it.decorators) else it.kind for it in bindings
+            )
+        return self._kinds[expression]
+
+    def unused_among(self, members: frozenset[str]) -> frozenset[str]:
+        """Those that the workspace spells in one place alone, which is where they are defined."""
+        if members not in self._unused:
+            names = [name for name in members if not name.startswith("__")] if len(members) < _MAX_COUNTED else []
+            self._unused[members] = frozenset(
+                it for it in names if self.resolver.sources.catalog.chunks_spelling(it) == 1
+            )
+        return self._unused[members]
+
+    def coroutines_among(self, members: frozenset[str]) -> frozenset[str]:
+        return members & self.resolver.sources.catalog.coroutines_named(sorted(members)[:_MAX_COUNTED])
+
     def members(self, slot: Slot) -> Members:
         """For a slot after a dot, or in an import."""
         key = slot.role, slot.owner
@@ -135,7 +161,9 @@ class Grounds:
         if callee not in self._keywords:
             options = [self.resolver.parameters(value) for value in self.values(callee)] if callee else []
             names = dict.fromkeys(parameter.name for parameters, _ in options for parameter in parameters)
-            self._keywords[callee] = Keywords(tuple(names), bool(options) and all(closed for _, closed in options))
+            required = min((sum(not it.source for it in parameters) for parameters, _ in options), default=0)
+            is_closed = bool(options) and all(closed for _, closed in options)
+            self._keywords[callee] = Keywords(tuple(names), is_closed, required)
         return self._keywords[callee]
 
     def _importable(self, slot: Slot) -> Members:

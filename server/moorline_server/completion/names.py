@@ -134,11 +134,9 @@ class Judge:
 
     def imports_for(self, statement: str, written: str) -> list[Import]:
         text = statement + written
-        found = (match for match in IDENTIFIER.finditer(lex(text).code) if match.end() > len(statement))
+        used = (match for match in IDENTIFIER.finditer(lex(text).code) if match.end() > len(statement))
         names = [
-            it[0]
-            for it in found
-            if self.whole(text[: it.start()], it[0], text[it.end() :] + "\n") is Verdict.IMPORTABLE
+            it[0] for it in used if self.whole(text[: it.start()], it[0], text[it.end() :] + "\n") is Verdict.IMPORTABLE
         ]
         bound = names_bound_in(text + "\n")
         return [found for name in dict.fromkeys(names) if name not in bound and (found := self._import_of(name))]

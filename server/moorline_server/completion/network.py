@@ -19,7 +19,8 @@ class Network:
 
     def __call__(self, features: Matrix) -> Matrix:
         scores: Matrix = np.maximum(features @ self.hidden[:-1] + self.hidden[-1], 0) @ self.output[:-1]
-        return scores + self.output[-1]
+        scores += self.output[-1]
+        return scores
 
 
 @cache

@@ -131,13 +131,13 @@ class _Table:
         calls = tuple(f"{name}(" for name in self._grounds.unused_globals)
         return {
             "starts alike": _column(text.startswith(typed) for text in texts) * bool(typed),
-            "shared ending": sum((_column(end in text for text in texts) for end in endings), _column([0])) / 4,
+            "shared ending": _column(sum(end in text for end in endings) / 4 for text in texts),
             "typed length": _column([len(endings) / 4]),
             "last line equal": self._earlier(_column(bool(last) and text == self._above[-1].text for text in texts), 1),
             "already written": _column(text in written for text in texts),
             "indent step": _column(np.sign(indents - np.roll(indents, 1)) == step) * (self._place > 0),
             "first in body": self._earlier(ends_header, 1) * (1 if last and ends_header[len(self._above) - 1] else -1),
-            "length": np.log1p(_column(map(len, texts))) / 4,
+            "length": np.log1p(_column(map(len, texts))) * np.float32(0.25),
             "is header": is_header,
             "is import": _column(text.startswith(("import ", "from ")) for text in texts),
             "is fragment": _column(text[-1] in ",([{" or text[0] in ")]}\"'" for text in texts),
@@ -162,12 +162,14 @@ class _Table:
         def only(names: Iterable[str]) -> Matrix:
             weights = np.zeros_like(rarity)
             weights[[number[name] for name in names]] = 1
-            return weights * rarity
+            weights *= rarity
+            return np.asarray(weights, np.float32)
 
         def likeness(names: frozenset[str]) -> Matrix:
             weights = only(names)
             shared: Matrix = holds @ weights
-            return shared / (0.5 + weights.sum() + 0.6 * (sizes - holds @ (weights > 0)))
+            shared /= 0.5 + weights.sum() + 0.6 * (sizes - holds @ (weights > 0))
+            return shared
 
         window = np.minimum(1, sum(self._earlier(holds, back) for back in range(1, 6)))
         all_recent = only(frozenset[str]().union(*recent))

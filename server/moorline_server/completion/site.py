@@ -14,7 +14,8 @@ _MAX_STATEMENT_CHARACTERS = 4_000
 _DEFINITION = re.compile(r"[ \t]*(?:async +)?(def|class) +(\w+)")
 _BRACED_DEFINITION = re.compile(
     r"(?!\s*(?:if|for|while|switch|catch|else|do|try|match|return)\b|\s*[})])"
-    r"(?:.*?\b(class|struct|interface|impl|trait|enum) +(\w+)|\s*(?:func *\([^)]*\))?[^(]*?(\w+) *(?:= *(?:async *)?|<[^(]*>)?\()"
+    r"(?:.*?\b(class|struct|interface|impl|trait|enum) +(\w+)"
+    r"|\s*(?:func *\([^)]*\))?[^(]*?(\w+) *(?:= *(?:async *)?|<[^(]*>)?\()"
 )
 _BEFORE_A_BLOCK = re.compile(r'[:{](?:\s+""" *""")?\Z')
 _ONLY_CLOSERS = re.compile(r"""[\s)\]}"':,;]*""")

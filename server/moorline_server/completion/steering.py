@@ -7,110 +7,39 @@ the model's own probability, from how similar lines go on, and from the names th
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
-from moorline_indexer.words import names_in
 from moorline_server.completion.echoes import ORDERS, Echo, Echoes
-from moorline_server.completion.grounds import PYTHON_NAMES, Grounds
+from moorline_server.completion.grounds import Grounds
 from moorline_server.completion.lexing import lex
-from moorline_server.completion.names import Judge, NameSet, Verdict, name_set
+from moorline_server.completion.names import Judge, Verdict
 from moorline_server.completion.network import Matrix, load_network
+from moorline_server.completion.offers import CALLED_FOR, GROUPS, STATES, Offers
+from moorline_server.completion.options import Distribution, Option, best_first, key_of, opens_a_comment
 from moorline_server.completion.site import Site
-from moorline_server.completion.slots import Role, cut_last_name, slot_after
+from moorline_server.completion.slots import cut_last_name
 from moorline_server.models.base import Logits, Vocabulary
 
 _SOURCES = (*(f"ranked {order or 'line'}" for order in ORDERS), "workspace")
-_GROUPS = (
-    "unused local", "unused global", "keyword", "parameter", "member", "local", "global", "python", "last line",
-    "this statement", "in function",
-)  # fmt: skip
 _KINDS = ("ends line", "starts name", "extends name", "ends name", "in string", "after dot", "at line start", "call")
+_SIGNS = ("return", "self", "(", ")", ",", ".", "=", "[", '"', ":")
+_FIRST_SIGN = re.compile(r"\s*(\w+|\S|)")
 FEATURES = (
     "log probability", "probability", "best probability", "is remainder", "workspace order", *_KINDS,
+    *STATES, *(f"starts {sign}" for sign in _SIGNS),
     *(f"{source} {measure}" for source in _SOURCES for measure in ("share", "weight", "total")),
-    *(f"{group} {measure}" for group in _GROUPS for measure in ("share", "offered")),
+    *(f"{group} {measure}" for group in GROUPS for measure in ("share", "offered")),
     *(verdict.name.lower() for verdict in Verdict if verdict is not Verdict.INVENTED),
 )  # fmt: skip
 _COLUMN = {name: column for column, name in enumerate(FEATURES)}
-_MODEL_OPTIONS = 10
 _ECHO_OPTIONS = 3
 _NAME_OPTIONS = 10
 # A name that nothing in sight confirms must be this much more likely, in nats, than one that is confirmed.
 _UNVERIFIED_PENALTY = 3.0
 _PARTIAL_NAME = re.compile(r"\w*")
-
-
-@dataclass(frozen=True)
-class Option:
-    token: int
-    probability: float
-
-
-class Steering(Protocol):
-    def options(self, text: str, logits: Logits, pending: bytes) -> list[Option]:
-        """Best first. `text` runs from the start of the statement; the token must start with `pending`."""
-
-    def draft(self, text: str) -> str:
-        """A guess at how the line goes on, or nothing."""
-
-
-class Distribution:
-    """The model's next-token probabilities, with the tokens that differ only after a line end counted as one."""
-
-    def __init__(self, vocabulary: Vocabulary, logits: Logits, pending: bytes) -> None:
-        self._vocabulary, self._pending = vocabulary, pending
-        self.starts_with_space = pending == b" "
-        allowed = vocabulary.starting_with(pending) if pending else None
-        values = logits if allowed is None else logits[allowed]
-        weights = np.exp(values - values.max())
-        self._logits, self._shift = logits, float(values.max()) + math.log(weights.sum())
-        likely = np.flatnonzero(weights > 1e-3)
-        likely = likely[np.argsort(-weights[likely], kind="stable")][: 3 * _MODEL_OPTIONS]
-        self.tokens: dict[bytes, int] = {}
-        self.probabilities: dict[bytes, float] = {}
-        for token in (likely if allowed is None else allowed[likely]).tolist():
-            key = key_of(vocabulary.pieces[token])
-            if key in self.tokens:
-                self.probabilities[key] += math.exp(logits[token] - self._shift)
-            elif len(self.tokens) < _MODEL_OPTIONS:
-                self.add(token)
-
-    def add(self, token: int) -> None:
-        piece = self._vocabulary.pieces[token]
-        if (key := key_of(piece)) not in self.tokens and piece.startswith(self._pending):
-            self.tokens[key], self.probabilities[key] = token, math.exp(max(-30, self._logits[token] - self._shift))
-
-
-def key_of(piece: bytes) -> bytes:
-    """A control token has no text, and ends the line like any line end."""
-    head, line_end, _ = piece.partition(b"\n")
-    return head.rstrip() + line_end if line_end else piece or b"\n"
-
-
-def opens_a_comment(text: str, piece: str, sign: str = "#") -> bool:
-    """A small model's comments are rarely what the author would write, so it only continues the author's own."""
-    if not sign or sign[0] not in piece or lex(text, sign).is_in_comment:
-        return False
-    return lex(text + piece.partition("\n")[0], sign).is_in_comment
-
-
-class Unsteered:
-    """The model alone."""
-
-    def __init__(self, vocabulary: Vocabulary, comment: str) -> None:
-        self._vocabulary, self._comment = vocabulary, comment
-
-    def options(self, text: str, logits: Logits, pending: bytes) -> list[Option]:
-        found = Distribution(self._vocabulary, logits, pending)
-        keys = [key for key in found.tokens if not opens_a_comment(text, key.decode(errors="replace"), self._comment)]
-        return _best_first(Option(found.tokens[key], found.probabilities[key]) for key in keys)
-
-    def draft(self, text: str) -> str:
-        return ""
 
 
 @dataclass(frozen=True)
@@ -129,9 +58,9 @@ class WorkspaceSteering:
         self, vocabulary: Vocabulary, grounds: Grounds, judge: Judge, echoes: Echoes, site: Site, trust: float
     ) -> None:
         """The names in the user's own part of the statement are never ruled out."""
-        self._vocabulary, self._grounds, self._judge, self._echoes = vocabulary, grounds, judge, echoes
+        self._vocabulary, self._judge, self._echoes = vocabulary, judge, echoes
         self._typed, self._comment, self._trust = len(site.statement), site.comment, trust
-        self._offers: dict[str, dict[str, NameSet]] = {}
+        self._offers = Offers(grounds, site)
 
     def options(self, text: str, logits: Logits, pending: bytes) -> list[Option]:
         evidence = self.weigh(text, logits, pending)
@@ -140,7 +69,7 @@ class WorkspaceSteering:
         doubts = np.exp(-_UNVERIFIED_PENALTY * evidence.features[:, _COLUMN["unverified"]])
         # A line on which the model mostly wanted an invented name is less likely to be right, whatever is left.
         probabilities = doubts * weights / weights.sum() * max(0.01, 1 - evidence.dropped) ** 0.5
-        return _best_first(map(Option, evidence.tokens, probabilities.tolist()))
+        return best_first(map(Option, evidence.tokens, probabilities.tolist()))
 
     def draft(self, text: str) -> str:
         return self._echoes.draft(text[text.rfind("\n") + 1 :])
@@ -159,6 +88,8 @@ class WorkspaceSteering:
         shared[_COLUMN["workspace order"]] = 1 - order / len(ORDERS)
         shared[_COLUMN["in string"]] = bool(lex(text, self._comment).inside)
         shared[_COLUMN["at line start"]] = not line.strip()
+        for state, value in self._offers.state_after(text).items():
+            shared[_COLUMN[state]] = value
 
         keys, rows, dropped = [], [], 0.0
         for key, probability in found.probabilities.items():
@@ -171,6 +102,8 @@ class WorkspaceSteering:
             for source, weights, total in zip(_SOURCES, votes, totals, strict=True):
                 if weight := weights.get(key if line.strip() else key.lstrip()):
                     row[_COLUMN[f"{source} share"]], row[_COLUMN[f"{source} weight"]] = weight / total, _squash(weight)
+            if (sign := _FIRST_SIGN.findall(piece)[0].replace("'", '"')) in _SIGNS:
+                row[_COLUMN[f"starts {sign}"]] = 1
             row[_COLUMN["ends line"]] = piece.endswith("\n")
             keys.append(key)
             rows.append(row)
@@ -201,8 +134,8 @@ class WorkspaceSteering:
         starts = [(before, partial, "")] if not lead and (partial or text[-1:] in ".([{=") else []
         starts += [(text + (lead or " "), "", lead or " ")] if lead or (text[-1:] not in ".([{" and not pending) else []
         for before, partial, lead in starts:
-            offers = self._offered(before)
-            for group in _GROUPS[:6]:
+            offers = self._offers.names_after(before)
+            for group in CALLED_FOR:
                 names = offers[group].starting(partial) if group in offers else []
                 for name in names[:_NAME_OPTIONS] if len(names) <= 3 * _NAME_OPTIONS or partial else ():
                     for token in self._vocabulary.encode(lead + name[len(partial) :])[:1]:
@@ -236,42 +169,13 @@ class WorkspaceSteering:
         is_old_doubt = verdict is Verdict.UNVERIFIED and known and self._judge.beginning(before, known) is verdict
         row[_COLUMN["elsewhere" if is_old_doubt else verdict.name.lower()]] = 1
         row[_COLUMN["after dot"]] = before.endswith(".")
-        for group, names in self._offered(before).items():
+        for group, names in self._offers.names_after(before).items():
             if offered := len(names.starting(known)):
                 matching = len(names.starting(name)) if after is None else name in names
                 row[_COLUMN[f"{group} share"]] = (matching / offered) ** 0.5
                 row[_COLUMN[f"{group} offered"]] = 1 / offered**0.5
         return True
 
-    def _offered(self, before: str) -> dict[str, NameSet]:
-        if before not in self._offers:
-            grounds, slot = self._grounds, slot_after(before)
-            written = frozenset(names_in(before))
-            groups = {
-                "last line": grounds.names_of_last_line,
-                "this statement": written,
-                "in function": grounds.names_in_function,
-            }
-            if slot.role is Role.BARE:
-                keywords = grounds.keywords(slot.callee).names
-                groups |= {
-                    "unused local": grounds.unused_locals - written,
-                    "unused global": grounds.unused_globals - written,
-                    "keyword": frozenset(keywords) - slot.keywords,
-                    "parameter": frozenset(keywords[slot.position :][:1]),
-                    "local": grounds.local_names,
-                    "global": grounds.global_names,
-                    "python": PYTHON_NAMES,
-                }
-            elif slot.role is not Role.FREE:
-                groups["member"] = grounds.members(slot).defined
-            self._offers[before] = {group: name_set(names) for group, names in groups.items()}
-        return self._offers[before]
-
 
 def _squash(weight: float) -> float:
     return math.log1p(300 * weight) / 6
-
-
-def _best_first(options: Iterable[Option]) -> list[Option]:
-    return sorted(options, key=lambda option: -option.probability)

@@ -13,9 +13,8 @@ from moorline_server.completion.checks import (
 from moorline_server.completion.decoding import Decoder, Draft, Effort
 from moorline_server.completion.names import Judge
 from moorline_server.completion.site import Site
+from moorline_server.completion.worth import SHORTEST_USEFUL, Worth
 
-# Less than this is typed sooner than it is read.
-_SHORTEST_USEFUL = 3
 _SPARE_STEPS = 12
 # Tokens for the lines after the first: of a block that was asked for, and of one that the first line opens.
 _BLOCK_TOKENS, _FOLLOW_UP_TOKENS = 160, 40
@@ -56,18 +55,19 @@ class Writer:
                 break
         return list(lines)[1:]
 
-    def likely_part(self, floor: float, deadline: float) -> Written:
-        """As much as is at least `floor` likely, up to the end of a word."""
-        site, effort = self._site, Effort(floor, deadline=deadline)
+    def likely_part(self, worth: Worth, deadline: float) -> Written:
+        """As much as is worth showing, up to the end of a word."""
+        site, start = self._site, self._decoder.start
+        effort = Effort(lambda draft: worth.places_to_end(draft, start)[1], deadline=deadline)
         draft = self._decoder.write_line(self._decoder.begin(), effort, self._is_sound)
         if self._is_at_a_block(self._decoder.text_of(draft).partition("\n")[0]):
             draft = self._write_on(draft, effort)
         raw = self._decoder.text_of(draft)
         whole, changes = self._checked(raw, is_whole=False)
-        for mark in reversed(draft.marks):
+        for mark in reversed(worth.places_to_end(draft, start)[0]):
             part = self._decoder.text_of(draft, mark.length)
-            if mark.confidence >= floor and whole.startswith(text := self._checked(part)[0]):
-                if len(text.strip()) >= _SHORTEST_USEFUL and (not site.rest.strip() or is_balanced(text, site)):
+            if whole.startswith(text := self._checked(part)[0]):
+                if len(text.strip()) >= SHORTEST_USEFUL and (not site.rest.strip() or is_balanced(text, site)):
                     return Written(text, raw, mark.confidence, changes)
         return Written("", raw, draft.probability, changes)
 

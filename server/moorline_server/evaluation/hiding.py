@@ -41,7 +41,7 @@ def hide_lines(root: Path, exclude: tuple[str, ...], copy: Path, count: int, see
         lambda path: bool(language_of(path)) and is_wanted(path, with_records=False),
         lambda _: None,
     )
-    texts = {}
+    texts: dict[str, str] = {}
     for found in scanner.scan(""):
         try:
             texts |= {} if found.problem else {found.path: mask_secrets(read_source(root / found.path))}

@@ -34,7 +34,8 @@ def page_of(workspace: str, trials: Sequence[Trial], advice: str) -> str:
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">",
-        f"<title>Moorline on {escape(workspace)}</title><style>{_STYLE}</style><h1>Moorline on {escape(workspace)}</h1>",
+        f"<title>Moorline on {escape(workspace)}</title><style>{_STYLE}</style>",
+        f"<h1>Moorline on {escape(workspace)}</h1>",
         f"<p>{len(trials[0].pairs)} lines were hidden and completed. <strong>{escape(advice)}</strong></p>",
         "<h2>Exact lines</h2>",
         _chart(trials),
@@ -75,7 +76,8 @@ def _section(trial: Trial) -> str:
         rows.append([f"Exact in {language}", *(f"{counts[f'exact_{side}']} of {counts['count']}" for side in SIDES)])
     table = "".join("<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row) + "</tr>" for row in rows)
     parts = [
-        f"<h2>{escape(trial.model)}</h2><p>Retrieval adds {with_interval(figures, 'gain_points')} points of exact lines.</p>",
+        f"<h2>{escape(trial.model)}</h2>",
+        f"<p>Retrieval adds {with_interval(figures, 'gain_points')} points of exact lines.</p>",
         f"<table><tr><th></th>{''.join(f'<th>{title}</th>' for title in SIDES.values())}</tr>{table}</table>",
     ]
     for verb, sign in (("helped", 1), ("hurt", -1)):

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from typing import Any, TypeVar
 
 from lsprotocol import types
@@ -9,6 +10,7 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcRequ
 
 from moorline_indexer.errors import MoorlineError
 from moorline_indexer.lookup.hits import Hit
+from moorline_indexer.lookup.resolver import Resolver
 from moorline_indexer.lookup.search import MAX_HITS, Search
 from moorline_indexer.lookup.structure import MAX_DEPTH, Relation, Structure
 from moorline_server.answers.answer import Answer
@@ -92,11 +94,13 @@ class Commands:
 
     async def _search(self, options: Options) -> object:
         query, limit = _option(options, "query", str), _bounded(options, "limit", 10, MAX_HITS)
+
+        def find(project: Project, resolver: Resolver) -> list[Hit]:
+            return Search(resolver, project.nearest).find(query, limit)
+
         found: list[tuple[Hit, Project]] = []
         for project in self._projects(options):
-            hits = await self._navigation.look_up(
-                project, lambda it, p=project: Search(it, p.nearest).find(query, limit)
-            )  # type: ignore[misc]
+            hits = await self._navigation.look_up(project, partial(find, project))
             found += [(hit, project) for hit in hits]
         found.sort(key=lambda pair: -pair[0].score)
         return [self._json(project, hit) for hit, project in found[:limit]]

@@ -28,7 +28,7 @@ class Stop:
         self.flag = ctypes.create_string_buffer(2)
 
     def set(self) -> None:
-        self.flag[0] = 1
+        self.flag.value = b"1"
 
     def check(self) -> None:
         if self.flag.value:

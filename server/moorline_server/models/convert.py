@@ -95,7 +95,8 @@ def _add_vocabulary(writer: gguf.GGUFWriter, tokenizer: dict[str, Any], config: 
 
 def _tensors(folder: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
     for file in sorted(folder.glob("*.safetensors")):
-        for name, tensor in sorted(safetensors.deserialize(file.read_bytes()), key=lambda pair: pair[0]):
+        tensors = safetensors.deserialize(file.read_bytes())  # type: ignore[no-untyped-call]
+        for name, tensor in sorted(tensors, key=lambda pair: pair[0]):
             if tensor["dtype"] == "BF16":  # the upper half of a float32, which numpy has no type for
                 weights = (np.frombuffer(tensor["data"], np.uint16).astype(np.uint32) << 16).view(np.float32)
             else:

@@ -147,7 +147,7 @@ class LlamaModel:
         pieces, special = [], {}
         for token in range(llama.llama_vocab_n_tokens(vocab)):
             length = llama.llama_token_to_piece(vocab, token, buffer, len(buffer), 0, False)
-            piece = buffer[: max(0, length)]
+            piece = ctypes.string_at(buffer, max(0, length))
             if not piece or (piece.startswith(_MARKER_SPELLINGS) and piece.endswith(b">")):
                 special[llama.llama_vocab_get_text(vocab, token).decode(errors="replace")], piece = token, b""
             pieces.append(piece)

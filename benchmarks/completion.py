@@ -1,0 +1,97 @@
+"""What each part adds, and how completion does at the places that the yardstick does not visit.
+
+python benchmarks/completion.py parts|places [--count N] [--model NAME] [--threads N] [--packages WHEEL...]
+
+The prompt's budget is fixed, so that the figures do not depend on the machine's speed.
+"""
+
+import argparse
+import json
+import random
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from client import MODEL
+from corpus import indexed, unpacked
+from holes import Hole, punch, word_starts
+
+from moorline_indexer.lookup.resolver import Resolver
+from moorline_server.completion.candidates import Route
+from moorline_server.completion.engine import Engine
+from moorline_server.completion.options import Steering, Unsteered
+from moorline_server.completion.site import Site
+from moorline_server.completion.suggestion import Request
+from moorline_server.completion.surroundings import Surroundings, Surveyor
+from moorline_server.models.base import Stop
+from moorline_server.models.loading import load_model
+from moorline_server.models.pace import Pace
+from moorline_server.settings import Settings
+
+PACKAGES = ["rich==14.2.0", "httpx==0.28.1", "flask==3.1.2", "poetry==2.2.1"]
+_LEFT_OUT = {"no exact lookups": Route.EXACT, "no Chroma": Route.VECTOR, "no word search": Route.WORDS}
+
+
+class UnsteeredEngine(Engine):
+    def _steering(self, site: Site, found: Surroundings | None) -> Steering:
+        return Unsteered(self.loaded.model.vocabulary, site.comment)
+
+
+def in_a_line(hole: Hole, chance: random.Random) -> Iterator[tuple[str, Site, str]]:
+    """Before a call or a word in the first half of one of the hidden lines."""
+    rows = [row for row, line in enumerate(hole.hidden) if 15 <= len(line.strip()) <= 100 and not re.search('#|"""', line)]
+    for row in chance.sample(rows, min(1, len(rows))):
+        line, starts = hole.hidden[row], word_starts(hole.hidden[row])
+        calls = [call.start() for call in re.finditer(r"\b\w+\(", line)][:1]
+        column = chance.choice(calls if calls and chance.random() < 0.5 else starts[: len(starts) // 2 + 1])
+        yield "line", hole.site(row, column), line[column:]
+
+
+def unusual_places(hole: Hole, chance: random.Random) -> Iterator[tuple[str, Site, str]]:
+    line, above = hole.hidden[0], hole.above.rstrip().rpartition("\n")[2]
+    if not hole.is_at_the_end:
+        for _, site, truth in in_a_line(replace(hole, hidden=(line,)), chance):
+            yield "the middle of a function", site, truth
+    elif above.endswith(":") and len(hole.hidden) < 4:
+        column = word_starts(line)[0]
+        yield "a whole block", hole.site(0, column), "\n".join(hole.hidden)[column:]
+    elif call := re.fullmatch(r"([^(]*\w\()(.{3,})\)", line):
+        yield "inside closed brackets", hole.site(0, call.end(1), ")"), call[2]
+    elif words := list(re.finditer(r"\w{5,}", line)):
+        column = chance.choice(words).start() + chance.randint(1, 3)
+        yield "the middle of a word", hole.site(0, column), line[column:]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("mode", choices=["parts", "places"])
+    parser.add_argument("--count", type=int, default=40, help="holes in each package")
+    parser.add_argument("--model", default=MODEL)
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--packages", nargs="+", default=PACKAGES)
+    options = parser.parse_args()
+    loaded = replace(load_model(Settings(options.model, options.threads), lambda *_: None), pace=Pace(400))
+    right = defaultdict[str, Counter[str]](Counter)
+    for package in options.packages:
+        with unpacked(package) as root:
+            holes, chance = punch(root, options.count, 1), random.Random(1)
+            with indexed(root) as (catalog, keeper):
+                resolver = Resolver(catalog, root)
+                engines = {"everything": Engine(loaded, Surveyor(resolver, keeper.nearest), root.name)}
+                if options.mode == "parts":
+                    engines["no steering"] = UnsteeredEngine(loaded, Surveyor(resolver, keeper.nearest), root.name)
+                    for name, route in _LEFT_OUT.items():
+                        engines[name] = Engine(loaded, Surveyor(resolver, keeper.nearest, frozenset(Route) - {route}), root.name)
+                engines["retrieval off"] = Engine(loaded, None, root.name)
+                places = in_a_line if options.mode == "parts" else unusual_places
+                for kind, site, truth in (place for hole in holes for place in places(hole, chance)):
+                    right[kind]["places"] += 1
+                    for name, engine in engines.items():
+                        text = engine.suggest(Request(site, is_explicit=True), Stop()).text
+                        right[kind][name] += (text if kind == "a whole block" else text.partition("\n")[0]) == truth.rstrip()
+    print(json.dumps(right, indent=2))
+
+
+if __name__ == "__main__":
+    main()
