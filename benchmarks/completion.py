@@ -40,7 +40,9 @@ class UnsteeredEngine(Engine):
 
 def in_a_line(hole: Hole, chance: random.Random) -> Iterator[tuple[str, Site, str]]:
     """Before a call or a word in the first half of one of the hidden lines."""
-    rows = [row for row, line in enumerate(hole.hidden) if 15 <= len(line.strip()) <= 100 and not re.search('#|"""', line)]
+    rows = [
+        row for row, line in enumerate(hole.hidden) if 15 <= len(line.strip()) <= 100 and not re.search('#|"""', line)
+    ]
     for row in chance.sample(rows, min(1, len(rows))):
         line, starts = hole.hidden[row], word_starts(hole.hidden[row])
         calls = [call.start() for call in re.finditer(r"\b\w+\(", line)][:1]
@@ -82,14 +84,18 @@ def main() -> None:
                 if options.mode == "parts":
                     engines["no steering"] = UnsteeredEngine(loaded, Surveyor(resolver, keeper.nearest), root.name)
                     for name, route in _LEFT_OUT.items():
-                        engines[name] = Engine(loaded, Surveyor(resolver, keeper.nearest, frozenset(Route) - {route}), root.name)
+                        engines[name] = Engine(
+                            loaded, Surveyor(resolver, keeper.nearest, frozenset(Route) - {route}), root.name
+                        )
                 engines["retrieval off"] = Engine(loaded, None, root.name)
                 places = in_a_line if options.mode == "parts" else unusual_places
                 for kind, site, truth in (place for hole in holes for place in places(hole, chance)):
                     right[kind]["places"] += 1
                     for name, engine in engines.items():
                         text = engine.suggest(Request(site, is_explicit=True), Stop()).text
-                        right[kind][name] += (text if kind == "a whole block" else text.partition("\n")[0]) == truth.rstrip()
+                        right[kind][name] += (
+                            text if kind == "a whole block" else text.partition("\n")[0]
+                        ) == truth.rstrip()
     print(json.dumps(right, indent=2))
 
 

@@ -57,7 +57,10 @@ def main() -> None:
                 before = sum(sum(it.cpu_times()[:2]) for it in ours)
                 time.sleep(IDLE_SECONDS)
                 figures["idle_cpu_pct"] = 100 * (sum(sum(it.cpu_times()[:2]) for it in ours) - before) / IDLE_SECONDS
-                figures |= {f"{name}_mb": it.memory_info().rss / 1e6 for name, it in zip(("server", "keeper"), ours, strict=True)}
+                figures |= {
+                    f"{name}_mb": it.memory_info().rss / 1e6
+                    for name, it in zip(("server", "keeper"), ours, strict=True)
+                }
     times = {"imports_s": imports, "initialize_s": replies, "first_suggestion_s": suggestions}
     figures |= {name: statistics.median(values) for name, values in times.items()}
     catalog = Catalog(spec.catalog_path)

@@ -31,11 +31,16 @@ CONFIG = {
 
 
 def build(folder: Path) -> Path:
-    tokenizer = json.loads((hub.fetch("HuggingFaceTB/SmolLM2-135M", ["tokenizer.json"]) / "tokenizer.json").read_bytes())
+    tokenizer = json.loads(
+        (hub.fetch("HuggingFaceTB/SmolLM2-135M", ["tokenizer.json"]) / "tokenizer.json").read_bytes()
+    )
     tokenizer["added_tokens"] += [{"id": VOCABULARY - place, "content": it} for place, it in enumerate(MARKERS, 1)]
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
     (folder / "config.json").write_text(json.dumps(CONFIG))
-    layer: dict[str, tuple[int, ...]] = {"input_layernorm.weight": (WIDTH,), "post_attention_layernorm.weight": (WIDTH,)}
+    layer: dict[str, tuple[int, ...]] = {
+        "input_layernorm.weight": (WIDTH,),
+        "post_attention_layernorm.weight": (WIDTH,),
+    }
     for name, rows in (("q", WIDTH), ("k", KEYS), ("v", KEYS)):
         layer |= {f"self_attn.{name}_proj.weight": (rows, WIDTH), f"self_attn.{name}_proj.bias": (rows,)}
     layer |= {"self_attn.o_proj.weight": (WIDTH, WIDTH), "mlp.down_proj.weight": (WIDTH, INNER)}
@@ -43,7 +48,9 @@ def build(folder: Path) -> Path:
     shapes = {f"model.layers.{number}.{name}": shape for number in range(LAYERS) for name, shape in layer.items()}
     shapes |= {"model.embed_tokens.weight": (VOCABULARY, WIDTH), "model.norm.weight": (WIDTH,)}
     chance = np.random.default_rng(0)
-    tensors = {name: ((chance.random(shape, np.float32) - 0.5) / 10).astype(np.float16) for name, shape in shapes.items()}
+    tensors = {
+        name: ((chance.random(shape, np.float32) - 0.5) / 10).astype(np.float16) for name, shape in shapes.items()
+    }
     safetensors.numpy.save_file(tensors, folder / "model.safetensors")
     convert(folder, folder / "shape.gguf")
     return folder / "shape.gguf"

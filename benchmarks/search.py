@@ -31,7 +31,9 @@ def cosqa(folder: Path) -> tuple[Path, list[Case]]:
         for number, code in enumerate(json.loads(gzip.decompress((folder / "functions.json.gz").read_bytes()))):
             (root / f"{number}.py").write_text(code + "\n", encoding="utf-8")
     os.environ["MOORLINE_INDEX_DIR"] = str(root.parent / "index")
-    return root, [(it["query"], f"{it['function']}.py", "") for it in json.loads((folder / "queries.json").read_bytes())]
+    return root, [
+        (it["query"], f"{it['function']}.py", "") for it in json.loads((folder / "queries.json").read_bytes())
+    ]
 
 
 def titles() -> tuple[Path, list[Case]]:
@@ -47,7 +49,11 @@ def score(search: Search, cases: list[Case]) -> dict[str, float]:
         times.append(1_000 * (time.perf_counter() - started))
         found = (1 / rank for rank, hit in enumerate(hits, 1) if hit.path == path and hit.symbol.startswith(symbol))
         ranks.append(next(found, 0))
-    return {"queries": len(cases), "mrr": round(statistics.fmean(ranks), 3), "p50_ms": round(statistics.median(times), 1)}
+    return {
+        "queries": len(cases),
+        "mrr": round(statistics.fmean(ranks), 3),
+        "p50_ms": round(statistics.median(times), 1),
+    }
 
 
 def main(arguments: list[str]) -> None:
@@ -65,7 +71,10 @@ def main(arguments: list[str]) -> None:
             print("+".join(routes), score(Search(resolver, keeper.nearest, None, frozenset(routes)), cases), flush=True)
         if "--rerank" in arguments:
             for rerank in (None, partial(keeper.rerank, DEFAULT_RERANKER)):
-                print("reranked" if rerank else "fused", score(Search(resolver, keeper.nearest, rerank), cases[:RERANKED_QUERIES]))
+                print(
+                    "reranked" if rerank else "fused",
+                    score(Search(resolver, keeper.nearest, rerank), cases[:RERANKED_QUERIES]),
+                )
 
 
 if __name__ == "__main__":

@@ -15,7 +15,13 @@ Scorer = Callable[[torch.Tensor], torch.Tensor]
 
 
 def train(
-    name: str, features: Sequence[str], rows: int, loss: Callable[[Scorer, torch.Tensor], torch.Tensor], hidden: int, steps: int = 3_000, decay: float = 0.05
+    name: str,
+    features: Sequence[str],
+    rows: int,
+    loss: Callable[[Scorer, torch.Tensor], torch.Tensor],
+    hidden: int,
+    steps: int = 3_000,
+    decay: float = 0.05,
 ) -> None:
     """Minimise `loss` over batches of row numbers, and write the weights into the package."""
     torch.manual_seed(0)

@@ -43,12 +43,15 @@ class Modules:
         names = {name for folder in folders for name in self.submodule_names(Module(folder, None))}
         return names | sys.stdlib_module_names | ({self._root_name} if self._is_package("") else set())
 
-    def dotted_name(self, path: str) -> str:
-        """The name by which other modules of the workspace import this one."""
-        root = next(root for root in self._roots(posixpath.dirname(path)) if path.startswith(root))
-        parts = posixpath.splitext(path[len(root) :])[0].strip("/").split("/")
-        parts = [self._root_name, *parts] if not root and self._is_package("") else parts
-        return ".".join(part for part in parts if part != "__init__")
+    def dotted_name(self, path: str, importer: Module) -> str | None:
+        """The shortest name by which `importer` can import a module of the workspace."""
+        for root in self._roots(posixpath.dirname(path)):
+            parts = posixpath.splitext(path.removeprefix(root))[0].strip("/").split("/")
+            parts = [self._root_name, *parts] if not root and self._is_package("") else parts
+            name = ".".join(part for part in parts if part != "__init__")
+            if all(map(str.isidentifier, parts)) and (reached := self.find(name, importer)) and reached.path == path:
+                return name
+        return None
 
     def _find(self, name: str, folder: str) -> Module | None:
         parts = [part for part in name.split(".") if part]

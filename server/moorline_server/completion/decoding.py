@@ -18,7 +18,11 @@ MAX_LINE_TOKENS = 48
 _DRAFT_TOKENS = 4
 _CACHED_BYTES = 24_000_000
 # A choice less likely than this is not worth coming back to, unless all others are dead ends.
-_WORTH_A_RETURN = 0.08
+_WORTH_A_RETURN, _LAST_RESORT = 0.03, 0.001
+# A line is valued by the keys that it is expected to save, up to this many.
+_FULL_LINE = 60
+# A line that ends by opening a bracket leaves all that is uncertain to the lines after it.
+_UNFINISHED = 0.1
 _STEPS_FOR_ANY_LINE = 64
 
 
@@ -43,7 +47,7 @@ class Draft:
 @dataclass(frozen=True)
 class Effort:
     floor: Callable[[Draft], float] = lambda _draft: 0.0  # stop once the text is less likely than this
-    spare_steps: int = 0  # how many more tokens may go into looking for a likelier line
+    spare_steps: int = 0  # how many more tokens may go into looking for a better line
     deadline: float = float("inf")
     is_over: Callable[[str], bool] = lambda _text: False  # whether the text has already gone too far
 
@@ -116,25 +120,34 @@ class Decoder:
         return best
 
     def write_line(self, start: Draft, effort: Effort, is_sound: Callable[[str], bool]) -> Draft:
-        """Follow the likeliest tokens, then go back to earlier choices while a likelier sound line may lie there."""
+        """Follow the likeliest tokens, then go back to earlier choices while a better sound line may lie there."""
         start = replace(start, ends_line=False)
         first = self._follow(start, len(start.tokens), effort, 0.0)
         best = first if not effort.spare_steps or (first.ends_line and is_sound(self.text_of(first))) else None
         limit = self._steps + (effort.spare_steps if best else _STEPS_FOR_ANY_LINE)
         while effort.spare_steps and self._waiting and self._steps < limit and time.monotonic() < effort.deadline:
-            to_beat, chance = best.probability if best else 0.0, -self._waiting[0][0]
-            if chance <= to_beat or (best and chance < _WORTH_A_RETURN * start.probability):
+            to_beat, chance = self._value_of(best) if best else 0.0, -self._waiting[0][0]
+            if chance <= max(to_beat, (_WORTH_A_RETURN if best else _LAST_RESORT) * start.probability):
                 break
             draft = self._follow(heapq.heappop(self._waiting)[2], len(start.tokens), effort, to_beat)
-            if draft.ends_line and draft.probability > to_beat and is_sound(self.text_of(draft)):
+            if draft.ends_line and self._value_of(draft) > to_beat and is_sound(self.text_of(draft)):
                 best, limit = draft, min(limit, self._steps + effort.spare_steps)
         return best or first
 
     def other_lines(self, effort: Effort) -> Iterator[Draft]:
         """The lines that the choices not taken in the first line lead to."""
-        while self._waiting and time.monotonic() < effort.deadline:
+        while self._waiting and -self._waiting[0][0] > _LAST_RESORT and time.monotonic() < effort.deadline:
             if (draft := self._follow(heapq.heappop(self._waiting)[2], 0, effort, 0.0)).ends_line:
                 yield draft
+
+    def _value_of(self, draft: Draft) -> float:
+        """Never more than its probability, which therefore bounds the search."""
+        line = self.text_of(draft).partition("\n")[0].strip()
+        return (
+            draft.probability
+            * min(1, (len(line) + 1) / _FULL_LINE)
+            * (_UNFINISHED if line.endswith(tuple("([{")) else 1)
+        )
 
     def _follow(self, draft: Draft, begun: int, effort: Effort, to_beat: float) -> Draft:
         room = self._predictions.model.context_size - len(self._prompt.tokens)

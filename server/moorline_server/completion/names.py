@@ -182,15 +182,12 @@ class Judge:
         """The import that would bring a name into scope, if there is just one."""
         if name not in self._imports:
             resolver, here = self._grounds.resolver, self._grounds.module
-            stored = (
-                it for it in symbols_named(self._catalog, resolver.sources.buffers, name) if it.symbol.qualified == name
-            )
+            others = {path: text for path, text in resolver.sources.buffers.items() if path != here.path}
+            stored = (it for it in symbols_named(self._catalog, others, name) if it.symbol.qualified == name)
             paths = {it.path for it in stored if language_of(it.path) is PYTHON and not it.path.startswith("../")}
             found = Import(name, "", "", 0) if name in _STANDARD_MODULES else None
             if not found and len(paths) == 1 and is_in_workspace(here.path) and (path := paths.pop()) != here.path:
-                module = resolver.modules.dotted_name(path)
-                reached = resolver.modules.find(module, here)
-                is_writable = all(part.isidentifier() for part in module.split("."))
-                found = Import(module, name, "", 0) if is_writable and reached and reached.path == path else None
+                module = resolver.modules.dotted_name(path, here)
+                found = Import(module, name, "", 0) if module else None
             self._imports[name] = found
         return self._imports[name]

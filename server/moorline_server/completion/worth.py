@@ -8,7 +8,7 @@ from moorline_server.completion.decoding import Draft, Mark
 # Less than this is typed sooner than it is read.
 SHORTEST_USEFUL = 3
 # The keys that a suggestion must be expected to save, at the default eagerness.
-_EXPECTED_KEYS = 1.8
+_EXPECTED_KEYS = 2.7
 # What is left out can be offered next, for one more key. Going on past a doubt puts at risk all that stands
 # before it, so a suggestion goes on only if that risk is at most this many keys.
 _KEYS_AT_RISK = 2.0

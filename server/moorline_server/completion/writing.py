@@ -15,7 +15,7 @@ from moorline_server.completion.names import Judge
 from moorline_server.completion.site import Site
 from moorline_server.completion.worth import SHORTEST_USEFUL, Worth
 
-_SPARE_STEPS = 12
+_SPARE_STEPS = 8
 # Tokens for the lines after the first: of a block that was asked for, and of one that the first line opens.
 _BLOCK_TOKENS, _FOLLOW_UP_TOKENS = 160, 40
 _ALTERNATIVES = 2

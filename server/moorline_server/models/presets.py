@@ -10,7 +10,7 @@ from moorline_indexer import hub
 class Calibration:
     """How far a model's probabilities can be believed. The defaults are cautious, for unmeasured models."""
 
-    floor: float = 0.45  # an automatic suggestion must be at least this likely
+    floor: float = 0.5  # an automatic suggestion must be at least this likely
     trust: float = 0.5  # in the fitted rescoring of its tokens, which was fitted to SmolLM2-135M
 
 
@@ -41,8 +41,8 @@ PRESETS = {
         _qwen("0.5B", 531),
         _qwen("1.5B", 1_650),
         _qwen("7B", 8_100),
-        Preset("smollm2-135m", "HuggingFaceTB/SmolLM2-135M", "", 271, calibration=Calibration(0.3, 1.0)),
-        Preset("smollm2-360m", "HuggingFaceTB/SmolLM2-360M", "", 726, calibration=Calibration(0.3, 1.0)),
+        Preset("smollm2-135m", "HuggingFaceTB/SmolLM2-135M", "", 271, calibration=Calibration(0.4, 1.0)),
+        Preset("smollm2-360m", "HuggingFaceTB/SmolLM2-360M", "", 726, calibration=Calibration(0.4, 1.0)),
         Preset(
             "qwen2.5-coder-1.5b-instruct",
             "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF",
