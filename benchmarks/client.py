@@ -1,5 +1,6 @@
 """A small LSP client that drives the real server over standard input and output."""
 
+import contextlib
 import itertools
 import json
 import subprocess
@@ -42,6 +43,7 @@ class Client:
         self.heard: list[tuple[str, Any]] = []  # the server's own notifications and requests
         self._replies: dict[int, Future[Any]] = {}
         self._numbers, self._writing = itertools.count(1), threading.Lock()
+        self._has_ended = False
         self._open: set[str] = set()
         threading.Thread(target=self._listen, daemon=True).start()
         self.capabilities = self.request(
@@ -59,7 +61,7 @@ class Client:
 
     def __exit__(self, *_error: object) -> None:
         try:
-            if self.process.poll() is None:
+            with contextlib.suppress(RefusedError, OSError):  # it may have been killed
                 self.send("shutdown")[1].result(30)
                 self.notify("exit")
                 self.process.wait(30)
@@ -114,6 +116,8 @@ class Client:
     def send(self, method: str, **params: Any) -> tuple[int, Future[Any]]:
         number = next(self._numbers)
         reply = self._replies[number] = Future()
+        if self._has_ended:
+            raise RefusedError("the server has ended")
         self._write({"id": number, "method": method, "params": params or None})
         return number, reply
 
@@ -144,5 +148,6 @@ class Client:
                 self._replies.pop(message["id"]).set_exception(RefusedError(message["error"]["message"]))
             else:
                 self._replies.pop(message["id"]).set_result(message.get("result"))
+        self._has_ended = True
         for reply in list(self._replies.values()):
             reply.set_exception(RefusedError("the server has ended"))

@@ -11,6 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from client import MODEL, PROGRAM
 from support.programs import CHECKOUT, free_port, missing, serving, tool
 
+OF_THE_MACHINE = ("moorline.serverPath", "moorline.model")
 SETTINGS = {
     "moorline.serverPath": PROGRAM,
     "moorline.model": MODEL,
@@ -65,8 +66,10 @@ def vscode(root, scratch, size=(1_200, 640), **settings):
     program, browser_program, port = tool("code-server"), tool("chromium"), free_port()
     package = CHECKOUT / "editors/vscode/moorline.vsix"
     package.exists() or missing(package.name)
-    (scratch / "User").mkdir(parents=True)
-    (scratch / "User/settings.json").write_text(json.dumps(SETTINGS | settings))
+    for folder, has_it in (("User", lambda name: name not in OF_THE_MACHINE), ("Machine", OF_THE_MACHINE.__contains__)):
+        (scratch / folder).mkdir(parents=True)
+        chosen = {name: value for name, value in (SETTINGS | settings).items() if has_it(name)}
+        (scratch / folder / "settings.json").write_text(json.dumps(chosen))
     environment = {**os.environ, "EXTENSIONS_GALLERY": "{}", "PATH": f"{os.path.dirname(program)}:{os.environ['PATH']}"}
     command = [
         program,
@@ -79,7 +82,7 @@ def vscode(root, scratch, size=(1_200, 640), **settings):
     ]
     subprocess.run([*command, "--install-extension", package], env=environment, check=True, capture_output=True)
     command += ["--auth", "none", "--bind-addr", f"127.0.0.1:{port}", "--disable-telemetry", "--disable-update-check"]
-    expect.set_options(timeout=90_000)
+    expect.set_options(timeout=40_000)
     with (
         serving([*command, "--disable-workspace-trust"], f"http://127.0.0.1:{port}/healthz", env=environment),
         sync_playwright() as playwright,

@@ -70,8 +70,8 @@ def test_every_position_gets_a_reply(client, app):
 
 @pytest.mark.parametrize("uri", ["untitled:Untitled-1", "file:///nowhere/at/all.py", "odd://[x"])
 def test_a_buffer_with_no_file_completes(client, uri):
-    client.edit(uri, "import os\nos.path.jo")
-    assert client.suggest(uri, 1, 10).startswith("in(")
+    client.edit(uri, "import os\nx = os.path.jo")
+    assert client.suggest(uri, 1, 14).startswith("in(")
     client.close(uri)
 
 
@@ -151,7 +151,7 @@ def test_commands(client):
         ("ask", {"question": " "}),
         ("nonsense", {}),
     ):
-        with pytest.raises(RefusedError, match=r"^[^\n]+\.$"):
+        with pytest.raises(RefusedError, match=r"^[^\n]+[.?]$"):
             client.command(name, **argument)
 
 

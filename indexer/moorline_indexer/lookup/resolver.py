@@ -126,6 +126,8 @@ class Resolver:
             call = parent.parent.parent if parent.parent else None
             callees = self.inference.infer(call.child_by_field_name("function"), place) if call else ()
             return [found for callee in callees for found in self.parameters(callee)[0] if found.name == text_of(node)]
+        if own := [binding for binding in place.scope.contents.names.get(text_of(node), []) if binding.node == node]:
+            return [own[0] if own[0].kind != "variable" else place.scope.contents.names[own[0].name][0]]
         owner: Node | None = parent
         while owner and owner.type.endswith(("parameter", "parameters", "splat_pattern")):
             owner = owner.parent

@@ -75,8 +75,9 @@ class Watcher(events.FileSystemEventHandler):
         self._observer.stop()
 
     def _fail(self, reason: str) -> None:
-        self.failure = reason
-        self._on_change("")
+        if not self.failure:  # the scan that this starts fails in the same way
+            self.failure = reason
+            self._on_change("")
 
 
 class _FailureLog(logging.Handler):

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from typing import Any, BinaryIO
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from moorline_server.lsp import suggestions
@@ -118,6 +119,8 @@ def _add_synchronisation(editor: Editor) -> None:
 
 def _holds_no_message(record: logging.LogRecord) -> bool:
     """pygls quotes whole messages, and so the user's code, in some of its errors."""
+    if record.exc_info and isinstance(record.exc_info[1], JsonRpcException):
+        return False  # the client is told of it
     if record.name.startswith("pygls"):
         record.msg, record.args = str(record.msg).partition("%")[0], ()
     return True

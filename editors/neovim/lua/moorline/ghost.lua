@@ -25,9 +25,17 @@ local function is_inserting()
   return vim.api.nvim_get_mode().mode:sub(1, 1) == "i"
 end
 
+-- Neovim misses the keys that come before it has attached, and then sends no request whose callback could be kept.
+local function nudge(buffer)
+  local group = "nvim.lsp.inline_completion:" .. buffer.number
+  pcall(vim.api.nvim_exec_autocmds, "CursorMovedI", { group = group, buffer = buffer.number, modeline = false })
+end
+
 local function show(buffer, items)
   buffer.items = items
-  if buffer.draw and is_inserting() then
+  if not buffer.draw and #items > 0 then
+    nudge(buffer)
+  elseif buffer.draw and is_inserting() then
     buffer.draw(nil, { items = items }, { client_id = buffer.client.id })
   end
   keys.hold(buffer.number, #items > 0 and M or nil)
@@ -184,11 +192,11 @@ function M.attach(client, bufnr)
     buffers[bufnr], vim.b[bufnr].moorline_attached = nil, nil
   end)
   -- The user may have begun to type while the server was starting.
-  if buffer == current() and is_inserting() then
-    vim.schedule(function()
-      vim.api.nvim_exec_autocmds("CursorMovedI", { buffer = bufnr, modeline = false })
-    end)
-  end
+  vim.schedule(function()
+    if buffer == current() then
+      ask(buffer, AUTOMATIC)
+    end
+  end)
 end
 
 return M
