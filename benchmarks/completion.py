@@ -16,7 +16,6 @@ from dataclasses import replace
 from client import MODEL
 from corpus import indexed, unpacked
 from holes import Hole, punch, word_starts
-
 from moorline_indexer.lookup.resolver import Resolver
 from moorline_server.completion.candidates import Route
 from moorline_server.completion.engine import Engine

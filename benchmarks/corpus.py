@@ -13,7 +13,6 @@ from moorline_indexer.keeper.client import KeeperClient
 from moorline_indexer.spec import IndexSpec, cache_home
 from moorline_indexer.store.catalog import Catalog
 
-
 DJANGO = "django==5.2"
 
 

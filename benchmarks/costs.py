@@ -8,10 +8,10 @@ import sys
 import time
 
 import psutil
+
 from client import PROGRAM, Client
 from corpus import DJANGO, kept
 from faults import keeper_of
-
 from moorline_indexer.spec import DEFAULT_EMBEDDER, IndexSpec
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.store.schema import embedded_text

@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 
 from corpus import indexed, kept
-
 from moorline_indexer.lookup.hits import Hit
 from moorline_indexer.lookup.resolver import Resolver
 from moorline_indexer.lookup.search import Search

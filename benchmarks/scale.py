@@ -10,10 +10,10 @@ import time
 from pathlib import Path
 
 import psutil
+
 from client import Client, wait_for
 from corpus import DJANGO, unpacked
 from faults import keeper_of
-
 from moorline_indexer.spec import IndexSpec
 
 SMALL = ("rich==14.2.0", "poetry==2.2.1", "flask==3.1.2", "httpx==0.28.1", "werkzeug==3.1.3")

@@ -14,7 +14,6 @@ from functools import partial
 from pathlib import Path
 
 from corpus import DJANGO, indexed, kept
-
 from moorline_indexer.lookup.resolver import Resolver
 from moorline_indexer.lookup.search import ROUTES, Search
 from moorline_indexer.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER, cache_home

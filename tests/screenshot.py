@@ -9,8 +9,9 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "benchmarks"))
 
-from client import wait_for
 from playwright.sync_api import expect
+
+from client import wait_for
 from support.programs import CHECKOUT
 from support.vscode import vscode
 

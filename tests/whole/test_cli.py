@@ -135,7 +135,9 @@ def test_eval_cannot_know_a_hidden_line_and_leaves_all_as_it_was(root):
 
     def state():
         files = [file for top in (root, IndexSpec(root).folder) for file in top.rglob("*") if file.is_file()]
-        return {file: file.read_bytes() for file in files if not file.name.endswith("-shm")}  # SQLite's table of readers
+        return {
+            file: file.read_bytes() for file in files if not file.name.endswith("-shm")
+        }  # SQLite's table of readers
 
     before = state()
     result = as_json(root, "eval", "--model", MODEL, "--output", root.parent / "page.html")

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from moorline_indexer.words import split_name, words_in
 from moorline_indexer.workspace.reading import normalize
@@ -76,7 +77,6 @@ _NAME = re.compile(r"`([\w.]+)|([^\W\d]\w*(?:\.[^\W\d]\w+)+)|(\w+)\(|(\w*(?:_|[a
 _NEXT_QUESTION = re.compile(r"\?\s+(?=\w)|[;,]?\s+and\s+(?=(?:how|what|where|which|who|when|why)\s+\w+\s+\w+)", re.I)
 # People name the language as they would to a web search, and every chunk is in it.
 _LANGUAGE = re.compile(r"(?i)\b(?:(?:in|using|with|for) )?(?:python ?[23]?|javascript|typescript|golang)\b")
-_OPENING = re.compile(r"(?i)^\s*(?:how|where) (?:to|(?:do|does|can|would|should) (?:i|we|you|one))\b")
 
 
 @dataclass(frozen=True)
@@ -101,9 +101,19 @@ def content_words(text: str) -> list[str]:
     return [word for word in words_in(text) if word not in FILLER]
 
 
+@lru_cache(maxsize=1_024)
+def stems(text: str) -> frozenset[str]:
+    return frozenset(map(_stem, set(content_words(text))))
+
+
+@lru_cache(maxsize=20_000)
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=\w{3})(?:ations?|ings?|ies|ed|es|s|e|y)$", "", word)[:7]
+
+
 def _query(text: str) -> Query:
-    plain = " ".join(_OPENING.sub("", _LANGUAGE.sub(" ", text)).split()) or text
+    plain = _LANGUAGE.sub(" ", text)
     names = names_spelled_as_code(text) or ([text] if text.isidentifier() else [])
     spelled_out = " ".join(word for name in names for word in split_name(name))
     words = dict.fromkeys(content_words(plain) or words_in(text))
-    return Query(f"{plain} {spelled_out}".strip(), tuple(words)[:_MAX_WORDS], tuple(names[:_MAX_WORDS]))
+    return Query(f"{text} {spelled_out}".strip(), tuple(words)[:_MAX_WORDS], tuple(names[:_MAX_WORDS]))

@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
+import numpy as np
+
 from moorline_indexer.documents.commits import COMMITS
 from moorline_indexer.lookup.hits import Hit
-from moorline_indexer.lookup.queries import Query, rewrite
+from moorline_indexer.lookup.queries import Query, rewrite, stems
 from moorline_indexer.lookup.resolver import Resolver
 from moorline_indexer.lookup.symbols import analyse_buffer
 from moorline_indexer.store.catalog import StoredChunk
@@ -24,7 +26,9 @@ ROUTES = frozenset({"vector", "words", "name", "graph"})
 _CANDIDATES = 60
 _RERANKED = 16
 # A score is a cosine similarity plus these shares. Words count for more when the query spells names.
-_WORDS, _WORDS_WITH_NAMES, _NAME, _GRAPH, _RERANK = 0.15, 0.3, 0.25, 0.03, 0.02
+_WORDS, _WORDS_WITH_NAMES, _COVERAGE, _NAME, _GRAPH, _RERANK = 0.03, 0.3, 0.08, 0.25, 0.02, 0.01
+# A chunk that is near many of the others is near many queries too, and so says less about this one.
+_CROWDING, _CROWD = 0.35, 10
 _LINKED_FROM = 3
 _MAX_NAMESAKES = 8
 _ALIKE = 0.9
@@ -72,11 +76,14 @@ class Search:
         distances = dict(self._nearest(query.meaning, count)) if "vector" in self._routes else {}
         # What Chroma did not return is at best as near as the last thing that it did.
         floor = max(0.0, 0.97 - max(distances.values(), default=1.0))
+        crowding = self._crowding(list(distances))
         for chunk in self._catalog.chunks_with_keys(list(distances), every=True):
-            offer(chunk, "vector", 1 - distances[chunk.key] - floor).distance = distances[chunk.key]
+            share = 1 - distances[chunk.key] - floor - _CROWDING * crowding.get(chunk.key, 0)
+            offer(chunk, "vector", share).distance = distances[chunk.key]
         matches = self._catalog.chunks_with_words(query.words, count) if "words" in self._routes else []
+        weight = _WORDS_WITH_NAMES if query.names or not distances else _WORDS
         for chunk, score in matches:
-            offer(chunk, "words", (_WORDS_WITH_NAMES if query.names else _WORDS) * score / max(matches[0][1], 1e-9))
+            offer(chunk, "words", weight * score / max(matches[0][1], 1e-9))
         for name in query.names if "name" in self._routes else ():
             for chunk, share in self._named(name):
                 offer(chunk, "name", _NAME * share)
@@ -99,6 +106,15 @@ class Search:
                 if (chunk.path, chunk.symbol) != (hit.path, hit.symbol):
                     yield chunk
 
+    def _crowding(self, keys: list[str]) -> dict[str, float]:
+        """How much nearer each vector is to its nearest fellows than is usual among these."""
+        vectors = self._catalog.vectors_of(keys)
+        if len(vectors) < _CANDIDATES // 2:
+            return {}
+        rows = np.stack([np.frombuffer(vector, np.float32) for vector in vectors.values()])
+        nearness = np.sort(rows @ rows.T)[:, -_CROWD - 1 : -1].mean(axis=1)
+        return dict(zip(vectors, (nearness - nearness.mean()).tolist(), strict=True))
+
     def _named(self, name: str) -> Iterator[tuple[StoredChunk, float]]:
         """A name that many things have says less about each."""
         parts = name.split(".")
@@ -115,6 +131,8 @@ class Search:
         if chunk is None:
             return None
         score, words = floor + sum(candidate.shares.values()), " ".join(query.words)
+        if "words" in self._routes and (wanted := stems(words)):
+            score += _COVERAGE * len(wanted & stems(chunk.text)) / len(wanted)
         if self._is_not_living(chunk) and not re.search("migrat|deprecat|vendor|legacy|generated", words):
             score *= _NOT_LIVING
         elif chunk.path.startswith(COMMITS) or (_TEST_PATH.search(chunk.path) and "test" not in words):

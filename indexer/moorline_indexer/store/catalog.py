@@ -96,6 +96,9 @@ class Catalog:
         by_key = {chunk.key: chunk for chunk in found}
         return found if every else [by_key[key] for key in keys if key in by_key]
 
+    def vectors_of(self, keys: Sequence[str]) -> dict[str, bytes]:
+        return dict(self._rows(f"SELECT key, vector FROM vectors WHERE key IN ({', '.join('?' * len(keys))})", *keys))
+
     def chunks_naming(self, any_of: Iterable[str], limit: int, *, all_of: Iterable[str] = ()) -> list[StoredChunk]:
         """Chunks that spell these identifiers whole, best first by BM25. Letter case is not compared."""
         terms = [_quoted(name) for name in all_of]

@@ -52,7 +52,7 @@ CREATE TABLE spare (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE);
 
 def embedded_text(symbol: str, text: str) -> str:
     """What stands for a chunk. The path is left out, so that moving a file embeds nothing."""
-    return f"{symbol}\n{text.strip()}".lstrip()
+    return text.strip() if symbol in text else f"{symbol}\n{text.strip()}"
 
 
 def digest_of(text: str) -> str:

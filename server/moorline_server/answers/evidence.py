@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from moorline_indexer.documents.kinds import is_document
 from moorline_indexer.lookup.hits import Hit
-from moorline_indexer.lookup.queries import names_spelled_as_code, rewrite
+from moorline_indexer.lookup.queries import names_spelled_as_code, rewrite, stems
 from moorline_indexer.lookup.resolver import Resolver
 from moorline_indexer.lookup.search import Search
 from moorline_indexer.lookup.structure import Relation, Structure
 from moorline_indexer.workspace.secrets import mask_secrets
 from moorline_server.answers.routing import files_named_in
-from moorline_server.answers.support import coverage, stems
+from moorline_server.answers.support import coverage
 
 _SMALL_FILE_CHARACTERS = 3_500
 _HITS, _HOPS, _COMMITS = 5, 2, 3

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from moorline_indexer.lookup.hits import Hit
-from moorline_indexer.lookup.queries import content_words, names_spelled_as_code
+from moorline_indexer.lookup.queries import content_words, names_spelled_as_code, stems
 from moorline_server.answers.routing import files_named_in
 
 # The share of a sentence's own words that one source must hold.
@@ -28,10 +28,6 @@ _NEGATION = re.compile(r"(?i)\b(?:not|never|no|cannot|without)\b|n't\b")
 def without_orders(hit: Hit) -> Hit:
     """Lines that address a model are blanked, so they can neither steer the answer nor support it."""
     return replace(hit, excerpt="\n".join("" if _ORDER.search(line) else line for line in hit.excerpt.split("\n")))
-
-
-def stems(text: str) -> set[str]:
-    return {re.sub(r"(?<=\w{3})(?:ations?|ings?|ies|ed|es|s|e|y)$", "", word)[:7] for word in content_words(text)}
 
 
 def coverage(question: str, hit: Hit) -> float:
