@@ -1,4 +1,7 @@
-"""The first index of Django, the time to start and the idle cost, each beside its baseline: python benchmarks/costs.py"""
+"""The first index of Django, the time to start and the idle cost, each beside its baseline.
+
+python benchmarks/costs.py
+"""
 
 import json
 import random
@@ -27,7 +30,7 @@ def seconds_of(*command: str) -> float:
 
 
 def plain_seconds(catalog: Catalog) -> float:
-    """For every distinct chunk, from a random sample at the library's defaults. Its import and loading are not counted."""
+    """For every distinct chunk, from a random sample at the library's defaults. Loading it is not counted."""
     from sentence_transformers import SentenceTransformer
 
     texts = sorted({embedded_text(it.symbol, it.text) for path in catalog.digests() for it in catalog.chunks_of(path)})

@@ -1,14 +1,21 @@
 """Files from the Hugging Face hub. What is on disk is used without touching the network."""
 
+import hashlib
 import logging
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from moorline_indexer.errors import MoorlineError, first_line
 from moorline_indexer.spec import cache_home
 
 OnProgress = Callable[[int, int], None]  # bytes done, bytes in all
+
+# A large file's version on the hub is its SHA-256.
+_SHA256_DIGITS = 64
 
 
 class UnavailableError(MoorlineError):
@@ -27,8 +34,14 @@ def fetch(repository: str, names: Sequence[str], on_progress: OnProgress | None 
     """The folder that holds `names`. A file appears under its name only when it is whole."""
     folder = folder_of(repository)
     for name in names:
-        if not (folder / name).is_file():
-            _download(repository, name, folder, on_progress)
+        if not (target := folder / name).is_file():
+            try:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with FileLock(folder / "download.lock"):
+                    if not target.is_file():
+                        _download(repository, name, target, on_progress)
+            except Exception as error:
+                raise _unavailable(repository, error) from error
     return folder
 
 
@@ -41,25 +54,33 @@ def list_files(repository: str) -> list[str]:
         raise _unavailable(repository, error) from error
 
 
-def _download(repository: str, name: str, folder: Path, on_progress: OnProgress | None) -> None:
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.utils.tqdm import tqdm
+def _download(repository: str, name: str, target: Path, on_progress: OnProgress | None) -> None:
+    """The hub's own function starts afresh after a break, so the partial file is kept here, under its version."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub.file_download import http_get
+    from huggingface_hub.utils import build_hf_headers, tqdm  # type: ignore[attr-defined]
 
     class Bar(tqdm):
-        def __init__(self, *_arguments: Any, **options: Any) -> None:
-            self._done, self._size = int(options.get("initial") or 0), int(options.get("total") or 0)
+        def __init__(self, *_arguments: Any, **_options: Any) -> None:
             super().__init__(disable=True)  # type: ignore[no-untyped-call]
 
         def update(self, n: float | None = 1) -> None:
-            self._done += int(n or 0)
             if on_progress:
-                on_progress(self._done, self._size)
+                on_progress(file.tell(), size or 0)
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-    try:
-        hf_hub_download(repository, name, local_dir=folder, tqdm_class=Bar)
-    except Exception as error:
-        raise _unavailable(repository, error) from error
+    metadata = get_hf_file_metadata(url := hf_hub_url(repository, name))
+    size, version = metadata.size, re.sub(r"\W", "", metadata.etag or "")
+    part = target.with_name(f"{target.name}.{version[:16]}.part")
+    with part.open("ab") as file:
+        if file.tell() != size:
+            http_get(url, file, resume_size=file.tell(), headers=build_hf_headers(), expected_size=size, tqdm_class=Bar)
+    with part.open("rb") as whole:
+        is_sound = len(version) != _SHA256_DIGITS or hashlib.file_digest(whole, "sha256").hexdigest() == version
+    if not is_sound:
+        part.unlink()
+        raise ValueError(f"{name} arrived damaged")
+    part.replace(target)
 
 
 def _unavailable(repository: str, error: Exception) -> UnavailableError:

@@ -32,6 +32,7 @@ MAIL = "#- mail.py\nclass Outbox:\n    def send_message(self, to): ...\n#- shop/
         ("total = 1\n$0\nprint(total, 2)", "print(total, 1)\n", "print(total, 1)"),
         ("total = 1\n$0\nprint(total)", "print(total)\n", ""),
         ("x = $0", "1<|fim_middle|>2\n", "1"),
+        ("key = $0", '"********"\n', '""'),
         ("x = $0", "1\ny = 2\n", "1"),
         ("x = 1\n$0", "fresh_name = [n for n in range(x)]\n", "fresh_name = [n for n in range(x)]"),
         ("class A:\n    def f(self):\n        self.$0", "fresh = 1\n", "fresh = 1"),

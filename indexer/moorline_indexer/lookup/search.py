@@ -32,6 +32,7 @@ _CROWDING, _CROWD = 0.35, 10
 _LINKED_FROM = 3
 _MAX_NAMESAKES = 8
 _ALIKE = 0.9
+_UNRELATED = 0.9  # a cosine distance
 _NOT_LIVING, _ASIDE = 0.7, 0.88
 _NOT_LIVING_PATH = re.compile(
     r"(?i)(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|_?generated|migrations?|alembic|deprecated|legacy|dist)/"
@@ -128,7 +129,7 @@ class Search:
 
     def _hit(self, candidate: _Candidate, floor: float, query: Query) -> Hit | None:
         chunk = self._current(candidate.chunk)
-        if chunk is None:
+        if chunk is None or (list(candidate.shares) == ["vector"] and (candidate.distance or 0) > _UNRELATED):
             return None
         score, words = floor + sum(candidate.shares.values()), " ".join(query.words)
         if "words" in self._routes and (wanted := stems(words)):

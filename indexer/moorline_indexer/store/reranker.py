@@ -21,7 +21,10 @@ class Reranker:
 
         with self._lock:
             if name != self._name:
-                self._model, self._name = self._load(name), name
+                self._model, self._name = None, name  # one that cannot be had is not waited for again
+                self._model = self._load(name)
+            if self._model is None:
+                return []
             pairs = [(query, text) for text in texts]
             scores = self._model.predict(
                 pairs, batch_size=4, show_progress_bar=False, activation_fn=torch.nn.Identity()

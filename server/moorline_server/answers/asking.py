@@ -82,22 +82,18 @@ class Asker:
 
     def _cited(self, question: str, sources: Sequence[Hit], stop: Stop, on_text: OnText) -> Answer:
         citations, kept, dropped = list[Hit](), list[str](), list[tuple[str, str]]()
-        started, prompt = time.monotonic(), ""
-        try:
-            with self._model() as loaded:
-                speech = Speech(loaded.model, question, sources)
-                prompt, sources = speech.prompt, speech.sources
-                for sentence in speech.sentences(stop):
-                    source = source_for(sentence, question, sources, self._evidence.exists)
-                    if isinstance(source, str):
-                        dropped.append((sentence, source))
-                        continue
-                    citations += [] if source in citations else [source]
-                    kept.append(f"{sentence} [{citations.index(source) + 1}]")
-                    on_text(" " * (len(kept) > 1) + kept[-1])
-            lead = "The best excerpts:"
-        except MoorlineError as error:
-            lead = f"{error} The best excerpts:"
+        started = time.monotonic()
+        with self._model() as loaded:
+            speech = Speech(loaded.model, question, sources)
+            prompt, sources = speech.prompt, speech.sources
+            for sentence in speech.sentences(stop):
+                source = source_for(sentence, question, sources, self._evidence.exists)
+                if isinstance(source, str):
+                    dropped.append((sentence, source))
+                    continue
+                citations += [] if source in citations else [source]
+                kept.append(f"{sentence} [{citations.index(source) + 1}]")
+                on_text(" " * (len(kept) > 1) + kept[-1])
         text = " ".join(kept)
         if not kept:
             citations = list(sources[:_EXCERPTS])
@@ -105,7 +101,7 @@ class Asker:
                 f"{hit.place} [{number}]\n{fenced(textwrap.dedent(hit.excerpt))}"
                 for number, hit in enumerate(citations, 1)
             )
-            on_text(text := "\n\n".join([lead, *quotes]))
+            on_text(text := "\n\n".join(["The best excerpts:", *quotes]))
         timings = {"model": _since(started)}
         return Answer(
             True, text, "", tuple(citations), tuple(sources), not kept, tuple(kept), tuple(dropped), prompt, timings

@@ -25,6 +25,12 @@ def cut_at_control_token(text: str, _site: Site) -> str:
     return text[: found.start()] if found else text
 
 
+def cut_at_masked_secret(text: str, _site: Site) -> str:
+    """The stars that stand for a secret in the prompt are not worth copying."""
+    found = re.search(r"""(?<=["':=])\*{6}""", text)
+    return text[: found.start()] if found else text
+
+
 def fit_indentation(text: str, site: Site) -> str:
     """Keep the indentation that the user typed, and indent later lines in the file's own unit."""
     first, *others = text.split("\n")
@@ -138,6 +144,7 @@ def is_balanced(text: str, site: Site) -> bool:
 
 CHECKS: tuple[Check, ...] = (
     cut_at_control_token,
+    cut_at_masked_secret,
     fit_indentation,
     cut_at_block_end,
     cut_at_repetition,

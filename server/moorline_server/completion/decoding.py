@@ -87,6 +87,7 @@ class Decoder:
         self._vocabulary = predictions.model.vocabulary
         self._statement = statement.encode()
         self._steps = 0
+        self._finished: list[Draft] = []  # the first lines that the search has reached the end of
         self._waiting: list[tuple[float, int, Draft]] = []  # choices not taken, likeliest first
 
     @property
@@ -123,6 +124,7 @@ class Decoder:
         """Follow the likeliest tokens, then go back to earlier choices while a better sound line may lie there."""
         start = replace(start, ends_line=False)
         first = self._follow(start, len(start.tokens), effort, 0.0)
+        self._finished += [first] if effort.spare_steps else []
         best = first if not effort.spare_steps or (first.ends_line and is_sound(self.text_of(first))) else None
         limit = self._steps + (effort.spare_steps if best else _STEPS_FOR_ANY_LINE)
         while effort.spare_steps and self._waiting and self._steps < limit and time.monotonic() < effort.deadline:
@@ -130,12 +132,14 @@ class Decoder:
             if chance <= max(to_beat, (_WORTH_A_RETURN if best else _LAST_RESORT) * start.probability):
                 break
             draft = self._follow(heapq.heappop(self._waiting)[2], len(start.tokens), effort, to_beat)
+            self._finished.append(draft)
             if draft.ends_line and self._value_of(draft) > to_beat and is_sound(self.text_of(draft)):
                 best, limit = draft, min(limit, self._steps + effort.spare_steps)
         return best or first
 
     def other_lines(self, effort: Effort) -> Iterator[Draft]:
         """The lines that the choices not taken in the first line lead to."""
+        yield from (draft for draft in self._finished if draft.ends_line)
         while self._waiting and -self._waiting[0][0] > _LAST_RESORT and time.monotonic() < effort.deadline:
             if (draft := self._follow(heapq.heappop(self._waiting)[2], 0, effort, 0.0)).ends_line:
                 yield draft

@@ -104,10 +104,9 @@ def _add_synchronisation(editor: Editor) -> None:
 
     @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def configure(params: types.DidChangeConfigurationParams) -> None:
-        settings = params.settings
-        editor.window.configure(
-            given=settings.get("moorline", settings or None) if isinstance(settings, dict) else None
-        )
+        settings = params.settings if isinstance(params.settings, dict) else {}
+        are_ours = not settings.keys().isdisjoint(vars(editor.window.settings))  # some editors send other servers' too
+        editor.window.configure(given=settings.get("moorline", settings if are_ours else None))
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
     def change_folders(params: types.DidChangeWorkspaceFoldersParams) -> None:
