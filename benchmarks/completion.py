@@ -1,6 +1,6 @@
 """What each part adds, and how completion does at the places that the yardstick does not visit.
 
-python benchmarks/completion.py parts|places [--count N] [--model NAME] [--threads N] [--packages WHEEL...]
+python benchmarks/completion.py parts|places [--model NAME] [--model-url URL] [--only ENGINE...] [--count N]
 
 The prompt's budget is fixed, so that the figures do not depend on the machine's speed.
 """
@@ -28,7 +28,7 @@ from moorline_server.models.loading import load_model
 from moorline_server.models.pace import Pace
 from moorline_server.settings import Settings
 
-PACKAGES = ["rich==14.2.0", "httpx==0.28.1", "flask==3.1.2", "poetry==2.2.1"]
+PACKAGES = ["rich==14.2.0", "httpx==0.28.1", "flask==3.1.2"]
 _LEFT_OUT = {"no exact lookups": Route.EXACT, "no Chroma": Route.VECTOR, "no word search": Route.WORDS}
 
 
@@ -67,12 +67,15 @@ def unusual_places(hole: Hole, chance: random.Random) -> Iterator[tuple[str, Sit
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("mode", choices=["parts", "places"])
-    parser.add_argument("--count", type=int, default=40, help="holes in each package")
+    parser.add_argument("--count", type=int, default=36, help="holes in each package")
     parser.add_argument("--model", default=MODEL)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--packages", nargs="+", default=PACKAGES)
+    parser.add_argument("--model-url", default="")
+    parser.add_argument("--only", nargs="+", help='such as everything "retrieval off"')
     options = parser.parse_args()
-    loaded = replace(load_model(Settings(options.model, options.threads), lambda *_: None), pace=Pace(400))
+    settings = Settings(options.model, options.threads, model_url=options.model_url)
+    loaded = replace(load_model(settings, lambda *_: None), pace=Pace(400))
     right = defaultdict[str, Counter[str]](Counter)
     for package in options.packages:
         with unpacked(package) as root:
@@ -87,6 +90,7 @@ def main() -> None:
                             loaded, Surveyor(resolver, keeper.nearest, frozenset(Route) - {route}), root.name
                         )
                 engines["retrieval off"] = Engine(loaded, None, root.name)
+                engines = {name: engines[name] for name in options.only or engines}
                 places = in_a_line if options.mode == "parts" else unusual_places
                 for kind, site, truth in (place for hole in holes for place in places(hole, chance)):
                     right[kind]["places"] += 1
