@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from moorline_indexer.keeper.client import KeeperClient
-from moorline_indexer.spec import IndexSpec, cache_home
+from moorline_indexer.spec import cache_home
 from moorline_indexer.store.catalog import Catalog
+from moorline_server.settings import read_settings
 
 DJANGO = "django==5.2"
 
@@ -38,7 +39,7 @@ def kept(requirement: str) -> Path:
 
 @contextlib.contextmanager
 def indexed(root: Path, *, vectors: bool = True) -> Iterator[tuple[Catalog, KeeperClient]]:
-    spec = IndexSpec(root)
+    spec = read_settings(root).settings.index_spec(root)
     with KeeperClient(spec, vectors=vectors) as keeper:
         keeper.wait(lambda progress: progress.has_vectors if vectors else progress.has_symbols, lambda _: None)
         yield Catalog(spec.catalog_path), keeper

@@ -18,7 +18,7 @@ MAX_LINE_TOKENS = 48
 _DRAFT_TOKENS = 4
 _CACHED_BYTES = 24_000_000
 # A choice less likely than this is not worth coming back to, unless all others are dead ends.
-_WORTH_A_RETURN, _LAST_RESORT = 0.03, 0.001
+_WORTH_A_RETURN, _LAST_RESORT = 0.05, 0.001
 # A line is valued by the keys that it is expected to save, up to this many.
 _FULL_LINE = 60
 # A line that ends by opening a bracket leaves all that is uncertain to the lines after it.
@@ -129,7 +129,12 @@ class Decoder:
         limit = self._steps + (effort.spare_steps if best else _STEPS_FOR_ANY_LINE)
         while effort.spare_steps and self._waiting and self._steps < limit and time.monotonic() < effort.deadline:
             to_beat, chance = self._value_of(best) if best else 0.0, -self._waiting[0][0]
-            if chance <= max(to_beat, (_WORTH_A_RETURN if best else _LAST_RESORT) * start.probability):
+            least = (
+                max(_WORTH_A_RETURN * start.probability, best.probability / 3)
+                if best
+                else _LAST_RESORT * start.probability
+            )
+            if chance <= max(to_beat, least):
                 break
             draft = self._follow(heapq.heappop(self._waiting)[2], len(start.tokens), effort, to_beat)
             self._finished.append(draft)

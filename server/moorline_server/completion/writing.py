@@ -15,8 +15,8 @@ from moorline_server.completion.names import Judge
 from moorline_server.completion.site import Site
 from moorline_server.completion.worth import SHORTEST_USEFUL, Worth
 
-_SPARE_STEPS = 8
-# Tokens for the lines after the first: of a block that was asked for, and of one that the first line opens.
+_SPARE_STEPS = 6
+# Tokens for the lines after the first: of a block that was asked for, and of a statement that goes on.
 _BLOCK_TOKENS, _FOLLOW_UP_TOKENS = 160, 40
 _ALTERNATIVES = 2
 _COMPLETE = re.compile(r"[\w)\]}\"'`:;,{(\[]\Z")
@@ -76,16 +76,13 @@ class Writer:
         site, text_of = self._site, self._decoder.text_of
         first = text_of(draft).partition("\n")[0]
         is_asked_for = self._is_at_a_block(first)
-        opens = site.opens_a_block(site.statement + first) and not self._has_a_body_below()
-        wants_a_block = is_asked_for or opens
-        if not site.ends_its_line or (site.rest.strip() and not wants_a_block and is_balanced(first, site)):
+        if not site.ends_its_line or (site.rest.strip() and not is_asked_for and is_balanced(first, site)):
             return draft
         limit = len(draft.tokens) + (_BLOCK_TOKENS if is_asked_for else _FOLLOW_UP_TOKENS)
         effort = replace(effort, is_over=lambda text: block_end(text, site) is not None)
         while draft.ends_line and not draft.ends_text and len(draft.tokens) < limit:
             text = text_of(draft).rpartition("\n")[0]
-            last = text.rstrip().rpartition("\n")[2]
-            is_unfinished = not text.strip() or not is_balanced(text, site) or (opens and site.opens_a_block(last))
+            is_unfinished = not text.strip() or not is_balanced(text, site)
             has_gone_astray = cut_at_repetition(text, site) != text or self._first_invented(text) is not None
             if not (is_asked_for or is_unfinished) or has_gone_astray or effort.is_over(text) or "\n\n\n" in text:
                 break

@@ -27,12 +27,12 @@ class Pace:
     @property
     def quick(self) -> int:
         """The prompt's tokens for an automatic request at a new place."""
-        return self._tokens(0.33, 176, 512)
+        return self._tokens(0.3, 160, 512)
 
     @property
     def asked(self) -> int:
         """For an explicit request."""
-        return self._tokens(0.8, 400, 1_024)
+        return self._tokens(0.7, 320, 1_024)
 
     @property
     def rich(self) -> int:
