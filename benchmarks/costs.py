@@ -1,6 +1,6 @@
 """The first index of Django, the time to start and the idle cost, each beside its baseline.
 
-python benchmarks/costs.py
+python benchmarks/costs.py [--keep-index]
 """
 
 import json
@@ -40,10 +40,10 @@ def plain_seconds(catalog: Catalog) -> float:
     return (time.perf_counter() - started) * len(texts) / SAMPLE
 
 
-def main() -> None:
+def main(*, with_index: bool) -> None:
     root = kept(DJANGO)
     spec, uri = IndexSpec(root), (root / "health.py").as_uri()
-    figures = {"index_s": seconds_of(PROGRAM, "index", str(root), "--rebuild")}
+    figures = {"index_s": seconds_of(PROGRAM, "index", str(root), *(["--rebuild"] if with_index else []))}
     imports, replies, suggestions = [], [], []
     for run in range(STARTS):
         imports.append(seconds_of(sys.executable, "-c", "import pygls.lsp.server, llama_cpp"))
@@ -67,9 +67,9 @@ def main() -> None:
     times = {"imports_s": imports, "initialize_s": replies, "first_suggestion_s": suggestions}
     figures |= {name: statistics.median(values) for name, values in times.items()}
     catalog = Catalog(spec.catalog_path)
-    figures |= {"chunks": catalog.chunk_count(), "plain_embedding_s": plain_seconds(catalog)}
+    figures |= {"chunks": catalog.chunk_count(), "plain_embedding_s": plain_seconds(catalog) if with_index else 0}
     print(json.dumps({name: round(value, 2) for name, value in figures.items()}))
 
 
 if __name__ == "__main__":
-    main()
+    main(with_index="--keep-index" not in sys.argv)

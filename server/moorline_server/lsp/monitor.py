@@ -17,6 +17,7 @@ STATUS = "moorline/status"
 _BUSY_SECONDS, _IDLE_SECONDS = 0.25, 1.5
 # A save keeps the index busy for a moment, which is not worth a progress bar.
 _PATIENCE_SECONDS = 0.6
+_FIRST_SUGGESTION_SECONDS = 2.5
 
 
 class Monitor:
@@ -46,6 +47,11 @@ class Monitor:
 
     def _watch_status(self, loop: asyncio.AbstractEventLoop) -> None:
         window = self._editor.window
+        # A keeper that is starting takes a core from the first suggestion, which can use the index as it is.
+        if all(project.spec.catalog_path.exists() for project in window.projects) and window.changed.wait(
+            _BUSY_SECONDS
+        ):
+            window.completer.has_answered.wait(_FIRST_SUGGESTION_SECONDS)
         with contextlib.suppress(RuntimeError):  # the loop has closed
             while True:
                 window.changed.clear()

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import posixpath
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 
@@ -34,6 +35,7 @@ class Completer:
     def __init__(self, settings: Settings, on_change: Callable[[], None]) -> None:
         self.last = Suggestion(reason="No suggestion has been asked for yet.")
         self.last_project: Project | None = None
+        self.has_answered = threading.Event()
         self._on_change = on_change
         self._worker = Worker("complete")
         self._engines: dict[tuple[Project, bool], Engine] = {}
@@ -65,6 +67,7 @@ class Completer:
                 logging.getLogger(__name__).exception("A completion failed")
                 suggestion = Suggestion(reason=f"Moorline failed here ({first_line(error)}). Please report it.")
             self.last, self.last_project = suggestion, project
+            self.has_answered.set()
             return suggestion
 
         def afterwards(stop: Stop) -> None:

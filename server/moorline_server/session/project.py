@@ -28,6 +28,7 @@ class Project:
         self.catalog = Catalog(self.spec.catalog_path)
         self.keeper = KeeperClient(self.spec, vectors=vectors) if root and not self.refusal else None
         self.progress = Progress() if self.keeper else _NOTHING_TO_INDEX  # as of the last `poll` or `wait`
+        self._open_path = ""  # of which a keeper that has only now become busy may not know
         self._is_attending = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -41,6 +42,9 @@ class Project:
             self.progress = self.keeper.progress() if self.keeper else _NOTHING_TO_INDEX
         except MoorlineError as error:
             self.progress = Progress(failure=str(error))
+        if self.progress.vectors_waiting and (path := self._open_path):
+            self.attend_to(path)
+            self._open_path = ""
         self.catalog.version()
         return self.progress
 
@@ -76,12 +80,15 @@ class Project:
     def attend_to(self, path: str) -> None:
         """Tell a busy keeper where the user is at work, without waiting for it."""
 
+        self._open_path = path
+
         def tell(keeper: KeeperClient) -> None:
             with contextlib.suppress(MoorlineError):
                 keeper.attend(path)
             self._is_attending.release()
 
-        if self.keeper and not self.progress.has_vectors and self._is_attending.acquire(blocking=False):
+        is_busy = self.progress.files_waiting or self.progress.vectors_waiting
+        if self.keeper and is_busy and self._is_attending.acquire(blocking=False):
             threading.Thread(target=tell, args=[self.keeper], daemon=True).start()
 
     def path_of(self, file: Path) -> str:
