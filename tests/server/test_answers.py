@@ -60,7 +60,7 @@ def test_a_supported_sentence_is_cited_and_others_are_dropped(root):
 
 
 def test_excerpts_stand_in_when_nothing_is_left(root):
-    answer = ask(root, DAYS, "They have 90 days.")
+    answer = ask(root, DAYS, "They have 90 days.\n## Returns handbook")
     assert (answer.found, answer.is_excerpts) == (True, True)
     assert "45 days" in answer.text
     assert "90" not in answer.text

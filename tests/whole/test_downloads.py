@@ -7,6 +7,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+
 from client import PROGRAM, Client, wait_for
 from support.ggufs import write_gguf
 from support.programs import as_json, moorline

@@ -26,7 +26,7 @@ OnText = Callable[[str], None]
 
 _MAX_QUESTION_CHARACTERS = 1_000
 _MAX_LISTED = 50
-_EXCERPTS = 2
+_EXCERPTS = 3
 _LEADS = {
     Relation.DEFINITIONS: "`{}` is defined here:",
     Relation.CALLERS: "`{}` is called by:",

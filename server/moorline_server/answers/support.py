@@ -22,6 +22,7 @@ _TALK = frozenset(content_words(
     "function method class code file module variable return called call given specified provided based also then "
     "else if has have default value set defined define according source takes used which each all only number"
 ))  # fmt: skip
+_CODE = re.compile(r"""["'#@]|(?:from|import|def|class|return|raise|if|for) |[\w.]+(?: = |\()""")
 _NEGATION = re.compile(r"(?i)\b(?:not|never|no|cannot|without)\b|n't\b")
 
 
@@ -38,6 +39,8 @@ def coverage(question: str, hit: Hit) -> float:
 
 def source_for(sentence: str, question: str, sources: Sequence[Hit], exists: Callable[[str], bool]) -> Hit | str:
     """The source that supports a sentence, or why none does."""
+    if _CODE.match(sentence):
+        return "it is code, not a sentence"
     texts = [f"{hit.path}\n{hit.symbol}\n{hit.excerpt}" for hit in sources]
     names = [*files_named_in(sentence), *names_spelled_as_code(sentence)]
     for name in names:
