@@ -67,7 +67,7 @@ def unusual_places(hole: Hole, chance: random.Random) -> Iterator[tuple[str, Sit
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("mode", choices=["parts", "places"])
-    parser.add_argument("--count", type=int, default=36, help="holes in each package")
+    parser.add_argument("--count", type=int, default=25, help="holes in each package")
     parser.add_argument("--model", default=MODEL)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--packages", nargs="+", default=PACKAGES)

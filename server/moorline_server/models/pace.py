@@ -27,7 +27,7 @@ class Pace:
     @property
     def quick(self) -> int:
         """The prompt's tokens for an automatic request at a new place."""
-        return self._tokens(0.3, 160, 512)
+        return self._tokens(0.27, 128, 512)
 
     @property
     def asked(self) -> int:
