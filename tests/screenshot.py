@@ -15,7 +15,7 @@ from client import wait_for
 from support.programs import CHECKOUT
 from support.vscode import vscode
 
-with tempfile.TemporaryDirectory() as scratch:
+with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
     os.environ["MOORLINE_INDEX_DIR"] = f"{scratch}/index"
     root = shutil.copytree(
         CHECKOUT / "server", Path(scratch) / "moorline", ignore=shutil.ignore_patterns("__pycache__")

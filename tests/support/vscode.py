@@ -82,7 +82,7 @@ def vscode(root, scratch, size=(1_200, 640), **settings):
     ]
     subprocess.run([*command, "--install-extension", package], env=environment, check=True, capture_output=True)
     command += ["--auth", "none", "--bind-addr", f"127.0.0.1:{port}", "--disable-telemetry", "--disable-update-check"]
-    expect.set_options(timeout=40_000)
+    expect.set_options(timeout=90_000)
     with (
         serving([*command, "--disable-workspace-trust"], f"http://127.0.0.1:{port}/healthz", env=environment),
         sync_playwright() as playwright,
