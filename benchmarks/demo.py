@@ -1,32 +1,44 @@
-"""Index Moorline's own code, and complete one of its lines with and without retrieval: `make demo`."""
+"""Index Moorline's own code, and complete a line of a new file with and without retrieval: `make demo`."""
 
 import json
 import subprocess
+import tempfile
 from pathlib import Path
 
 from client import PROGRAM
 
 ROOT = Path(__file__).resolve().parent.parent
-FILE, TYPED = "server/moorline_server/cli/finding.py", "        resolver = project."
+TYPED = "        resolver = project."
+TEXT = f"""from moorline_server.cli.opening import find_root, indexed, settings_for
+
+
+def count_modules(root: str | None) -> int:
+    folder = find_root(root)
+    with indexed(folder, settings_for(folder), vectors=False) as project:
+{TYPED}"""
+
+
+def show_completion(file: Path, *flags: str) -> None:
+    place = f"{file}:{len(TEXT.splitlines())}"
+    print("\n$ moorline complete", place, "--root .", *flags, flush=True)
+    command = [PROGRAM, "complete", place, "--root", str(ROOT), "--json", *flags]
+    reply = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+    if not reply.stdout:
+        raise SystemExit(reply.returncode)
+    result = json.loads(reply.stdout)
+    print(f"{TYPED.strip()}{result['text']}")
+    for hit in result["context"]:
+        print(f"  from {hit['path']}:{hit['start_line']}-{hit['end_line']} ({hit['route']}: {hit['reason']})")
 
 
 def main() -> None:
     print("$ moorline index", flush=True)
-    subprocess.run([PROGRAM, "index"], cwd=ROOT, check=True)
-    lines = (ROOT / FILE).read_text(encoding="utf-8").split("\n")
-    row = next(row for row, line in enumerate(lines) if line.startswith(TYPED))
-    print("", *lines[row - 4 : row], f"{TYPED}<cursor>", sep="\n")
-    for flags in (["--no-retrieval"], []):
-        command = ["complete", f"{FILE}:{row + 1}:{len(TYPED) + 1}", *flags]
-        print(f"\n$ moorline {' '.join(command)}", flush=True)
-        reply = subprocess.run([PROGRAM, *command, "--json"], cwd=ROOT, stdout=subprocess.PIPE, check=False)
-        if not reply.stdout:
-            raise SystemExit(reply.returncode)
-        result = json.loads(reply.stdout)
-        print(f"{TYPED.strip()}{result['text']}")
-        for hit in result["context"]:
-            print(f"  from {hit['path']}:{hit['start_line']}-{hit['end_line']} ({hit['route']}: {hit['reason']})")
-    print(f"\nThe line as it was written: {lines[row].strip()}")
+    subprocess.run([PROGRAM, "index", str(ROOT)], check=True)
+    print(f"\n{TEXT}<cursor>")
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder) / "count.py").write_text(TEXT, encoding="utf-8")
+        show_completion(file, "--no-retrieval")
+        show_completion(file)
 
 
 if __name__ == "__main__":

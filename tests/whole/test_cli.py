@@ -168,3 +168,8 @@ def test_an_agent_is_served_over_mcp(shop):
     assert found["result"][0]["symbol"] == "reverse_charge"
     assert [hit["path"] for hit in importers["result"]] == ["app.py", "notices.py"]
     assert [*exists["paths"].values(), *exists["names"].values()] == [True, True, False, False, True, False]
+
+
+def test_inside_a_line_that_is_already_right_nothing_is_offered(shop):
+    result = as_json(shop, "complete", "notices.py:1:18", "--model", MODEL, code=1)
+    assert (result["text"], "rest of line" in result["reason"]) == ("", True)

@@ -83,7 +83,8 @@ class Engine:
         writer = Writer(decoder, site, judge)
         if request.is_explicit:
             written = writer.best_guess(read + _EXPLICIT_SECONDS)
-            texts = [written.text, *writer.alternatives(written.text, started + _ALTERNATIVES_SECONDS)]
+            others = writer.alternatives(written.text, started + _ALTERNATIVES_SECONDS) if written.text else []
+            texts = [written.text, *others]
         else:
             worth = Worth.of(self.loaded.calibration.floor, request.eagerness)
             written = writer.likely_part(worth, read + _AUTOMATIC_SECONDS)

@@ -8,6 +8,7 @@ from moorline_server.completion.checks import (
     block_end,
     close_what_is_open,
     cut_at_repetition,
+    cut_at_rest_of_line,
     is_balanced,
 )
 from moorline_server.completion.decoding import Decoder, Draft, Effort
@@ -104,7 +105,9 @@ class Writer:
         line = text.partition("\n")[0]
         if not line.strip():
             return _COMPLETE.search(self._site.typed) is not None
-        return bool(apply_checks(line, self._site)[0]) and self._first_invented(line) is None
+        # If the model agrees with what follows on the line, nothing is missing, and its second choice would be noise.
+        is_there_already = not self._site.ends_its_line and not cut_at_rest_of_line(line, self._site)
+        return bool(is_there_already or apply_checks(line, self._site)[0]) and self._first_invented(line) is None
 
     def _first_invented(self, text: str) -> int | None:
         return self._judge.first_invented(self._site.statement, text) if self._judge else None
