@@ -62,8 +62,18 @@ def test_go_to_definition(code):
 
 def test_beside_another_server_a_definition_shows_once(code):
     code.open("web.ts")
-    for key in ("Control+End", "Home", "F12"):
+    for key in ("Control+End", "Home"):
         code.keys.press(key)
+
+    def typescript_answers():
+        code.run("Show or Focus Hover")
+        code.page.wait_for_timeout(1_000)
+        hovers = code.page.locator(".monaco-hover").all_inner_texts()
+        code.keys.press("Escape")
+        return any("target(): void" in hover for hover in hovers)
+
+    wait_for(typescript_answers)
+    code.keys.press("F12")
     expect(code.page.locator("#status\\.editor\\.selection")).to_contain_text("Ln 1, Col 10")
     expect(code.page.locator(".peekview-widget")).to_have_count(0)
 
