@@ -112,7 +112,14 @@ def damage(root: Path, name: str, how: str) -> None:
     for file in IndexSpec(root).folder.rglob(name):
         data = file.read_bytes()
         middle = len(data) // 2
-        file.write_bytes(data[:middle] + (random.Random(0).randbytes(max(64, middle)) if how == "garble" else b""))
+        if how == "alter":  # a few bytes, which leave a database's structure sound
+            file.write_bytes(
+                data.replace(b"return", b"retain", 3)
+                if b"return" in data
+                else data[:middle] + b"?" + data[middle + 1 :]
+            )
+        else:
+            file.write_bytes(data[:middle] + (random.Random(0).randbytes(max(64, middle)) if how == "garble" else b""))
 
 
 def main(kills: int) -> None:
@@ -123,9 +130,12 @@ def main(kills: int) -> None:
         for number in range(kills):
             moment, have_ended = kill_once(root, number)
             tried[moment] += 1
-            survived[moment] += have_ended and equals_a_fresh_index(root)
+            is_equal = equals_a_fresh_index(root)
+            survived[moment] += have_ended and is_equal
+            if not (have_ended and is_equal):
+                print(f"Kill {number} ({moment}): {have_ended=}, {is_equal=}", file=sys.stderr)
         for name in index_files(root):
-            for how in ("truncate", "garble"):
+            for how in ("truncate", "garble", "alter"):
                 damage(root, name, how)
                 tried[how] += 1
                 survived[how] += equals_a_fresh_index(root)

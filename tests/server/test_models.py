@@ -110,7 +110,10 @@ def test_a_slow_model_gives_a_notice_and_a_short_prompt(tiny, monkeypatch):
 
 def test_a_model_that_keeps_crashing_is_not_loaded_again(tiny, tmp_path):
     loading.load_model(tiny, lambda *_: None)
-    next(tmp_path.rglob("*.crashes")).write_text("Fatal Python error: Illegal instruction\n" * 2)
+    log = next(tmp_path.rglob("*.crashes"))
+    log.write_text('Fatal Python error: Segmentation fault\n  File "moorline_indexer/syntax/parsing.py"\n' * 2)
+    loading.load_model(tiny, lambda *_: None)
+    log.write_text("Fatal Python error: Illegal instruction\n" * 2)
     with pytest.raises(MoorlineError, match="crashed twice"):
         loading.load_model(tiny, lambda *_: None)
 

@@ -6,7 +6,7 @@ import resource
 import pytest
 
 import faults
-from client import wait_for
+from client import Client, wait_for
 from moorline_indexer.keeper.client import KeeperClient
 from moorline_indexer.spec import IndexSpec
 from moorline_indexer.store.catalog import Catalog
@@ -43,7 +43,8 @@ def test_after_a_kill_the_index_equals_a_fresh_one(root, number):
 
 
 @pytest.mark.parametrize(
-    ("name", "how"), [("catalog.sqlite", "truncate"), ("catalog.sqlite", "garble"), ("*.bin", "garble")]
+    ("name", "how"),
+    [("catalog.sqlite", "truncate"), ("catalog.sqlite", "garble"), ("catalog.sqlite", "alter"), ("*.bin", "garble")],
 )
 def test_a_damaged_index_mends_itself(root, name, how):
     faults.stir(root, random.Random(0))
@@ -71,6 +72,10 @@ def test_a_file_that_crashes_the_parser_is_set_aside(root, staged):
         1,
         ["bad.py crashed the parser, and is set aside until it changes"],
     )
+    with Client(root) as client:
+        client.ready().edit(uri := (root / "bad.py").as_uri(), "poison = 1\n")
+        assert (client.suggest(uri, 1, 0), client.symbols("poison"), client.symbols("x")) == ("", [], ["x"])
+        assert "crashed the parser" in client.command("explain")["reason"]
     (root / "bad.py").write_text("cured = 1\n")
     assert as_json(root, "index")["problems"] == []
 

@@ -17,6 +17,7 @@ from moorline_indexer.keeper.service import Service
 from moorline_indexer.keeper.sweeping import sweep
 from moorline_indexer.keeper.work import Work
 from moorline_indexer.spec import IndexSpec
+from moorline_indexer.store.seals import seal_catalog
 from moorline_indexer.store.writer import adopt_vectors, prepare_catalog, remove_catalog
 
 # Time to finish a batch and seal Chroma. After it the keeper just ends, and the next one refills Chroma.
@@ -56,10 +57,11 @@ def _keep(spec: IndexSpec) -> None:
     finally:
         (spec.folder / ADDRESS_FILE).unlink(missing_ok=True)
         shutil.rmtree(socket_folder, ignore_errors=True)
-    if has_worked:
-        work.stop(_STOP_SECONDS)
+    is_at_rest = not has_worked or work.stop(_STOP_SECONDS)
     if work.is_damaged:
         remove_catalog(spec)
+    elif is_at_rest:
+        seal_catalog(spec.catalog_path)
     # A thread may still be loading a model, and must be gone before the lock is.
     os._exit(0)
 

@@ -9,6 +9,7 @@ import faulthandler
 import json
 from pathlib import Path
 
+from moorline_indexer.store.schema import SET_ASIDE
 from moorline_indexer.workspace.scan import Found
 
 
@@ -25,7 +26,7 @@ class CrashGuard:
 
     def objection_to(self, found: Found) -> str:
         is_suspect = self._set_aside.get(found.path) == found.stamp
-        return "crashed the parser, and is set aside until it changes" if is_suspect else ""
+        return SET_ASIDE if is_suspect else ""
 
     def note(self, found: Found) -> None:
         with contextlib.suppress(OSError):

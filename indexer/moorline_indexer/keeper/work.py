@@ -49,7 +49,8 @@ class Work:
         for thread in self._threads:
             thread.start()
 
-    def stop(self, seconds: float) -> None:
+    def stop(self, seconds: float) -> bool:
+        """Returns whether all writing has ended."""
         with self._changed:
             self._is_stopping = True
             self._changed.notify_all()
@@ -58,6 +59,7 @@ class Work:
         deadline = time.monotonic() + seconds
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
+        return not any(thread.is_alive() for thread in self._threads)
 
     def mark_dirty(self, path: str) -> None:
         with self._changed:

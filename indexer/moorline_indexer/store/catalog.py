@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from moorline_indexer.documents.commits import COMMITS
-from moorline_indexer.store.schema import NOT_TEXT
+from moorline_indexer.store.schema import NOT_TEXT, SET_ASIDE
 from moorline_indexer.syntax.imports import Import
 from moorline_indexer.syntax.outline import Symbol
 
@@ -78,6 +78,9 @@ class Catalog:
     def problems(self) -> list[str]:
         rows = self._rows("SELECT path, problem FROM files WHERE problem NOT IN ('', ?) ORDER BY path", NOT_TEXT)
         return [f"{path} {problem}" for path, problem in rows]
+
+    def is_set_aside(self, path: str) -> bool:
+        return bool(self._number("SELECT 1 FROM files WHERE path = ? AND problem = ?", path, SET_ASIDE))
 
     def text_of(self, path: str) -> str:
         """Exact for source code. A document's chunks overlap."""

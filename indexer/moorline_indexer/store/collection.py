@@ -14,14 +14,15 @@ from pathlib import Path
 import numpy as np
 
 from moorline_indexer.store.embedder import Vectors
+from moorline_indexer.store.seals import checksum_of
 
-# Past this share of dead vectors, refilling costs less than fetching extra results for ever.
-_MAX_STALE_SHARE = 0.4
+# Past this share of dead vectors, the collection is refilled, which bounds its size.
+_MAX_STALE_SHARE = 0.15
 _TOLERATED_STALE = 50
 
 
 class Collection:
-    """Deleting from Chroma loses neighbours and space, so a dead vector keeps its id until a new one takes it."""
+    """Deleting or replacing a vector can leave others beyond a search's reach, so dead ones stay until a refill."""
 
     def __init__(self, index_folder: Path) -> None:
         self._folder = index_folder / "chroma"
@@ -35,7 +36,7 @@ class Collection:
         """Learn which keys are in use, and return those that have to be added."""
         with self._lock:
             self._live = live
-            stale = sum(key not in live for key in self._keys) - len(live - set(self._keys))
+            stale = sum(key not in live for key in self._keys)
             if stale > _TOLERATED_STALE and stale > _MAX_STALE_SHARE * len(self._keys):
                 self._empty()
             return sorted(live - set(self._keys))
@@ -44,16 +45,10 @@ class Collection:
         if not vectors:
             return
         with self._lock:
-            keys = list(self._keys)
-            slots = [slot for slot, key in enumerate(keys) if key not in self._live][: len(vectors)]
-            fresh = len(vectors) - len(slots)
-            slots += range(len(keys), len(keys) + fresh)
-            keys += [""] * fresh
-            for slot, key in zip(slots, vectors, strict=True):
-                keys[slot] = key
+            slots = range(len(self._keys), len(self._keys) + len(vectors))
             rows = np.stack([np.frombuffer(vector, np.float32) for vector in vectors.values()])
             self._collection.upsert(ids=[str(slot) for slot in slots], embeddings=rows)
-            self._keys = keys
+            self._keys = [*self._keys, *vectors]
 
     def nearest(self, vector: Vectors, limit: int) -> list[tuple[str, float]]:
         """Keys in use, with their cosine distances, nearest first."""
@@ -110,9 +105,5 @@ class Collection:
     def _checksums(self, keys: list[str]) -> dict[str, int]:
         checksums = {"": zlib.crc32("".join(keys).encode())}
         for file in filter(Path.is_file, self._folder.rglob("*")):
-            checksum = 0
-            with file.open("rb") as stream:
-                while block := stream.read(1 << 20):
-                    checksum = zlib.crc32(block, checksum)
-            checksums[file.relative_to(self._folder).as_posix()] = checksum
+            checksums[file.relative_to(self._folder).as_posix()] = checksum_of(file)
         return checksums

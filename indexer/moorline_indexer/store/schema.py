@@ -4,6 +4,8 @@ import hashlib
 
 # The problem of a file that is passed over in silence.
 NOT_TEXT = "is not text"
+# The problem of a file that no process may parse.
+SET_ASIDE = "crashed the parser, and is set aside until it changes"
 
 TABLES = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);

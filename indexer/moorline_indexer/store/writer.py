@@ -12,6 +12,7 @@ from moorline_indexer.documents.kinds import is_document
 from moorline_indexer.documents.markup import code_in
 from moorline_indexer.spec import IndexSpec
 from moorline_indexer.store.schema import TABLES, digest_of, embedded_text
+from moorline_indexer.store.seals import break_seal
 from moorline_indexer.syntax.analysis import Analysis
 from moorline_indexer.words import names_in, words_in
 
@@ -31,7 +32,8 @@ class FileRecord:
 def prepare_catalog(spec: IndexSpec) -> str:
     """Make sure that a sound catalog of this shape is on disk. Returns why the old one was dropped, if it was."""
     path = spec.catalog_path
-    reason = _fault_of(path, spec.shape) if path.exists() else ""
+    has_changed = break_seal(path)
+    reason = _fault_of(path, spec.shape, has_changed=has_changed) if path.exists() else ""
     if reason or not path.exists():
         remove_catalog(spec)
         draft = path.with_suffix(".new")
@@ -64,13 +66,13 @@ def remove_catalog(spec: IndexSpec) -> None:
         Path(f"{spec.catalog_path}{ending}").unlink(missing_ok=True)
 
 
-def _fault_of(path: Path, shape: dict[str, str]) -> str:
+def _fault_of(path: Path, shape: dict[str, str], *, has_changed: bool) -> str:
     try:
         with contextlib.closing(sqlite3.connect(path)) as database:
             stored = dict(database.execute("SELECT key, value FROM meta"))
             if changed := [key for key, value in shape.items() if stored.get(key) != value]:
                 return f"it was made with another {changed[0]}"
-            is_sound = database.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok"
+            is_sound = not has_changed and database.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok"
     except (sqlite3.DatabaseError, UnicodeError):
         is_sound = False
     return "" if is_sound else "its catalog was damaged"

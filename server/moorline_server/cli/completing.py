@@ -37,7 +37,7 @@ def run(place: str, root: str | None, model: str | None, *, explain: bool, no_re
         )
         site = Site.at(normalize(project.path_of(file)), text, row, column)
         engine = new_engine(loaded, project, retrieval=settings.retrieval)
-        suggestion = refusal_for(site.path) or engine.suggest(Request(site, is_explicit=True), Stop())
+        suggestion = refusal_for(project, site.path) or engine.suggest(Request(site, is_explicit=True), Stop())
     if as_json:
         terminal.show_json(details_of(suggestion) if explain else summary_of(suggestion))
     elif explain:

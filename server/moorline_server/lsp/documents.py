@@ -139,7 +139,7 @@ class Documents:
                 path = normalize(project.path_of(document.file))
                 if (is_shared := self._shared.get((project, path))) is None:
                     is_shared = self._shared[project, path] = bool(language_of(path)) and project.would_index(path)
-                if is_shared:
+                if is_shared and not project.catalog.is_set_aside(path):
                     buffers[path] = document.text
         return buffers
 

@@ -74,7 +74,8 @@ class Navigation:
         params: types.DefinitionParams | types.ReferenceParams,
         find: Callable[[Resolver, str, int, int], Iterable[Location]],
     ) -> list[types.Location]:
-        if (view := self._editor.view(params.text_document.uri)) is None:
+        view = self._editor.view(params.text_document.uri)
+        if view is None or view.project.catalog.is_set_aside(view.path):
             return []
         row, column = view.place_of(params.position, self._editor.documents.encoding)
         project, path, cells = view.project, view.path, self._editor.documents.cells_before(view)

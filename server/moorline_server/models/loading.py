@@ -79,7 +79,8 @@ def _guard_against_crashes(file: ModelFile, log: Path) -> None:
     with contextlib.suppress(OSError):
         if log.exists() and time.time() - log.stat().st_mtime > _CRASH_MEMORY_SECONDS:
             log.unlink()
-        if log.exists() and log.read_bytes().count(b"Fatal Python error") > _TOLERATED_CRASHES:
+        crashes = log.read_bytes().split(b"Fatal Python error")[1:] if log.exists() else []
+        if sum(b"moorline_indexer" not in trace for trace in crashes) > _TOLERATED_CRASHES:  # not the parser's
             raise MoorlineError(
                 f"The model {file.name} crashed twice, so it is not loaded again today. "
                 f"Choose another model, or delete {log} to try it again."

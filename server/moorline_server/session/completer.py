@@ -9,6 +9,7 @@ from concurrent.futures import Future
 
 from moorline_indexer.errors import MoorlineError, first_line
 from moorline_indexer.power import is_on_battery
+from moorline_indexer.store.schema import SET_ASIDE
 from moorline_indexer.workspace.secrets import is_secret_file
 from moorline_server.completion.engine import Engine
 from moorline_server.completion.suggestion import Request, Suggestion
@@ -26,7 +27,9 @@ def new_engine(loaded: LoadedModel, project: Project, *, retrieval: bool) -> Eng
     return Engine(loaded, Surveyor(project.new_resolver(), project.nearest) if retrieval else None, project.root.name)
 
 
-def refusal_for(path: str) -> Suggestion | None:
+def refusal_for(project: Project, path: str) -> Suggestion | None:
+    if project.catalog.is_set_aside(path):
+        return Suggestion(reason=f"This file {SET_ASIDE}.")
     is_secret = is_secret_file(posixpath.basename(path))
     return Suggestion(reason="This kind of file holds secrets, so no model sees it.") if is_secret else None
 
@@ -57,7 +60,7 @@ class Completer:
 
         def work(stop: Stop) -> Suggestion:
             try:
-                suggestion = refusal_for(request.site.path)
+                suggestion = refusal_for(project, request.site.path)
                 if suggestion is None:
                     with host.lease(stop, waits_for_download=request.is_explicit) as loaded:
                         suggestion = self._engine(loaded, project).suggest(request, stop)
