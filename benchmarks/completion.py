@@ -12,6 +12,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from client import MODEL
 from corpus import indexed, unpacked
@@ -28,7 +29,8 @@ from moorline_server.models.loading import load_model
 from moorline_server.models.pace import Pace
 from moorline_server.settings import Settings
 
-PACKAGES = ["rich==14.2.0", "httpx==0.28.1", "flask==3.1.2"]
+# Written after the model was trained, and used neither for fitting nor for choosing anything.
+PACKAGES = ["a2a-sdk==1.4.1", "graphiti-core==0.31.2", "pydantic-evals==2.82.0"]
 _LEFT_OUT = {"no exact lookups": Route.EXACT, "no Chroma": Route.VECTOR, "no word search": Route.WORDS}
 
 
@@ -64,10 +66,15 @@ def unusual_places(hole: Hole, chance: random.Random) -> Iterator[tuple[str, Sit
         yield "the middle of a word", hole.site(0, column), line[column:]
 
 
+def right_characters(text: str, truth: str) -> int:
+    """Before the first wrong one."""
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(text, truth, strict=False))))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("mode", choices=["parts", "places"])
-    parser.add_argument("--count", type=int, default=25, help="holes in each package")
+    parser.add_argument("--count", type=int, default=70, help="holes in each package")
     parser.add_argument("--model", default=MODEL)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--packages", nargs="+", default=PACKAGES)
@@ -93,13 +100,13 @@ def main() -> None:
                 engines = {name: engines[name] for name in options.only or engines}
                 places = in_a_line if options.mode == "parts" else unusual_places
                 for kind, site, truth in (place for hole in holes for place in places(hole, chance)):
-                    right[kind]["places"] += 1
+                    right[kind].update(places=1, characters=len(truth.rstrip()))
                     for name, engine in engines.items():
                         text = engine.suggest(Request(site, is_explicit=True), Stop()).text
-                        right[kind][name] += (
-                            text if kind == "a whole block" else text.partition("\n")[0]
-                        ) == truth.rstrip()
-    print(json.dumps(right, indent=2))
+                        text = text if kind == "a whole block" else text.partition("\n")[0]
+                        right[kind][name] += text == truth.rstrip()
+                        right[kind][f"{name}: right characters"] += right_characters(text, truth)
+    print(json.dumps(right, indent=2, sort_keys=True))
 
 
 if __name__ == "__main__":

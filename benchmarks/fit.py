@@ -19,8 +19,9 @@ from moorline_server.models.llama import LlamaModel
 
 PACKAGES = (
     "litestar==2.18.0", "haystack-ai==3.4.1", "browser-use==1.0.12", "mcp==2.4.1", "textual==8.2.8", "crewai==1.15.53",
+    "huggingface-hub==2.8.0", "autogen-agentchat==0.7.5", "cyclopts==5.8.1",
 )  # fmt: skip
-HOLES, TYPED_HOLES, BUDGETS = 300, 110, (192, 400)
+HOLES, TYPED_HOLES, BUDGETS = 600, 110, (128, 320)
 
 
 def main(network: str) -> None:

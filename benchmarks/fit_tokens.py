@@ -69,11 +69,11 @@ class Teacher:
 
 
 def examples(teacher: Teacher, holes: Iterable[Hole], budgets: tuple[int, int]) -> Iterator[Step]:
-    """Every hole is typed, and every fourth is also asked for, inside its line or before a call."""
+    """Every hole is typed, and every third is also asked for, inside its line or before a call."""
     chance = random.Random(0)
     for number, hole in enumerate(holes):
         yield from (step for steps in teacher.typed(hole, budgets[0]) for step in steps)
-        if number % 4 == 0:
+        if number % 3 == 0:
             calls = [(row, it.start()) for row, line in enumerate(hole.hidden) for it in re.finditer(r"\b\w+\(", line)]
             row, column = chance.choice([(0, start) for start in word_starts(hole.hidden[0])[:2]] + calls)
             yield from teacher.asked(hole, row, column, budgets[1])
@@ -92,4 +92,4 @@ def fit(steps: list[Step], name: str = "tokens") -> None:
     def loss(score: Scorer, rows: torch.Tensor) -> torch.Tensor:
         return -(offsets[rows] + score(inputs[rows])).log_softmax(1)[:, 0].mean()
 
-    train(name, FEATURES, len(steps), loss, hidden=32, steps=1_500, decay=0.4)
+    train(name, FEATURES, len(steps), loss, hidden=64, steps=2_000, decay=0.2)

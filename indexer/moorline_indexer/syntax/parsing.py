@@ -23,9 +23,10 @@ class UnparsableError(Exception):
 
 def parse(text: str, language: Language, *, being_edited: bool = False) -> Tree:
     """A tree whose nodes stand at the lines and columns of `text`, even where that is broken code."""
-    tree = _parse_within_limits(text.encode(), language)
-    # A line that ends in a dot joins the next one without an error, so an edited file is always looked at.
-    dangles = being_edited and ".\n" in text
+    tree = _parse_within_limits(source := text.encode(), language)
+    # A line that ends in a dot joins the next one without an error, so an edited file is looked at for those.
+    dots = (dot.start() for dot in re.finditer(rb"\.\n", source if being_edited else b""))
+    dangles = any((it := tree.root_node.descendant_for_byte_range(at, at + 1)) and it.type == "." for at in dots)
     if language is PYTHON and (tree.root_node.has_error or dangles) and (repaired := repair(text)) != text:
         second = _parse_within_limits(repaired.encode(), language)
         if tree.root_node.has_error or not second.root_node.has_error:

@@ -11,7 +11,6 @@ _LINES_BEFORE, _LINES_AFTER = 1, 1
 # A statement that goes on over more lines than this is shown in part.
 _MAX_CONTINUATION = 4
 _LINES_TRIED = 80
-_TITLE_TOKENS = 7
 # Below this score a line is more likely to mislead than to help.
 _MIN_SCORE = 0.01
 
@@ -31,7 +30,7 @@ class Piece:
 
 
 def choose_pieces(
-    ranking: Ranking, shown: Callable[[str, int], bool], budget: int, cost: Callable[[str], int]
+    ranking: Ranking, shown: Callable[[str, int], bool], budget: int, cost: Callable[[str], int], title: int
 ) -> list[Piece]:
     """Best last, since a small model copies what it has just seen. `shown` tells the lines the prompt has anyway."""
     lines, passages = ranking.lines, ranking.passages
@@ -47,7 +46,7 @@ def choose_pieces(
         if is_weak or lines[index].text in texts or is_shown(index):
             continue
         window = [other for other in _window(ranking, index) if other not in chosen and not is_shown(other)]
-        price = _TITLE_TOKENS + sum(cost(" " + lines[other].text) + 1 for other in window)
+        price = title + sum(cost(" " + lines[other].text) + 1 for other in window)
         if price <= budget:
             budget -= price
             chosen.update(window)

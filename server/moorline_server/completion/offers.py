@@ -5,6 +5,7 @@ import re
 
 from moorline_indexer.words import names_in, split_name
 from moorline_server.completion.grounds import PYTHON_NAMES, Grounds
+from moorline_server.completion.lexing import indentation
 from moorline_server.completion.names import NameSet, name_set
 from moorline_server.completion.site import Site
 from moorline_server.completion.slots import Role, Slot, cut_last_name, slot_after
@@ -95,12 +96,12 @@ class Offers:
         return frozenset(name for name, count in shared.items() if count == most)
 
     def _state_of_the_line(self) -> dict[str, float]:
-        site, depth = self._site, len(self._site.statement) - len(self._site.statement.lstrip(" \t"))
+        site, depth = self._site, len(indentation(self._site.statement))
         header = site.lines_above[site.function.row : site.function.end_row] if site.function else [""]
         returned = re.search(r"-> *(.+):", header[-1]) if header else None
-        own_depth = len(header[0]) - len(header[0].lstrip()) if header else 0
+        own_depth = len(indentation(header[0])) if header else 0
         return {
-            "code follows": len(site.next_line) - len(site.next_line.lstrip()) >= max(1, depth),
+            "code follows": len(indentation(site.next_line)) >= max(1, depth),
             "returns nothing": bool(returned and returned[1] == "None"),
             "returns something": bool(returned and returned[1] != "None"),
             "is nested": depth > own_depth + len(site.indent_unit),

@@ -51,7 +51,10 @@ class Distribution:
     def add(self, token: int) -> None:
         piece = self._vocabulary.pieces[token]
         if (key := key_of(piece)) not in self.tokens and piece.startswith(self._pending):
-            self.tokens[key], self.probabilities[key] = token, math.exp(max(-30, self._logits[token] - self._shift))
+            self.tokens[key] = token
+            self.probabilities[key] = max(
+                self._vocabulary.least_probability, math.exp(self._logits[token] - self._shift)
+            )
 
 
 def key_of(piece: bytes) -> bytes:

@@ -14,7 +14,8 @@ from moorline_server.models.formats import Excerpt, Material, Part, PromptFormat
 # Shares of the budget: the most that the open file takes from retrieved code, what the text below the
 # cursor gets, and the most that one signature may cost before it is cut down to its names.
 _OPEN_FILE_SHARE, _BELOW_SHARE, _SIGNATURE_SHARE = 0.45, 0.15, 0.25
-_TITLE_TOKENS = 6
+# In a short prompt, the lines just above tell most: up to this many tokens, they get a larger share.
+_NEAREST_TOKENS, _NEAREST_SHARE = 90, 0.7
 _MAX_ROWS = 400
 _MAX_LINE_CHARACTERS = 400
 _MAX_TYPED_CHARACTERS = 1_200
@@ -55,18 +56,20 @@ class Prompter:
 
     def lay_out(self, site: Site, ranking: Ranking | None, budget: int) -> Layout:
         """Without a ranking, the open file gets the whole budget. It also gets what the pieces leave."""
-        room = budget - _TITLE_TOKENS - self._cost(self._below(site, budget) + site.typed[-_MAX_TYPED_CHARACTERS:])
+        title = self._format.title_tokens
+        room = budget - title - self._cost(self._below(site, budget) + site.typed[-_MAX_TYPED_CHARACTERS:])
         if ranking is None:
             return Layout(site, budget, (), self._first_row(site, room, budget))
-        first_row = self._first_row(site, int(room * _OPEN_FILE_SHARE), budget)
+        share = max(room * _OPEN_FILE_SHARE, min(room * _NEAREST_SHARE, _NEAREST_TOKENS))
+        first_row = self._first_row(site, int(share), budget)
         headers = {row for header in site.headers for row in range(header.row, header.end_row)}
 
         def is_shown(path: str, row: int) -> bool:
             return path == site.path and (first_row <= row < site.row or row in headers)
 
         used = self._cost(self._above(site, first_row, site.row, budget))
-        pieces = choose_pieces(ranking, is_shown, room - used, self._cost)
-        room -= sum(piece.tokens + _TITLE_TOKENS for piece in pieces)
+        pieces = choose_pieces(ranking, is_shown, room - used, self._cost, title)
+        room -= sum(piece.tokens + title for piece in pieces)
         taken = [piece.end_line for piece in pieces if piece.path == site.path and piece.end_line <= first_row]
         return Layout(site, budget, tuple(pieces), max([min(first_row, self._first_row(site, room, budget)), *taken]))
 

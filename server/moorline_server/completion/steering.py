@@ -4,6 +4,7 @@ A token that leads to an invented name is dropped. The others are rescored by a 
 the model's own probability, from how similar lines go on, and from the names that the place offers.
 """
 
+import keyword
 import math
 import re
 from collections import defaultdict
@@ -26,12 +27,14 @@ from moorline_server.models.base import Logits, Vocabulary
 _SOURCES = (*(f"ranked {order or 'line'}" for order in ORDERS), "workspace")
 _KINDS = ("ends line", "starts name", "extends name", "ends name", "in string", "after dot", "at line start", "call")
 _SIGNS = ("return", "self", "(", ")", ",", ".", "=", "[", '"', ":")
+_LAST_SIGNS = {"after opener": ("(", "[", "{"), "after comma": (",",), "after equals": ("=",)}
 _FIRST_SIGN = re.compile(r"\s*(\w+|\S|)")
 FEATURES = (
     "log probability", "probability", "best probability", "is remainder", "workspace order", *_KINDS,
     *STATES, *(f"starts {sign}" for sign in _SIGNS),
     *(f"{source} {measure}" for source in _SOURCES for measure in ("share", "weight", "total")),
     *(f"{group} {measure}" for group in GROUPS for measure in ("share", "offered")),
+    "column", *_LAST_SIGNS, "is keyword", "is digit",
     *(verdict.name.lower() for verdict in Verdict if verdict is not Verdict.INVENTED),
 )  # fmt: skip
 _COLUMN = {name: column for column, name in enumerate(FEATURES)}
@@ -88,6 +91,9 @@ class WorkspaceSteering:
         shared[_COLUMN["workspace order"]] = 1 - order / len(ORDERS)
         shared[_COLUMN["in string"]] = bool(lex(text, self._comment).inside)
         shared[_COLUMN["at line start"]] = not line.strip()
+        shared[_COLUMN["column"]] = min(2, len(line) / 80)
+        for feature, signs in _LAST_SIGNS.items():
+            shared[_COLUMN[feature]] = line.rstrip().endswith(signs)
         for state, value in self._offers.state_after(text).items():
             shared[_COLUMN[state]] = value
 
@@ -105,6 +111,7 @@ class WorkspaceSteering:
             if (sign := _FIRST_SIGN.findall(piece)[0].replace("'", '"')) in _SIGNS:
                 row[_COLUMN[f"starts {sign}"]] = 1
             row[_COLUMN["ends line"]] = piece.endswith("\n")
+            row[_COLUMN["is keyword"]], row[_COLUMN["is digit"]] = keyword.iskeyword(sign), sign.isdigit()
             keys.append(key)
             rows.append(row)
         shared[_COLUMN["is remainder"]] = 1

@@ -11,7 +11,7 @@ SHORTEST_USEFUL = 3
 _EXPECTED_KEYS = 2.7
 # What is left out can be offered next, for one more key. Going on past a doubt puts at risk all that stands
 # before it, so a suggestion goes on only if that risk is at most this many keys.
-_KEYS_AT_RISK = 2.0
+_KEYS_AT_RISK = 0.5
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,12 @@ from moorline_server.completion.checks import (
     is_balanced,
 )
 from moorline_server.completion.decoding import Decoder, Draft, Effort
+from moorline_server.completion.lexing import indentation
 from moorline_server.completion.names import Judge
 from moorline_server.completion.site import Site
 from moorline_server.completion.worth import SHORTEST_USEFUL, Worth
 
-_SPARE_STEPS = 6
+_SPARE_STEPS = 1
 # Tokens for the lines after the first: of a block that was asked for, and of a statement that goes on.
 _BLOCK_TOKENS, _FOLLOW_UP_TOKENS = 160, 40
 _ALTERNATIVES = 2
@@ -98,8 +99,7 @@ class Writer:
 
     def _has_a_body_below(self) -> bool:
         site = self._site
-        opening = site.statement.partition("\n")[0]
-        return len(site.next_line) - len(site.next_line.lstrip()) > len(opening) - len(opening.lstrip())
+        return len(indentation(site.next_line)) > len(indentation(site.statement))
 
     def _is_sound(self, text: str) -> bool:
         line = text.partition("\n")[0]

@@ -14,6 +14,8 @@ from moorline_server.models.formats import PromptFormat
 Tokens = tuple[int, ...]
 Logits = NDArray[np.float32]
 
+# Flash attention on a CPU works on this many tokens at a time, and is slow on a shorter batch.
+TILE_TOKENS = 64
 _LINE_CHARACTERS = 160
 
 
@@ -37,6 +39,8 @@ class Stop:
 
 class Vocabulary:
     """`pieces` holds each token's bytes. Control tokens have none, and so can never be shown."""
+
+    least_probability = 1e-13  # of a token that steering proposes
 
     def __init__(self, pieces: Sequence[bytes], encode: Callable[[str], Tokens]) -> None:
         self.pieces = pieces

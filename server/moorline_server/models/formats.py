@@ -44,6 +44,11 @@ class PromptFormat:
     def fills_in_the_middle(self) -> bool:
         return self.markers is not None
 
+    @property
+    def title_tokens(self) -> int:
+        """About what it costs to set one excerpt off from the next."""
+        return 7 if self.markers and self.markers.file is not None else 1
+
     def parts(self, material: Material) -> list[Part]:
         markers, before, after = self.markers, material.before, material.after
         if markers is None:
@@ -85,9 +90,6 @@ def detect_format(
 
 
 def _commented(material: Material) -> str:
-    """A model with no file markers gets each file's name as a comment."""
-
-    def title(path: str) -> str:
-        return f"{material.comment} {path.rpartition('/')[2]}\n"
-
-    return "".join(f"{title(excerpt.path)}{excerpt.text}\n" for excerpt in material.excerpts) + title(material.path)
+    """With no file markers, only the open file is named. The tokens of the others' names are better spent on code."""
+    title = f"{material.comment} {material.path.rpartition('/')[2]}\n"
+    return "".join(f"{excerpt.text}\n" for excerpt in material.excerpts) + title

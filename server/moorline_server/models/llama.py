@@ -10,7 +10,7 @@ import llama_cpp as llama
 import numpy as np
 
 from moorline_indexer.errors import MoorlineError
-from moorline_server.models.base import Logits, Stop, StoppedError, Tokens, Vocabulary
+from moorline_server.models.base import TILE_TOKENS, Logits, Stop, StoppedError, Tokens, Vocabulary
 from moorline_server.models.formats import Markers, detect_format
 
 # The prompt in use, its replacement, and two recent places.
@@ -89,7 +89,8 @@ class LlamaModel:
     def read(self, tokens: Tokens, limit: int, stop: Stop) -> None:
         sequence = self._rewind(tokens, len(tokens))
         if (done := len(self._held[sequence])) < len(tokens):
-            self._decode(sequence, tokens[: done + min(limit, _BATCH_TOKENS)], 0, stop)
+            size = min(limit, len(tokens) - done)  # a long read is split so that no short batch is left for last
+            self._decode(sequence, tokens[: done + (size if size < 3 * TILE_TOKENS else 2 * TILE_TOKENS)], 0, stop)
 
     def unread(self, tokens: Tokens) -> int:
         return len(tokens) - self._best_sequence(tokens)[1]

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from moorline_server.models.base import LanguageModel, Stop
+from moorline_server.models.base import TILE_TOKENS, LanguageModel, Stop
 
 # Under this many tokens a second, a suggestion comes too late to be of use while typing.
 _TOO_SLOW = 40.0
@@ -42,7 +42,8 @@ class Pace:
     @property
     def slice(self) -> int:
         """As many as may be read before a newer request gets its turn."""
-        return max(4, int(self.tokens_per_second * _SLICE_SECONDS))
+        tokens = max(4, int(self.tokens_per_second * _SLICE_SECONDS))
+        return round(tokens / TILE_TOKENS) * TILE_TOKENS if tokens > TILE_TOKENS * 3 // 4 else tokens
 
     def _tokens(self, seconds: float, least: int, most: int) -> int:
         """A prompt under `least` tells too little, so a slow model gets up to ten times as long to reach it."""

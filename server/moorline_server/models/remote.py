@@ -34,6 +34,8 @@ _SPELLINGS = {
 
 
 class _GrowingVocabulary(Vocabulary):
+    least_probability = 3e-4  # about what a token just past the stated ones has
+
     def __init__(self, controls: int) -> None:
         self._pieces = [b""] * controls
         self.pieces = self._pieces
