@@ -23,6 +23,7 @@ from moorline_indexer.keeper.vectors import VectorSync
 from moorline_indexer.lookup.symbols import find_symbols
 from moorline_indexer.spec import DEFAULT_EMBEDDER, IndexSpec
 from moorline_indexer.store import writer
+from moorline_indexer.store.collection import Collection
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.store.embedder import load_embedder
 from support.workspaces import SHOP, resolver_of, sync, write
@@ -59,6 +60,20 @@ def test_saves_renames_and_deletions_are_followed(root):
         (root / "mail.py").rename(root / "new/post.py")
         wait_for(lambda: [it.path for it in catalog.symbols_named("Outbox")] == ["new/post.py"])
         assert settle(keeper).embedded == before
+
+
+def test_every_live_vector_is_found_after_many_replacements(tmp_path):
+    chance, collection, live = np.random.default_rng(0), Collection(tmp_path), {}
+    for turn in range(30):
+        for place in chance.choice(96, 32, replace=False):
+            vector = chance.normal(np.eye(16)[place % 4], 0.05).astype(np.float32)
+            live[place] = f"{turn}.{place}", vector / np.linalg.norm(vector)
+        vectors = dict(live.values())
+        collection.add({key: vectors[key].tobytes() for key in collection.missing(set(vectors))})
+        key, query = live[place]
+        found = collection.nearest(query, 500)
+        assert (found[0][0], sorted(key for key, _ in found)) == (key, sorted(vectors))
+    collection.close()
 
 
 @settings(max_examples=12)

@@ -8,7 +8,7 @@ import json
 import shutil
 import threading
 import zlib
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
 
 import numpy as np
@@ -57,8 +57,7 @@ class Collection:
             wanted = limit
             while len(found) < limit and self._keys:
                 wanted = min(2 * wanted, len(self._keys))
-                result = self._collection.query(vector, n_results=wanted, include=["distances"])
-                pairs = zip(result["ids"][0], (result["distances"] or [[]])[0], strict=True)
+                pairs = self._search(vector, wanted)
                 found = [(key, distance) for slot, distance in pairs if (key := self._keys[int(slot)]) in self._live]
                 if wanted == len(self._keys):
                     break
@@ -75,6 +74,15 @@ class Collection:
                 seal = {"keys": self._keys, "checksums": self._checksums(self._keys)}
                 self._seal.write_text(json.dumps(seal), encoding="utf-8")
             self._keys = []
+
+    def _search(self, vector: Vectors, count: int) -> Iterable[tuple[str, float]]:
+        """Chroma's graph now and then misses a vector. When all are wanted, it is not needed."""
+        if count < len(self._keys):
+            near = self._collection.query(vector, n_results=count, include=["distances"])
+            return zip(near["ids"][0], (near["distances"] or [[]])[0], strict=True)
+        held = self._collection.get(include=["embeddings"])
+        distances = 1 - np.asarray(held["embeddings"], np.float32) @ vector
+        return sorted(zip(held["ids"], distances.tolist(), strict=True), key=lambda pair: pair[1])
 
     def _open(self) -> None:
         import chromadb
