@@ -69,6 +69,14 @@ def test_prompts_are_masked_and_markers_in_code_stay_text(mock, states):
     assert "a1B2" not in mock.prompts[-1]
 
 
+def test_text_is_split_as_the_server_has_been_seen_to_split_it():
+    vocabulary = remote._GrowingVocabulary(1)
+    for piece in (b".", b"._", b" _", b" TypeError", b" en", b" "):
+        vocabulary.number(piece, is_served=True)
+    pieces = [vocabulary.pieces[it].decode() for it in vocabulary.encode("self._a TypeError _b enqueue OutBox é")]
+    assert pieces == ["self", "._", "a", " TypeError", " _", "b", " en", "queue", " Out", "Box", " ", "é"]
+
+
 def test_a_stalled_server_is_hung_up_on_and_tried_again(mock, monkeypatch):
     mock.stalls, stop = True, Stop()
     threading.Timer(0.3, stop.set).start()

@@ -21,7 +21,9 @@ from moorline_server.models.service import Service, Step, Stream
 _PIECES = 100_000
 _TOKENS_AT_ONCE = 16
 _REST_SECONDS = 3.0
-_WORD = re.compile(r" ?[A-Z]?[a-z]+| ?[A-Z]+(?![a-z])|\d| ?[^\s\w]{1,3}|\s+(?= \S)|\s+|.", re.DOTALL)
+# No token of these models spans two runs. An underscore is a sign to them, as in `._`.
+_RUN = re.compile(r" ?[A-Za-z]+| ?(?:[^\s\w]|_){1,4}|\s+(?= \S)|\s+|.", re.DOTALL)
+_WORD = re.compile(rb" ?[A-Z]?[a-z]+| ?[A-Z]+(?![a-z])|.+", re.DOTALL)
 _MARKER = re.compile(r"<(?=\|\w+\|>|/?s>|fim_|file_sep>|filename>|repo_name>)")
 _CHAT = ("<|im_start|>", "<|im_end|>")
 # By a part of the model's name: a server does not say how its model spells its markers.
@@ -53,11 +55,12 @@ class _GrowingVocabulary(Vocabulary):
         return self._numbers.get(piece, 0)
 
     def encode(self, text: str) -> Tokens:
-        """By words. A word starts with the longest piece that the server is known to have."""
+        """By words. A run starts with the longest piece that the server is known to have."""
         tokens: list[int] = []
-        for word in map(str.encode, _WORD.findall(text)):
-            known = next((size for size in range(len(word), 2, -1) if word[:size] in self._served), len(word))
-            for piece in filter(None, (word[:known], word[known:])):
+        for run in map(str.encode, _RUN.findall(text)):
+            sizes = range(len(run), run.startswith(b" ") + run[-1:].isalpha(), -1) if run.isascii() else ()
+            known = next((size for size in sizes if run[:size] in self._served), 0)
+            for piece in filter(None, (run[:known], *_WORD.findall(run[known:]))):
                 number = self.number(piece)
                 tokens += [number] if number else [self._numbers[bytes([byte])] for byte in piece]
         return tuple(tokens)
