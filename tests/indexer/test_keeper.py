@@ -23,8 +23,8 @@ from moorline_indexer.keeper.vectors import VectorSync
 from moorline_indexer.lookup.symbols import find_symbols
 from moorline_indexer.spec import DEFAULT_EMBEDDER, IndexSpec
 from moorline_indexer.store import writer
-from moorline_indexer.store.collection import Collection
 from moorline_indexer.store.catalog import Catalog
+from moorline_indexer.store.collection import Collection
 from moorline_indexer.store.embedder import load_embedder
 from support.workspaces import SHOP, resolver_of, sync, write
 
