@@ -74,7 +74,7 @@ def right_characters(text: str, truth: str) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("mode", choices=["parts", "places"])
-    parser.add_argument("--count", type=int, default=70, help="holes in each package")
+    parser.add_argument("--count", type=int, default=45, help="holes in each package")
     parser.add_argument("--model", default=MODEL)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--packages", nargs="+", default=PACKAGES)
