@@ -50,6 +50,7 @@ def test_the_text_fits_its_place(root, code, writes, expected):
         ("from shop.$0", "basket import Cart\n", "basket"),
         ("from shop.cart import $0", "Trolley\n", "Trolley"),
         ("import json\njson.$0", "serialise(1)\n", "serialise"),
+        ("x = Outb$0", "(1)\n", "(1)"),
         ("x = $0", "compute_total(1)\n", "compute_total"),
         ("from mail import Outbox\nOutbox().send_message($0", "recipient=1)\n", "recipient"),
     ],
@@ -94,6 +95,10 @@ def test_another_language_gets_its_own_definitions(root):
 
 def test_any_text_file_completes(root):
     assert suggest(root, "#- a.yaml\nname: $0\n", "it's (fine)\n").text == "it's (fine)"
+
+
+def test_a_half_typed_name_from_another_file_is_finished_whatever_the_model_wants(root):
+    assert suggest(root, f"{MAIL}#- a.py\nx = Outb$0\n", "(1)\n").text.startswith("ox")
 
 
 def test_a_workspace_name_brings_its_import(root):

@@ -143,10 +143,10 @@ class Catalog:
         query = "SELECT 1 FROM name_counts WHERE term >= ?1 AND term < ?1 || char(1114111) LIMIT 1"
         return bool(self._number(query, prefix.lower()))
 
-    def exports_prefix(self, prefix: str) -> bool:
-        """Whether any module defines a name that starts so."""
-        query = "SELECT 1 FROM symbols WHERE name >= ?1 AND name < ?1 || char(1114111) AND name = qualified LIMIT 1"
-        return bool(self._number(query, prefix))
+    def exports_starting(self, prefix: str, limit: int) -> list[str]:
+        """Names that start so, and that some module defines."""
+        query = "SELECT name FROM symbols WHERE name >= ?1 AND name < ?1 || char(1114111) AND name = qualified LIMIT ?2"
+        return [name for (name,) in self._rows(query, prefix, limit)]
 
     def symbols_named(self, name: str, limit: int = 50) -> list[StoredSymbol]:
         return self._symbols("WHERE name = ? ORDER BY path, line LIMIT ?", name, limit)

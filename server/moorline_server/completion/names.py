@@ -83,7 +83,7 @@ class Judge:
             )
             if any(names.starting(prefix) for names in near) or prefix.lower() in ("f", "r", "b", "rf", "fr", "rb"):
                 return Verdict.EXISTS
-            if self._catalog.exports_prefix(prefix) or _STANDARD_MODULES.starting(prefix):
+            if self._catalog.exports_starting(prefix, 1) or _STANDARD_MODULES.starting(prefix):
                 return Verdict.IMPORTABLE
             may_be_new = slot.may_be_target or slot.in_brackets or before.rstrip().endswith(("if", "while"))
             return Verdict.UNDECIDED if may_be_new or not self._grounds.knows_all_globals else Verdict.INVENTED
@@ -117,6 +117,11 @@ class Judge:
         if members.is_closed:
             return Verdict.INVENTED
         return Verdict.ELSEWHERE if self._is_seen(name) else Verdict.UNVERIFIED
+
+    def importable(self, before: str, prefix: str, limit: int) -> list[str]:
+        """Other modules' names that a begun name can be, if it can be none in scope."""
+        is_wanted = prefix and self.beginning(before, prefix) is Verdict.IMPORTABLE
+        return self._catalog.exports_starting(prefix, limit) if is_wanted else []
 
     def first_invented(self, statement: str, written: str) -> int | None:
         """The offset in `written` of the first name that it uses and that does not exist."""

@@ -60,7 +60,7 @@ class WorkspaceSteering:
     def __init__(
         self, vocabulary: Vocabulary, grounds: Grounds, judge: Judge, echoes: Echoes, site: Site, trust: float
     ) -> None:
-        """The names in the user's own part of the statement are never ruled out."""
+        """The names in the user's own part of the statement are not ruled out, but a half-typed real one must go on."""
         self._vocabulary, self._judge, self._echoes = vocabulary, judge, echoes
         self._typed, self._comment, self._trust = len(site.statement), site.comment, trust
         self._offers = Offers(grounds, site)
@@ -142,8 +142,8 @@ class WorkspaceSteering:
         starts += [(text + (lead or " "), "", lead or " ")] if lead or (text[-1:] not in ".([{" and not pending) else []
         for before, partial, lead in starts:
             offers = self._offers.names_after(before)
-            for group in CALLED_FOR:
-                names = offers[group].starting(partial) if group in offers else []
+            groups = [offers[group].starting(partial) for group in CALLED_FOR if group in offers]
+            for names in (*groups, self._judge.importable(before, partial, _NAME_OPTIONS)):
                 for name in names[:_NAME_OPTIONS] if len(names) <= 3 * _NAME_OPTIONS or partial else ():
                     for token in self._vocabulary.encode(lead + name[len(partial) :])[:1]:
                         found.add(token)
@@ -170,7 +170,9 @@ class WorkspaceSteering:
         """`known` is the part of `name` that was written before. With no `after`, the name may go on."""
         verdict = self._judge.beginning(before, name) if after is None else self._judge.whole(before, name, after)
         if len(before) + len(name) <= self._typed and verdict in (Verdict.INVENTED, Verdict.UNVERIFIED):
-            verdict = Verdict.ELSEWHERE
+            is_at_the_cursor = len(before) + len(name) == self._typed
+            goes_on = is_at_the_cursor and self._judge.beginning(before, name) in (Verdict.EXISTS, Verdict.IMPORTABLE)
+            verdict = verdict if goes_on and verdict is Verdict.INVENTED else Verdict.ELSEWHERE
         if verdict is Verdict.INVENTED:
             return False
         is_old_doubt = verdict is Verdict.UNVERIFIED and known and self._judge.beginning(before, known) is verdict
