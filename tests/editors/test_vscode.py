@@ -41,11 +41,12 @@ def test_ghost_text_is_accepted_saved_and_explained(code, shop):
 
 
 def test_accepting_adds_the_import(code, shop):
+    code.run("View: Close All Editor Groups")
     code.open("app.py")
-    code.keys.press("Control+End")
-    code.keys.type("\nreturn reverse_ch", delay=60)
-    code.keys.press("Alt+\\")
-    wait_for(lambda: code.ghost().startswith("arge"))
+    for key in ("Control+End", "Shift+Home"):
+        code.keys.press(key)
+    code.keys.type("return reverse_ch", delay=60)
+    wait_for(lambda: code.ghost().startswith("arge") or code.keys.press("Alt+\\"), pause=4)
     code.keys.press("Tab")
     wait_for(
         lambda: code.keys.press("Control+S") or "from pay import reverse_charge" in (shop / "app.py").read_text(),

@@ -43,7 +43,7 @@ class Code:
         self.keys.press("F1")
         self._choose(name, name)
         self.shows(name)
-        self.page.locator(".editor-instance .view-lines").first.click()
+        self.page.locator(".editor-group-container.active .editor-instance .view-lines").first.click()
 
     def shows(self, name):
         expect(self.page.locator(".editor-group-container.active .tab.active")).to_contain_text(name)
