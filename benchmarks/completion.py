@@ -12,7 +12,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import takewhile
 
 from client import MODEL
 from corpus import indexed, unpacked
@@ -24,7 +23,7 @@ from moorline_server.completion.options import Steering, Unsteered
 from moorline_server.completion.site import Site
 from moorline_server.completion.suggestion import Request
 from moorline_server.completion.surroundings import Surroundings, Surveyor
-from moorline_server.models.base import Stop
+from moorline_server.models.base import Stop, shared_length
 from moorline_server.models.loading import load_model
 from moorline_server.models.pace import Pace
 from moorline_server.settings import Settings
@@ -66,11 +65,6 @@ def unusual_places(hole: Hole, chance: random.Random) -> Iterator[tuple[str, Sit
         yield "the middle of a word", hole.site(0, column), line[column:]
 
 
-def right_characters(text: str, truth: str) -> int:
-    """Before the first wrong one."""
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(text, truth, strict=False))))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("mode", choices=["parts", "places"])
@@ -105,7 +99,7 @@ def main() -> None:
                         text = engine.suggest(Request(site, is_explicit=True), Stop()).text
                         text = text if kind == "a whole block" else text.partition("\n")[0]
                         right[kind][name] += text == truth.rstrip()
-                        right[kind][f"{name}: right characters"] += right_characters(text, truth)
+                        right[kind][f"{name}: right characters"] += shared_length(text, truth)
     print(json.dumps(right, indent=2, sort_keys=True))
 
 

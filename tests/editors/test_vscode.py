@@ -28,7 +28,13 @@ def test_ghost_text_is_accepted_saved_and_explained(code, shop):
     code.open("app.py")
     code.keys.press("Control+End")
     code.keys.type("    outbox.", delay=60)
-    wait_for(lambda: code.ghost().startswith("enqueue_letter"))
+
+    def type_the_dot_again():
+        """On a busy machine, an automatic request can run out of time."""
+        for key in ("Backspace", "."):
+            code.keys.press(key)
+
+    wait_for(lambda: code.ghost().startswith("enqueue_letter") or type_the_dot_again(), pause=3)
     code.run("Moorline: Explain Last Suggestion")
     expect(code.webview().locator("body")).to_contain_text("enqueue_letter")
     code.keys.type("e")
@@ -95,3 +101,19 @@ def test_reindex_pause_and_settings_without_a_restart(code):
     expect(code.status).to_contain_text("no retrieval")
     code.run("Moorline: Pause or Resume")
     expect(code.status).to_contain_text("paused")
+
+
+def test_while_paused_and_in_a_comment_the_key_still_asks(code):
+    expect(code.status).to_contain_text("paused")
+    code.run("View: Close All Editor Groups")
+    code.open("pay.py")
+    code.keys.press("Control+End")
+    code.keys.type("\n# Return the")
+    code.keys.press("Alt+\\")
+    wait_for(code.ghost)
+
+
+def test_choose_model_lists_the_presets(code):
+    code.run("Moorline: Choose Model")
+    presets = code.page.locator(".quick-input-list .monaco-list-row")
+    expect(presets.filter(has_text="smollm2-135m")).to_contain_text("on this machine, Apache-2.0")

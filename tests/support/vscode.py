@@ -24,6 +24,7 @@ SETTINGS = {
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "chat.disableAIFeatures": True,
     "git.enabled": False,
+    "telemetry.telemetryLevel": "off",
 }
 
 

@@ -72,6 +72,7 @@ def _fault_of(path: Path, shape: dict[str, str], *, has_changed: bool) -> str:
             stored = dict(database.execute("SELECT key, value FROM meta"))
             if changed := [key for key, value in shape.items() if stored.get(key) != value]:
                 return f"it was made with another {changed[0]}"
+            # A seal that holds says nothing of damage done before it was made.
             is_sound = not has_changed and database.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok"
     except (sqlite3.DatabaseError, UnicodeError):
         is_sound = False

@@ -23,7 +23,8 @@ _WORTH_A_RETURN, _LAST_RESORT = 0.05, 0.001
 _FULL_LINE = 60
 # A line that ends by opening a bracket leaves all that is uncertain to the lines after it.
 _UNFINISHED = 0.1
-_STEPS_FOR_ANY_LINE = 64
+# No other choice is taken up after this many more tokens: with a sound line in hand, and without one.
+_STEPS_FOR_A_BETTER_LINE, _STEPS_FOR_ANY_LINE = 1, 64
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Draft:
 @dataclass(frozen=True)
 class Effort:
     floor: Callable[[Draft], float] = lambda _draft: 0.0  # stop once the text is less likely than this
-    spare_steps: int = 0  # how many more tokens may go into looking for a better line
+    goes_back: bool = False  # whether to look for a better line among the choices not taken
     deadline: float = float("inf")
     is_over: Callable[[str], bool] = lambda _text: False  # whether the text has already gone too far
 
@@ -124,10 +125,12 @@ class Decoder:
         """Follow the likeliest tokens, then go back to earlier choices while a better sound line may lie there."""
         start = replace(start, ends_line=False)
         first = self._follow(start, len(start.tokens), effort, 0.0)
-        self._finished += [first] if effort.spare_steps else []
-        best = first if not effort.spare_steps or (first.ends_line and is_sound(self.text_of(first))) else None
-        limit = self._steps + (effort.spare_steps if best else _STEPS_FOR_ANY_LINE)
-        while effort.spare_steps and self._waiting and self._steps < limit and time.monotonic() < effort.deadline:
+        if not effort.goes_back:
+            return first
+        self._finished.append(first)
+        best = first if first.ends_line and is_sound(self.text_of(first)) else None
+        limit = self._steps + (_STEPS_FOR_A_BETTER_LINE if best else _STEPS_FOR_ANY_LINE)
+        while self._waiting and self._steps < limit and time.monotonic() < effort.deadline:
             to_beat, chance = self._value_of(best) if best else 0.0, -self._waiting[0][0]
             least = (
                 max(_WORTH_A_RETURN * start.probability, best.probability / 3)
@@ -139,7 +142,7 @@ class Decoder:
             draft = self._follow(heapq.heappop(self._waiting)[2], len(start.tokens), effort, to_beat)
             self._finished.append(draft)
             if draft.ends_line and self._value_of(draft) > to_beat and is_sound(self.text_of(draft)):
-                best, limit = draft, min(limit, self._steps + effort.spare_steps)
+                best, limit = draft, min(limit, self._steps + _STEPS_FOR_A_BETTER_LINE)
         return best or first
 
     def other_lines(self, effort: Effort) -> Iterator[Draft]:
@@ -171,7 +174,7 @@ class Decoder:
                 draft = self._marked(draft, options)
             if not options:
                 break
-            for rank, option in enumerate(options[1:4] if effort.spare_steps else ()):
+            for rank, option in enumerate(options[1:4] if effort.goes_back else ()):
                 other = self._extended(draft, option)
                 heapq.heappush(self._waiting, (-other.probability, 4 * self._steps + rank, other))
             draft = self._extended(draft, options[0])

@@ -17,7 +17,6 @@ from moorline_server.completion.names import Judge
 from moorline_server.completion.site import Site
 from moorline_server.completion.worth import SHORTEST_USEFUL, Worth
 
-_SPARE_STEPS = 1
 # Tokens for the lines after the first: of a block that was asked for, and of a statement that goes on.
 _BLOCK_TOKENS, _FOLLOW_UP_TOKENS = 160, 40
 _ALTERNATIVES = 2
@@ -38,7 +37,7 @@ class Writer:
 
     def best_guess(self, deadline: float) -> Written:
         """The likeliest whole statement, or block."""
-        effort = Effort(spare_steps=_SPARE_STEPS, deadline=deadline)
+        effort = Effort(goes_back=True, deadline=deadline)
         first = self._decoder.write_line(self._decoder.begin(), effort, self._is_sound)
         draft = self._write_on(first, Effort(deadline=deadline))
         raw = self._decoder.text_of(draft)

@@ -19,6 +19,12 @@ TILE_TOKENS = 64
 _LINE_CHARACTERS = 160
 
 
+def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
+    """How far the two agree, from their starts."""
+    differences = (place for place, (ours, theirs) in enumerate(zip(first, second, strict=False)) if ours != theirs)
+    return next(differences, min(len(first), len(second)))
+
+
 class StoppedError(Exception):
     """The work was asked to stop."""
 

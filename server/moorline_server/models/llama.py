@@ -10,7 +10,7 @@ import llama_cpp as llama
 import numpy as np
 
 from moorline_indexer.errors import MoorlineError
-from moorline_server.models.base import TILE_TOKENS, Logits, Stop, StoppedError, Tokens, Vocabulary
+from moorline_server.models.base import TILE_TOKENS, Logits, Stop, StoppedError, Tokens, Vocabulary, shared_length
 from moorline_server.models.formats import Markers, detect_format
 
 # The prompt in use, its replacement, and two recent places.
@@ -111,7 +111,7 @@ class LlamaModel:
 
     def _best_sequence(self, tokens: Tokens) -> tuple[int, int]:
         """The one that shares most with `tokens`, unless using it would throw away much more than it saves."""
-        shared = {sequence: _shared_length(held, tokens) for sequence, held in self._held.items()}
+        shared = {sequence: shared_length(held, tokens) for sequence, held in self._held.items()}
         worthwhile = [sequence for sequence, held in self._held.items() if 3 * shared[sequence] > len(held)]
         sequence = max(worthwhile, key=shared.__getitem__, default=next(iter(self._held)))
         return sequence, shared[sequence]
@@ -182,12 +182,6 @@ class LlamaModel:
         buffer = ctypes.create_string_buffer(256)
         llama.llama_model_meta_val_str(model, key.encode(), buffer, len(buffer))
         return buffer.value.decode(errors="replace")
-
-
-def _shared_length(first: Tokens, second: Tokens) -> int:
-    return next(
-        (n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), min(len(first), len(second))
-    )
 
 
 def _broken(path: Path, cause: str) -> MoorlineError:
