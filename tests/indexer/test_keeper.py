@@ -154,6 +154,16 @@ def test_files_near_the_open_one_are_embedded_first(root):
     assert {path[0] for path in catalog.unembedded().values()} == {"a"}
 
 
+def test_progress_counts_the_chunks_that_are_read_while_others_are_embedded(root):
+    write(root, "".join(f"#- a{n}.py\na{n} = 1\n" for n in range(60)))
+    sync(root)
+    batches = VectorSync(IndexSpec(root), Attention()).embed_missing(writer.CatalogWriter(IndexSpec(root).catalog_path))
+    assert next(batches) == 60
+    write(root, "".join(f"#- b{n}.py\nb{n} = 1\n" for n in range(30)))
+    sync(root)
+    assert next(batches) == 60 - 48 + 30
+
+
 def test_an_index_of_another_format_is_rebuilt_and_says_so(root, monkeypatch):
     write(root, SHOP)
     with monkeypatch.context() as patch:

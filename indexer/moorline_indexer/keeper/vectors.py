@@ -35,11 +35,12 @@ class VectorSync:
         return self._embedder.runtime if self._embedder else ""
 
     def embed_missing(self, writer: CatalogWriter) -> Iterator[int]:
-        """After each batch, yields how many chunks are left."""
+        """Before each batch, yields how many chunks are left, with those that have come for the next call."""
+        known = writer.chunk_count()
         paths, open_path = self._fetch_shared(writer, writer.unembedded()), ""
         keys = list(paths)
         while keys:
-            yield len(keys)
+            yield len(keys) + max(0, writer.chunk_count() - known)
             if open_path != (open_path := self._attention.path):
                 keys.sort(key=lambda key: self._attention.distance_of(paths[key]))
             batch, keys = keys[:_EMBED_BATCH], keys[_EMBED_BATCH:]

@@ -171,7 +171,8 @@ class Work:
                 _log.exception("Embedding failed")
                 self.is_damaged |= type(error) is sqlite3.DatabaseError
                 self._embedder_failure = f"Embedding failed ({first_line(error)}). Run `moorline index` to try again."
-            self._vectors_waiting = 0
+            if not self._has_vector_work():
+                self._vectors_waiting = 0
         self.vectors.close()
         writer.close()
 

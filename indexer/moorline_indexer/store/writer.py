@@ -139,6 +139,9 @@ class CatalogWriter:
             self._database.execute("DELETE FROM vectors")
             self._database.execute("DELETE FROM spare")
 
+    def chunk_count(self) -> int:
+        return int(self._database.execute("SELECT count(*) FROM chunks").fetchone()[0])
+
     def live_keys(self) -> set[str]:
         return {key for (key,) in self._database.execute("SELECT key FROM chunks")}
 
