@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from moorline_server.completion.decoding import MAX_LINE_TOKENS, Decoder, Predictions
 from moorline_server.completion.lexing import indentation
-from moorline_server.completion.options import Steering, Unsteered
+from moorline_server.completion.options import Remembering, Steering, Unsteered
 from moorline_server.completion.prompt import Layout, Prompt, Prompter
 from moorline_server.completion.site import Site
 from moorline_server.completion.steering import WorkspaceSteering
@@ -45,6 +45,7 @@ class Engine:
         self._layouts: list[Layout] = []  # of recent places, the latest first
         self._replacement: Layout | None = None
         self._shown: _Shown | None = None
+        self._steered: tuple[Site, Surroundings | None, Steering] | None = None
         self._limit = max(self._model.context_size // 2, self._model.context_size - 2 * MAX_LINE_TOKENS)
 
     def suggest(self, request: Request, stop: Stop) -> Suggestion:
@@ -78,7 +79,7 @@ class Engine:
         unread, gathered = self._model.unread(prompt.tokens), time.monotonic()
         self._read(prompt, stop, is_explicit=request.is_explicit)
         read = time.monotonic()
-        decoder = Decoder(self._predictions, prompt, site.statement, self._steering(site, found), stop)
+        decoder = Decoder(self._predictions, prompt, site.statement, self._kept_steering(site, found), stop)
         judge = found.judge if found else None
         writer = Writer(decoder, site, judge)
         if request.is_explicit:
@@ -109,6 +110,11 @@ class Engine:
     def _survey(self, request: Request, stop: Stop, *, thoroughly: bool) -> Surroundings | None:
         surveyor = self._surveyor
         return surveyor.survey(request.site, request.buffers, stop, thoroughly=thoroughly) if surveyor else None
+
+    def _kept_steering(self, site: Site, found: Surroundings | None) -> Steering:
+        if not (self._steered and self._steered[0] == site and self._steered[1] is found):
+            self._steered = site, found, Remembering(self._steering(site, found))
+        return self._steered[2]
 
     def _steering(self, site: Site, found: Surroundings | None) -> Steering:
         if found is None:

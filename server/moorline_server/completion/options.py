@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol
+from weakref import ref
 
 import numpy as np
 
@@ -83,6 +84,23 @@ class Unsteered:
 
     def draft(self, text: str) -> str:
         return ""
+
+
+class Remembering:
+    """Gives the same options again for the same logits, so that what was steered ahead is not steered twice."""
+
+    def __init__(self, steering: Steering) -> None:
+        self._steering = steering
+        self._known: dict[tuple[str, bytes], tuple[ref[Logits], list[Option]]] = {}
+
+    def options(self, text: str, logits: Logits, pending: bytes) -> list[Option]:
+        known = self._known.get((text, pending))
+        if known is None or known[0]() is not logits:
+            known = self._known[text, pending] = ref(logits), self._steering.options(text, logits, pending)
+        return known[1]
+
+    def draft(self, text: str) -> str:
+        return self._steering.draft(text)
 
 
 def best_first(options: Iterable[Option]) -> list[Option]:
