@@ -20,7 +20,6 @@ from moorline_indexer.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER, cache_home
 from moorline_indexer.store.embedder import load_embedder
 
 Case = tuple[str, str, str]  # a query, and the path and the start of the symbol that it should find
-RERANKED_QUERIES = 100
 
 
 def cosqa(folder: Path) -> tuple[Path, list[Case]]:
@@ -69,11 +68,8 @@ def main(arguments: list[str]) -> None:
         for routes in (["vector"], ["words"], ["name"], sorted(ROUTES - {"graph"}), sorted(ROUTES)):
             print("+".join(routes), score(Search(resolver, keeper.nearest, None, frozenset(routes)), cases), flush=True)
         if "--rerank" in arguments:
-            for rerank in (None, partial(keeper.rerank, DEFAULT_RERANKER)):
-                print(
-                    "reranked" if rerank else "fused",
-                    score(Search(resolver, keeper.nearest, rerank), cases[:RERANKED_QUERIES]),
-                )
+            rerank = partial(keeper.rerank, DEFAULT_RERANKER)
+            print("reranked", score(Search(resolver, keeper.nearest, rerank), cases))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The whole engine, with a scripted model."""
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -29,6 +30,8 @@ MAIL = "#- mail.py\nclass Outbox:\n    def send_message(self, to): ...\n#- shop/
         ("def f(x):\n   $0", " return x\n", "return x"),
         ("def f(x):\n\t$0", "if x:\n\t    return 1\n\treturn 2\nprint(3)\n", "if x:\n\t\treturn 1\n\treturn 2"),
         ("def f(x):$0", "\n    x += 1\n    return x\n\nprint(1)\n", "\n    x += 1\n    return x"),
+        ("def f(x):\n    $0\n    return x", "x += 1\n    x *= 2\n", "x += 1"),
+        ("def f(x):\n    $0\nprint(1)", "x += 1\n    x *= 2\n", "x += 1\n    x *= 2"),
         ("total = 1\n$0\nprint(total, 2)", "print(total, 1)\n", "print(total, 1)"),
         ("total = 1\n$0\nprint(total)", "print(total)\n", ""),
         ("x = $0", "1<|fim_middle|>2\n", "1"),
@@ -99,6 +102,21 @@ def test_any_text_file_completes(root):
 
 def test_a_half_typed_name_from_another_file_is_finished_whatever_the_model_wants(root):
     assert suggest(root, f"{MAIL}#- a.py\nx = Outb$0\n", "(1)\n").text.startswith("ox")
+
+
+@pytest.mark.parametrize(("opener", "closer"), ["()", "[]"])
+def test_empty_brackets_are_filled_though_the_model_would_rather_break_the_line(opener, closer):
+    loaded = scripted(f"y = abs{opener}", f"12{closer}\n")
+    follow_the_script = loaded.model.predict
+
+    def predict(tokens, rows, stop):
+        logits = follow_the_script(tokens, rows, stop)
+        logits[np.array(tokens[-rows:]) == ord(opener), ord("\n")] = 2
+        return logits
+
+    loaded.model.predict = predict
+    request = Request(Site("a.py", f"y = abs{opener}", closer), True)
+    assert Engine(loaded, None, "work").suggest(request, Stop()).text == "12"
 
 
 def test_a_workspace_name_brings_its_import(root):

@@ -103,7 +103,9 @@ class Writer:
     def _is_sound(self, text: str) -> bool:
         line = text.partition("\n")[0]
         if not line.strip():
-            return _COMPLETE.search(self._site.typed) is not None
+            # Between a call's brackets nothing is written past the line's end, so ending it would offer nothing.
+            is_in_a_call = self._site.typed.rstrip().endswith(("(", "[")) and self._site.rest.strip()
+            return not is_in_a_call and _COMPLETE.search(self._site.typed) is not None
         # If the model agrees with what follows on the line, nothing is missing, and its second choice would be noise.
         is_there_already = not self._site.ends_its_line and not cut_at_rest_of_line(line, self._site)
         return bool(is_there_already or apply_checks(line, self._site)[0]) and self._first_invented(line) is None
