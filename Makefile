@@ -27,11 +27,12 @@ lint: .venv/installed editors/vscode/node_modules
 vsix: editors/vscode/node_modules
 	cd editors/vscode && npm run --silent package
 
-tools: .tools/nvim .tools/code-server .tools/llama-server
+tools: .tools/nvim .tools/code-server .tools/llama-server .tools/ollama
 
 .tools/nvim: PACKAGE := nvim=0.12
 .tools/code-server: PACKAGE := code-server
 .tools/llama-server: PACKAGE := llama.cpp=*=cpu*
+.tools/ollama: PACKAGE := ollama=*=cpu*
 .tools/%:
 	micromamba create -q -y -p "$(CURDIR)/$@" --override-channels -c conda-forge '$(PACKAGE)'
 

@@ -1,7 +1,9 @@
-"""A real llama-server and a real Chroma server on loopback, and a mock for what other servers send."""
+"""A real llama-server, Ollama and Chroma server on loopback, and a mock for what other servers send."""
 
 import json
+import os
 import shutil
+import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -129,6 +131,21 @@ def test_a_real_model_server_completes_fails_once_and_recovers(root, model_file,
         with serving(command, f"{url}/health"):
             assert wait_for(lambda: client.suggest(uri, 4, 13)).startswith("queue_letter(")
             assert client.command("status")["state"] == "ready"
+
+
+def test_a_real_ollama_gives_probabilities_and_gets_the_prompt_as_it_is(tmp_path, model_file):
+    url, program = f"http://127.0.0.1:{free_port()}", tool("ollama")
+    environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "OLLAMA_HOST": url, "OLLAMA_NO_CLOUD": "1"}
+    (recipe := tmp_path / "Modelfile").write_text(f'FROM {model_file}\nTEMPLATE "{{{{ .Prompt }}}} = not code"\n')
+    with serving([program, "serve"], url, env=environment):
+        subprocess.run([program, "create", "small", "-f", recipe], env=environment, check=True, capture_output=True)
+        loaded = load_model(Settings(model_url=url), lambda *_: None)
+        vocabulary = loaded.model.vocabulary
+        (logits,) = loaded.model.predict(vocabulary.encode("import numpy as"), 1, Stop())
+        assert vocabulary.pieces[logits.argmax()] == b" np"
+        assert (logits > -25).sum() > 10
+        site = Site("a.py", 'a = "日本語"\nb = "日本語"\nc = "', "")
+        assert Engine(loaded, None, "w").suggest(Request(site, True), Stop()).text == '日本語"'
 
 
 def test_a_team_embeds_each_chunk_once(root, monkeypatch):

@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 from moorline_indexer.errors import MoorlineError
 from moorline_indexer.workspace.secrets import mask_secrets
 from moorline_server.models.base import Logits, Stop, Tokens, Vocabulary
+from moorline_server.models.dialects import Step
 from moorline_server.models.formats import detect_format
-from moorline_server.models.service import Service, Step, Stream
+from moorline_server.models.service import Service, Stream
 
 _PIECES = 100_000
 _TOKENS_AT_ONCE = 16

@@ -1,31 +1,24 @@
-"""An OpenAI-compatible completions server: its models, and streams of tokens with their likely rivals."""
+"""The connection to a model server: its models, its streams of tokens, and its failures in one line."""
 
 import contextlib
 import json
-import math
 import os
 import queue
 import socket
 import threading
 import time
 from collections.abc import Iterator
-from typing import Any
+from functools import cached_property
 from urllib.parse import urlsplit
 
 import httpx
 
 from moorline_indexer.errors import MoorlineError, first_line
 from moorline_server.models.base import Stop
+from moorline_server.models.dialects import OLLAMA, OPENAI, Dialect, Step
 
 KEY_VARIABLE = "MOORLINE_API_KEY"
 CONNECT_SECONDS, ANSWER_SECONDS = 3.0, 15.0
-# The most that vLLM and Ollama allow by default.
-_RIVALS = 20
-# A server that gives no probabilities is believed this far for each token.
-_UNSTATED = math.log(0.85)
-
-# The likeliest next pieces with their log probabilities, the chosen one first. An empty piece ends the text.
-Step = list[tuple[bytes, float]]
 
 
 class Service:
@@ -35,32 +28,30 @@ class Service:
         if not (key.isascii() and key.isprintable()):
             raise MoorlineError(f"{KEY_VARIABLE} holds characters that no key has. Set it again.")
         self._client = httpx.Client(
-            base_url=url.removesuffix("/completions").removesuffix("/v1") + "/v1/",
+            base_url=url.removesuffix("/completions").removesuffix("/v1") + "/",
             headers={"Authorization": f"Bearer {key}"} if key else {},
             timeout=httpx.Timeout(ANSWER_SECONDS, connect=CONNECT_SECONDS),
             # A proxy named in the environment must not carry off what is meant for this machine.
             trust_env=urlsplit(url).hostname not in ("localhost", "127.0.0.1", "::1"),
         )
 
+    @cached_property
+    def dialect(self) -> Dialect:
+        with self.failures():
+            return OLLAMA if self._client.get("").content == b"Ollama is running" else OPENAI
+
     def models(self) -> list[str]:
         with self.failures():
-            response = self._client.get("models")
+            response = self._client.get("v1/models")
             return (
                 []
                 if response.status_code == 404
-                else [str(it["id"]) for it in response.raise_for_status().json()["data"]]
+                else [str(it["id"]) for it in response.raise_for_status().json()["data"] or ()]
             )
 
     def complete(self, model: str, prompt: str, count: int) -> "Stream":
-        body = {
-            "model": model,
-            "prompt": prompt,
-            "max_tokens": count,
-            "temperature": 0,
-            "logprobs": _RIVALS,
-            "stream": True,
-        }
-        return Stream(self, self._client, self._client.build_request("POST", "completions", json=body))
+        body = {"model": model, "prompt": prompt, "stream": True, **self.dialect.options(count)}
+        return Stream(self, self._client, self._client.build_request("POST", self.dialect.route, json=body))
 
     def close(self) -> None:
         self._client.close()
@@ -119,32 +110,8 @@ class Stream:
             with contextlib.closing(client.send(request, stream=True)) as self._response:
                 for line in () if self._is_closed else self._response.raise_for_status().iter_lines():
                     if line.startswith(("data:", "{")) and not line.endswith("[DONE]"):
-                        for step in _steps_in(json.loads(line.removeprefix("data:"))):
+                        for step in self._service.dialect.steps_in(json.loads(line.removeprefix("data:"))):
                             self._steps.put(step)
             self._steps.put(None)
         except Exception as error:  # raised again on the thread that waits
             self._steps.put(error)
-
-
-def _steps_in(event: Any) -> Iterator[Step]:
-    """llama-server lists its rivals under `content`; vLLM keeps OpenAI's older shape."""
-    for choice in event["choices"][:1]:
-        stated = choice.get("logprobs") or {}
-        if stated.get("content"):
-            for token in stated["content"]:
-                pieces = [token, *(token.get("top_logprobs") or ())]
-                yield [(bytes(it.get("bytes") or it["token"].encode()), _number(it["logprob"])) for it in pieces]
-        elif stated.get("top_logprobs") and "".join(stated["tokens"]) == choice["text"]:
-            for token, rivals in zip(stated["tokens"], stated["top_logprobs"], strict=True):
-                yield [
-                    (it.encode(), _number(value))
-                    for it, value in [(token, rivals.get(token, _UNSTATED)), *rivals.items()]
-                ]
-        elif choice.get("text"):
-            yield [(choice["text"].encode(), _UNSTATED)]
-        if choice.get("finish_reason") == "stop":
-            yield [(b"", 0.0)]
-
-
-def _number(value: float | None) -> float:
-    return -20.0 if value is None else max(-20.0, float(value))
