@@ -1,4 +1,6 @@
+import itertools
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ from moorline_indexer import hub
 from moorline_indexer.errors import MoorlineError
 from moorline_server.completion.prompt import Prompter
 from moorline_server.completion.site import Site
-from moorline_server.models import acquire, loading
+from moorline_server.models import acquire, loading, pace
 from moorline_server.models.base import Stop, StoppedError
 from moorline_server.models.llama import LlamaModel
 from moorline_server.models.pace import Pace
@@ -106,6 +108,12 @@ def test_a_slow_model_gives_a_notice_and_a_short_prompt(tiny, monkeypatch):
     (notice,) = loaded.notices
     assert "smollm2-135m" in notice
     assert loaded.pace.asked == 64
+
+
+def test_measuring_again_counts_nothing_that_was_read_before(tmp_path, monkeypatch):
+    model = LlamaModel(write_gguf(tmp_path / "m.gguf", "plain", []), 1, 0)
+    monkeypatch.setattr(pace, "time", SimpleNamespace(perf_counter=itertools.count(step=0.25).__next__))
+    assert [pace.measure(model) for _ in range(2)] == [Pace(128 / 0.25)] * 2
 
 
 def test_a_model_that_keeps_crashing_is_not_loaded_again(tiny, tmp_path):

@@ -68,7 +68,7 @@ def pace_of(model: LanguageModel, record: Path, threads: int) -> Pace:
 def measure(model: LanguageModel) -> Pace:
     """The best of a few growing batches. The first also brings the weights into memory."""
     sample = (model.vocabulary.encode(_SAMPLE) * _SAMPLE_TOKENS)[: model.context_size]
-    best, done = 0.0, 0
+    best, done = 0.0, len(sample) - model.unread(sample)
     for size in (8, 24, _SAMPLE_TOKENS):
         started = time.perf_counter()
         model.read(sample, size, Stop())
