@@ -22,6 +22,8 @@ _no_retrieval = click.option("--no-retrieval", is_flag=True, help="Leave the ind
 def main() -> None:
     # numpy's threads would spin beside llama.cpp's, and its matrices here are tiny.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # An OpenMP thread spins while it waits for another. On a busy machine, a long spin keeps that one off a core.
+    os.environ.setdefault("GOMP_SPINCOUNT", "300")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
