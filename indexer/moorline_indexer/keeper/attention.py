@@ -19,7 +19,7 @@ class Attention:
         self.path, self._quiet_until = path, time.monotonic() + _QUIET_SECONDS
 
     def give_way(self) -> None:
-        """Called between small pieces of bulk work. The model's threads spin, so even low priority slows them."""
+        """Called between small pieces of bulk work. The model's threads wait for each other, so any rival slows all."""
         deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
         while (wait := min(self._quiet_until, deadline) - time.monotonic()) > 0:
             time.sleep(wait)
