@@ -41,6 +41,12 @@ def test_figures_and_their_intervals():
     assert edit_distance("kitten", "sitting") == 3
 
 
+@pytest.mark.parametrize(("right", "interval"), [(0, [-16.3, 16.3]), (4, [-49.0, 49.0])])
+def test_a_tie_with_retrieval_off_is_not_certain(right, interval):
+    figures = trial("m", right, 5).figures
+    assert (figures["gain_points"], figures["gain_points_interval"], figures["hurt"]) == (0, interval, right)
+
+
 @pytest.mark.parametrize(
     ("text", "invents"), [("known()", False), ("made_up()", True), ("os.getpid()", False), ("'a.b()'", False)]
 )

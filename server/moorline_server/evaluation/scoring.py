@@ -63,10 +63,10 @@ def summarise(outcomes: Sequence[Outcome]) -> dict[str, float | list[float]]:
     times, similarities = [it.milliseconds for it in outcomes], [it.similarity for it in outcomes]
     figures = {
         "exact_pct": _share(sum(it.is_exact for it in outcomes), len(outcomes)),
-        "edit_similarity_pct": bootstrap(similarities, statistics.fmean),
+        "edit_similarity_pct": _bootstrap(similarities, statistics.fmean),
         "invented_pct": _share(sum(it.invents for it in outcomes), len(outcomes)),
-        "latency_p50_ms": bootstrap(times, statistics.median),
-        "latency_p95_ms": bootstrap(times, lambda sample: sorted(sample)[len(sample) * 95 // 100]),
+        "latency_p50_ms": _bootstrap(times, statistics.median),
+        "latency_p95_ms": _bootstrap(times, lambda sample: sorted(sample)[len(sample) * 95 // 100]),
     }
     summary: dict[str, float | list[float]] = {"count": len(outcomes)}
     for name, (value, low, high) in figures.items():
@@ -74,7 +74,14 @@ def summarise(outcomes: Sequence[Outcome]) -> dict[str, float | list[float]]:
     return summary
 
 
-def bootstrap(values: Sequence[float], statistic: Callable[[Sequence[float]], float]) -> tuple[float, float, float]:
+def paired_gain(helped: int, hurt: int, count: int) -> tuple[float, float, float]:
+    """In points, with its 95% interval. Half a line is added to each outcome, or a tie would look certain."""
+    centre = (helped - hurt) / (count + 2)
+    spread = _Z * math.sqrt(helped + hurt + 1 - (helped - hurt) * centre) / (count + 2)
+    return 100 * (helped - hurt) / count, 100 * max(-1, centre - spread), 100 * min(1, centre + spread)
+
+
+def _bootstrap(values: Sequence[float], statistic: Callable[[Sequence[float]], float]) -> tuple[float, float, float]:
     chance = random.Random(0)
     samples = sorted(statistic(chance.choices(values, k=len(values))) for _ in range(_RESAMPLES))
     return statistic(values), samples[_RESAMPLES // 40], samples[-1 - _RESAMPLES // 40]

@@ -1,6 +1,5 @@
 """Complete each hidden line with and without retrieval, and compare models by the results."""
 
-import statistics
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import Any
 from moorline_server.completion.engine import Engine
 from moorline_server.completion.suggestion import Request
 from moorline_server.evaluation.hiding import Copy
-from moorline_server.evaluation.scoring import Outcome, bootstrap, invents_a_name, summarise
+from moorline_server.evaluation.scoring import Outcome, invents_a_name, paired_gain, summarise
 from moorline_server.models.base import Stop
 
 # Someone who asks outright for a suggestion waits about this long.
@@ -27,8 +26,9 @@ class Trial:
 
     @cached_property
     def figures(self) -> dict[str, Any]:
-        gains = [100.0 * (on.is_exact - off.is_exact) for on, off in self.pairs]
-        gain, low, high = (round(value, 1) for value in bootstrap(gains, statistics.fmean))
+        gains = [on.is_exact - off.is_exact for on, off in self.pairs]
+        helped, hurt = gains.count(1), gains.count(-1)
+        gain, low, high = (round(value, 1) for value in paired_gain(helped, hurt, len(gains)))
         languages = sorted({it.case.language for it in self.with_retrieval})
         return {
             "model": self.model,
@@ -36,8 +36,8 @@ class Trial:
             "without_retrieval": summarise(self.without_retrieval),
             "gain_points": gain,
             "gain_points_interval": [low, high],
-            "helped": sum(gain > 0 for gain in gains),
-            "hurt": sum(gain < 0 for gain in gains),
+            "helped": helped,
+            "hurt": hurt,
             "languages": {name: self._of_language(name) for name in languages},
         }
 
