@@ -170,9 +170,9 @@ class WorkspaceSteering:
         """`known` is the part of `name` that was written before. With no `after`, the name may go on."""
         verdict = self._judge.beginning(before, name) if after is None else self._judge.whole(before, name, after)
         if len(before) + len(name) <= self._typed and verdict in (Verdict.INVENTED, Verdict.UNVERIFIED):
-            is_at_the_cursor = len(before) + len(name) == self._typed
-            goes_on = is_at_the_cursor and self._judge.beginning(before, name) in (Verdict.EXISTS, Verdict.IMPORTABLE)
-            verdict = verdict if goes_on and verdict is Verdict.INVENTED else Verdict.ELSEWHERE
+            may_be_unfinished = verdict is Verdict.INVENTED and len(before) + len(name) == self._typed
+            if not (may_be_unfinished and self._judge.beginning(before, name) in (Verdict.EXISTS, Verdict.IMPORTABLE)):
+                verdict = Verdict.ELSEWHERE
         if verdict is Verdict.INVENTED:
             return False
         is_old_doubt = verdict is Verdict.UNVERIFIED and known and self._judge.beginning(before, known) is verdict
