@@ -23,9 +23,9 @@ from moorline_server.completion.options import Steering, Unsteered
 from moorline_server.completion.site import Site
 from moorline_server.completion.suggestion import Request
 from moorline_server.completion.surroundings import Surroundings, Surveyor
-from moorline_server.models.base import Stop, shared_length
+from moorline_server.models.backend import Stop, shared_length
 from moorline_server.models.loading import load_model
-from moorline_server.models.pace import Pace
+from moorline_server.models.speed import Pace
 from moorline_server.settings import Settings
 
 # Written after the model was trained, and used neither for fitting nor for choosing anything.
@@ -35,7 +35,7 @@ _LEFT_OUT = {"no exact lookups": Route.EXACT, "no Chroma": Route.VECTOR, "no wor
 
 class UnsteeredEngine(Engine):
     def _steering(self, site: Site, found: Surroundings | None) -> Steering:
-        return Unsteered(self.loaded.model.vocabulary, site.comment)
+        return Unsteered(self.loaded.model.tokenizer, site.comment)
 
 
 def in_a_line(hole: Hole, chance: random.Random) -> Iterator[tuple[str, Site, str]]:

@@ -14,8 +14,8 @@ from corpus import indexed, unpacked
 from holes import punch
 from moorline_indexer.lookup.resolver import Resolver
 from moorline_server.completion.surroundings import Surveyor
-from moorline_server.models.acquire import acquire
-from moorline_server.models.llama import LlamaModel
+from moorline_server.models.backends.llama import LlamaBackend
+from moorline_server.models.download import acquire
 
 PACKAGES = (
     "litestar==2.18.0", "haystack-ai==3.4.1", "browser-use==1.0.12", "mcp==2.4.1", "textual==8.2.8", "crewai==1.15.53",
@@ -26,7 +26,7 @@ HOLES, TYPED_HOLES, BUDGETS = 600, 110, (128, 320)
 
 def main(network: str) -> None:
     lines, steps = [], list[fit_tokens.Step]()
-    model = LlamaModel(acquire(MODEL, lambda *_: None).path, 2, 0)
+    model = LlamaBackend(acquire(MODEL, lambda *_: None).path, 2, 0)
     for package in PACKAGES:
         with unpacked(package) as root:
             holes = punch(root, HOLES, 0)

@@ -14,8 +14,8 @@ from moorline_server.completion.prompt import Layout, Prompter
 from moorline_server.completion.site import Site
 from moorline_server.completion.steering import FEATURES, Evidence, WorkspaceSteering
 from moorline_server.completion.surroundings import Surroundings, Surveyor
-from moorline_server.models.base import Stop
-from moorline_server.models.llama import LlamaModel
+from moorline_server.models.backend import Stop
+from moorline_server.models.backends.llama import LlamaBackend
 from training import Scorer, train
 
 MAX_OPTIONS = 24
@@ -30,9 +30,9 @@ class Step:
 
 
 class Teacher:
-    def __init__(self, model: LlamaModel, surveyor: Surveyor) -> None:
+    def __init__(self, model: LlamaBackend, surveyor: Surveyor) -> None:
         self._model, self._surveyor = model, surveyor
-        self._prompter = Prompter(model.vocabulary, model.format, "workspace")
+        self._prompter = Prompter(model.tokenizer, model.template, "workspace")
 
     def asked(self, hole: Hole, row: int, column: int, budget: int) -> list[Step]:
         """As for an explicit request after a jump."""
@@ -51,7 +51,7 @@ class Teacher:
                 yield self._steps(layout, site, found, line[starts[0] :])
 
     def _steps(self, layout: Layout, site: Site, found: Surroundings, truth: str) -> list[Step]:
-        vocabulary = self._model.vocabulary
+        vocabulary = self._model.tokenizer
         prompt = self._prompter.render(layout, site, self._model.context_size - MAX_TOKENS)
         tokens = vocabulary.encode(prompt.pending.decode(errors="ignore") + truth.rstrip() + "\n")[:MAX_TOKENS]
         tokens = tokens[:1] if site.lexed.inside or (truth.startswith("#") and not site.typed.strip()) else tokens

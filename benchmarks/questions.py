@@ -15,7 +15,7 @@ from moorline_indexer.lookup.search import Search
 from moorline_indexer.spec import DEFAULT_RERANKER
 from moorline_server.answers.answer import Answer
 from moorline_server.answers.asking import Asker
-from moorline_server.models.base import Stop
+from moorline_server.models.backend import Stop
 from moorline_server.models.loading import load_model
 from moorline_server.settings import Settings
 

@@ -16,7 +16,7 @@ from moorline_indexer import hub
 from moorline_server.completion.engine import Engine
 from moorline_server.completion.site import Site
 from moorline_server.completion.suggestion import Request
-from moorline_server.models.base import Stop
+from moorline_server.models.backend import Stop
 from moorline_server.models.convert import convert
 from moorline_server.models.loading import load_model
 from moorline_server.settings import Settings
@@ -66,7 +66,7 @@ def main() -> None:
             engine.suggest(Request(site, is_explicit=False), Stop())
             times.append(1_000 * (time.perf_counter() - started))
         figures = {"tokens_per_second": loaded.pace.tokens_per_second, "first_reply_ms": times[0]}
-        print(loaded.model.format.name, figures | {"key_p50_ms": statistics.median(times[1:])})
+        print(loaded.model.template.name, figures | {"key_p50_ms": statistics.median(times[1:])})
 
 
 if __name__ == "__main__":

@@ -25,6 +25,6 @@ def root(tmp_path):
 
 @pytest.fixture(scope="session")
 def model_file():
-    from moorline_server.models.acquire import acquire
+    from moorline_server.models.download import acquire
 
     return acquire("smollm2-135m", lambda *_: None).path

@@ -1,10 +1,18 @@
 """Identifiers in text, whole and split into their words."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
-IDENTIFIER = re.compile(r"[^\W\d]\w*")
+# The vowel signs and accents of living scripts are part of a name, though `\w` does not match them.
+_MARKS = "".join(it for it in map(chr, range(0x300, 0x2000)) if unicodedata.category(it) in ("Mn", "Mc"))
+WORD_CHARACTER = rf"[\w{_MARKS}]"
+IDENTIFIER = re.compile(rf"[^\W\d]{WORD_CHARACTER}*")
 _WORD = re.compile(r"[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
+
+
+def is_word_character(character: str) -> bool:
+    return character.isalnum() or character == "_" or (character > "\x7f" and character in _MARKS)
 
 
 def names_in(text: str) -> list[str]:

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moorline_indexer.syntax.analysis import analyse
-from moorline_indexer.syntax.languages import LANGUAGES, PYTHON, language_of
+from moorline_indexer.syntax.languages import LANGUAGES, PYTHON, parsed_language_of
 
 LINES = [
     "def f(a):",
@@ -23,7 +23,11 @@ LINES = [
 ]
 
 
-@given(st.lists(st.sampled_from(LINES), max_size=40), st.sampled_from(LANGUAGES), st.sampled_from([1, 20]))
+@given(
+    st.lists(st.sampled_from(LINES), max_size=40),
+    st.sampled_from([it for it in LANGUAGES if it.grammar]),
+    st.sampled_from([1, 20]),
+)
 def test_chunks_cover_the_file(lines, language, times):
     text = "\n".join(lines * times)
     chunks = analyse(text, language).chunks
@@ -68,4 +72,4 @@ def test_one_broken_line_hides_no_definition(broken):
     ],
 )
 def test_each_language_gives_its_symbols(path, text, names):
-    assert [it.qualified for it in analyse(text, language_of(path)).outline.symbols] == names.split()
+    assert [it.qualified for it in analyse(text, parsed_language_of(path)).outline.symbols] == names.split()

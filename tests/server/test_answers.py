@@ -7,7 +7,7 @@ from dulwich import porcelain
 
 from moorline_indexer.lookup.search import Search
 from moorline_server.answers.asking import Asker
-from moorline_server.models.base import Stop
+from moorline_server.models.backend import Stop
 from support.scripted import scripted
 from support.workspaces import SHOP, resolver_of, write
 

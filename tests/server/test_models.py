@@ -9,12 +9,14 @@ from moorline_indexer import hub
 from moorline_indexer.errors import MoorlineError
 from moorline_server.completion.prompt import Prompter
 from moorline_server.completion.site import Site
-from moorline_server.models import acquire, loading, pace
-from moorline_server.models.base import Stop, StoppedError
-from moorline_server.models.llama import LlamaModel
-from moorline_server.models.pace import Pace
+from moorline_server.models import download as acquire
+from moorline_server.models import loading
+from moorline_server.models import speed as pace
+from moorline_server.models.backend import Stop, StoppedError
+from moorline_server.models.backends.llama import LlamaBackend
 from moorline_server.models.presets import PRESETS
-from moorline_server.session import host
+from moorline_server.models.speed import Pace
+from moorline_server.session import model_manager as host
 from moorline_server.settings import Settings
 from support.ggufs import write_gguf
 
@@ -35,27 +37,27 @@ FORMATS = [
 
 @pytest.mark.parametrize(("name", "markers", "expected"), FORMATS)
 def test_each_family_gets_its_prompt_and_a_key_costs_its_own_tokens(tmp_path, name, markers, expected):
-    model = LlamaModel(write_gguf(tmp_path / "m.gguf", name, markers, declared=name == "other"), 1, 0)
-    prompter, site = Prompter(model.vocabulary, model.format, "shop"), Site("a.py", "x = 1\ny = ", "\nz = 3")
+    model = LlamaBackend(write_gguf(tmp_path / "m.gguf", name, markers, declared=name == "other"), 1, 0)
+    prompter, site = Prompter(model.tokenizer, model.template, "shop"), Site("a.py", "x = 1\ny = ", "\nz = 3")
     layout = prompter.lay_out(site, None, 400)
     tokens = prompter.render(layout, site, 999).tokens
-    assert "".join(model.spellings.get(it) or model.vocabulary.pieces[it].decode() for it in tokens) == expected
+    assert "".join(model.spellings.get(it) or model.tokenizer.pieces[it].decode() for it in tokens) == expected
     for key in 'f("<|fim_middle|><fim_middle>")\nw':
         model.predict(tokens, 1, Stop())
         site = site.after_typing(key)
         tokens = prompter.render(layout, site, 999).tokens
-        assert model.unread(tokens) <= 4
+        assert model.uncached(tokens) <= 4
     assert sum(token in model.spellings for token in tokens) == sum(expected.count(marker) for marker in markers)
 
 
 def test_a_stop_reaches_llama_cpp_and_spoils_nothing(model_file):
-    model, stop = LlamaModel(model_file, 2, 0), Stop()
-    tokens = model.vocabulary.encode("import os\nimport sys\nimport")
+    model, stop = LlamaBackend(model_file, 2, 0), Stop()
+    tokens = model.tokenizer.encode("import os\nimport sys\nimport")
     stop.set()
     with pytest.raises(StoppedError):
         model.predict(tokens, 1, stop)
-    assert model.unread(tokens) == len(tokens)
-    assert model.vocabulary.pieces[model.predict(tokens, 1, Stop())[0].argmax()].startswith(b" ")
+    assert model.uncached(tokens) == len(tokens)
+    assert model.tokenizer.pieces[model.predict(tokens, 1, Stop())[0].argmax()].startswith(b" ")
 
 
 def test_a_conversion_keeps_the_originals_tokens_and_logits(model_file):
@@ -63,10 +65,10 @@ def test_a_conversion_keeps_the_originals_tokens_and_logits(model_file):
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
     name, text = PRESETS["smollm2-135m"].repository, "def area(width, height):\n    total = width * 120\n    return"
-    ids, model = AutoTokenizer.from_pretrained(name)(text).input_ids, LlamaModel(model_file, 2, 0)
+    ids, model = AutoTokenizer.from_pretrained(name)(text).input_ids, LlamaBackend(model_file, 2, 0)
     with torch.no_grad():
         original = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)(torch.tensor([ids])).logits[0]
-    assert model.vocabulary.encode(text) == tuple(ids)
+    assert model.tokenizer.encode(text) == tuple(ids)
     ours = torch.from_numpy(model.predict(tuple(ids), len(ids), Stop()))
     assert np.abs((ours.softmax(1) - original.softmax(1)).numpy()).max() < 0.1
 
@@ -111,7 +113,7 @@ def test_a_slow_model_gives_a_notice_and_a_short_prompt(tiny, monkeypatch):
 
 
 def test_measuring_again_counts_nothing_that_was_read_before(tmp_path, monkeypatch):
-    model = LlamaModel(write_gguf(tmp_path / "m.gguf", "plain", []), 1, 0)
+    model = LlamaBackend(write_gguf(tmp_path / "m.gguf", "plain", []), 1, 0)
     monkeypatch.setattr(pace, "time", SimpleNamespace(perf_counter=itertools.count(step=0.25).__next__))
     assert [pace.measure(model) for _ in range(2)] == [Pace(128 / 0.25)] * 2
 
@@ -127,7 +129,7 @@ def test_a_model_that_keeps_crashing_is_not_loaded_again(tiny, tmp_path):
 
 
 def test_an_idle_model_is_unloaded_and_comes_back(tiny, monkeypatch):
-    held = host.ModelHost("tiny", lambda on_step: loading.load_model(tiny, on_step), lambda: None)
+    held = host.ModelManager("tiny", lambda on_step: loading.load_model(tiny, on_step), lambda: None)
     with held.lease(Stop(), waits_for_download=True) as first:
         assert not held.unload_if_idle()
     monkeypatch.setattr(host, "IDLE_SECONDS", 0)

@@ -9,11 +9,11 @@ from moorline_indexer.keeper import attention
 from moorline_server.completion.engine import Engine
 from moorline_server.completion.site import Site
 from moorline_server.completion.suggestion import Request
-from moorline_server.models.base import Stop, StoppedError
-from moorline_server.models.llama import LlamaModel
+from moorline_server.models.backend import Stop, StoppedError
+from moorline_server.models.backends.llama import LlamaBackend
 from moorline_server.models.loading import LoadedModel
-from moorline_server.models.pace import Pace
 from moorline_server.models.presets import Calibration
+from moorline_server.models.speed import Pace
 from support.ggufs import write_gguf
 from support.scripted import scripted
 
@@ -23,7 +23,7 @@ LONG_FILE = Site("a.py", "".join(f"v{number} = {number}\n" for number in range(2
 
 @pytest.fixture
 def engine(tmp_path):
-    model = LlamaModel(write_gguf(tmp_path / "m.gguf", "plain", []), 1, 0)
+    model = LlamaBackend(write_gguf(tmp_path / "m.gguf", "plain", []), 1, 0)
     engine = Engine(LoadedModel("m", model, PACE, Calibration()), None, "work")
     assert engine.suggest(Request(LONG_FILE, False), Stop()).prompt_tokens <= PACE.quick
     return engine

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from moorline_server.analysis.imports import insertion_for
 from moorline_server.completion.checks import apply_checks, close_what_is_open
 from moorline_server.completion.engine import Engine
-from moorline_server.completion.importing import insertion_for
 from moorline_server.completion.site import Site
 from moorline_server.completion.suggestion import Request
 from moorline_server.completion.surroundings import Surveyor
-from moorline_server.models.base import Stop
+from moorline_server.models.backend import Stop
 from support.scripted import scripted, suggest
 from support.workspaces import resolver_of, sync, write
 
@@ -122,8 +122,11 @@ def test_empty_brackets_are_filled_though_the_model_would_rather_break_the_line(
 def test_a_workspace_name_brings_its_import(root):
     (found,) = suggest(root, f"{MAIL}#- a.py\ncart = $0\n", "Cart()\n").choices[0].imports
     assert found.statement == "from shop.cart import Cart"
-    assert insertion_for('"""Doc."""\nimport os\n\nx = 1\n', [found.statement]) == (2, "from shop.cart import Cart\n")
-    assert insertion_for("from shop.cart import Cart\n", [found.statement])[1] == ""
+    assert insertion_for("a.py", '"""Doc."""\nimport os\n\nx = 1\n', [found.statement]) == (
+        2,
+        "from shop.cart import Cart\n",
+    )
+    assert insertion_for("a.py", "from shop.cart import Cart\n", [found.statement])[1] == ""
 
 
 @pytest.mark.parametrize(

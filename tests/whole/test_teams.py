@@ -17,8 +17,8 @@ from moorline_indexer.errors import MoorlineError
 from moorline_server.completion.engine import Engine
 from moorline_server.completion.site import Site
 from moorline_server.completion.suggestion import Request
-from moorline_server.models import remote, service
-from moorline_server.models.base import Stop, StoppedError
+from moorline_server.models.backend import Stop, StoppedError
+from moorline_server.models.backends import remote, service
 from moorline_server.models.loading import load_model
 from moorline_server.settings import Settings
 from support.programs import as_json, free_port, serving, tool
@@ -140,7 +140,7 @@ def test_a_real_ollama_gives_probabilities_and_gets_the_prompt_as_it_is(tmp_path
     with serving([program, "serve"], url, env=environment):
         subprocess.run([program, "create", "small", "-f", recipe], env=environment, check=True, capture_output=True)
         loaded = load_model(Settings(model_url=url), lambda *_: None)
-        vocabulary = loaded.model.vocabulary
+        vocabulary = loaded.model.tokenizer
         (logits,) = loaded.model.predict(vocabulary.encode("import numpy as"), 1, Stop())
         assert vocabulary.pieces[logits.argmax()] == b" np"
         assert (logits > -25).sum() > 10

@@ -8,7 +8,7 @@ from pathlib import Path
 from moorline_indexer.documents import formats, markup, records
 from moorline_indexer.documents.blocks import Block, chunks_of
 from moorline_indexer.syntax.chunks import Chunk
-from moorline_indexer.syntax.languages import language_of
+from moorline_indexer.syntax.languages import parsed_language_of
 from moorline_indexer.workspace.reading import MAX_SOURCE_BYTES, UnreadableError, decode, read_bytes, read_source
 from moorline_indexer.workspace.secrets import mask_secrets
 
@@ -66,7 +66,7 @@ def is_document(path: str) -> bool:
 
 def family_of(path: str) -> str:
     """Files of one family can help to complete each other."""
-    language = language_of(path)
+    language = parsed_language_of(path)
     return language.family if language else _extension(path) or posixpath.basename(path)
 
 

@@ -16,7 +16,7 @@ from moorline_indexer.spec import IndexSpec
 from moorline_indexer.store.schema import NOT_TEXT, digest_of
 from moorline_indexer.store.writer import CatalogWriter, FileRecord
 from moorline_indexer.syntax.analysis import Analysis, analyse
-from moorline_indexer.syntax.languages import language_of
+from moorline_indexer.syntax.languages import parsed_language_of
 from moorline_indexer.syntax.parsing import UnparsableError
 from moorline_indexer.workspace.areas import Area, areas_of, owner_of
 from moorline_indexer.workspace.reading import UnreadableError, read_source
@@ -49,7 +49,7 @@ class FileSync:
                     break
                 present[found.path] = found
         changed = [found for found in present.values() if found.path in paths or _differs(found, known.get(found.path))]
-        changed.sort(key=lambda found: language_of(found.path) is None)
+        changed.sort(key=lambda found: parsed_language_of(found.path) is None)
         if gone := known.keys() - present.keys():
             with self._writer.transaction():
                 for path in gone:
@@ -110,7 +110,7 @@ class FileSync:
 
     def _analyse(self, path: str, old_digest: str) -> tuple[str, Analysis | None]:
         file = self._spec.root / path
-        if language := language_of(path):
+        if language := parsed_language_of(path):
             text = mask_secrets(read_source(file))
             return (digest := digest_of(text)), None if digest == old_digest else analyse(text, language)
         chunks = (self._history.chunk(path),) if path.startswith(COMMITS) else read_document(file, path)

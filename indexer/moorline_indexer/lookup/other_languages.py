@@ -12,7 +12,7 @@ from moorline_indexer.lookup.sources import Sources
 from moorline_indexer.lookup.symbols import analyse_buffer, symbols_named
 from moorline_indexer.store.catalog import StoredSymbol
 from moorline_indexer.syntax.imports import Import
-from moorline_indexer.syntax.languages import language_of
+from moorline_indexer.syntax.languages import parsed_language_of
 from moorline_indexer.syntax.outline import matches_in
 from moorline_indexer.syntax.parsing import UnparsableError, character_column, parse, text_of
 
@@ -126,7 +126,7 @@ def _local(path: str, text: str, use: Node) -> Node | None:
 
 @lru_cache(maxsize=8)
 def _parsed(path: str, text: str) -> tuple[Node | None, list[str]]:
-    language = language_of(path)
+    language = parsed_language_of(path)
     try:
         return parse(text, language).root_node if language else None, text.split("\n")
     except UnparsableError:
@@ -135,6 +135,6 @@ def _parsed(path: str, text: str) -> tuple[Node | None, list[str]]:
 
 @lru_cache(maxsize=8)
 def _locals(path: str, text: str) -> list[Node]:
-    root, language = _parsed(path, text)[0], language_of(path)
+    root, language = _parsed(path, text)[0], parsed_language_of(path)
     nodes = [match["local"] for match in matches_in(root, language) if "local" in match] if root and language else []
     return sorted(nodes, key=lambda node: node.start_byte)

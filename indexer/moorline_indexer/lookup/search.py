@@ -15,7 +15,7 @@ from moorline_indexer.lookup.queries import Query, rewrite, stems
 from moorline_indexer.lookup.resolver import Resolver
 from moorline_indexer.lookup.symbols import analyse_buffer
 from moorline_indexer.store.catalog import StoredChunk
-from moorline_indexer.syntax.languages import language_of
+from moorline_indexer.syntax.languages import parsed_language_of
 from moorline_indexer.words import words_in
 
 Nearest = Callable[[str, int], Sequence[tuple[str, float]]]
@@ -100,7 +100,9 @@ class Search:
 
     def neighbours(self, hit: Hit) -> Iterator[StoredChunk]:
         """The definitions that a hit calls, where their file or their name leaves no doubt."""
-        for name in list(dict.fromkeys(re.findall(r"(\w{4,})\(", hit.excerpt)))[:20] if language_of(hit.path) else ():
+        for name in (
+            list(dict.fromkeys(re.findall(r"(\w{4,})\(", hit.excerpt)))[:20] if parsed_language_of(hit.path) else ()
+        ):
             found = [it for it in self._catalog.symbols_named(name, _MAX_NAMESAKES) if not it.symbol.is_local]
             found = [it for it in found if it.path == hit.path] or found
             if len(found) == 1 and (chunk := self._catalog.chunk_at(found[0].path, found[0].symbol.line)):
@@ -156,7 +158,9 @@ class Search:
         if chunk.path not in self._is_generated:
             top = chunk if chunk.start_line == 1 else self._catalog.chunk_at(chunk.path, 1)
             comments = (
-                re.findall(r"(?m)^\s*(?:#|//|/?\*|\"\"\").*", top.text[:400]) if top and language_of(chunk.path) else []
+                re.findall(r"(?m)^\s*(?:#|//|/?\*|\"\"\").*", top.text[:400])
+                if top and parsed_language_of(chunk.path)
+                else []
             )
             self._is_generated[chunk.path] = bool(
                 _NOT_LIVING_PATH.search(chunk.path) or _GENERATED.search("".join(comments))

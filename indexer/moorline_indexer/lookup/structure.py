@@ -11,7 +11,7 @@ from moorline_indexer.lookup.graph import Graph
 from moorline_indexer.lookup.hits import Hit
 from moorline_indexer.lookup.resolver import Location, Resolver
 from moorline_indexer.lookup.symbols import symbols_named
-from moorline_indexer.syntax.languages import PYTHON, language_of
+from moorline_indexer.syntax.languages import PYTHON, language_of, parsed_language_of
 from moorline_indexer.syntax.outline import Symbol
 from moorline_indexer.workspace.secrets import mask_secrets
 
@@ -65,7 +65,7 @@ class Structure:
         """What a name stands for. It may be qualified by its class, its module or both, or be a file's path."""
         name = name.strip().strip("`").removesuffix("()").replace("::", ".")
         if paths := self.files_named(name):
-            return [Location(path, 1, 0, "") for path in paths if language_of(path)]
+            return [Location(path, 1, 0, "") for path in paths if parsed_language_of(path)]
         *owners, last = re.split(r"[.:]", re.sub(r"\.\w+:", ":", name).replace("/", "."))
         found = [
             (stored.symbol.kind in ("attribute", "variable"), _location(stored.path, stored.symbol))
@@ -91,7 +91,9 @@ class Structure:
 
     def _modules(self, parts: list[str]) -> list[Location]:
         paths = (posixpath.join(folder, entry) for folder, names in self._sources.folders.items() for entry in names)
-        found = (path for path in paths if language_of(path) and f".{_dotted(path)}".endswith("." + ".".join(parts)))
+        found = (
+            path for path in paths if parsed_language_of(path) and f".{_dotted(path)}".endswith("." + ".".join(parts))
+        )
         return [Location(path, 1, 0, "") for path in sorted(found)]
 
     def _reached_through(self, owners: list[str], name: str) -> list[Location]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from moorline_indexer.store.catalog import Catalog, StoredSymbol
 from moorline_indexer.syntax.analysis import Analysis, analyse
-from moorline_indexer.syntax.languages import language_of
+from moorline_indexer.syntax.languages import parsed_language_of
 from moorline_indexer.syntax.outline import Symbol
 from moorline_indexer.syntax.parsing import UnparsableError
 from moorline_indexer.workspace.secrets import mask_secrets
@@ -39,7 +39,7 @@ def find_symbols(catalog: Catalog, buffers: Mapping[str, str], query: str, limit
 
 @lru_cache(maxsize=32)
 def analyse_buffer(path: str, text: str) -> Analysis:
-    if language := language_of(path):
+    if language := parsed_language_of(path):
         with contextlib.suppress(UnparsableError):
             return analyse(mask_secrets(text), language, being_edited=True)
     return Analysis()

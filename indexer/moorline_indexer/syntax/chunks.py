@@ -7,7 +7,7 @@ from itertools import accumulate, groupby
 
 from tree_sitter import Node, Tree
 
-from moorline_indexer.syntax.languages import Language
+from moorline_indexer.syntax.languages import Blocks, Language
 from moorline_indexer.syntax.outline import Symbol
 from moorline_indexer.words import split_lines
 
@@ -17,7 +17,8 @@ TARGET_CHARACTERS = 1_400
 MAX_CHARACTERS = 6_000
 _BLOCKS = ("module", "program", "source_file", "translation_unit", "block", "body", "_list", "compound_statement")
 _NOT_BLOCKS = ("argument_list", "parameter_list", "expression_list", "pattern_list")
-_LEADS_IN = {"#": ("#",), "//": ("//", "/*", "* ", "*/", "*\n", "#[", "@")}
+# Besides its comments, the lines that belong to the definition below them: in a block comment, or an attribute.
+_LEADS_IN_WITH_BRACES = ("/*", "* ", "*/", "*\n", "#[", "@")
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ def _owners(lines: list[str], symbols: Sequence[Symbol], language: Language) -> 
     for symbol in symbols:
         if symbol.kind in ("class", "function", "method") and not symbol.is_local:
             start, end = symbol.start_line - 1, min(symbol.end_line, len(lines))
-            while start and lines[start - 1].lstrip().startswith(_LEADS_IN[language.comment]):
+            leads_in = (language.comment, *(_LEADS_IN_WITH_BRACES if language.blocks is Blocks.BRACED else ()))
+            while start and lines[start - 1].lstrip().startswith(leads_in):
                 start -= 1
             owners[start:end] = [(symbol.qualified, symbol.line)] * (end - start)
     first = next(row for row, line in enumerate(lines) if line.strip())

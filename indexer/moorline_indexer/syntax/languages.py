@@ -1,67 +1,145 @@
-"""The table of languages. Each has a grammar wheel and a query file in `queries/`."""
+"""The table of languages: how each writes comments, strings and blocks, and its grammar if it has one."""
 
 import importlib
 import posixpath
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import cache
 from importlib import resources
 
 import tree_sitter
 
 
+class Blocks(Enum):
+    """How a language marks the body of a function, a loop or a section."""
+
+    INDENTED = auto()  # a header ends in a colon, and its body is indented
+    BRACED = auto()
+    OTHER = auto()  # by keywords, by tags, or not at all
+
+
 @dataclass(frozen=True)
+class Quote:
+    """One kind of string literal. The same sign opens and closes it."""
+
+    sign: str
+    is_multiline: bool = False
+    has_escapes: bool = True
+    interpolation: str = ""  # what starts code inside it, up to the matching bracket
+
+
+@dataclass(frozen=True, eq=False)
 class Language:
+    """A row of the table. Without a grammar, its files are indexed as text and have no symbols."""
+
     name: str
-    extensions: tuple[str, ...]
-    grammar: str  # "module:function"
-    comment: str
-    query: str
-    family: str  # those of one family can use each other's definitions
+    extensions: tuple[str, ...] = ()
+    file_names: tuple[str, ...] = ()  # in lower case, for files that have no extension
     aliases: tuple[str, ...] = ()  # what editors and Markdown fences also call it
+    comment: str = ""  # starts a comment that ends with its line
+    comment_follows_space: bool = False  # the sign is ordinary inside a word, as in `$#` or `page#top`
+    block_comment: tuple[str, str] | None = None
+    quotes: tuple[Quote, ...] = ()  # longer signs first
+    interpolating_prefix: str = ""  # a pattern for the letters before a quote that let `{` start code
+    string_prefix: str = ""  # a pattern for all letters that may stand right before a quote
+    opaque: str = ""  # a pattern for other literals in which quotes and brackets mean nothing
+    blocks: Blocks = Blocks.OTHER
+    statement_starts: str = ""  # a pattern for words that end any bracket left open above them
+    indent: str = "    "  # one level, where the file itself does not show one
+    grammar: str = ""  # "module:function" of its tree-sitter wheel
+    query: str = ""  # the name of its file in `queries/`
+    family: str = ""  # those of one family can use each other's definitions
 
 
-PYTHON = Language("python", (".py", ".pyi", ".pyw"), "tree_sitter_python:language", "#", "python", "python", ("py",))
+_DOUBLE, _SINGLE, _RAW_SINGLE = Quote('"'), Quote("'"), Quote("'", has_escapes=False)
+_TRIPLE, _TRIPLE_SINGLE = Quote('"""', is_multiline=True), Quote("'''", is_multiline=True)
+_CHARACTER = r"'(?:[^'\\\n]|\\[^'\n]{1,9}|\\')'"
+_REGULAR_EXPRESSION = r"(?:(?<=[(\[!])|(?<=[=,:?&|] ))/(?![/*>\s])(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*+\])++/"
+
+_C_LIKE = Language(
+    "", comment="//", block_comment=("/*", "*/"), quotes=(_DOUBLE,), opaque=_CHARACTER, blocks=Blocks.BRACED
+)
+_ECMASCRIPT = replace(
+    _C_LIKE,
+    quotes=(_DOUBLE, _SINGLE, Quote("`", is_multiline=True, interpolation="${")),
+    opaque=_REGULAR_EXPRESSION,
+    indent="  ",
+    family="js",
+)
+_HASHED = Language("", comment="#", comment_follows_space=True, quotes=(_DOUBLE, _RAW_SINGLE))
+_MARKUP = Language("", block_comment=("<!--", "-->"), quotes=(_DOUBLE,), indent="  ")
+
+PLAIN_TEXT = Language("text")
+PYTHON = Language(
+    "python", (".py", ".pyi", ".pyw"), aliases=("py",), comment="#", quotes=(_TRIPLE, _TRIPLE_SINGLE, _DOUBLE, _SINGLE),
+    interpolating_prefix=r"(?i:r?[ft]|[ft]r)", string_prefix=r"\w+", blocks=Blocks.INDENTED,
+    statement_starts=r"(?:def|class|return|import|raise|try|except|finally|elif|while|with|del|assert|async +def)\b",
+    grammar="tree_sitter_python:language", query="python", family="python",
+)  # fmt: skip
 LANGUAGES = (
     PYTHON,
-    Language(
-        "javascript",
-        (".js", ".jsx", ".mjs", ".cjs"),
-        "tree_sitter_javascript:language",
-        "//",
-        "javascript",
-        "js",
-        ("js", "jsx", "javascriptreact"),
-    ),
-    Language(
-        "typescript",
-        (".ts", ".mts", ".cts"),
-        "tree_sitter_typescript:language_typescript",
-        "//",
-        "typescript",
-        "js",
-        ("ts",),
-    ),
-    Language("tsx", (".tsx",), "tree_sitter_typescript:language_tsx", "//", "typescript", "js", ("typescriptreact",)),
-    Language("go", (".go",), "tree_sitter_go:language", "//", "go", "go", ("golang",)),
-    Language("rust", (".rs",), "tree_sitter_rust:language", "//", "rust", "rust", ("rs",)),
-    Language("java", (".java",), "tree_sitter_java:language", "//", "java", "java"),
-    Language("c", (".c",), "tree_sitter_c:language", "//", "c", "c"),
-    Language(
-        "cpp",
-        (".cpp", ".cc", ".cxx", ".h", ".hpp", ".hh", ".hxx"),
-        "tree_sitter_cpp:language",
-        "//",
-        "cpp",
-        "c",
-        ("c++",),
-    ),
-)
+    replace(_ECMASCRIPT, name="javascript", extensions=(".js", ".jsx", ".mjs", ".cjs"),
+            aliases=("js", "jsx", "javascriptreact"), grammar="tree_sitter_javascript:language", query="javascript"),
+    replace(_ECMASCRIPT, name="typescript", extensions=(".ts", ".mts", ".cts"), aliases=("ts",),
+            grammar="tree_sitter_typescript:language_typescript", query="typescript"),
+    replace(_ECMASCRIPT, name="tsx", extensions=(".tsx",), aliases=("typescriptreact",),
+            grammar="tree_sitter_typescript:language_tsx", query="typescript"),
+    replace(_C_LIKE, name="go", extensions=(".go",), aliases=("golang",), indent="\t",
+            quotes=(_DOUBLE, Quote("`", is_multiline=True, has_escapes=False)),
+            grammar="tree_sitter_go:language", query="go", family="go"),
+    replace(_C_LIKE, name="rust", extensions=(".rs",), aliases=("rs",), string_prefix="[brc]{1,2}",
+            grammar="tree_sitter_rust:language", query="rust", family="rust"),
+    replace(_C_LIKE, name="java", extensions=(".java",), quotes=(_TRIPLE, _DOUBLE),
+            grammar="tree_sitter_java:language", query="java", family="java"),
+    replace(_C_LIKE, name="c", extensions=(".c",), string_prefix="[LuU]8?",
+            grammar="tree_sitter_c:language", query="c", family="c"),
+    replace(_C_LIKE, name="cpp", extensions=(".cpp", ".cc", ".cxx", ".h", ".hpp", ".hh", ".hxx"), aliases=("c++",),
+            string_prefix="[LuUR]8?", grammar="tree_sitter_cpp:language", query="cpp", family="c"),
+    replace(_C_LIKE, name="csharp", extensions=(".cs",), aliases=("cs", "c#"), quotes=(_TRIPLE, _DOUBLE)),
+    replace(_C_LIKE, name="kotlin", extensions=(".kt", ".kts"), aliases=("kt",),
+            quotes=(replace(_TRIPLE, has_escapes=False, interpolation="${"), Quote('"', interpolation="${"))),
+    replace(_C_LIKE, name="swift", extensions=(".swift",), opaque="",
+            quotes=(replace(_TRIPLE, interpolation="\\("), Quote('"', interpolation="\\("))),
+    replace(_C_LIKE, name="php", extensions=(".php",), quotes=(_DOUBLE, _SINGLE), opaque=""),
+    replace(_C_LIKE, name="scala", extensions=(".scala",), quotes=(_TRIPLE, _DOUBLE), string_prefix=r"\w+"),
+    replace(_C_LIKE, name="dart", extensions=(".dart",), quotes=(_TRIPLE, _TRIPLE_SINGLE, _DOUBLE, _SINGLE),
+            opaque="", string_prefix="r", indent="  "),
+    replace(_C_LIKE, name="css", extensions=(".css", ".scss", ".less"), aliases=("scss", "less"), comment="",
+            quotes=(_DOUBLE, _SINGLE), opaque="", indent="  "),
+    replace(_C_LIKE, name="json", extensions=(".json", ".jsonc", ".json5"), aliases=("jsonc",), opaque="", indent="  "),
+    replace(_HASHED, name="shell", extensions=(".sh", ".bash", ".zsh"), file_names=(".bashrc", ".zshrc", ".profile"),
+            aliases=("sh", "bash", "zsh", "shellscript"), indent="  "),
+    replace(_HASHED, name="ruby", extensions=(".rb", ".rake"), file_names=("gemfile", "rakefile"), aliases=("rb",),
+            quotes=(Quote('"', interpolation="#{"), _SINGLE), indent="  "),
+    replace(_HASHED, name="yaml", extensions=(".yaml", ".yml"), aliases=("yml",), blocks=Blocks.INDENTED, indent="  "),
+    replace(_HASHED, name="toml", extensions=(".toml",), quotes=(_TRIPLE, _TRIPLE_SINGLE, _DOUBLE, _RAW_SINGLE)),
+    replace(_HASHED, name="ini", extensions=(".ini", ".cfg", ".conf", ".properties"), aliases=("properties",)),
+    replace(_HASHED, name="make", extensions=(".mk",), file_names=("makefile", "gnumakefile"), aliases=("makefile",),
+            indent="\t"),
+    replace(_HASHED, name="dockerfile", extensions=(".dockerfile",), file_names=("dockerfile", "containerfile")),
+    replace(_HASHED, name="powershell", extensions=(".ps1",), blocks=Blocks.BRACED),
+    replace(_HASHED, name="terraform", extensions=(".tf", ".hcl"), quotes=(Quote('"', interpolation="${"),),
+            blocks=Blocks.BRACED, indent="  "),
+    Language("lua", (".lua",), comment="--", block_comment=("--[[", "]]"), quotes=(_DOUBLE, _SINGLE), indent="  "),
+    Language("sql", (".sql",), comment="--", block_comment=("/*", "*/"), quotes=(_DOUBLE, _RAW_SINGLE), indent="  "),
+    replace(_MARKUP, name="html", extensions=(".html", ".htm", ".vue", ".svelte"), aliases=("vue", "svelte")),
+    replace(_MARKUP, name="xml", extensions=(".xml", ".xsd", ".csproj", ".plist")),
+    replace(_MARKUP, name="markdown", extensions=(".md", ".markdown", ".mdx"), aliases=("md",), quotes=()),
+)  # fmt: skip
 
 _BY_EXTENSION = {extension: language for language in LANGUAGES for extension in language.extensions}
+_BY_FILE_NAME = {name: language for language in LANGUAGES for name in language.file_names}
 
 
-def language_of(path: str) -> Language | None:
-    return _BY_EXTENSION.get(posixpath.splitext(path)[1].lower())
+def language_of(path: str) -> Language:
+    name = posixpath.basename(path).lower()
+    return _BY_FILE_NAME.get(name) or _BY_EXTENSION.get(posixpath.splitext(name)[1], PLAIN_TEXT)
+
+
+def parsed_language_of(path: str) -> Language | None:
+    """The file's language if it has a grammar, which is what makes a file source code to the index."""
+    language = language_of(path)
+    return language if language.grammar else None
 
 
 def extension_for(name: str) -> str:

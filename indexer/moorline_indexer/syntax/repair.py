@@ -5,18 +5,14 @@ Text is only ever added at the end of a line's code, so every name keeps its lin
 
 import re
 
-CLOSER_OF = {"(": ")", "[": "]", "{": "}"}
+from moorline_indexer.syntax.languages import PYTHON
+from moorline_indexer.syntax.lexer import CLOSER_OF, Kind, lex
+
 PLACEHOLDER = "_"
 
-STRING = (
-    r'''"""(?:[^"\\]++|\\.?|"(?!""))*+(?P<d3>""")?|\'\'\'(?:[^'\\]++|\\.?|'(?!\'\'))*+(?P<s3>\'\'\')?'''
-    r"""|"(?:[^"\\\n]++|\\.?)*+(?P<d1>")?|'(?:[^'\\\n]++|\\.?)*+(?P<s1>')?"""
-)
-_PIECE = re.compile(STRING + r"|#[^\n]*|\\\n|[\n()\[\]{}]", re.DOTALL)
+_BRACKET_OR_LINE_END = re.compile(r"\\\n|[\n()\[\]{}]")
 _NEXT_CODE = re.compile(r"(?:[ \t]*(?:#[^\n]*)?\n)*+([ \t]*)([^\n]*)")
-_ONLY_STARTS_A_STATEMENT = re.compile(
-    r"(?:def|class|return|import|raise|try|except|finally|elif|while|with|pass|del|assert|async +def)\b"
-)
+_ONLY_STARTS_A_STATEMENT = re.compile(rf"{PYTHON.statement_starts}|pass\b")
 _HEADER = re.compile(r"[ \t]*(?:async +)?(?:def|class|if|elif|for|while|with|except)\b")
 _WANTS_MORE = re.compile(
     r"(?:[A-Za-z_)\]]\d*\.|[-+/=<>|&%]|\b(?:in|not|and|or|is|if|elif|while|with|as|import|await))$"
@@ -26,33 +22,41 @@ _ENDS_LIKE_A_HEADER = re.compile(r"\n[ \t]*(?:async +)?(?:def|class) (?:[^\n]*\n
 
 def repair(source: str) -> str:
     source = _close_long_string(source + "\n")
+    lexed = lex(source, PYTHON)
+    code = lexed.code
+    comments = {span.end: span.start for span in lexed.spans if span.kind is Kind.COMMENT}
+    open_strings = {span.end: span.start for span in lexed.spans if span.kind is Kind.STRING and not span.is_closed}
+    for end, start in open_strings.items():  # what an open f-string holds is closed with it, below
+        code = code[:start] + " " * (end - start) + code[end:]
     additions: list[tuple[int, str]] = []
     brackets: list[str] = []
-    statement, comment, quote = 0, None, ""
-    for piece in _PIECE.finditer(source):
-        text = piece[0]
+    statement = 0
+    for piece in _BRACKET_OR_LINE_END.finditer(code):
+        text, line_end = piece[0], piece.start()
         if text in CLOSER_OF:
             brackets.append(CLOSER_OF[text])
         elif brackets and text == brackets[-1]:
             brackets.pop()
-        elif text[0] == "#":
-            comment = piece.start()
-        elif text[0] in "\"'" and not piece.lastgroup:
-            quote = text[0]
         elif text == "\n":
-            end = piece.start() if comment is None else comment
-            addition = quote
+            end = comments.get(line_end, line_end)
+            start = open_strings.get(line_end, line_end)
+            addition = quote = _string_closers(source, start, end) if start < end else ""
             if not brackets or _abandons_brackets(source, statement, piece.end()):
                 addition = _ending(source[statement:end], quote, brackets)
                 statement, brackets = piece.end(), []
             if addition:
                 additions.append((end, addition))
-            comment, quote = None, ""
     pieces, done = [], 0
     for offset, addition in additions:
         pieces += [source[done:offset], addition]
         done = offset
     return "".join([*pieces, source[done:-1]])
+
+
+def _string_closers(source: str, start: int, end: int) -> str:
+    """For the string whose quote is at `start`, and for any code that it has begun to interpolate."""
+    prefix = "".join(filter(str.isalpha, source[max(0, start - 2) : start])) * source[start - 1].isalpha()
+    return lex(prefix + source[start:end], PYTHON).closers
 
 
 def _ending(statement: str, quote: str, brackets: list[str]) -> str:
@@ -75,9 +79,12 @@ def _abandons_brackets(source: str, statement: int, line: int) -> bool:
 
 def _close_long_string(source: str) -> str:
     """One missing triple quote turns every later string inside out. Find the first such, and end it on its line."""
-    strings = [piece for piece in _PIECE.finditer(source) if piece[0].startswith(('"""', "'''"))]
-    if not strings or strings[-1].lastgroup:
+    lexed = lex(source, PYTHON)
+    if (unclosed := next((it for it in lexed.opened if it.kind is Kind.STRING), None)) is None:
         return source
-    culprit = next((piece for piece in strings if _ENDS_LIKE_A_HEADER.search(piece[0][-2000:])), strings[-1])
-    end = source.index("\n", culprit.start())
-    return f"{source[:end]} {culprit[0][:3]}{source[end:]}"
+    ends = [(it.start, it.end) for it in lexed.spans if source.startswith(('"""', "'''"), it.start)]
+    ends.append((unclosed.offset, len(source)))
+    turned = (start for start, end in ends if _ENDS_LIKE_A_HEADER.search(source[max(start, end - 2000) : end]))
+    culprit = next(turned, unclosed.offset)
+    end = source.index("\n", culprit)
+    return f"{source[:end]} {source[culprit : culprit + 3]}{source[end:]}"

@@ -2,6 +2,7 @@
 
 import re
 from fnmatch import translate
+from functools import lru_cache
 
 MASK = "*"
 
@@ -47,8 +48,9 @@ def is_secret_file(name: str) -> bool:
     return _SECRET_FILE.match(name) is not None
 
 
-def mask_secrets(text: str) -> str:
-    """`text` with each secret starred out. Every other character keeps its line and column."""
+@lru_cache(maxsize=64)
+def mask_secrets(text: str, path: str = "") -> str:
+    """The whole text of the file at `path`, with each secret starred out. All else keeps its line and column."""
     spans = [match.span() for match in _ISSUED_TOKEN.finditer(text)]
     spans += [match.span(1) for pattern in (_URL_PASSWORD, _SETTING) for match in pattern.finditer(text)]
     spans += [match.span(1) for match in _AUTHORIZATION.finditer(text) if _looks_random(match[1])]

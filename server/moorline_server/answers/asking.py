@@ -18,8 +18,8 @@ from moorline_server.answers.evidence import Evidence
 from moorline_server.answers.routing import is_about_history, structural
 from moorline_server.answers.speaking import Speech
 from moorline_server.answers.support import source_for, without_orders
-from moorline_server.completion.explanation import fenced
-from moorline_server.models.base import Stop
+from moorline_server.completion.explain import fenced
+from moorline_server.models.backend import Stop
 from moorline_server.models.loading import LoadedModel
 
 OnText = Callable[[str], None]

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from moorline_indexer.lookup.hits import Hit
-from moorline_server.models.base import LanguageModel, Stop, Tokens
+from moorline_server.models.backend import Backend, Stop, Tokens
 
 _ANSWER_TOKENS = 110
 _SOURCE_TOKENS = 900
@@ -16,9 +16,9 @@ _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!^\d)[.!?](?=\s+\S)|\n")
 
 
 class Speech:
-    def __init__(self, model: LanguageModel, question: str, sources: Sequence[Hit]) -> None:
+    def __init__(self, model: Backend, question: str, sources: Sequence[Hit]) -> None:
         self._model = model
-        encode, room = model.vocabulary.encode, min(_SOURCE_TOKENS, model.context_size - 3 * _ANSWER_TOKENS)
+        encode, room = model.tokenizer.encode, min(_SOURCE_TOKENS, model.context_size - 3 * _ANSWER_TOKENS)
         self.sources: list[Hit] = []
         quoted: list[str] = []
         for hit in sources:
@@ -31,7 +31,7 @@ class Speech:
 
     @property
     def prompt(self) -> str:
-        pieces, spellings = self._model.vocabulary.pieces, self._model.spellings
+        pieces, spellings = self._model.tokenizer.pieces, self._model.spellings
         return b"".join(pieces[token] or spellings.get(token, "").encode() for token in self._tokens).decode(
             errors="replace"
         )
@@ -41,7 +41,7 @@ class Speech:
         tokens, written, said = self._tokens, b"", list[str]()
         for _ in range(_ANSWER_TOKENS):
             token = int(self._model.predict(tokens, 1, stop)[0].argmax())
-            piece = self._model.vocabulary.pieces[token]
+            piece = self._model.tokenizer.pieces[token]
             tokens, written = (*tokens, token), written + (piece or b"\n")
             text = written.decode(errors="ignore")
             if end := _SENTENCE_END.search(text):
@@ -56,14 +56,14 @@ class Speech:
 
     def _chat(self, rules: str, request: str) -> Tokens:
         """ChatML where the model has its markers. Users' text is encoded as text, so it cannot pose as one."""
-        model, encode = self._model, self._model.vocabulary.encode
+        model, encode = self._model, self._model.tokenizer.encode
         marks = {spelling: token for token, spelling in model.spellings.items()}
         body = encode(request)[-(model.context_size - 2 * _ANSWER_TOKENS) :]
         if (start := marks.get("<|im_start|>")) is None or (end := marks.get("<|im_end|>")) is None:
-            return (*model.format.start, *encode(rules + "\n\n"), *body, *encode("\nAnswer:"))
+            return (*model.template.start, *encode(rules + "\n\n"), *body, *encode("\nAnswer:"))
         turn = (end, *encode("\n"), start)
         return (
-            *model.format.start,
+            *model.template.start,
             start,
             *encode(f"system\n{rules}"),
             *turn,

@@ -6,7 +6,7 @@ from moorline_indexer.lookup.search import Search
 from moorline_server.answers.asking import Asker, needs_vectors
 from moorline_server.cli import terminal
 from moorline_server.cli.opening import find_root, indexed, loaded_model, settings_for
-from moorline_server.models.base import Stop
+from moorline_server.models.backend import Stop
 from moorline_server.session.project import Project
 
 

@@ -12,10 +12,10 @@ from moorline_indexer.workspace.reading import UnreadableError, normalize, read_
 from moorline_indexer.workspace.rules import reason_not_to_index
 from moorline_server.cli import terminal
 from moorline_server.cli.opening import find_root, indexed, loaded_model, settings_for
-from moorline_server.completion.explanation import details_of, markdown_of, summary_of
+from moorline_server.completion.explain import details_of, markdown_of, summary_of
 from moorline_server.completion.site import Site
 from moorline_server.completion.suggestion import Request
-from moorline_server.models.base import Stop
+from moorline_server.models.backend import Stop
 from moorline_server.session.completer import new_engine, refusal_for
 from moorline_server.session.project import Project
 

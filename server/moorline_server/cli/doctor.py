@@ -10,7 +10,7 @@ from moorline_indexer.errors import MoorlineError, first_line
 from moorline_server.cli import terminal
 from moorline_server.cli.opening import find_root, loaded_model, settings_for
 from moorline_server.models.loading import threads_for
-from moorline_server.models.pace import measure
+from moorline_server.models.speed import measure
 from moorline_server.session.project import Project
 from moorline_server.settings import Settings, read_settings, user_file
 
@@ -54,7 +54,7 @@ def _examine(root: Path, model: str | None) -> Iterator[Finding]:
 
 def _build() -> Finding:
     try:
-        from moorline_server.models.llama import build_features
+        from moorline_server.models.backends.llama import build_features
 
         text, has_gpu = build_features()
     except (ImportError, OSError, RuntimeError) as error:
@@ -73,7 +73,7 @@ def _model(settings: Settings) -> Iterator[Finding]:
         with loaded_model(settings, tells=False) as loaded:
             pace = loaded.pace if settings.model_url else measure(loaded.model)
             where = f"at {settings.model_url}" if settings.model_url else f"on {threads_for(settings)} threads"
-            name = f"{loaded.name} ({loaded.model.format.name})"
+            name = f"{loaded.name} ({loaded.model.template.name})"
             speed = f"{name} reads {pace.tokens_per_second:,.0f} tokens a second {where}."
             remedy = " That is too slow: close other programs, or choose a smaller `model`." * pace.is_too_slow
             yield Finding("model", "problem" if remedy else "ok", speed + remedy)

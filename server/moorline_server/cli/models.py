@@ -9,7 +9,7 @@ from rich.table import Table
 from moorline_indexer import hub
 from moorline_indexer.errors import MoorlineError
 from moorline_server.cli import terminal
-from moorline_server.models.acquire import acquire
+from moorline_server.models.download import acquire
 from moorline_server.models.presets import DEFAULTS, PRESETS
 
 _OTHER_FOLDERS = {

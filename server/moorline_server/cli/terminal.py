@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from moorline_server.models.acquire import OnStep
+    from moorline_server.models.download import OnStep
 
 # A file's text must not be able to move the cursor, or retitle the window.
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

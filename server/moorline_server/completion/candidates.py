@@ -13,7 +13,7 @@ from moorline_indexer.lookup.sources import is_in_workspace
 from moorline_indexer.lookup.symbols import analyse_buffer
 from moorline_indexer.lookup.values import Class, Instance, ModuleValue, Super
 from moorline_indexer.store.catalog import Catalog, StoredChunk
-from moorline_indexer.syntax.languages import language_of
+from moorline_indexer.syntax.languages import parsed_language_of
 from moorline_indexer.syntax.parsing import last_row
 from moorline_indexer.words import names_in
 from moorline_indexer.workspace.secrets import mask_secrets
@@ -80,7 +80,7 @@ def usable_at(path: str, chunk: StoredChunk) -> StoredChunk | None:
     """Code of the same family as it is; of prose and records, only the code in their fences."""
     if family_of(chunk.path) == family_of(path):
         return chunk
-    language = language_of(path)
+    language = parsed_language_of(path)
     code = code_in(chunk.text, (language.name, *language.aliases)) if language and is_document(chunk.path) else ""
     return replace(chunk, text=code, symbol="") if code.strip() else None
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from moorline_indexer.syntax.repair import CLOSER_OF
+from moorline_indexer.syntax.lexer import CLOSER_OF
 from moorline_server.completion.lexing import indentation
 from moorline_server.completion.site import Site
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from moorline_server.completion.options import Option, Steering
 from moorline_server.completion.prompt import Prompt
-from moorline_server.models.base import LanguageModel, Logits, Stop, Tokens
+from moorline_server.models.backend import Backend, Logits, Stop, Tokens
 
 MAX_LINE_TOKENS = 48
 # Checking a drafted token costs about a quarter of writing one.
@@ -56,7 +56,7 @@ class Effort:
 class Predictions:
     """Remembers the model's recent logits, so that what was worked out ahead, or just before, is not again."""
 
-    def __init__(self, model: LanguageModel) -> None:
+    def __init__(self, model: Backend) -> None:
         self.model = model
         self.calls = 0
         self._known: OrderedDict[Tokens, Logits] = OrderedDict()
@@ -85,7 +85,7 @@ class Decoder:
         self, predictions: Predictions, prompt: Prompt, statement: str, steering: Steering, stop: Stop
     ) -> None:
         self._predictions, self._prompt, self._steering, self._stop = predictions, prompt, steering, stop
-        self._vocabulary = predictions.model.vocabulary
+        self._vocabulary = predictions.model.tokenizer
         self._statement = statement.encode()
         self._steps = 0
         self._finished: list[Draft] = []  # the first lines that the search has reached the end of

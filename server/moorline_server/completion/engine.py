@@ -14,7 +14,7 @@ from moorline_server.completion.suggestion import Choice, Request, Suggestion
 from moorline_server.completion.surroundings import Surroundings, Surveyor
 from moorline_server.completion.worth import Worth
 from moorline_server.completion.writing import Writer, Written
-from moorline_server.models.base import Stop
+from moorline_server.models.backend import Stop
 from moorline_server.models.loading import LoadedModel
 
 # Seconds of writing: for an automatic request and for an explicit one.
@@ -40,7 +40,7 @@ class Engine:
     def __init__(self, loaded: LoadedModel, surveyor: Surveyor | None, repository: str) -> None:
         self.loaded, self._surveyor = loaded, surveyor
         self._model = loaded.model
-        self._prompter = Prompter(self._model.vocabulary, self._model.format, repository)
+        self._prompter = Prompter(self._model.tokenizer, self._model.template, repository)
         self._predictions = Predictions(self._model)
         self._layouts: list[Layout] = []  # of recent places, the latest first
         self._replacement: Layout | None = None
@@ -76,7 +76,7 @@ class Engine:
         found = self._survey(request, stop, thoroughly=request.is_explicit)
         layout = self._lay_out(request, found)
         prompt = self._prompter.render(layout, site, self._limit)
-        unread, gathered = self._model.unread(prompt.tokens), time.monotonic()
+        unread, gathered = self._model.uncached(prompt.tokens), time.monotonic()
         self._read(prompt, stop, is_explicit=request.is_explicit)
         read = time.monotonic()
         decoder = Decoder(self._predictions, prompt, site.statement, self._kept_steering(site, found), stop)
@@ -118,9 +118,9 @@ class Engine:
 
     def _steering(self, site: Site, found: Surroundings | None) -> Steering:
         if found is None:
-            return Unsteered(self._model.vocabulary, site.comment)
+            return Unsteered(self._model.tokenizer, site.comment)
         trust = self.loaded.calibration.trust
-        return WorkspaceSteering(self._model.vocabulary, found.grounds, found.judge, found.echoes, site, trust)
+        return WorkspaceSteering(self._model.tokenizer, found.grounds, found.judge, found.echoes, site, trust)
 
     def _layout_for(self, site: Site) -> Layout | None:
         is_current = self._surveyor.still_holds if self._surveyor else lambda _piece: True
@@ -135,7 +135,7 @@ class Engine:
             layout = self._fresh_layout(site, found, pace.asked)
         elif (
             layout is None
-            or self._model.unread(self._prompter.render(layout, site, self._limit).tokens) > 2 * pace.quick
+            or self._model.uncached(self._prompter.render(layout, site, self._limit).tokens) > 2 * pace.quick
         ):
             layout = self._fresh_layout(site, found, pace.quick)
         self._remember(layout, site)
@@ -150,9 +150,9 @@ class Engine:
     def _read(self, prompt: Prompt, stop: Stop, *, is_explicit: bool) -> None:
         """A stopped batch is lost. So while keys come, slices are finished, and the next request goes on from them."""
         size = len(prompt.tokens) if is_explicit else self.loaded.pace.slice
-        while self._model.unread(prompt.tokens) > _FIRST_SLICE:
+        while self._model.uncached(prompt.tokens) > _FIRST_SLICE:
             stop.check()
-            self._model.read(prompt.tokens[:-1], size, stop if is_explicit else Stop())
+            self._model.prefill(prompt.tokens[:-1], size, stop if is_explicit else Stop())
 
     def _read_replacement(self, request: Request, stop: Stop, *, sparingly: bool) -> bool:
         """Read a richer or fresher prompt beside the one in use, and swap it in. False if none is called for."""
@@ -164,9 +164,9 @@ class Engine:
             budget = pace.asked if current.budget < min(most, pace.asked) else most
             self._replacement = self._fresh_layout(site, self._survey(request, stop, thoroughly=True), budget)
         tokens, size = self._prompter.render(self._replacement, site, self._limit).tokens, _FIRST_SLICE
-        while self._model.unread(tokens):
+        while self._model.uncached(tokens):
             stop.check()
-            self._model.read(tokens, size, stop)
+            self._model.prefill(tokens, size, stop)
             size += size // 4
         self._remember(self._replacement, site)
         self._replacement = None
@@ -185,7 +185,7 @@ class Engine:
         return replace(shown.suggestion, choices=(rest,), tokens_read=0, milliseconds={})
 
     def _spelled(self, prompt: Prompt) -> str:
-        pieces, spellings = self._model.vocabulary.pieces, self._model.spellings
+        pieces, spellings = self._model.tokenizer.pieces, self._model.spellings
         parts = (pieces[token] or spellings.get(token, "").encode() for token in prompt.tokens)
         return (b"".join(parts) + prompt.pending).decode(errors="replace")
 

@@ -4,8 +4,12 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from moorline_indexer.syntax.repair import CLOSER_OF, STRING
+from moorline_indexer.syntax.lexer import CLOSER_OF
 
+STRING = (
+    r'''"""(?:[^"\\]++|\\.?|"(?!""))*+(?P<d3>""")?|\'\'\'(?:[^'\\]++|\\.?|'(?!\'\'))*+(?P<s3>\'\'\')?'''
+    r"""|"(?:[^"\\\n]++|\\.?)*+(?P<d1>")?|'(?:[^'\\\n]++|\\.?)*+(?P<s1>')?"""
+)
 _BRACKETS = r"|\\\n|[\n()\[\]{}]"
 _C_LIKE = (
     r'"(?:[^"\\\n]++|\\.?)*+(?P<double>")?|`(?:[^`\\]++|\\.?)*+(?P<back>`)?|//[^\n]*|/\*(?:.*?(?P<block>\*/)|.*)'

@@ -17,7 +17,7 @@ from functools import lru_cache
 from moorline_indexer.lookup.sources import is_in_workspace
 from moorline_indexer.lookup.symbols import symbols_named
 from moorline_indexer.syntax.imports import Import
-from moorline_indexer.syntax.languages import PYTHON, language_of
+from moorline_indexer.syntax.languages import PYTHON, parsed_language_of
 from moorline_indexer.words import IDENTIFIER
 from moorline_server.completion.grounds import PYTHON_NAMES, Grounds
 from moorline_server.completion.lexing import lex
@@ -189,7 +189,9 @@ class Judge:
             resolver, here = self._grounds.resolver, self._grounds.module
             others = {path: text for path, text in resolver.sources.buffers.items() if path != here.path}
             stored = (it for it in symbols_named(self._catalog, others, name) if it.symbol.qualified == name)
-            paths = {it.path for it in stored if language_of(it.path) is PYTHON and not it.path.startswith("../")}
+            paths = {
+                it.path for it in stored if parsed_language_of(it.path) is PYTHON and not it.path.startswith("../")
+            }
             found = Import(name, "", "", 0) if name in _STANDARD_MODULES else None
             if not found and len(paths) == 1 and is_in_workspace(here.path) and (path := paths.pop()) != here.path:
                 module = resolver.modules.dotted_name(path, here)

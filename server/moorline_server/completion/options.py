@@ -9,7 +9,7 @@ from weakref import ref
 import numpy as np
 
 from moorline_server.completion.lexing import lex
-from moorline_server.models.base import Logits, Vocabulary
+from moorline_server.models.backend import Logits, Tokenizer
 
 _MODEL_OPTIONS = 10
 
@@ -31,7 +31,7 @@ class Steering(Protocol):
 class Distribution:
     """The model's next-token probabilities, with the tokens that differ only after a line end counted as one."""
 
-    def __init__(self, vocabulary: Vocabulary, logits: Logits, pending: bytes) -> None:
+    def __init__(self, vocabulary: Tokenizer, logits: Logits, pending: bytes) -> None:
         self._vocabulary, self._pending = vocabulary, pending
         self.starts_with_space = pending == b" "
         allowed = vocabulary.starting_with(pending) if pending else None
@@ -74,7 +74,7 @@ def opens_a_comment(text: str, piece: str, sign: str = "#") -> bool:
 class Unsteered:
     """The model alone."""
 
-    def __init__(self, vocabulary: Vocabulary, comment: str) -> None:
+    def __init__(self, vocabulary: Tokenizer, comment: str) -> None:
         self._vocabulary, self._comment = vocabulary, comment
 
     def options(self, text: str, logits: Logits, pending: bytes) -> list[Option]:

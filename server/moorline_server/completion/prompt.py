@@ -8,8 +8,8 @@ from moorline_server.completion.context import Piece, choose_pieces
 from moorline_server.completion.lexing import indentation, prose_rows
 from moorline_server.completion.ranking import Ranking
 from moorline_server.completion.site import Header, Site
-from moorline_server.models.base import Tokens, Vocabulary
-from moorline_server.models.formats import Excerpt, Material, Part, PromptFormat
+from moorline_server.models.backend import Tokenizer, Tokens
+from moorline_server.models.templates import Excerpt, Material, Part, PromptTemplate
 
 # Shares of the budget: the most that the open file takes from retrieved code, what the text below the
 # cursor gets, and the most that one signature may cost before it is cut down to its names.
@@ -51,7 +51,7 @@ class Prompt:
 
 
 class Prompter:
-    def __init__(self, vocabulary: Vocabulary, prompt_format: PromptFormat, repository: str) -> None:
+    def __init__(self, vocabulary: Tokenizer, prompt_format: PromptTemplate, repository: str) -> None:
         self._vocabulary, self._format, self._repository = vocabulary, prompt_format, repository
 
     def lay_out(self, site: Site, ranking: Ranking | None, budget: int) -> Layout:

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from moorline_indexer.syntax.languages import PYTHON, language_of
+from moorline_indexer.syntax.languages import PYTHON, parsed_language_of
 from moorline_server.completion.lexing import STARTS_AFRESH, Lexed, indentation, lex
 
 # A statement longer than this is a table of data, and its start tells nothing about the cursor.
@@ -49,12 +49,12 @@ class Site:
 
     @cached_property
     def is_python(self) -> bool:
-        return language_of(self.path) is PYTHON
+        return parsed_language_of(self.path) is PYTHON
 
     @cached_property
     def comment(self) -> str:
         """The sign that starts a comment; nothing in a file of no known language."""
-        language = language_of(self.path)
+        language = parsed_language_of(self.path)
         return language.comment if language else ""
 
     def lex(self, text: str) -> Lexed:

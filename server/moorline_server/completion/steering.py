@@ -22,7 +22,7 @@ from moorline_server.completion.offers import CALLED_FOR, GROUPS, STATES, Offers
 from moorline_server.completion.options import Distribution, Option, best_first, key_of, opens_a_comment
 from moorline_server.completion.site import Site
 from moorline_server.completion.slots import cut_last_name
-from moorline_server.models.base import Logits, Vocabulary
+from moorline_server.models.backend import Logits, Tokenizer
 
 _SOURCES = (*(f"ranked {order or 'line'}" for order in ORDERS), "workspace")
 _KINDS = ("ends line", "starts name", "extends name", "ends name", "in string", "after dot", "at line start", "call")
@@ -58,7 +58,7 @@ class Evidence:
 
 class WorkspaceSteering:
     def __init__(
-        self, vocabulary: Vocabulary, grounds: Grounds, judge: Judge, echoes: Echoes, site: Site, trust: float
+        self, vocabulary: Tokenizer, grounds: Grounds, judge: Judge, echoes: Echoes, site: Site, trust: float
     ) -> None:
         """The names in the user's own part of the statement are not ruled out, but a half-typed real one must go on."""
         self._vocabulary, self._judge, self._echoes = vocabulary, judge, echoes

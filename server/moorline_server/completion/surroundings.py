@@ -14,7 +14,7 @@ from moorline_server.completion.names import Judge
 from moorline_server.completion.plain import PlainGrounds, PlainJudge
 from moorline_server.completion.ranking import Ranking, rank
 from moorline_server.completion.site import Site
-from moorline_server.models.base import Stop
+from moorline_server.models.backend import Stop
 
 # The line being typed, the one worked out ahead, and the one before.
 _KEPT = 3

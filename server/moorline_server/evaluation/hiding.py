@@ -9,12 +9,12 @@ from pathlib import Path
 
 from moorline_indexer.documents.kinds import is_wanted
 from moorline_indexer.lookup.symbols import analyse_buffer
-from moorline_indexer.syntax.languages import PYTHON, Language, language_of
+from moorline_indexer.syntax.languages import PYTHON, Language, parsed_language_of
+from moorline_indexer.syntax.lexer import indentation, lex
 from moorline_indexer.workspace.reading import UnreadableError, read_source
 from moorline_indexer.workspace.rules import Rules
 from moorline_indexer.workspace.scan import Scanner
 from moorline_indexer.workspace.secrets import mask_secrets
-from moorline_server.completion.lexing import indentation, lex
 from moorline_server.completion.site import Site
 
 _SHORTEST, _LONGEST = 12, 110
@@ -38,7 +38,7 @@ def hide_lines(root: Path, exclude: tuple[str, ...], copy: Path, count: int, see
     scanner = Scanner(
         root,
         Rules(root, exclude),
-        lambda path: bool(language_of(path)) and is_wanted(path, with_records=False),
+        lambda path: bool(parsed_language_of(path)) and is_wanted(path, with_records=False),
         lambda _: None,
     )
     texts: dict[str, str] = {}
@@ -52,7 +52,7 @@ def hide_lines(root: Path, exclude: tuple[str, ...], copy: Path, count: int, see
         hidden[path].append(row)
     cases = []
     for path, text in texts.items():
-        lines, language = text.split("\n"), language_of(path)
+        lines, language = text.split("\n"), parsed_language_of(path)
         assert language
         kept = [_stand_in(line, language) if row in hidden[path] else line for row, line in enumerate(lines)]
         (copy / path).parent.mkdir(parents=True, exist_ok=True)
@@ -69,8 +69,8 @@ def _choose(texts: dict[str, str], count: int, chance: random.Random) -> list[tu
     by_language = defaultdict[Language | None, list[tuple[str, int]]](list)
     paths = chance.sample(sorted(texts), len(texts))
     for path in paths:
-        if len(by_language[language_of(path)]) < 20 * count:
-            by_language[language_of(path)] += [
+        if len(by_language[parsed_language_of(path)]) < 20 * count:
+            by_language[parsed_language_of(path)] += [
                 (path, chance.choice(rows)) for rows in _rows_by_function(path, texts[path]) if rows
             ]
     queues = [chance.sample(places, len(places)) for places in by_language.values()]
@@ -79,9 +79,9 @@ def _choose(texts: dict[str, str], count: int, chance: random.Random) -> list[tu
 
 def _rows_by_function(path: str, text: str) -> list[list[int]]:
     """Rows that hold one whole statement, neither tiny nor huge."""
-    lines, language = text.split("\n"), language_of(path)
+    lines, language = text.split("\n"), parsed_language_of(path)
     assert language
-    blanked = lex(text, language.comment).code
+    blanked = lex(text, language).code
     offsets = [0, *(match.end() for match in re.finditer("\n", text))]
 
     def is_a_statement(row: int) -> bool:

@@ -10,7 +10,7 @@ from moorline_server.completion.engine import Engine
 from moorline_server.completion.suggestion import Request
 from moorline_server.evaluation.hiding import Copy
 from moorline_server.evaluation.scoring import Outcome, invents_a_name, paired_gain, summarise
-from moorline_server.models.base import Stop
+from moorline_server.models.backend import Stop
 
 # Someone who asks outright for a suggestion waits about this long.
 _PATIENCE_MS = 2_000

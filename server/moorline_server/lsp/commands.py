@@ -16,13 +16,13 @@ from moorline_indexer.lookup.structure import MAX_DEPTH, Relation, Structure
 from moorline_server.answers.answer import Answer
 from moorline_server.answers.asking import Asker
 from moorline_server.completion.context import Piece
-from moorline_server.completion.explanation import details_of, markdown_of
+from moorline_server.completion.explain import details_of, markdown_of
 from moorline_server.lsp.documents import file_of
 from moorline_server.lsp.editor import Editor
 from moorline_server.lsp.monitor import Monitor
 from moorline_server.lsp.navigation import Navigation
 from moorline_server.lsp.suggestions import ADD_IMPORTS, add_imports
-from moorline_server.models.base import Stop, StoppedError
+from moorline_server.models.backend import Stop, StoppedError
 from moorline_server.session.project import Project
 
 ANSWER = "moorline/answer"

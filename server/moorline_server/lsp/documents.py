@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from lsprotocol import types
 
-from moorline_indexer.syntax.languages import extension_for, language_of
+from moorline_indexer.syntax.languages import PLAIN_TEXT, extension_for, language_of, parsed_language_of
 from moorline_indexer.workspace.reading import MAX_SOURCE_BYTES, normalize
 from moorline_server.lsp.positions import column_of, offset_of
 from moorline_server.session.project import Project
@@ -118,7 +118,7 @@ class Documents:
         notebook, file = self._notebook_of(document.uri), self.file_behind(document)
         unsaved_name = re.sub(r"[^\w.-]+", "-", posixpath.basename(unquote(notebook or document.uri)))[-60:]
         path = normalize(project.path_of(file)) if file else f"unsaved-{unsaved_name}"
-        if language_of(path) is None and (notebook or not file or "." not in posixpath.basename(path)):
+        if language_of(path) is PLAIN_TEXT and (notebook or not file or "." not in posixpath.basename(path)):
             path += extension_for(document.language)
         order = self._notebooks.get(notebook, [document.uri])
         earlier = filter(None, map(self._open.get, order[: order.index(document.uri)]))
@@ -138,7 +138,9 @@ class Documents:
             if document.file and len(document.raw) <= MAX_SOURCE_BYTES:
                 path = normalize(project.path_of(document.file))
                 if (is_shared := self._shared.get((project, path))) is None:
-                    is_shared = self._shared[project, path] = bool(language_of(path)) and project.would_index(path)
+                    is_shared = self._shared[project, path] = bool(parsed_language_of(path)) and project.would_index(
+                        path
+                    )
                 if is_shared and not project.catalog.is_set_aside(path):
                     buffers[path] = document.text
         return buffers

@@ -5,14 +5,14 @@ import asyncio
 from lsprotocol import types
 
 from moorline_indexer.workspace.reading import MAX_LINE_CHARACTERS, MAX_SOURCE_BYTES, normalize
-from moorline_server.completion.importing import insertion_for
+from moorline_server.analysis.imports import insertion_for
 from moorline_server.completion.site import Site
 from moorline_server.completion.slots import cut_last_name
 from moorline_server.completion.suggestion import Choice, Request, Suggestion
 from moorline_server.lsp.documents import View
 from moorline_server.lsp.editor import Editor
 from moorline_server.lsp.positions import units_of
-from moorline_server.models.base import StoppedError
+from moorline_server.models.backend import StoppedError
 
 ADD_IMPORTS = "moorline.addImports"
 
@@ -54,7 +54,7 @@ async def completion(editor: Editor, params: types.CompletionParams) -> types.Co
             insert_text_format=types.InsertTextFormat.PlainText,
             insert_text_mode=types.InsertTextMode.AsIs,
             text_edit=types.TextEdit(_span(editor, view, site, len(word)), word + choice.text),
-            additional_text_edits=_import_edits(view.document.text, _statements(choice)),
+            additional_text_edits=_import_edits(view.path, view.document.text, _statements(choice)),
         )
         for rank, choice in enumerate(await _choices(editor, view, site, is_explicit=True))
     ]
@@ -62,8 +62,8 @@ async def completion(editor: Editor, params: types.CompletionParams) -> types.Co
 
 
 def add_imports(editor: Editor, uri: str, statements: list[str]) -> None:
-    document = editor.documents.get(uri)
-    if document and (edits := _import_edits(document.text, statements)):
+    view = editor.view(uri) if editor.documents.get(uri) else None
+    if view and (edits := _import_edits(view.path, view.document.text, statements)):
         edit = types.WorkspaceEdit(changes={uri: edits})
         editor.server.workspace_apply_edit(types.ApplyWorkspaceEditParams(edit, "Add the import"))
 
@@ -94,6 +94,6 @@ def _statements(choice: Choice) -> list[str]:
     return [found.statement for found in choice.imports]
 
 
-def _import_edits(text: str, statements: list[str]) -> list[types.TextEdit]:
-    row, lines = insertion_for(text, statements) if statements else (0, "")
+def _import_edits(path: str, text: str, statements: list[str]) -> list[types.TextEdit]:
+    row, lines = insertion_for(path, text, statements) if statements else (0, "")
     return [types.TextEdit(types.Range(types.Position(row, 0), types.Position(row, 0)), lines)] if lines else []

@@ -13,10 +13,10 @@ import psutil
 
 from moorline_indexer.errors import MoorlineError, first_line
 from moorline_indexer.spec import cache_home
-from moorline_server.models.acquire import ModelFile, OnStep, acquire
-from moorline_server.models.base import LanguageModel
-from moorline_server.models.pace import Pace, pace_of
+from moorline_server.models.backend import Backend
+from moorline_server.models.download import ModelFile, OnStep, acquire
 from moorline_server.models.presets import Calibration, calibration_of
+from moorline_server.models.speed import Pace, pace_of
 from moorline_server.settings import Settings
 
 # More threads than this gain nothing on a small model, and take cores from the editor.
@@ -28,7 +28,7 @@ _CRASH_MEMORY_SECONDS = 24 * 3_600
 @dataclass(frozen=True)
 class LoadedModel:
     name: str
-    model: LanguageModel
+    model: Backend
     pace: Pace
     calibration: Calibration
     notices: tuple[str, ...] = ()
@@ -37,9 +37,9 @@ class LoadedModel:
 def load_model(settings: Settings, on_step: OnStep, role: str = "completion") -> LoadedModel:
     name = settings.ask_model if role == "ask" else settings.model
     if settings.model_url:
-        from moorline_server.models.remote import RemoteModel
+        from moorline_server.models.backends.remote import RemoteBackend
 
-        remote = RemoteModel(settings.model_url, name or settings.model)
+        remote = RemoteBackend(settings.model_url, name or settings.model)
         notice = f"Your code now leaves this machine: prompts go to {settings.model_url}, with secrets masked."
         return LoadedModel(remote.name, remote, Pace(remote.measure_speed()), calibration_of(remote.name), (notice,))
     loaded = open_model(acquire(name, on_step, role), settings, on_step)
@@ -53,12 +53,12 @@ def open_model(file: ModelFile, settings: Settings, on_step: OnStep) -> LoadedMo
     record = cache_home() / "records" / hashlib.sha256(ascii(identity).encode()).hexdigest()[:16]
     _guard_against_crashes(file, record.with_suffix(".crashes"))
     try:
-        from moorline_server.models.llama import LlamaModel
+        from moorline_server.models.backends.llama import LlamaBackend
     except (ImportError, OSError, RuntimeError) as error:
         raise MoorlineError(
             f"llama.cpp could not be loaded ({first_line(error)}). Reinstall llama-cpp-python."
         ) from error
-    model = LlamaModel(file.path, threads, settings.gpu_layers)
+    model = LlamaBackend(file.path, threads, settings.gpu_layers)
     pace = pace_of(model, record.with_suffix(".pace"), threads)
     notices = [file.notice] if file.notice else []
     if pace.is_too_slow:

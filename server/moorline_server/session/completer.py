@@ -14,10 +14,10 @@ from moorline_indexer.workspace.secrets import is_secret_file
 from moorline_server.completion.engine import Engine
 from moorline_server.completion.suggestion import Request, Suggestion
 from moorline_server.completion.surroundings import Surveyor
-from moorline_server.models.base import Stop
+from moorline_server.models.backend import Stop
 from moorline_server.models.loading import LoadedModel, load_model
 from moorline_server.models.presets import DEFAULTS
-from moorline_server.session.host import ModelHost
+from moorline_server.session.model_manager import ModelManager
 from moorline_server.session.project import Project
 from moorline_server.session.worker import Worker
 from moorline_server.settings import Settings
@@ -90,9 +90,9 @@ class Completer:
     def close(self) -> None:
         self._worker.stop()
 
-    def _new_host(self, settings: Settings) -> ModelHost:
+    def _new_host(self, settings: Settings) -> ModelManager:
         name = settings.model or settings.model_url or DEFAULTS["completion"][0].name
-        return ModelHost(name, lambda on_step: load_model(settings, on_step), self._on_change)
+        return ModelManager(name, lambda on_step: load_model(settings, on_step), self._on_change)
 
     def _engine(self, loaded: LoadedModel, project: Project) -> Engine:
         key = project, project.settings.retrieval

@@ -8,7 +8,7 @@ from pathlib import Path
 from moorline_server.models.loading import load_model
 from moorline_server.models.presets import DEFAULTS
 from moorline_server.session.completer import Completer
-from moorline_server.session.host import ModelHost
+from moorline_server.session.model_manager import ModelManager
 from moorline_server.session.project import Project
 from moorline_server.session.worker import Worker
 from moorline_server.settings import Settings, read_settings
@@ -47,7 +47,7 @@ class Window:
             self._given = self._given if given is None else given
             old, old_settings = self.projects, self.settings
             self._read_settings()
-            retired: list[Project | ModelHost] = [project for project in old if project not in self.projects]
+            retired: list[Project | ModelManager] = [project for project in old if project not in self.projects]
             if self.settings.ask_choice != old_settings.ask_choice:
                 self.answering.stop()
                 retired.append(self.ask_host)
@@ -129,7 +129,7 @@ class Window:
             projects.append(project)
         self.projects, self._complaints = projects, complaints
 
-    def _new_ask_host(self) -> ModelHost:
+    def _new_ask_host(self) -> ModelManager:
         settings = self.settings
         name = settings.ask_model or settings.model_url or DEFAULTS["ask"][0].name
-        return ModelHost(name, lambda on_step: load_model(settings, on_step, "ask"), self.changed.set)
+        return ModelManager(name, lambda on_step: load_model(settings, on_step, "ask"), self.changed.set)

@@ -8,7 +8,7 @@ from concurrent.futures import Future, InvalidStateError
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from moorline_server.models.base import Stop, StoppedError
+from moorline_server.models.backend import Stop, StoppedError
 
 _Result = TypeVar("_Result")
 

@@ -8,7 +8,7 @@ from moorline_indexer.syntax.parsing import UnparsableError, last_row, parse
 _IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
 
 
-def insertion_for(text: str, statements: Sequence[str]) -> tuple[int, str]:
+def insertion_for(path: str, text: str, statements: Sequence[str]) -> tuple[int, str]:
     """The row and the lines to insert there: after the imports at the top, or the docstring. None is added twice."""
     lines = text.split("\n")
     new = "".join(statement + "\n" for statement in statements if statement not in lines)

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from moorline_server.models.base import TILE_TOKENS, LanguageModel, Stop
+from moorline_server.models.backend import TILE_TOKENS, Backend, Stop
 
 # Under this many tokens a second, a suggestion comes too late to be of use while typing.
 _TOO_SLOW = 40.0
@@ -51,7 +51,7 @@ class Pace:
         return max(64, min(most, round(max(tokens, min(least, 10 * tokens)) / _STEP) * _STEP))
 
 
-def pace_of(model: LanguageModel, record: Path, threads: int) -> Pace:
+def pace_of(model: Backend, record: Path, threads: int) -> Pace:
     """Measured once and kept in `record`, so that one machine gives one prompt. A busy machine's figure is not kept."""
     with contextlib.suppress(OSError, ValueError):
         if 0 < (kept := float(record.read_bytes())) < 1e7:
@@ -65,14 +65,14 @@ def pace_of(model: LanguageModel, record: Path, threads: int) -> Pace:
     return pace
 
 
-def measure(model: LanguageModel) -> Pace:
+def measure(model: Backend) -> Pace:
     """The best of a few growing batches. The first also brings the weights into memory."""
-    sample = (model.vocabulary.encode(_SAMPLE) * _SAMPLE_TOKENS)[: model.context_size]
-    best, done = 0.0, len(sample) - model.unread(sample)
+    sample = (model.tokenizer.encode(_SAMPLE) * _SAMPLE_TOKENS)[: model.context_size]
+    best, done = 0.0, len(sample) - model.uncached(sample)
     for size in (8, 24, _SAMPLE_TOKENS):
         started = time.perf_counter()
-        model.read(sample, size, Stop())
-        seconds, read = time.perf_counter() - started, len(sample) - model.unread(sample)
+        model.prefill(sample, size, Stop())
+        seconds, read = time.perf_counter() - started, len(sample) - model.uncached(sample)
         best, done = max(best, (read - done) / seconds), read
         if size > 8 and seconds > _SAMPLE_SECONDS:
             break

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from moorline_indexer.errors import MoorlineError
 from moorline_indexer.workspace.secrets import mask_secrets
-from moorline_server.models.base import Logits, Stop, Tokens, Vocabulary
-from moorline_server.models.dialects import Step
-from moorline_server.models.formats import detect_format
-from moorline_server.models.service import Service, Stream
+from moorline_server.models.backend import Logits, Stop, Tokenizer, Tokens
+from moorline_server.models.backends.dialects import Step
+from moorline_server.models.backends.service import Service, Stream
+from moorline_server.models.templates import detect_template
 
 _PIECES = 100_000
 _TOKENS_AT_ONCE = 16
@@ -36,7 +36,7 @@ _SPELLINGS = {
 }
 
 
-class _GrowingVocabulary(Vocabulary):
+class _GrowingVocabulary(Tokenizer):
     least_probability = 3e-4  # about what a token just past the stated ones has
 
     def __init__(self, controls: int) -> None:
@@ -71,7 +71,7 @@ class _GrowingVocabulary(Vocabulary):
         return np.array([number for number, piece in enumerate(self._pieces) if piece.startswith(prefix)], np.int64)
 
 
-class RemoteModel:
+class RemoteBackend:
     context_size = 1_536
     checks_drafts = False
 
@@ -84,10 +84,10 @@ class RemoteModel:
         family = (it for pattern, it in _SPELLINGS.items() if re.search(pattern, f"{self._model} {name}".lower()))
         self.spellings = dict(enumerate(next(family, ()), 1))
         self._vocabulary = _GrowingVocabulary(1 + len(self.spellings))
-        self.vocabulary: Vocabulary = self._vocabulary
+        self.tokenizer: Tokenizer = self._vocabulary
         for byte in range(256):
             self._vocabulary.number(bytes([byte]))
-        self.format = detect_format(
+        self.template = detect_template(
             self.name, {spelling: token for token, spelling in self.spellings.items()}, None, ()
         )
         self._stream: Stream | None = None
@@ -96,7 +96,7 @@ class RemoteModel:
 
     def measure_speed(self) -> float:
         """Tokens read in a second, on a text that no cache holds."""
-        sample = self.vocabulary.encode(
+        sample = self.tokenizer.encode(
             f"# {secrets.token_hex(2)}\n" + "def area(width, height):\n    return width * height\n" * 16
         )
         started = time.perf_counter()
@@ -122,10 +122,10 @@ class RemoteModel:
                 row[self._number(piece)] = value
         return logits
 
-    def read(self, tokens: Tokens, limit: int, stop: Stop) -> None:
+    def prefill(self, tokens: Tokens, limit: int, stop: Stop) -> None:
         """The server keeps its own cache of prompts, which needs only that a prompt's start stays the same."""
 
-    def unread(self, tokens: Tokens) -> int:
+    def uncached(self, tokens: Tokens) -> int:
         return 0
 
     def close(self) -> None:
@@ -146,7 +146,7 @@ class RemoteModel:
 
     def _text_of(self, tokens: Tokens) -> str:
         """Secrets are masked, one that is half typed too. A marker's spelling in the user's text is broken up."""
-        parts = (self.vocabulary.pieces[token] or b"\0%d\0" % token for token in tokens)
+        parts = (self.tokenizer.pieces[token] or b"\0%d\0" % token for token in tokens)
         text = b"".join(parts).decode(errors="ignore")
         for quote in "\"'":
             text = mask_secrets(text + quote)[:-1]

@@ -10,8 +10,8 @@ import llama_cpp as llama
 import numpy as np
 
 from moorline_indexer.errors import MoorlineError
-from moorline_server.models.base import TILE_TOKENS, Logits, Stop, StoppedError, Tokens, Vocabulary, shared_length
-from moorline_server.models.formats import Markers, detect_format
+from moorline_server.models.backend import TILE_TOKENS, Logits, Stop, StoppedError, Tokenizer, Tokens, shared_length
+from moorline_server.models.templates import Markers, detect_template
 
 # The prompt in use, its replacement, and two recent places.
 _SEQUENCES = 4
@@ -44,7 +44,7 @@ def build_features() -> tuple[str, bool]:
     return llama.llama_print_system_info().decode(errors="replace"), bool(llama.llama_supports_gpu_offload())
 
 
-class LlamaModel:
+class LlamaBackend:
     trouble = ""
     checks_drafts = True
 
@@ -82,17 +82,17 @@ class LlamaModel:
                 sequence, tokens[: min(len(self._held[sequence]) + _BATCH_TOKENS, len(tokens) - rows)], 0, stop
             )
         self._decode(sequence, tokens, rows, stop)
-        shape = (rows, len(self.vocabulary.pieces))
+        shape = (rows, len(self.tokenizer.pieces))
         logits: Logits = np.ctypeslib.as_array(llama.llama_get_logits(self._context), shape)
         return logits.copy()
 
-    def read(self, tokens: Tokens, limit: int, stop: Stop) -> None:
+    def prefill(self, tokens: Tokens, limit: int, stop: Stop) -> None:
         sequence = self._rewind(tokens, len(tokens))
         if (done := len(self._held[sequence])) < len(tokens):
             size = min(limit, len(tokens) - done)  # a long read is split so that no short batch is left for last
             self._decode(sequence, tokens[: done + (size if size < 3 * TILE_TOKENS else 2 * TILE_TOKENS)], 0, stop)
 
-    def unread(self, tokens: Tokens) -> int:
+    def uncached(self, tokens: Tokens) -> int:
         return len(tokens) - self._best_sequence(tokens)[1]
 
     def close(self) -> None:
@@ -152,21 +152,21 @@ class LlamaModel:
             if not piece or (piece.startswith(_MARKER_SPELLINGS) and piece.endswith(b">")):
                 special[llama.llama_vocab_get_text(vocab, token).decode(errors="replace")], piece = token, b""
             pieces.append(piece)
-        self.vocabulary = Vocabulary(pieces, self._encode)
+        self.tokenizer = Tokenizer(pieces, self._encode)
         self.spellings = {token: spelling for spelling, token in special.items()}
         named = [
             role(vocab) for role in (llama.llama_vocab_fim_pre, llama.llama_vocab_fim_suf, llama.llama_vocab_fim_mid)
         ]
         start = (llama.llama_vocab_bos(vocab),) if llama.llama_vocab_get_add_bos(vocab) else ()
         declared = Markers(*named) if min(named) >= 0 else None
-        self.format = detect_format(self.name, special, declared, start)
+        self.template = detect_template(self.name, special, declared, start)
 
     def _encode(self, text: str) -> Tokens:
         tokens = self._tokenize(text)
-        if len(text) > 1 and not all(self.vocabulary.pieces[token] for token in tokens):
+        if len(text) > 1 and not all(self.tokenizer.pieces[token] for token in tokens):
             return self._encode(text[: len(text) // 2]) + self._encode(text[len(text) // 2 :])
         # SentencePiece puts a space before any text. A line end, taken off again, keeps it away.
-        if self.vocabulary.spell(tokens) == b" " + text.encode():
+        if self.tokenizer.spell(tokens) == b" " + text.encode():
             return self._tokenize("\n" + text)[len(self._tokenize("\n")) :]
         return tokens
 
@@ -178,7 +178,7 @@ class LlamaModel:
     @staticmethod
     def _metadata(model: llama.llama_model_p, key: str) -> str:
         """`{}` in the key stands for the model's architecture."""
-        key = key.format(LlamaModel._metadata(model, "general.architecture")) if "{}" in key else key
+        key = key.format(LlamaBackend._metadata(model, "general.architecture")) if "{}" in key else key
         buffer = ctypes.create_string_buffer(256)
         llama.llama_model_meta_val_str(model, key.encode(), buffer, len(buffer))
         return buffer.value.decode(errors="replace")

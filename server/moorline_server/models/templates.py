@@ -35,7 +35,7 @@ class Markers:
 
 
 @dataclass(frozen=True)
-class PromptFormat:
+class PromptTemplate:
     name: str = "left to right"
     markers: Markers | None = None
     start: tuple[int, ...] = ()  # the model's own beginning-of-text token, if it wants one
@@ -68,9 +68,9 @@ class PromptFormat:
         return [*parts, markers.file, f"{material.path}\n", *middle]
 
 
-def detect_format(
+def detect_template(
     model_name: str, special: Mapping[str, int], declared: Markers | None, start: tuple[int, ...]
-) -> PromptFormat:
+) -> PromptTemplate:
     """`special` maps control tokens' spellings to their ids; `declared` is what the file's metadata names."""
 
     def markers(spelling: Callable[[str], str], repository: str, file: str) -> Markers | None:
@@ -81,12 +81,12 @@ def detect_format(
         )
 
     if qwen := markers("<|{}|>".format, "<|repo_name|>", "<|file_sep|>"):
-        return PromptFormat("qwen2.5-coder", qwen, start)
+        return PromptTemplate("qwen2.5-coder", qwen, start)
     if "mellum" in model_name.lower() and (mellum := markers("<{}>".format, "", "<filename>")):
-        return PromptFormat("mellum", mellum, start)
+        return PromptTemplate("mellum", mellum, start)
     if starcoder := markers("<{}>".format, "<repo_name>", "<file_sep>"):
-        return PromptFormat("starcoder2", starcoder, start)
-    return PromptFormat("fill in the middle", declared, start) if declared else PromptFormat(start=start)
+        return PromptTemplate("starcoder2", starcoder, start)
+    return PromptTemplate("fill in the middle", declared, start) if declared else PromptTemplate(start=start)
 
 
 def _commented(material: Material) -> str:

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from moorline_indexer.errors import MoorlineError, first_line
-from moorline_server.models.acquire import OnStep
-from moorline_server.models.base import Stop
+from moorline_server.models.backend import Stop
+from moorline_server.models.download import OnStep
 from moorline_server.models.loading import LoadedModel
 
 IDLE_SECONDS = 20 * 60.0
@@ -25,7 +25,7 @@ class ModelStatus:
     notices: tuple[str, ...] = ()
 
 
-class ModelHost:
+class ModelManager:
     def __init__(self, name: str, load: Callable[[OnStep], LoadedModel], on_change: Callable[[], None]) -> None:
         self.status = ModelStatus(name)
         self._load, self._on_change = load, on_change

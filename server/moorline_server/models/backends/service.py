@@ -14,8 +14,8 @@ from urllib.parse import urlsplit
 import httpx
 
 from moorline_indexer.errors import MoorlineError, first_line
-from moorline_server.models.base import Stop
-from moorline_server.models.dialects import OLLAMA, OPENAI, Dialect, Step
+from moorline_server.models.backend import Stop
+from moorline_server.models.backends.dialects import OLLAMA, OPENAI, Dialect, Step
 
 KEY_VARIABLE = "MOORLINE_API_KEY"
 CONNECT_SECONDS, ANSWER_SECONDS = 3.0, 15.0

@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from moorline_server.models.formats import PromptFormat
+from moorline_server.models.templates import PromptTemplate
 
 Tokens = tuple[int, ...]
 Logits = NDArray[np.float32]
@@ -43,7 +43,7 @@ class Stop:
             raise StoppedError
 
 
-class Vocabulary:
+class Tokenizer:
     """`pieces` holds each token's bytes. Control tokens have none, and so can never be shown."""
 
     least_probability = 1e-13  # of a token that steering proposes
@@ -69,12 +69,12 @@ class Vocabulary:
         return [self.pieces[token] for token in tokens], np.array(tokens)
 
 
-class LanguageModel(Protocol):
+class Backend(Protocol):
     """Remembers a few token sequences that it has read, and reads only what is new. Used by one thread."""
 
-    vocabulary: Vocabulary
+    tokenizer: Tokenizer
     context_size: int
-    format: PromptFormat
+    template: PromptTemplate
     spellings: dict[int, str]  # of its control tokens
     trouble: str  # why it does not answer at present
     checks_drafts: bool  # whether several rows of logits cost little more than one
@@ -82,10 +82,10 @@ class LanguageModel(Protocol):
     def predict(self, tokens: Tokens, rows: int, stop: Stop) -> Logits:
         """The logits that follow each of the last `rows` tokens."""
 
-    def read(self, tokens: Tokens, limit: int, stop: Stop) -> None:
+    def prefill(self, tokens: Tokens, limit: int, stop: Stop) -> None:
         """Read at most `limit` more of `tokens`, to have them ready."""
 
-    def unread(self, tokens: Tokens) -> int:
+    def uncached(self, tokens: Tokens) -> int:
         """How many of `tokens` would have to be read."""
 
     def close(self) -> None: ...
