@@ -1,0 +1,11 @@
+"""The state of the session that one request reads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A project's open buffers at one moment. It is made without I/O, and never changes."""
+
+    buffers: Mapping[str, str] = field(default_factory=dict)  # by path, the most recently edited last
