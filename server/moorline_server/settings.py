@@ -18,7 +18,7 @@ from moorline_indexer.workspace.secrets import mask_secrets
 
 _EAGERNESS_WORDS = {"low": 0.2, "medium": 0.5, "high": 0.8}
 # A cloned repository is not trusted, so it may set nothing else, and its folders must lie inside it.
-_WORKSPACE_MAY_SET = frozenset({"threads", "retrieval", "eagerness", "exclude", "environment", "sources"})
+_WORKSPACE_MAY_SET = frozenset({"threads", "retrieval", "eagerness", "next_edits", "exclude", "environment", "sources"})
 _FOLDERS = frozenset({"environment", "sources"})
 _MODELS = frozenset({"model", "ask_model", "embedder", "reranker"})
 
@@ -39,6 +39,7 @@ class Settings:
     ask_model: str = ""
     model_url: str = ""
     chroma_url: str = ""
+    next_edits: bool = True
 
     @property
     def model_choice(self) -> tuple[object, ...]:
@@ -141,6 +142,10 @@ def _text(value: object) -> str | None:
     return value.strip() if isinstance(value, str) and value.strip() and value.isprintable() else None
 
 
+def _switch(value: object) -> bool | None:
+    return value if isinstance(value, bool) else None
+
+
 def _whole(least: int, most: int) -> Callable[[object], int | None]:
     def check(value: object) -> int | None:
         is_number = isinstance(value, int | float) and not isinstance(value, bool)
@@ -178,10 +183,11 @@ _CHECKS: dict[str, tuple[Callable[[object], object], str]] = {
     "model": (_text, "a preset's name, a GGUF file, a hub name or a folder"),
     "threads": (_whole(0, 256), "a whole number from 1 to 256, or 0 to go by the number of cores"),
     "gpu_layers": (_whole(-1, 1_000), "a whole number, or -1 for all layers"),
-    "retrieval": (lambda value: value if isinstance(value, bool) else None, "true or false"),
+    "retrieval": (_switch, "true or false"),
+    "next_edits": (_switch, "true or false"),
     "eagerness": (_eagerness, "a number from 0 to 1, or low, medium or high"),
     "exclude": (_texts(is_valid_pattern), 'a list of gitignore patterns, such as ["vendor/"]'),
-    "environment": (_text, "the folder of a virtual environment"),
+    "environment": (_text, "an environment's folder, or its interpreter"),
     "embedder": (_text, "a sentence-transformers model's name or folder"),
     "embedder_runtime": (
         lambda value: value if value in ("auto", "sentence-transformers") else None,
