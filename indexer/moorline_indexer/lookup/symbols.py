@@ -2,18 +2,26 @@
 
 import contextlib
 import re
+import threading
 from collections.abc import Mapping
-from functools import lru_cache
+
+from cachetools import LRUCache, cached
 
 from moorline_indexer.store.catalog import Catalog, StoredSymbol
 from moorline_indexer.syntax.analysis import Analysis, analyse
-from moorline_indexer.syntax.languages import parsed_language_of
+from moorline_indexer.syntax.languages import Language, language_of, may_be_script, parsed_language_of
 from moorline_indexer.syntax.outline import Symbol
 from moorline_indexer.syntax.parsing import UnparsableError
 from moorline_indexer.workspace.secrets import mask_secrets
 
+# No name is longer, and each letter of a query is a wildcard for SQLite to try.
 _MAX_QUERY_CHARACTERS = 200
+# Only generated code defines one name more often.
 _MAX_NAMESAKES = 5_000
+# Every open buffer is looked at for each key, so all of them must fit: this is several hundred ordinary files.
+_MAX_ANALYSED_CHARACTERS = 8_000_000
+# What an analysis weighs besides its text, so that empty ones are dropped too.
+_ENTRY_CHARACTERS = 1_000
 
 
 def find_symbols(catalog: Catalog, buffers: Mapping[str, str], query: str, limit: int) -> list[StoredSymbol]:
@@ -37,9 +45,22 @@ def find_symbols(catalog: Catalog, buffers: Mapping[str, str], query: str, limit
     return sorted(owned, key=rank)[:limit]
 
 
-@lru_cache(maxsize=32)
+def stored_language_of(catalog: Catalog, buffers: Mapping[str, str], path: str) -> Language:
+    """The language of a file whose text is not at hand. Only a script's first line is read."""
+    if path in buffers or not may_be_script(path):
+        return language_of(path, buffers.get(path, ""))
+    first = catalog.chunk_at(path, 1)
+    return language_of(path, first.text if first else "")
+
+
+def _weight(analysis: Analysis) -> int:
+    return _ENTRY_CHARACTERS + sum(len(chunk.text) for chunk in analysis.chunks)
+
+
+@cached(LRUCache(_MAX_ANALYSED_CHARACTERS, _weight), lock=threading.Lock())
 def analyse_buffer(path: str, text: str) -> Analysis:
-    if language := parsed_language_of(path):
+    """The symbols, imports and chunks of unsaved text. Empty if it is not source code, or cannot be parsed."""
+    if language := parsed_language_of(path, text):
         with contextlib.suppress(UnparsableError):
             return analyse(mask_secrets(text), language, being_edited=True)
     return Analysis()

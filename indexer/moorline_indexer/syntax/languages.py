@@ -2,6 +2,7 @@
 
 import importlib
 import posixpath
+import re
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache
@@ -35,6 +36,7 @@ class Language:
     name: str
     extensions: tuple[str, ...] = ()
     file_names: tuple[str, ...] = ()  # in lower case, for files that have no extension
+    interpreters: tuple[str, ...] = ()  # the programs that its scripts name in a shebang, without a version
     aliases: tuple[str, ...] = ()  # what editors and Markdown fences also call it
     comment: str = ""  # starts a comment that ends with its line
     comment_follows_space: bool = False  # the sign is ordinary inside a word, as in `$#` or `page#top`
@@ -74,13 +76,14 @@ PYTHON = Language(
     "python", (".py", ".pyi", ".pyw"), aliases=("py",), comment="#", quotes=(_TRIPLE, _TRIPLE_SINGLE, _DOUBLE, _SINGLE),
     interpolating_prefix=r"(?i:r?[ft]|[ft]r)", string_prefix=r"\w+", blocks=Blocks.INDENTED,
     statement_starts=r"(?:def|class|return|import|raise|try|except|finally|elif|while|with|del|assert|async +def)\b",
-    grammar="tree_sitter_python:language", query="python", family="python",
+    grammar="tree_sitter_python:language", query="python", family="python", interpreters=("python", "pypy", "uv"),
 )  # fmt: skip
 LANGUAGES = (
     PYTHON,
-    replace(_ECMASCRIPT, name="javascript", extensions=(".js", ".jsx", ".mjs", ".cjs"),
+    replace(_ECMASCRIPT, name="javascript", extensions=(".js", ".jsx", ".mjs", ".cjs"), interpreters=("node", "nodejs"),
             aliases=("js", "jsx", "javascriptreact"), grammar="tree_sitter_javascript:language", query="javascript"),
     replace(_ECMASCRIPT, name="typescript", extensions=(".ts", ".mts", ".cts"), aliases=("ts",),
+            interpreters=("deno", "bun", "tsx", "ts-node"),
             grammar="tree_sitter_typescript:language_typescript", query="typescript"),
     replace(_ECMASCRIPT, name="tsx", extensions=(".tsx",), aliases=("typescriptreact",),
             grammar="tree_sitter_typescript:language_tsx", query="typescript"),
@@ -98,9 +101,9 @@ LANGUAGES = (
     replace(_C_LIKE, name="csharp", extensions=(".cs",), aliases=("cs", "c#"), quotes=(_TRIPLE, _DOUBLE)),
     replace(_C_LIKE, name="kotlin", extensions=(".kt", ".kts"), aliases=("kt",),
             quotes=(replace(_TRIPLE, has_escapes=False, interpolation="${"), Quote('"', interpolation="${"))),
-    replace(_C_LIKE, name="swift", extensions=(".swift",), opaque="",
+    replace(_C_LIKE, name="swift", extensions=(".swift",), opaque="", interpreters=("swift",),
             quotes=(replace(_TRIPLE, interpolation="\\("), Quote('"', interpolation="\\("))),
-    replace(_C_LIKE, name="php", extensions=(".php",), quotes=(_DOUBLE, _SINGLE), opaque=""),
+    replace(_C_LIKE, name="php", extensions=(".php",), quotes=(_DOUBLE, _SINGLE), opaque="", interpreters=("php",)),
     replace(_C_LIKE, name="scala", extensions=(".scala",), quotes=(_TRIPLE, _DOUBLE), string_prefix=r"\w+"),
     replace(_C_LIKE, name="dart", extensions=(".dart",), quotes=(_TRIPLE, _TRIPLE_SINGLE, _DOUBLE, _SINGLE),
             opaque="", string_prefix="r", indent="  "),
@@ -108,9 +111,10 @@ LANGUAGES = (
             quotes=(_DOUBLE, _SINGLE), opaque="", indent="  "),
     replace(_C_LIKE, name="json", extensions=(".json", ".jsonc", ".json5"), aliases=("jsonc",), opaque="", indent="  "),
     replace(_HASHED, name="shell", extensions=(".sh", ".bash", ".zsh"), file_names=(".bashrc", ".zshrc", ".profile"),
-            aliases=("sh", "bash", "zsh", "shellscript"), indent="  "),
+            aliases=("sh", "bash", "zsh", "shellscript"), interpreters=("sh", "bash", "zsh", "dash", "ksh"),
+            indent="  "),
     replace(_HASHED, name="ruby", extensions=(".rb", ".rake"), file_names=("gemfile", "rakefile"), aliases=("rb",),
-            quotes=(Quote('"', interpolation="#{"), _SINGLE), indent="  "),
+            quotes=(Quote('"', interpolation="#{"), _SINGLE), indent="  ", interpreters=("ruby",)),
     replace(_HASHED, name="yaml", extensions=(".yaml", ".yml"), aliases=("yml",), blocks=Blocks.INDENTED, indent="  "),
     replace(_HASHED, name="toml", extensions=(".toml",), quotes=(_TRIPLE, _TRIPLE_SINGLE, _DOUBLE, _RAW_SINGLE)),
     replace(_HASHED, name="ini", extensions=(".ini", ".cfg", ".conf", ".properties"), aliases=("properties",)),
@@ -120,7 +124,8 @@ LANGUAGES = (
     replace(_HASHED, name="powershell", extensions=(".ps1",), blocks=Blocks.BRACED),
     replace(_HASHED, name="terraform", extensions=(".tf", ".hcl"), quotes=(Quote('"', interpolation="${"),),
             blocks=Blocks.BRACED, indent="  "),
-    Language("lua", (".lua",), comment="--", block_comment=("--[[", "]]"), quotes=(_DOUBLE, _SINGLE), indent="  "),
+    Language("lua", (".lua",), comment="--", block_comment=("--[[", "]]"), quotes=(_DOUBLE, _SINGLE), indent="  ",
+             interpreters=("lua", "luajit")),
     Language("sql", (".sql",), comment="--", block_comment=("/*", "*/"), quotes=(_DOUBLE, _RAW_SINGLE), indent="  "),
     replace(_MARKUP, name="html", extensions=(".html", ".htm", ".vue", ".svelte"), aliases=("vue", "svelte")),
     replace(_MARKUP, name="xml", extensions=(".xml", ".xsd", ".csproj", ".plist")),
@@ -129,16 +134,30 @@ LANGUAGES = (
 
 _BY_EXTENSION = {extension: language for language in LANGUAGES for extension in language.extensions}
 _BY_FILE_NAME = {name: language for language in LANGUAGES for name in language.file_names}
+_BY_INTERPRETER = {name: language for language in LANGUAGES for name in language.interpreters}
+# The program of `#!/usr/bin/python3.12`, or of `#!/usr/bin/env -S DEBUG=1 node --flag`.
+_SHEBANG = re.compile(r"#! *(?:\S*/)?(?:env +(?:-\S+ +|\w+=\S* +)*(?:\S*/)?)?([a-z-]+)[\d.]*(?!\S)")
+# Linux reads no more of a shebang than this.
+SHEBANG_CHARACTERS = 256
 
 
-def language_of(path: str) -> Language:
+def language_of(path: str, text: str = "") -> Language:
+    """By the file's name. `text` is its text, or the start of that, by which a script is known."""
     name = posixpath.basename(path).lower()
+    if may_be_script(path) and (shebang := _SHEBANG.match(text, 0, SHEBANG_CHARACTERS)):
+        return _BY_INTERPRETER.get(shebang[1], PLAIN_TEXT)
     return _BY_FILE_NAME.get(name) or _BY_EXTENSION.get(posixpath.splitext(name)[1], PLAIN_TEXT)
 
 
-def parsed_language_of(path: str) -> Language | None:
+def may_be_script(path: str) -> bool:
+    """Whether only the file's first line can tell its language."""
+    name = posixpath.basename(path).lower()
+    return not posixpath.splitext(name)[1] and name not in _BY_FILE_NAME
+
+
+def parsed_language_of(path: str, text: str = "") -> Language | None:
     """The file's language if it has a grammar, which is what makes a file source code to the index."""
-    language = language_of(path)
+    language = language_of(path, text)
     return language if language.grammar else None
 
 
