@@ -3,12 +3,17 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import pairwise
 
 # The vowel signs and accents of living scripts are part of a name, though `\w` does not match them.
 _MARKS = "".join(it for it in map(chr, range(0x300, 0x2000)) if unicodedata.category(it) in ("Mn", "Mc"))
 WORD_CHARACTER = rf"[\w{_MARKS}]"
 IDENTIFIER = re.compile(rf"[^\W\d]{WORD_CHARACTER}*")
-_WORD = re.compile(r"[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese put no space between words, and Korean none before a particle.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
+_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+_LOWER = rf"(?:[^\W\dA-Z_{_UNSPACED}][{_MARKS}]*)"
+_WORD = re.compile(rf"[A-Z]+(?!{_LOWER})|[A-Z]?{_LOWER}+|\d+|[{_UNSPACED}]+")
 
 
 def is_word_character(character: str) -> bool:
@@ -19,17 +24,26 @@ def names_in(text: str) -> list[str]:
     return IDENTIFIER.findall(text)
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=50_000)  # about the number of distinct names in a large workspace
 def split_name(name: str) -> tuple[str, ...]:
     """`parseHTTP_header` is `parse`, `http`, `header`."""
     return tuple(word.lower() for word in _WORD.findall(name))
 
 
 def words_in(text: str) -> list[str]:
-    return [word for name in names_in(text) for word in split_name(name)]
+    """The words by which a text is indexed and searched. A change here needs a new `FORMAT_VERSION`."""
+    words = [word for name in names_in(text) for word in split_name(name)]
+    return words if text.isascii() else [part for word in words for part in _parts_of(word)]
 
 
 def split_lines(text: str) -> list[str]:
     """Lines with their ends. Unlike `str.splitlines`, a form feed or U+2028 ends no line."""
     *whole, last = text.split("\n")
     return [line + "\n" for line in whole] + ([last] if last else [])
+
+
+def _parts_of(word: str) -> list[str]:
+    """Where a script does not show the ends of its words, each character and each pair of them stands for one."""
+    if not _UNSPACED_RUN.match(word):
+        return [word]
+    return [*filter(str.isalnum, word), *map("".join, pairwise(word))]
