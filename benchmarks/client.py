@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -32,15 +32,19 @@ def wait_for(condition: Callable[[], _Value], seconds: float = 120, pause: float
 
 
 class Client:
+    """One server process, initialised for `roots`. `program` is what stands before `serve` on its command line."""
+
     def __init__(
         self,
         *roots: Path,
         settings: Mapping[str, Any] | None = None,
         abilities: Mapping[str, Any] = INLINE,
         editor: int | None = None,
+        program: Sequence[str] = (PROGRAM,),
     ) -> None:
-        self.process = subprocess.Popen([PROGRAM, "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.process = subprocess.Popen([*program, "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.heard: list[tuple[str, Any]] = []  # the server's own notifications and requests
+        self.listeners: dict[str, Callable[[], None]] = {}  # by method; each runs on the reading thread
         self._replies: dict[int, Future[Any]] = {}
         self._numbers, self._writing = itertools.count(1), threading.Lock()
         self._has_ended = False
@@ -84,13 +88,15 @@ class Client:
             "workspace/executeCommand", command=f"moorline.{name}", arguments=[argument] if argument else []
         )
 
-    def edit(self, uri: str, text: str, language: str = "python") -> None:
-        document = {"uri": uri, "version": next(self._numbers)}
+    def edit(self, uri: str, text: str, language: str = "python") -> int:
+        """Open the document or replace its text, and return its new version."""
+        document = {"uri": uri, "version": (version := next(self._numbers))}
         if uri in self._open:
             self.notify("textDocument/didChange", textDocument=document, contentChanges=[{"text": text}])
         else:
             self.notify("textDocument/didOpen", textDocument={**document, "languageId": language, "text": text})
         self._open.add(uri)
+        return version
 
     def close(self, uri: str) -> None:
         self._open.discard(uri)
@@ -140,6 +146,8 @@ class Client:
             message = json.loads(stream.read(int(header.partition(b":")[2])))
             if "method" in message:
                 self.heard.append((message["method"], message.get("params")))
+                if listener := self.listeners.get(message["method"]):
+                    listener()
                 if "id" in message:
                     self._write(
                         {"id": message["id"], "result": {"applied": True} if "Edit" in message["method"] else None}

@@ -2,8 +2,11 @@
 
 import contextlib
 import os
+import re
+import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -15,6 +18,7 @@ from moorline_indexer.store.catalog import Catalog
 from moorline_server.settings import read_settings
 
 DJANGO = "django==5.2"
+CACHE = cache_home() / "benchmarks"
 
 
 @contextlib.contextmanager
@@ -23,16 +27,16 @@ def unpacked(*requirements: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder).resolve() / "workspace"
         for requirement in requirements:
-            _extract(requirement, root)
+            extract(requirement, root)
         os.environ["MOORLINE_INDEX_DIR"] = str(root.parent / "index")
         yield root
 
 
 def kept(requirement: str) -> Path:
     """The same, for a benchmark that changes nothing. Folder and index stay in the cache, to be used again."""
-    root = (cache_home() / "benchmarks" / requirement / "workspace").resolve()
+    root = (CACHE / requirement / "workspace").resolve()
     if not root.exists():
-        _extract(requirement, root)
+        extract(requirement, root)
     os.environ["MOORLINE_INDEX_DIR"] = str(root.parent / "index")
     return root
 
@@ -45,10 +49,37 @@ def indexed(root: Path, *, vectors: bool = True) -> Iterator[tuple[Catalog, Keep
         yield Catalog(spec.catalog_path), keeper
 
 
-def _extract(requirement: str, root: Path) -> None:
-    wheels = cache_home() / "benchmarks" / requirement
+def extract(requirement: str, root: Path) -> None:
+    """Put the Python files of a pinned wheel in `root`."""
+    wheels = CACHE / requirement
     if not any(wheels.glob("*.whl")):
         download = ["download", "-q", "--no-deps", "--only-binary=:all:", "-d", str(wheels), requirement]
         subprocess.run([sys.executable, "-m", "pip", *download], check=True)
     with zipfile.ZipFile(next(wheels.glob("*.whl"))) as wheel:
         wheel.extractall(root, [name for name in wheel.namelist() if name.endswith(".py")])
+
+
+def release_files(name: str, version: str) -> dict[str, str]:
+    """The text of each source file of a release on PyPI or, for `npm:NAME`, of one on npm that ships `src`."""
+    if name.startswith("npm:"):
+        return _typescript_files(name.removeprefix("npm:"), version)
+    with tempfile.TemporaryDirectory() as folder:
+        extract(f"{name}=={version}", Path(folder))
+        return {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in Path(folder).rglob("*.py")}
+
+
+def save(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8", newline="")
+
+
+def _typescript_files(name: str, version: str) -> dict[str, str]:
+    folder = CACHE / f"{name.replace('/', '-')}=={version}"
+    if not any(folder.glob("*.tgz")):
+        folder.mkdir(parents=True, exist_ok=True)
+        pack = [shutil.which("npm") or "npm", "pack", "--silent", f"{name}@{version}"]
+        subprocess.run(pack, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    with tarfile.open(next(folder.glob("*.tgz"))) as archive:
+        sources = (it for it in archive if re.fullmatch(r"package/src/[\w./-]+\.ts", it.name) and ".." not in it.name)
+        opened = ((it.name.removeprefix("package/"), archive.extractfile(it)) for it in sources)
+        return {path: file.read().decode() for path, file in opened if file}

@@ -1,0 +1,136 @@
+"""Make a real release's changes one after another, and after each ask where and what the next one is."""
+
+import difflib
+import json
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from corpus import save
+from harness.editor import Editor
+from harness.releases import Files, Step, shared_ends
+from harness.tally import Tally
+
+
+@dataclass(eq=False)
+class Line:
+    """One line of a file through time. None: it is not there yet, or not in the end."""
+
+    text: str | None
+    final: str | None
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """Where an edit ended: after `typed`, in a line of the open file."""
+
+    line: Line
+    typed: str
+
+
+class Author:
+    """An offer is right if it takes one line nearer to what the author made of it. A right one is accepted."""
+
+    def __init__(self, editor: Editor, root: Path, files: Files, tally: Tally, *, is_verbose: bool) -> None:
+        self._editor, self._root, self._tally, self._is_verbose = editor, root, tally, is_verbose
+        self._files = {path: [Line(text, text) for text in lines] for path, lines in files.items()}
+        self._open, self._changed_code = "", set[Line]()
+
+    def run(self, steps: list[Step]) -> None:
+        plan = [(step, self._line_for(step)) for step in steps]
+        self._changed_code = {line for step, line in plan if step.is_code and step.old is not None}
+        self._tally.counts["changed"] += len(self._changed_code)
+        for (step, line), following in zip(plan, [*steps[1:], *steps[:1]], strict=True):
+            if line.text == line.final:
+                continue
+            self._visit(step.path)
+            if line.text is not None and line.final is not None:
+                self._follow_offers(self._retype(line, line.text, line.final))
+                continue
+            line.text = line.final
+            if following.path != step.path or following.row > step.row + 1 or (following.old and following.new):
+                self._send()
+                if line.text is not None:
+                    self._follow_offers(Cursor(line, line.text))
+
+    def _line_for(self, step: Step) -> Line:
+        lines = self._files.setdefault(step.path, [Line("", "")])
+        place = [*(i for i, line in enumerate(lines) if line.final is not None), len(lines)][step.row]
+        if step.old is None:
+            lines.insert(place, Line(None, None))
+        lines[place].final = step.new
+        return lines[place]
+
+    def _present(self, path: str) -> list[Line]:
+        return [line for line in self._files.get(path, []) if line.text is not None]
+
+    def _text(self, path: str) -> str:
+        return "\n".join(line.text or "" for line in self._present(path))
+
+    def _send(self) -> None:
+        self._editor.edit(self._root / self._open, self._text(self._open))
+
+    def _visit(self, path: str) -> None:
+        """A file is saved when it is left."""
+        if path != self._open:
+            for name in filter(None, (self._open, path)):
+                save(self._root / name, self._text(name))
+            self._open = path
+            self._send()
+            self._editor.settle()
+
+    def _retype(self, line: Line, old: str, new: str) -> Cursor:
+        """Delete what differs, and type its replacement."""
+        head, tail = shared_ends(old, new)
+        end = len(new) - tail
+        for column in range(head, end + 1):
+            line.text = new[:column] + new[end:]
+            self._send()
+        return Cursor(line, new[:end])
+
+    def _follow_offers(self, cursor: Cursor | None) -> None:
+        while cursor:
+            row = self._present(self._open).index(cursor.line)
+            with self._tally.clock("ask"):
+                offers = self._editor.next_edits(row, cursor.typed)
+            cursor = self._accept_if_right(offers[0]) if offers else None
+
+    def _accept_if_right(self, edit: dict[str, Any]) -> Cursor | None:
+        """Offers that add or remove lines are counted apart, since they cannot be told right or wrong here."""
+        path = Path(url2pathname(urlsplit(edit["textDocument"]["uri"]).path)).relative_to(self._root).as_posix()
+        start, end, counts = edit["range"]["start"], edit["range"]["end"], self._tally.counts
+        line = self._present(path)[start["line"]] if start["line"] == end["line"] and "\n" not in edit["text"] else None
+        if line is None or line.text is None or line.final is None:
+            counts["unjudged"] += 1
+            return None
+        typed = line.text[: start["character"]] + edit["text"]
+        result = typed + line.text[end["character"] :]
+        is_right = _likeness(result, line.final) > _likeness(line.text, line.final)
+        counts.update({"offers": 1, "right": is_right, "exact": result == line.final and line in self._changed_code})
+        if self._is_verbose:
+            print(json.dumps({"right": is_right, "was": line.text.strip(), "offer": result.strip()}), file=sys.stderr)
+        if not is_right:
+            return None
+        self._visit(path)
+        line.text = result
+        self._send()
+        return Cursor(line, typed)
+
+
+def report(tally: Tally) -> dict[str, float]:
+    return {
+        "changed_lines": tally.counts["changed"],
+        "foreseen_pct": tally.percent("exact", "changed"),
+        "offers": tally.counts["offers"],
+        "offers_right_pct": tally.percent("right", "offers"),
+        "unjudged": tally.counts["unjudged"],
+        "ask_p50_ms": tally.milliseconds("ask", 50),
+        "ask_p95_ms": tally.milliseconds("ask", 95),
+    }
+
+
+def _likeness(one: str, other: str) -> float:
+    return difflib.SequenceMatcher(None, one, other, autojunk=False).ratio()

@@ -1,0 +1,87 @@
+"""Make a real release's changes again, file by file and top down, and type them at chosen places."""
+
+import random
+import re
+import time
+from pathlib import Path
+
+from corpus import save
+from harness.completer import Completer
+from harness.releases import Files, Step, shared_ends
+from harness.typist import NEW_PLACE, Place, Typist
+
+_LINES_TYPED = 3  # at each place, so that a run of minutes visits many
+_CHANGED_SHARE = 0.25  # of the places; the others are added lines
+_LINES_FORETOLD = 40  # how far ahead the oracle knows the added lines
+_LONG_PASTE = 30  # steps; after more than this, the typist takes a breath
+_IMPORT = re.compile(r"(?:from (?!__future__)\S+ )?import ([\w, ]+)")
+
+
+def choose(steps: list[Step], count: int, seed: int) -> set[int]:
+    """The steps at which typing begins, none within another's lines."""
+    chance, chosen = random.Random(seed), set[int]()
+    code = [(index, step.old, step.new) for index, step in enumerate(steps) if step.is_code and step.new]
+    added = [index for index, old, new in code if old is None and len(new.strip()) > 8]
+    changed = [index for index, old, new in code if old and len(_new_span(old, new)) > 3]
+    for pool, total in ((changed, round(count * _CHANGED_SHARE)), (added, count)):
+        for index in chance.sample(pool, len(pool)):
+            if len(chosen) < total and all(abs(index - other) >= _LINES_TYPED for other in chosen):
+                chosen.add(index)
+    return chosen
+
+
+def replay(completer: Completer, root: Path, files: Files, steps: list[Step], chosen: set[int], typist: Typist) -> None:
+    """Make every step in order. The chosen ones are typed; the rest are pasted. A file is saved when it is left."""
+    last = 0
+    for index, step in enumerate(steps[: max(chosen, default=-1) + 1]):
+        path, lines = root / step.path, files.setdefault(step.path, [""])
+        if not index or steps[index - 1].path != step.path:
+            save(path, "\n".join(lines))
+            completer.edit(path, "\n".join(lines))
+        if index in chosen:
+            completer.edit(path, "\n".join(lines))
+            time.sleep(NEW_PLACE if index - last > _LONG_PASTE else 0)
+            completer.settle()
+            typist.type(completer, root, _place(lines, steps, index))
+            last = index
+        lines[step.row : step.row + (step.old is not None)] = [] if step.new is None else [step.new]
+        following = steps[index + 1 : index + 2]
+        leaves_the_file = not following or following[0].path != step.path
+        if leaves_the_file or following[0].row > step.row + 1:
+            completer.edit(path, "\n".join(lines))
+        if leaves_the_file:
+            save(path, "\n".join(lines))
+
+
+def _new_span(old: str, new: str) -> str:
+    head, tail = shared_ends(old, new)
+    return new[head : len(new) - tail].strip()
+
+
+def _place(lines: list[str], steps: list[Step], index: int) -> Place:
+    step = steps[index]
+    added = {it.row for it in steps[:index] if it.path == step.path and it.old is None}
+    above = _without_early_imports(lines[: step.row], added)
+    if step.old is not None and step.new is not None:
+        head, tail = shared_ends(step.old, step.new)
+        head, end = max(head, len(step.new) - len(step.new.lstrip())), len(step.new) - tail
+        span, below = step.new[head:end], "\n".join([step.new[end:], *lines[step.row + 1 :]])
+        return Place("changed", step.path, above + step.new[:head], span, below, len(span))
+    run = []
+    for offset, later in enumerate(steps[index : index + _LINES_FORETOLD]):
+        if (later.path, later.row, later.old) != (step.path, step.row + offset, None):
+            break
+        run.append(later)
+    typed = next((i for i, later in enumerate(run[:_LINES_TYPED]) if not later.is_code), _LINES_TYPED)
+    whole, goal = ("\n".join((it.new or "").rstrip() for it in some) for some in (run, run[:typed]))
+    indent = len(whole) - len(whole.lstrip())
+    below = "".join("\n" + line for line in lines[step.row :])
+    return Place("added", step.path, above + whole[:indent], whole[indent:], below, len(goal) - indent)
+
+
+def _without_early_imports(lines: list[str], added: set[int]) -> str:
+    """People use a name first and import it afterwards, so a new import that nothing uses yet is not there."""
+    imports = {row: found[1] for row in added if row < len(lines) and (found := _IMPORT.fullmatch(lines[row]))}
+    used = set(re.findall(r"\w+", "\n".join(line for row, line in enumerate(lines) if row not in imports)))
+    unused = {row for row, names in imports.items() if used.isdisjoint(re.findall(r"\w+", names))}
+    return "".join("\n" if row in unused else line + "\n" for row, line in enumerate(lines))
