@@ -2,14 +2,18 @@
 
 import asyncio
 import os
+import shlex
 import sys
 from pathlib import Path
 
+import click
 import mcp
 import pytest
+from click.testing import CliRunner
 
 from client import MODEL, PROGRAM
 from moorline_indexer.spec import IndexSpec
+from moorline_server.cli.main import commands
 from support.programs import as_json, moorline
 from support.workspaces import SHOP, write
 
@@ -173,3 +177,15 @@ def test_an_agent_is_served_over_mcp(shop):
 def test_inside_a_line_that_is_already_right_nothing_is_offered(shop):
     result = as_json(shop, "complete", "notices.py:1:18", "--model", MODEL, code=1)
     assert (result["text"], "rest of line" in result["reason"]) == ("", True)
+
+
+@pytest.mark.parametrize("name", sorted(commands.commands))
+def test_help_has_whole_sentences_and_examples_that_parse(name):
+    command, runner = commands.commands[name], CliRunner()
+    assert command.help.splitlines()[0] in runner.invoke(commands, ["--help"], terminal_width=78).output
+    assert all(it.help.endswith(".") for it in command.params if isinstance(it, click.Option))
+    examples = runner.invoke(commands, [name, "--help"]).output.partition("For example:\n")[2].splitlines()
+    assert examples
+    for program, first, *words in map(shlex.split, examples):
+        assert (program, first) == ("moorline", name)
+        command.make_context(name, words)

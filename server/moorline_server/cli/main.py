@@ -11,10 +11,10 @@ from moorline_indexer.errors import MoorlineError, first_line
 from moorline_server.cli import terminal
 
 _root = click.option(
-    "--root", metavar="DIR", help="The workspace. Default: the enclosing repository, else this folder."
+    "--root", metavar="DIR", help="Work in this folder. The default is the enclosing repository, else the current one."
 )
-_model = click.option("--model", help="A preset, a GGUF file, a hub name or a folder.")
-_json = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
+_model = click.option("--model", metavar="MODEL", help="Use this preset, GGUF file, hub name or folder.")
+_json = click.option("--json", "as_json", is_flag=True, help="Write the result as JSON.")
 _explain = click.option("--explain", is_flag=True, help="Show the sources, the exact prompt and the timings.")
 _no_retrieval = click.option("--no-retrieval", is_flag=True, help="Leave the index out, for comparison.")
 
@@ -38,23 +38,34 @@ def main() -> None:
         sys.exit(1)
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+def _examples(*arguments: str) -> str:
+    """The end of a command's help. Click does not rewrap a paragraph that starts with a backspace."""
+    return "\b\nFor example:\n" + "\n".join(f"  moorline {it}" for it in arguments)
+
+
+@click.group(
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog=_examples("doctor", "search how refunds are rounded", "complete --help"),
+)
 @click.version_option(package_name="moorline", prog_name="moorline")
 def commands() -> None:
     """Complete, search and ask about your code with a small local model."""
 
 
-@commands.command()
-@click.option("--stdio", is_flag=True, expose_value=False, help="The only transport; some editors pass this.")
+@commands.command(epilog=_examples("serve"))
+@click.option("--stdio", is_flag=True, expose_value=False, help="This changes nothing; some editors pass it.")
 def serve() -> None:
-    """Run the language server."""
+    """Run the language server.
+
+    An editor starts it, and speaks LSP to it over standard input and output.
+    """
     reader, writer = _claim_standard_streams()
     from moorline_server.lsp.server import serve
 
     serve(reader, writer)
 
 
-@commands.command()
+@commands.command(epilog=_examples("index", "index ~/shop --rebuild"))
 @click.argument("folder", metavar="[DIR]", required=False)
 @_root
 @click.option("--rebuild", is_flag=True, help="Throw the index away first.")
@@ -66,7 +77,7 @@ def index(folder: str | None, root: str | None, rebuild: bool, as_json: bool) ->
     run(folder or root, rebuild=rebuild, as_json=as_json)
 
 
-@commands.command()
+@commands.command(epilog=_examples("complete shop/cart.py:42", "complete shop/cart.py:42:17 --explain"))
 @click.argument("place", metavar="FILE:LINE[:COLUMN]")
 @_root
 @_model
@@ -74,16 +85,19 @@ def index(folder: str | None, root: str | None, rebuild: bool, as_json: bool) ->
 @_no_retrieval
 @_json
 def complete(**options: Any) -> None:
-    """Suggest what comes next at a place. Lines and columns count from 1."""
+    """Suggest what comes next at a place in a file.
+
+    Lines and columns count from 1. Without a column, the cursor is at the line's end.
+    """
     from moorline_server.cli.completing import run
 
     run(**options)
 
 
-@commands.command()
+@commands.command(epilog=_examples("search how refunds are rounded", "search retry --limit 3 --json"))
 @click.argument("query", nargs=-1, required=True)
 @_root
-@click.option("--limit", type=click.IntRange(min=1), default=10, show_default=True, help="How many hits.")
+@click.option("--limit", type=click.IntRange(min=1), default=10, show_default=True, help="Show this many hits at most.")
 @click.option("--rerank", is_flag=True, help="Order the best hits with a cross-encoder, which is slower.")
 @_json
 def search(query: tuple[str, ...], **options: Any) -> None:
@@ -95,25 +109,28 @@ def search(query: tuple[str, ...], **options: Any) -> None:
 
 def _relations(command: Callable[..., None]) -> Callable[..., None]:
     helps = {
-        "subclasses": "The classes that derive from it.",
-        "references": "Every use of it.",
-        "importers": "The files that import it.",
-        "callees": "What it calls.",
-        "callers": "What calls it.",
+        "subclasses": "Show the classes that derive from it.",
+        "references": "Show every use of it.",
+        "importers": "Show the files that import it.",
+        "callees": "Show what it calls.",
+        "callers": "Show what calls it.",
     }
     for name, text in helps.items():
         command = click.option(f"--{name}", is_flag=True, help=text)(command)
     return command
 
 
-@commands.command()
+@commands.command(epilog=_examples("symbol Outbox", "symbol pay.refund --callers --depth 2"))
 @click.argument("name")
 @_root
 @_relations
-@click.option("--depth", type=click.IntRange(min=1), default=1, show_default=True, help="How many links to follow.")
+@click.option("--depth", type=click.IntRange(min=1), default=1, show_default=True, help="Follow this many links.")
 @_json
 def symbol(name: str, root: str | None, depth: int, as_json: bool, **flags: bool) -> None:
-    """Find where a name is defined, or what is linked to it. It may be qualified, as in pay.refund."""
+    """Find where a name is defined or used.
+
+    The name may be qualified, as in pay.refund.
+    """
     if len(chosen := [relation for relation, is_set in flags.items() if is_set]) > 1:
         raise click.UsageError(f"Give only one of --{' and --'.join(chosen)}.")
     from moorline_server.cli.finding import symbol
@@ -121,7 +138,7 @@ def symbol(name: str, root: str | None, depth: int, as_json: bool, **flags: bool
     symbol(name, chosen[0] if chosen else "definitions", root, depth, as_json=as_json)
 
 
-@commands.command()
+@commands.command(epilog=_examples('ask "Where are expired sessions removed?"'))
 @click.argument("question", nargs=-1, required=True)
 @_root
 @_model
@@ -129,28 +146,34 @@ def symbol(name: str, root: str | None, depth: int, as_json: bool, **flags: bool
 @_no_retrieval
 @_json
 def ask(question: tuple[str, ...], **options: Any) -> None:
-    """Answer a question about the workspace, with citations."""
+    """Answer a question about the workspace.
+
+    The answer cites the lines that it rests on.
+    """
     from moorline_server.cli.asking import run
 
     run(" ".join(question), **options)
 
 
-@commands.command("eval")
+@commands.command("eval", epilog=_examples("eval", "eval --model smollm2-135m --model qwen2.5-coder-0.5b"))
 @click.argument("folder", metavar="[DIR]", required=False)
 @_root
-@click.option("--model", "models", multiple=True, help="A model to measure. Repeat it to compare several.")
-@click.option("--count", type=click.IntRange(min=1), default=100, show_default=True, help="How many lines to hide.")
+@click.option("--model", "models", multiple=True, help="Measure this model. Repeat it to compare several.")
+@click.option("--count", type=click.IntRange(min=1), default=100, show_default=True, help="Hide this many lines.")
 @click.option("--seed", type=int, default=0, show_default=True, help="Another number hides other lines.")
-@click.option("--output", metavar="FILE", help="Where to write the HTML page. Default: Moorline's cache folder.")
+@click.option("--output", metavar="FILE", help="Write the HTML page here, not in Moorline's cache folder.")
 @_json
 def evaluate(folder: str | None, root: str | None, **options: Any) -> None:
-    """Measure completions on your own code, with and without retrieval."""
+    """Measure completions on your own code.
+
+    It hides lines, and asks for them again with and without retrieval.
+    """
     from moorline_server.cli.evaluating import run
 
     run(folder or root, **options)
 
 
-@commands.command()
+@commands.command(epilog=_examples("models", "models fetch qwen2.5-coder-1.5b"))
 @click.argument("action", type=click.Choice(["list", "fetch", "remove"]), default="list")
 @click.argument("name", required=False)
 @_root
@@ -164,21 +187,24 @@ def models(action: str, name: str | None, root: str | None, as_json: bool) -> No
     run(action, name or "", as_json=as_json)
 
 
-@commands.command()
+@commands.command(epilog=_examples("doctor", "doctor --model smollm2-135m"))
 @_root
 @_model
 @_json
 def doctor(**options: Any) -> None:
-    """Check the build, the model, the index and the watcher."""
+    """Check the install, the model and the index."""
     from moorline_server.cli.doctor import run
 
     run(**options)
 
 
-@commands.command()
+@commands.command(epilog=_examples("mcp --root ~/shop"))
 @_root
 def mcp(root: str | None) -> None:
-    """Serve search and symbol lookups to a coding agent, over standard input and output."""
+    """Serve lookups to a coding agent.
+
+    The agent starts it, and speaks MCP to it over standard input and output.
+    """
     from moorline_server.cli.agents import run
 
     run(root)
