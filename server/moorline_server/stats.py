@@ -1,0 +1,108 @@
+"""What Moorline has done for the user on this machine. Counts only, never text, and they go nowhere else."""
+
+import contextlib
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from moorline_indexer.errors import MoorlineError, first_line
+from moorline_indexer.spec import index_home
+
+SUGGESTIONS, NEXT_EDITS = "suggestions", "next_edits"
+NOTHING_YET = "Nothing has been counted yet. Suggestions and next edits are counted as you work in an editor."
+_WAIT = "wait "  # then milliseconds: a histogram, so that percentiles can be had from counts
+# Another server holds the lock only to add a few rows.
+_LOCK_SECONDS = 2.0
+_TABLE = (
+    "CREATE TABLE IF NOT EXISTS counts (feature TEXT, source TEXT, language TEXT, name TEXT, value INTEGER, "
+    "PRIMARY KEY (feature, source, language, name))"
+)
+_HEADINGS = {
+    SUGGESTIONS: {
+        "model": "Model", "language": "Language", "shown": "Shown", "taken": "Taken", "keys_saved": "Keys saved",
+        "wait_p50_ms": "Median wait, ms", "wait_p95_ms": "95th percentile, ms",
+    },
+    NEXT_EDITS: {"rule": "Rule", "language": "Language", "shown": "Shown", "taken": "Taken", "dismissed": "Dismissed"},
+}  # fmt: skip
+_TITLES = {SUGGESTIONS: "Suggestions", NEXT_EDITS: "Next edits"}
+
+
+class Count(NamedTuple):
+    """The name of one count."""
+
+    feature: str
+    source: str  # a model's name, or a rule's
+    language: str
+    name: str
+
+
+def wait_name(seconds: float) -> str:
+    """The count that a wait adds to. Two significant figures keep the histogram small."""
+    return f"{_WAIT}{float(f'{1_000 * seconds:.2g}'):.0f}"
+
+
+def stats_file() -> Path:
+    return index_home() / "stats.sqlite"
+
+
+def add(counts: Mapping[Count, int]) -> None:
+    """Safe while other processes add theirs."""
+    with _database() as database:
+        database.executemany(
+            "INSERT INTO counts VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = value + excluded.value",
+            [(*count, value) for count, value in counts.items()],
+        )
+
+
+def reset() -> None:
+    """Removing the file, and not just its rows, also mends one that is damaged."""
+    with contextlib.suppress(FileNotFoundError):
+        stats_file().unlink()
+
+
+def report() -> dict[str, list[dict[str, Any]]]:
+    """For each feature, a row for each model or rule and language, the most shown first."""
+    groups: defaultdict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
+    if stats_file().exists():
+        with _database() as database:
+            for feature, source, language, name, value in database.execute("SELECT * FROM counts"):
+                groups[feature, source, language][name] = value
+    found: dict[str, list[dict[str, Any]]] = {feature: [] for feature in _HEADINGS}
+    for (feature, source, language), counts in sorted(groups.items(), key=lambda group: -group[1]["shown"]):
+        waits = {f"wait_p{share}_ms": _percentile(counts, share) for share in (50, 95)}
+        known = {"model": source, "rule": source, "language": language, **waits}
+        if feature in found:  # a later release may count more
+            found[feature].append({key: known.get(key, counts[key]) for key in _HEADINGS[feature]})
+    return found
+
+
+def tables_of(found: Mapping[str, list[dict[str, Any]]]) -> Iterator[tuple[str, list[list[str]]]]:
+    """A report as text: each feature that has counts, with its title and its rows, the headings first."""
+    for feature, rows in found.items():
+        if rows:
+            cells = [[f"{it:,}" if isinstance(it, int) else it or "" for it in row.values()] for row in rows]
+            yield _TITLES[feature], [list(_HEADINGS[feature].values()), *cells]
+
+
+def _percentile(counts: Counter[str], share: int) -> int | None:
+    waits = sorted((int(name.removeprefix(_WAIT)), value) for name, value in counts.items() if name.startswith(_WAIT))
+    rank = sum(value for _, value in waits) * share / 100
+    for milliseconds, value in waits:
+        if (rank := rank - value) <= 0:
+            return milliseconds
+    return None
+
+
+@contextlib.contextmanager
+def _database() -> Iterator[sqlite3.Connection]:
+    file = stats_file()
+    try:
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with contextlib.closing(sqlite3.connect(file, timeout=_LOCK_SECONDS)) as database, database:
+            database.execute(_TABLE)
+            yield database
+    except (OSError, sqlite3.Error) as error:
+        remedy = "`moorline stats --reset` starts them afresh"
+        raise MoorlineError(f"The statistics in {file} cannot be used ({first_line(error)}). {remedy}.") from error
