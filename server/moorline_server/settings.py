@@ -133,7 +133,10 @@ def _located(name: str, value: object, base: Path) -> object:
     if isinstance(value, str):
         is_path = value.startswith((".", "~")) or value.lower().endswith(".gguf")
         if name in _FOLDERS or (name in _MODELS and is_path):
-            return os.path.realpath(base / os.path.expanduser(value))
+            path = base / os.path.expanduser(value)
+            if name == "environment" and os.path.isfile(path):  # an environment's interpreter is a link out of it
+                return os.path.join(os.path.realpath(path.parent), path.name)
+            return os.path.realpath(path)
     return value
 
 

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -19,6 +21,15 @@ def test_later_sources_win(root, monkeypatch):
     assert read_settings(root, {"eagerness": "high"}).settings == Settings(
         model="smollm2-360m", threads=2, eagerness=0.8
     )
+
+
+def test_an_editors_interpreter_is_not_followed_out_of_its_environment_and_yields_to_a_file(root):
+    (python := root / "chosen" / "bin" / "python").parent.mkdir(parents=True)
+    python.symlink_to(sys.executable)
+    given = {"fallbacks": {"environment": str(python)}, "threads": 3}
+    assert read_settings(root, given).settings == Settings(threads=3, environment=str(python))
+    (root / "moorline.toml").write_text('environment = "own"')
+    assert read_settings(root, given).settings.environment == str(root / "own")
 
 
 @pytest.mark.parametrize(
