@@ -198,6 +198,19 @@ def doctor(**options: Any) -> None:
     run(**options)
 
 
+@commands.command(epilog=_examples("stats", "stats --reset"))
+@click.option("--reset", is_flag=True, help="Set every count back to zero.")
+@_json
+def stats(reset: bool, as_json: bool) -> None:
+    """Show what Moorline has saved you on this machine.
+
+    It counts the keys saved, the suggestions and next edits taken, and the waits.
+    """
+    from moorline_server.cli.stats import run
+
+    run(reset=reset, as_json=as_json)
+
+
 @commands.command(epilog=_examples("mcp --root ~/shop"))
 @_root
 def mcp(root: str | None) -> None:
