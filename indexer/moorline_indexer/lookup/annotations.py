@@ -14,11 +14,15 @@ from moorline_indexer.syntax.parsing import parse_expression, text_of
 if TYPE_CHECKING:
     from moorline_indexer.lookup.inference import Inference, Place
 
+# `X[T]` is a `T`, for each of these.
 _TRANSPARENT = ("Optional", "ClassVar", "Final", "Annotated", "Required", "NotRequired", "ReadOnly", "InitVar")
+# These name no class whose members could be listed.
 _SAYS_NOTHING = ("Any", "object", "Callable", "Literal", "TypeAlias", "Final", "ClassVar", "TypeGuard")
 
 
 class Annotations:
+    """Reads annotations, their aliases and their type arguments. Valid as long as its `Inference`."""
+
     def __init__(self, inference: Inference) -> None:
         self._inference = inference
 

@@ -7,22 +7,28 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from moorline_indexer.lookup.containers import member_names
-from moorline_indexer.lookup.scopes import Binding, reaching
+from moorline_indexer.lookup.scopes import Binding, Scope, reaching
 from moorline_indexer.lookup.values import BuiltinFunction, Class, Unknown, Values
 from moorline_indexer.syntax.parsing import text_of
 
 _ADDS_NO_MEMBERS = re.compile(r"(?:\w+\.)?(?:object|ABC|Generic|Protocol)\b|metaclass *= *(?:abc\.)?ABCMeta$|#")
+# Any other decorator may add members.
 _PLAIN_DECORATORS = ("dataclass", "final", "total_ordering", "runtime_checkable", "deprecated")
-_MAKES_MEMBERS = re.compile(
-    rb"def __getattr(?:ibute)?__|setattr(?:__)?\((?:self|cls)\b|__dict__(?:\[|\.update| =)|vars\(self"
-)
+# With one of these in its body, a class may have members that it does not spell out.
+_MAKES_MEMBERS = (
+    b"__getattr__", b"__getattribute__", b"setattr(", b"__setattr__(", b"__dict__", b"vars(self", b"locals()",
+    b"update_wrapper(", b"wraps(", b".__class__ =", b"exec(",
+)  # fmt: skip
 _USED_MEMBER = re.compile(r"\b(?:self|cls)\.(\w+)")
-_SLOTS = re.compile(r"__slots__ *= *([(\[{][^)\]}]*)")
+# What a class has from `type` and `ABCMeta`.
+_OF_A_CLASS = ("__dict__", "__name__", "__qualname__", "__module__", "__annotations__", "mro", "register")
 _OBJECT = member_names("object") or frozenset()
 
 
 @dataclass(frozen=True)
 class Lineage:
+    """A class with all its bases."""
+
     classes: tuple[Class, ...]  # in method resolution order, starting with the class itself
     builtin_members: frozenset[str] = _OBJECT
     is_whole: bool = True  # every base was found
@@ -30,7 +36,7 @@ class Lineage:
 
 
 class Classes:
-    """Valid until the sources change."""
+    """The bases and members of classes. Valid until the sources change."""
 
     def __init__(self, infer_base: Callable[[Node, Binding], Values]) -> None:
         self._infer_base = infer_base
@@ -62,16 +68,22 @@ class Classes:
             body = ancestor.binding.body
             names.update(body.contents.names, body.instance_attributes)
             is_closed &= all(name in _PLAIN_DECORATORS for name in ancestor.binding.decorators)
-            is_closed &= not _MAKES_MEMBERS.search(body.node.text or b"")
+            is_closed &= not _may_make_members(body)
         return names, is_closed
 
     def implied_members(self, cls: Class) -> set[str]:
-        """Members with no definition to go to: built-in ones, slots, and what a mixin expects of its host."""
+        """Members with no definition to go to: built-in ones and slots."""
         lineage = self.lineage(cls)
-        names = {*lineage.builtin_members, "__dict__", "__name__", "__qualname__", "__module__", "__annotations__"}
-        for ancestor in lineage.classes:
-            text = text_of(ancestor.binding.source)
-            names.update(_USED_MEMBER.findall(text), re.findall(r"\w+", " ".join(_SLOTS.findall(text))))
+        slots = (it.source for base in lineage.classes for it in base.binding.body.contents.names.get("__slots__", []))
+        return {*lineage.builtin_members, *_OF_A_CLASS, *re.findall(r"\w+", " ".join(map(text_of, slots)))}
+
+    def expected_members(self, cls: Class) -> set[str]:
+        """What the methods use, as a mixin does of its host, and what the class's module assigns to it later."""
+        names: set[str] = set()
+        for ancestor in self.lineage(cls).classes:
+            binding = ancestor.binding
+            names.update(_USED_MEMBER.findall(text_of(binding.source)))
+            names.update(it.name for _, it in binding.scope.contents.attributes)
         return names
 
     def _trace(self, cls: Class) -> Lineage:
@@ -83,9 +95,11 @@ class Classes:
             values = () if node.type == "keyword_argument" else self._infer_base(node, cls.binding)
             known = [value for value in values if isinstance(value, Class) and value != cls]
             if known:
-                bases.append(self.lineage(known[0]))
+                bases += map(self.lineage, known)
+                bases += [Lineage((), is_whole=False)] * (len(known) < len(values))
             elif values and isinstance(values[0], BuiltinFunction):
-                bases.append(Lineage((), member_names(values[0].name) or _OBJECT))
+                # The instances of a metaclass are classes, with members of their own.
+                bases.append(Lineage((), member_names(values[0].name) or _OBJECT, is_whole=values[0].name != "type"))
             else:
                 bases.append(Lineage((), is_whole=False, has_foreign_base=Unknown(is_foreign=True) in values))
         # Keeping each class's last place gives C3's order for all but contrived hierarchies.
@@ -96,6 +110,12 @@ class Classes:
             all(base.is_whole for base in bases),
             any(base.has_foreign_base for base in bases),
         )
+
+
+def _may_make_members(body: Scope) -> bool:
+    text, name = body.node.text or b"", body.binding.name if body.binding else ""
+    is_set_from_outside = f"setattr({name}," in body.module.text
+    return body.module.is_stub or "Mixin" in name or is_set_from_outside or any(it in text for it in _MAKES_MEMBERS)
 
 
 def _may_be_assigned(declared: list[Binding]) -> bool:

@@ -20,6 +20,11 @@ ANNOTATED_CONTAINERS = {
         "iterable",
     ),
 }  # fmt: skip
+# What Python 3.12 to 3.14 added, since Moorline may run on an older one than the project.
+_NEWER_MEMBERS = {
+    "int": ("is_integer",), "bool": ("is_integer",), "float": ("from_number",), "complex": ("from_number",),
+    "bytearray": ("resize",), "memoryview": ("count", "index"),
+}  # fmt: skip
 _TEXT: Values = (Builtin("str"),)
 _TEXT_METHODS = ("join", "format", "strip", "lstrip", "rstrip", "lower", "upper", "replace", "removeprefix")
 
@@ -27,7 +32,12 @@ _TEXT_METHODS = ("join", "format", "strip", "lstrip", "rstrip", "lower", "upper"
 def member_names(name: str) -> frozenset[str] | None:
     """The members of a built-in class, or None if `name` is not one."""
     kind = getattr(builtins, name, None)
-    return frozenset(dir(kind)) if isinstance(kind, type) else None
+    return frozenset((*dir(kind), *_NEWER_MEMBERS.get(name, ()))) if isinstance(kind, type) else None
+
+
+def is_exception(name: str) -> bool:
+    kind = getattr(builtins, name, None)
+    return isinstance(kind, type) and issubclass(kind, BaseException)
 
 
 def items_of(container: Builtin) -> Values:

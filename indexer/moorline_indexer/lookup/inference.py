@@ -11,6 +11,7 @@ from tree_sitter import Node
 from moorline_indexer.lookup import containers
 from moorline_indexer.lookup.annotations import Annotations
 from moorline_indexer.lookup.classes import Classes
+from moorline_indexer.lookup.fixtures import fixture_for
 from moorline_indexer.lookup.names import Names, Target
 from moorline_indexer.lookup.narrowing import narrowed_to
 from moorline_indexer.lookup.scopes import CAUGHT, COMPREHENSIONS, ENTERED, ITEM, Binding, Module, Scope, Step
@@ -34,6 +35,11 @@ from moorline_indexer.syntax.parsing import text_of
 
 # Deep enough for real chains of calls and aliases, and well inside Python's own limit on recursion.
 _MAX_DEPTH = 40
+# Any other decorator may make a call return something else than the function does.
+_KEEP_THE_RESULT = frozenset({
+    "staticmethod", "classmethod", "property", "cached_property", "abstractmethod", "override", "final", "cache",
+    "lru_cache", "contextmanager", "asynccontextmanager", "fixture", "deprecated", "wraps",
+})  # fmt: skip
 _LITERALS = {
     "concatenated_string": "str", "integer": "int", "float": "float", "true": "bool", "false": "bool",
     "dictionary": "dict", "dictionary_comprehension": "dict", "set": "set", "set_comprehension": "set",
@@ -46,6 +52,7 @@ class Place:
 
     scope: Scope
     at: Node | None
+    assumed: tuple[Binding, ...] = ()  # imports that the file does not have yet
 
     def enclosing_class(self) -> Class | None:
         scope: Scope | None = self.scope
@@ -55,7 +62,7 @@ class Place:
 
 
 class Inference:
-    """Valid until the sources change."""
+    """The values of expressions and bindings, each worked out once. Valid until the sources change."""
 
     def __init__(self, names: Names) -> None:
         self.names = names
@@ -73,8 +80,7 @@ class Inference:
             name = text_of(node.child_by_field_name("attribute"))
             owners = self.infer(node.child_by_field_name("object"), place)
             return [target for owner in owners for target in self.member_targets(owner, name)]
-        bindings = self.names.lookup(text_of(node), place.scope, place.at)
-        return [target for binding in bindings for target in self.names.follow(binding)]
+        return [target for binding in self._lookup(text_of(node), place) for target in self.names.follow(binding)]
 
     def member_targets(self, owner: Value, name: str) -> list[Target]:
         match owner:
@@ -157,9 +163,12 @@ class Inference:
             name = text_of(node.child_by_field_name("attribute"))
             return union(self.member(owner, name) for owner in self.infer(node.child_by_field_name("object"), place))
         name = text_of(node)
-        if bindings := self.names.lookup(name, place.scope, place.at):
+        if bindings := self._lookup(name, place):
             return self._values_of(list(bindings), None)
         return (BuiltinFunction(name),) if hasattr(builtins, name) else UNKNOWN
+
+    def _lookup(self, name: str, place: Place) -> list[Binding]:
+        return self.names.lookup(name, place.scope, place.at) or [it for it in place.assumed if it.name == name]
 
     def _narrowed(self, node: Node, place: Place) -> Values:
         tested = narrowed_to(text_of(node), place.at) if place.at and place.scope.parent else None
@@ -201,6 +210,8 @@ class Inference:
         return values
 
     def _parameter(self, binding: Binding) -> Values:
+        if fixture := fixture_for(binding, self.names):
+            return self._provided_by(fixture)
         method, owner = binding.scope.binding, binding.scope.parent
         if not (method and owner and owner.is_class and owner.binding) or binding is not binding.scope.parameters[0]:
             return UNKNOWN
@@ -208,6 +219,10 @@ class Inference:
             return UNKNOWN
         takes_class = "classmethod" in method.decorators or method.name in ("__new__", "__init_subclass__")
         return (Class(owner.binding) if takes_class else Instance(Class(owner.binding)),)
+
+    def _provided_by(self, fixture: Binding) -> Values:
+        values = union(_awaited(value, or_itself=True) for value in self._returned(Function(fixture)))
+        return union(self._step(value, ITEM) for value in values) if fixture.body.contents.yields else values
 
     def _step(self, value: Value, step: Step) -> Values:
         if isinstance(value, Unknown):
@@ -266,14 +281,23 @@ class Inference:
 
     def _returned(self, function: Function) -> Values:
         body = function.binding.body
-        text = body.node.text or b""
+        text, yields = body.node.text or b"", body.contents.yields
         if annotation := body.node.child_by_field_name("return_type"):
             values = self.annotations.read(annotation, Place(function.binding.scope, None), function.owner)
-        elif b"yield" in text:
+        elif yields:
+            values = (Builtin("iterable", (union(self._yielded_by(it, body, function.owner) for it in yields),)),)
+        elif b"yield" in text and not body.contents.returns:
             values = UNKNOWN
         else:
             values = union(self._returned_by(node, body, function.owner) for node in body.contents.returns) or UNKNOWN
-        return (Builtin("awaitable", (values,)),) if text.startswith(b"async") and b"yield" not in text else values
+        if text.startswith(b"async") and not yields:
+            values = (Builtin("awaitable", (values,)),)
+        return values if _KEEP_THE_RESULT.issuperset(function.binding.decorators) else union((values, UNKNOWN))
+
+    def _yielded_by(self, node: Node, body: Scope, owner: Class | None) -> Values:
+        values = union(self._returned_by(child, body, owner) for child in node.named_children[:1])
+        is_delegated = any(child.type == "from" for child in node.children)
+        return union(self._step(value, ITEM) for value in values) if is_delegated else values
 
     def _returned_by(self, node: Node, body: Scope, owner: Class | None) -> Values:
         if owner and (text_of(node) == "self" or text_of(node).startswith("cls(")):

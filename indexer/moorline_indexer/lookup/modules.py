@@ -1,26 +1,33 @@
 """Find the module that an import names, as Python would, without knowing the user's `sys.path`."""
 
 import posixpath
-import sys
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 
+from moorline_indexer.lookup.environment import Environment
 from moorline_indexer.lookup.scopes import Module
 from moorline_indexer.lookup.sources import Sources, is_in_workspace
+from moorline_indexer.lookup.typeshed import standard_modules, stubs_folder
 
+# In the order in which they are tried. Source comes before its stub, since it is what a reader wants to see.
 _ENDINGS = ("/__init__.py", "/__init__.pyi", ".py", ".pyi")
+_COMPILED = (".so", ".pyd")
 
 
 class Modules:
-    """Valid until the sources change."""
+    """The modules of the workspace and of its environment. Valid until the sources change."""
 
-    def __init__(self, sources: Sources, root_name: str, libraries: Sequence[str]) -> None:
-        self._sources, self._root_name, self._libraries = sources, root_name, libraries
+    def __init__(self, sources: Sources, root: Path, environment: Environment) -> None:
+        self._sources, self._root, self._root_name, self._environment = sources, root, root.name, environment
+        self.standard_names = standard_modules(environment.version)
         self._found: dict[tuple[str, str], Module | None] = {}
+        self._compiled: dict[str, set[str]] = {}
+        self._stubs: dict[str, Module | None] = {}
 
     @property
     def knows_installed_packages(self) -> bool:
-        return len(self._libraries) > 1
+        return bool(self._environment.packages)
 
     def find(self, name: str, importer: Module) -> Module | None:
         """`name` is as written, with the dots of a relative import."""
@@ -35,13 +42,31 @@ class Modules:
 
     def submodule_names(self, package: Module) -> set[str]:
         entries = (entry for folder in self._portions(package) for entry in self._sources.names_in(folder))
-        stems = (entry.partition(".")[0] for entry in entries if "." not in entry or entry.endswith(_MODULE_FILES))
-        return {stem for stem in stems if stem.isidentifier()} - {"__init__", "__pycache__"}
+        stems = (entry.partition(".")[0] for entry in entries if "." not in entry or entry.endswith(_ENDINGS))
+        compiled = self._compiled_in(package.folder) if package.folder is not None else ()
+        return {stem for stem in (*stems, *compiled) if stem.isidentifier()} - {"__init__", "__pycache__"}
 
     def top_level_names(self, importer: Module) -> set[str]:
-        folders = [*self._roots(posixpath.dirname(importer.path)), *self._package_roots, *self._libraries[1:]]
+        folders = [*self._roots(posixpath.dirname(importer.path)), *self._package_roots, *self._installed]
         names = {name for folder in folders for name in self.submodule_names(Module(folder, None))}
-        return names | sys.stdlib_module_names | ({self._root_name} if self._is_package("") else set())
+        names |= {name.partition(".")[0] for name, _ in self._environment.editable}
+        return names | self.standard_names | ({self._root_name} if self._is_package("") else set())
+
+    def stub_of(self, module: Module) -> Module | None:
+        """The stub of a module that has source: the one beside it, in a `-stubs` package, or in typeshed."""
+        if module.path not in self._stubs:
+            stem, stubs = module.path.removesuffix(".py"), [module.path + "i"]
+            for folder in (*self._environment.packages, self._environment.standard_library):
+                if stem.startswith(folder + "/"):
+                    inner = stem[len(folder) + 1 :].removesuffix("/__init__")
+                    top, slash, rest = inner.partition("/")
+                    is_standard = folder == self._environment.standard_library
+                    base = f"{stubs_folder()}/{inner}" if is_standard else f"{folder}/{top}-stubs{slash}{rest}"
+                    stubs += [base + ".pyi", base + "/__init__.pyi"]
+                    break
+            path = next(filter(self._sources.has_file, stubs), None) if stem != module.path else None
+            self._stubs[module.path] = self._sources.module(path) if path else None
+        return self._stubs[module.path]
 
     def dotted_name(self, path: str, importer: Module) -> str | None:
         """The shortest name by which `importer` can import a module of the workspace."""
@@ -68,20 +93,54 @@ class Modules:
         near = [self._at(root, parts) for root in self._roots(folder)]
         if file := next((module for module in near if module and not module.is_namespace), None):
             return file
-        is_standard = parts[0] in sys.stdlib_module_names
-        elsewhere = [] if is_standard else [module for root in self._package_roots if (module := self._at(root, parts))]
+        standard = self._standard(parts)
+        if standard and parts[0] in self.standard_names:
+            return standard
+        elsewhere = [module for root in self._package_roots if (module := self._at(root, parts))]
         if len(elsewhere) == 1 and not elsewhere[0].is_namespace:
             return elsewhere[0]
-        installed = [self._at(library, [parts[0] + end, *parts[1:]]) for library in self._libraries for end in _STUBS]
-        found = [module for module in ([] if is_standard else near) + installed if module]
-        return min(found, key=lambda module: module.is_namespace, default=None)
+        installed = [
+            self._at(folder, [parts[0] + end, *parts[1:]]) for end in ("", "-stubs") for folder in self._installed
+        ]
+        found = [module for module in (*near, *self._editable(parts), *installed, standard) if module]
+        return min(found, key=lambda module: (module.is_namespace, module.path.endswith(_COMPILED)), default=None)
+
+    def _standard(self, parts: Sequence[str]) -> Module | None:
+        """Typeshed stands in for what is compiled, and for what only other versions of Python have."""
+        source = self._at(self._environment.standard_library, parts) if parts[0] != "test" else None
+        return source or (self._at(stubs_folder(), parts) if parts[0] in standard_modules(None) else None)
+
+    def _editable(self, parts: list[str]) -> Iterator[Module | None]:
+        for name, path in self._environment.editable:
+            if parts[: (depth := name.count(".") + 1)] == name.split("."):
+                yield self._at(self._localized(posixpath.dirname(path)), [posixpath.basename(path), *parts[depth:]])
+
+    @cached_property
+    def _installed(self) -> list[str]:
+        return [self._localized(folder) for folder in self._environment.packages]
+
+    def _localized(self, folder: str) -> str:
+        """The project is often installed into its own environment, and must not be read as a second copy."""
+        inner = (folder + "/").removeprefix(self._root.as_posix() + "/").rstrip("/")
+        return inner if inner in self._sources.folders else folder
 
     def _at(self, folder: str, parts: Sequence[str]) -> Module | None:
         base = posixpath.join(folder, *parts)
         for ending in _ENDINGS if parts else _ENDINGS[:2]:
             if self._sources.has_file(path := base + ending if base else ending[1:]):
                 return self._sources.module(path)
-        return Module(base, None) if self._sources.names_in(base) else None
+        if self._sources.names_in(base):
+            return Module(base, None)
+        beside, stem = posixpath.split(base)
+        return Module(base + _COMPILED[0], "") if parts and stem in self._compiled_in(beside) else None
+
+    def _compiled_in(self, folder: str) -> set[str]:
+        """The index leaves compiled modules out, so those of the workspace too are looked for on the disk."""
+        if folder not in self._compiled:
+            is_there = not is_in_workspace(folder) or folder in self._sources.folders
+            entries = self._sources.names_in((self._root / folder).as_posix()) if is_there else ()
+            self._compiled[folder] = {it.partition(".")[0] for it in entries if it.endswith((*_COMPILED, ".pyx"))}
+        return self._compiled[folder]
 
     def _roots(self, folder: str) -> list[str]:
         """Where an absolute import may start: above the importer's outermost package, the root, and `src`."""
@@ -109,10 +168,6 @@ class Modules:
 
     def _is_package(self, folder: str) -> bool:
         return "__init__.py" in self._sources.names_in(folder)
-
-
-_MODULE_FILES = (".py", ".pyi", ".so", ".pyd")
-_STUBS = ("-stubs", "")
 
 
 def _ancestors(folder: str) -> Iterator[str]:

@@ -1,7 +1,5 @@
 """Follow a name through scopes, imports and re-exports to what it finally binds."""
 
-import re
-
 from tree_sitter import Node
 
 from moorline_indexer.lookup.modules import Modules
@@ -12,11 +10,10 @@ Target = Binding | Module
 
 # Real chains of re-exports are a few links long; a longer one is a cycle.
 _MAX_LINKS = 20
-_MAKES_NAMES = re.compile(r"\bglobals\(\)|\bsys\.modules\[__name__\]|\bvars\(\)|^exec\(|\b_convert_\(", re.MULTILINE)
 
 
 class Names:
-    """Valid until the sources change."""
+    """What names are bound to, across modules. Valid until the sources change."""
 
     def __init__(self, modules: Modules) -> None:
         self.modules = modules
@@ -56,7 +53,8 @@ class Names:
         # With several bindings at each link of a cycle, following them all would take for ever.
         targets = [target for binding in bindings for target in self.follow(binding, links + 2 * len(bindings) - 2)]
         submodule = None if targets else self.modules.submodule(module, name)
-        return [submodule] if submodule else targets
+        stub = None if targets or submodule else self.modules.stub_of(module)
+        return [submodule] if submodule else self.member(stub, name, links + 1) if stub else targets
 
     def globals_of(self, module: Module) -> tuple[dict[str, list[Binding]], bool]:
         """A module's names, those of its star imports included, and whether it can have no others."""
@@ -64,27 +62,26 @@ class Names:
             contents = module.scope.contents
             names: dict[str, list[Binding]] = {}
             self._exports[module] = names, False  # what a cycle of star imports finds
-            is_closed = "__getattr__" not in contents.names and not _MAKES_NAMES.search(module.text)
+            is_closed = "__getattr__" not in contents.names and not module.makes_names
             for imported in contents.star_imports:
                 origin = self.modules.find(imported.module, module)
                 theirs, are_all = self.globals_of(origin) if origin else ({}, False)
-                listed = _listed_in_all(theirs.get("__all__", []), origin)
-                names |= {name: found for name, found in theirs.items() if name in listed or _is_public(name, listed)}
-                is_closed &= are_all
+                listed, is_whole = _listed_in_all(theirs.get("__all__", []), origin)
+                are_public = not is_whole or not listed
+                names |= {
+                    name: found for name, found in theirs.items() if name in listed or (are_public and name[0] != "_")
+                }
+                names |= {name: [] for name in listed if name not in names}
+                is_closed &= are_all and not (origin and origin.is_stub)
             names |= {name: reaching(bindings, None) for name, bindings in contents.names.items()}
-            for declared in re.findall(r"^\s+global +([\w, ]+)", module.text, re.MULTILINE):
-                names |= {name: [] for name in re.findall(r"\w+", declared) if name not in names}
+            names |= {name: [] for name in module.declared_globals if name not in names}
             self._exports[module] = names, is_closed and module.scope.node.type != "ERROR"
         return self._exports[module]
 
 
-def _listed_in_all(bindings: list[Binding], module: Module | None) -> set[str]:
-    """Empty unless `__all__` is one plain list that is never added to."""
-    if len(bindings) != 1 or not bindings[0].source or not module or module.text.count("__all__") > 1:
-        return set()
-    items = [item for item in bindings[0].source.named_children if item.type != "comment"]
-    return {text_of(item).strip("\"'") for item in items} if all(item.type == "string" for item in items) else set()
-
-
-def _is_public(name: str, listed: set[str]) -> bool:
-    return not listed and not name.startswith("_")
+def _listed_in_all(bindings: list[Binding], module: Module | None) -> tuple[set[str], bool]:
+    """The names in `__all__`, and whether it is one plain list that is never added to."""
+    items = [item for it in bindings if it.source for item in it.source.named_children if item.type != "comment"]
+    listed = {text_of(item).strip("\"'") for item in items if item.type == "string"}
+    is_plain = all(item.type == "string" for item in items)
+    return listed, is_plain and module is not None and module.text.count("__all__") == 1

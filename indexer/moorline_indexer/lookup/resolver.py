@@ -7,12 +7,14 @@ from pathlib import Path
 from tree_sitter import Node
 
 from moorline_indexer.lookup import containers
-from moorline_indexer.lookup.environment import library_folders
+from moorline_indexer.lookup.environment import find_environment
+from moorline_indexer.lookup.fixtures import fixture_for
 from moorline_indexer.lookup.inference import Inference, Place
 from moorline_indexer.lookup.modules import Modules
 from moorline_indexer.lookup.names import Names, Target
 from moorline_indexer.lookup.scopes import Binding, Module
 from moorline_indexer.lookup.sources import Sources, is_in_workspace
+from moorline_indexer.lookup.subclasses import Subclasses
 from moorline_indexer.lookup.values import (
     Builtin,
     Class,
@@ -24,10 +26,12 @@ from moorline_indexer.lookup.values import (
     Value,
     Values,
 )
+from moorline_indexer.lookup.workspace_imports import WorkspaceImports
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.syntax.imports import read_imports
 from moorline_indexer.syntax.parsing import character_column, text_of
 
+# The import system sets these on every module.
 _MODULE_MEMBERS = ("__name__", "__file__", "__doc__", "__path__", "__package__", "__spec__", "__dict__")
 
 
@@ -43,10 +47,13 @@ class Location:
 
 @dataclass(frozen=True)
 class Members:
+    """The names that may follow a dot."""
+
     defined: frozenset[str] = frozenset()
     implied: frozenset[str] = frozenset()  # they exist, but have no definition to show
     is_closed: bool = False  # there can be no others
     is_foreign: bool = False  # the others belong to a library that cannot be read
+    possible: frozenset[str] = frozenset()  # a subclass has them, or the class's own code expects them
 
 
 class Resolver:
@@ -54,12 +61,14 @@ class Resolver:
 
     def __init__(self, catalog: Catalog, root: Path, environment: Path | None = None) -> None:
         self.sources = Sources(catalog)
-        self._root_name = root.name
-        self._libraries = library_folders(root, environment)
+        self._root, self._chosen = root, environment
+        self.environment = find_environment(root, environment)
+        self._generation = -1
         self._reset()
 
     def refresh(self, buffers: Mapping[str, str]) -> None:
-        if self.sources.refresh(buffers):
+        earlier, self.environment = self.environment, find_environment(self._root, self._chosen)
+        if self.sources.refresh(buffers) or self.environment != earlier:
             self._reset()
 
     def definitions(self, path: str, line: int, column: int) -> list[Location]:
@@ -92,6 +101,7 @@ class Resolver:
             frozenset().union(*(part.implied for part in parts)),
             bool(parts) and all(part.is_closed for part in parts),
             any(part.is_foreign for part in parts),
+            frozenset().union(*(part.possible for part in parts)),
         )
 
     def parameters(self, callee: Value) -> tuple[list[Binding], bool]:
@@ -110,7 +120,10 @@ class Resolver:
         return [parameter for parameter in parameters if not parameter.steps], is_plain and not takes_any
 
     def _reset(self) -> None:
-        self.modules = Modules(self.sources, self._root_name, self._libraries)
+        if self._generation != self.sources.generation:
+            self._generation, self._subclasses = self.sources.generation, Subclasses(self.sources)
+            self.imports = WorkspaceImports(self.sources.catalog)
+        self.modules = Modules(self.sources, self._root, self.environment)
         self.names = Names(self.modules)
         self.inference = Inference(self.names)
 
@@ -132,7 +145,9 @@ class Resolver:
         while owner and owner.type.endswith(("parameter", "parameters", "splat_pattern")):
             owner = owner.parent
         own = place.scope.child(owner).parameters if owner and owner.type in ("function_definition", "lambda") else []
-        return [parameter for parameter in own if parameter.node == node] or self.inference.targets(node, place)
+        return [fixture_for(it, self.names) or it for it in own if it.node == node] or self.inference.targets(
+            node, place
+        )
 
     def _imported(self, module: Module, statement: Node, node: Node) -> list[Target]:
         dotted = node.parent
@@ -153,22 +168,41 @@ class Resolver:
     def _members(self, owner: Value) -> Members:
         match owner:
             case ModuleValue(module):
-                names, is_closed = self.names.globals_of(module)
-                defined = frozenset(names) | self.modules.submodule_names(module)
-                is_readable = bool(module.text.strip()) or module.folder is not None or is_in_workspace(module.path)
-                is_foreign = not is_in_workspace(module.path) and not (is_closed and is_readable)
-                return Members(defined, frozenset(_MODULE_MEMBERS), is_closed and is_readable, is_foreign)
+                return self._module_members(module)
             case Class() | Instance() | Super():
-                cls, classes = owner if isinstance(owner, Class) else owner.of, self.inference.classes
-                members, is_closed = classes.members(cls, skip=int(isinstance(owner, Super)))
-                implied = frozenset(classes.implied_members(cls))
-                # What `super()` reaches depends on the subclass, so it is never known in full.
-                is_closed &= not isinstance(owner, Super) or bool(members)
-                return Members(frozenset(members), implied, is_closed, classes.lineage(cls).has_foreign_base)
+                return self._class_members(owner if isinstance(owner, Class) else owner.of, isinstance(owner, Super))
             case Builtin(name):
                 known = containers.member_names({"mapping": "dict", "iterable": "list"}.get(name, name))
-                return Members(implied=known or frozenset(), is_closed=containers.member_names(name) is not None)
+                # What is caught as a built-in exception is often of a subclass.
+                is_closed = containers.member_names(name) is not None and not containers.is_exception(name)
+                return Members(implied=known or frozenset(), is_closed=is_closed)
         return Members(is_foreign=isinstance(owner, Unknown) and owner.is_foreign)
+
+    def _module_members(self, module: Module) -> Members:
+        names, is_closed = self.names.globals_of(module)
+        defined, implied = frozenset(names) | self.modules.submodule_names(module), frozenset(_MODULE_MEMBERS)
+        if stub := self.modules.stub_of(module):
+            declared = self.names.globals_of(stub)[0].keys() | self.modules.submodule_names(stub)
+            implied |= declared
+        is_readable = bool(module.text.strip()) or module.folder is not None or is_in_workspace(module.path)
+        is_closed &= is_readable and not module.is_stub
+        return Members(defined, implied, is_closed, not is_in_workspace(module.path) and not is_closed)
+
+    def _class_members(self, cls: Class, skips_itself: bool) -> Members:
+        classes = self.inference.classes
+        lineage, (members, is_closed) = classes.lineage(cls), classes.members(cls, skip=int(skips_itself))
+        implied = classes.implied_members(cls).union(*map(self._declared_in_a_stub, lineage.classes))
+        below = self._subclasses.members_below(lineage) if is_closed else None
+        # What `super()` reaches depends on the subclass, so it is never known in full.
+        is_closed = below is not None and (not skips_itself or bool(members))
+        possible = frozenset(classes.expected_members(cls)).union(below or ())
+        return Members(frozenset(members), frozenset(implied), is_closed, lineage.has_foreign_base, possible)
+
+    def _declared_in_a_stub(self, cls: Class) -> set[str]:
+        """A stub also has what is compiled, and for the standard library, what other versions of Python have."""
+        stub = self.modules.stub_of(cls.binding.scope.module)
+        twins = [it for it in self.names.member(stub, cls.binding.name) if isinstance(it, Binding)] if stub else []
+        return {name for it in twins if it.kind == "class" for name in self.inference.classes.members(Class(it))[0]}
 
     def _constructor_parameters(self, cls: Class) -> tuple[list[Binding], bool]:
         lineage = self.inference.classes.lineage(cls)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from tree_sitter import Node
 
 from moorline_indexer.syntax.imports import Import, read_imports
 from moorline_indexer.syntax.languages import PYTHON
-from moorline_indexer.syntax.parsing import UnparsableError, parse, text_of
+from moorline_indexer.syntax.parsing import Reparser, UnparsableError, parse, text_of
 
 ITEM, ENTERED, CAUGHT, OPAQUE = "item", "entered", "caught", "opaque"
 Step = str | int  # how a bound value follows from its expression: one of the above, or a place in a tuple
@@ -25,16 +26,38 @@ _HOLDS_STATEMENTS = frozenset({
     "else_clause", "for_statement", "while_statement", "try_statement", "except_clause", "except_group_clause",
     "finally_clause", "with_statement", "with_clause", "with_item", "match_statement", "case_clause",
 })  # fmt: skip
+# `global_enum` and `_convert_` are how `enum` copies members into a module, as with `re.MULTILINE`.
+_MAKES_NAMES = (
+    "globals()", "vars()", "locals()[", "locals().update", "sys.modules[__name__", "setattr(sys.modules", "\nexec(",
+    "\n    exec(", "_convert_(", "global_enum",
+)  # fmt: skip
 
 
 class Module:
     """A file, or with no text a namespace package. `path` is relative to the root for the workspace's own."""
 
-    def __init__(self, path: str, text: str | None, *, being_edited: bool = False) -> None:
+    def __init__(self, path: str, text: str | None, reparser: Reparser | None = None) -> None:
+        """A file that is being edited has a `reparser`."""
         self.path, self.text = path, text or ""
         self.is_namespace = text is None
         self.scopes: dict[int, Scope] = {}
-        self._being_edited = being_edited
+        self._reparser = reparser
+
+    @property
+    def is_stub(self) -> bool:
+        """A stub, or a compiled module, shows no code, so it may hold more than it declares."""
+        return self.path.endswith((".pyi", ".so", ".pyd"))
+
+    @cached_property
+    def makes_names(self) -> bool:
+        """Whether its code may bind names that it does not spell out."""
+        return any(sign in self.text for sign in _MAKES_NAMES)
+
+    @cached_property
+    def declared_globals(self) -> frozenset[str]:
+        """The names in its `global` statements."""
+        statements = re.findall(r"global(?<=\sglobal) +((?:\w+ *,[\s\\]*)*\w+) *(?:[#;\n]|$)", self.text)
+        return frozenset(re.findall(r"\w+", " ".join(statements)))
 
     @property
     def folder(self) -> str | None:
@@ -50,7 +73,7 @@ class Module:
     @cached_property
     def scope(self) -> Scope:
         try:
-            tree = parse(self.text, PYTHON, being_edited=self._being_edited)
+            tree = self._reparser.parse(self.text) if self._reparser else parse(self.text, PYTHON)
         except UnparsableError:
             tree = parse("", PYTHON)
         return Scope(self, tree.root_node, None)
@@ -70,6 +93,8 @@ class Module:
 
 @dataclass(frozen=True, eq=False)
 class Binding:
+    """One place where a name is given a value."""
+
     name: str
     kind: str  # class, function, parameter, variable, attribute or import
     node: Node  # the name
@@ -96,14 +121,19 @@ class Binding:
 
 @dataclass
 class Contents:
+    """What a scope's own statements do, those of the scopes inside it left out."""
+
     names: defaultdict[str, list[Binding]] = field(default_factory=lambda: defaultdict(list))
     attributes: list[tuple[str, Binding]] = field(default_factory=list)  # `owner.name = ...`, with the owner
     star_imports: list[Import] = field(default_factory=list)
     returns: list[Node] = field(default_factory=list)
+    yields: list[Node] = field(default_factory=list)  # the `yield` expressions that are statements, or are assigned
     outer_names: set[str] = field(default_factory=set)  # declared global or nonlocal
 
 
 class Scope:
+    """A module, a class, a function, a lambda or a comprehension."""
+
     def __init__(self, module: Module, node: Node, parent: Scope | None) -> None:
         self.module, self.node, self.parent = module, node, parent
         self.is_class = node.type == "class_definition"
@@ -185,6 +215,8 @@ def _precedes(binding: Binding, use: Node) -> bool:
 
 
 class _Collector:
+    """One walk over a scope's statements."""
+
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         self._found = Contents()
@@ -205,7 +237,7 @@ class _Collector:
             if kind in _HOLDS_STATEMENTS or (kind not in _SCOPES and b":=" in (current.text or b"")):
                 waiting += current.named_children[::-1]
             elif kind == "assignment" and (value := current.child_by_field_name("right")):
-                waiting += [value] if value.type == "assignment" else []
+                waiting += [value] if value.type in ("assignment", "yield") else []
         for name in self._found.outer_names if self._scope.parent else ():
             self._found.names.pop(name, None)
         return self._found
@@ -219,7 +251,7 @@ class _Collector:
             while value and value.type == "assignment":
                 value = value.child_by_field_name("right")
             self._bind(part("left"), value, (), part("type"))
-        elif kind in ("import_statement", "import_from_statement"):
+        elif kind in ("import_statement", "import_from_statement", "future_import_statement"):
             for imported, name in read_imports(node):
                 if imported.name == "*":
                     self._found.star_imports.append(imported)
@@ -240,6 +272,8 @@ class _Collector:
             self._bind_all_names(node)
         elif kind == "return_statement":
             self._found.returns += node.named_children[:1]
+        elif kind == "yield" and node.is_named:
+            self._found.yields.append(node)
         elif kind in ("global_statement", "nonlocal_statement"):
             self._found.outer_names.update(map(text_of, node.named_children))
 

@@ -2,16 +2,21 @@
 
 import os
 import posixpath
-from collections import OrderedDict, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
+from cachetools import LRUCache
+
 from moorline_indexer.lookup.scopes import Module
 from moorline_indexer.store.catalog import Catalog
+from moorline_indexer.syntax.parsing import Reparser
 from moorline_indexer.workspace.reading import UnreadableError, read_source
 
 # A syntax tree takes about twenty times its text, so this keeps the cache near 80 MB.
 _MAX_CACHED_CHARACTERS = 4_000_000
+# The user goes back and forth between a few files. Each of these keeps a tree or two more.
+_MAX_REPARSERS = 3
 
 
 class Sources:
@@ -24,7 +29,8 @@ class Sources:
         self.generation = 0  # counts changes to the catalog's files
         self._version: object = None
         self._digests: dict[str, str] = {}
-        self._modules: OrderedDict[str, tuple[object, Module]] = OrderedDict()
+        self._modules = LRUCache[str, tuple[object, Module]](_MAX_CACHED_CHARACTERS, getsizeof=_size_of)
+        self._reparsers = LRUCache[str, Reparser](_MAX_REPARSERS)
 
     def refresh(self, buffers: Mapping[str, str]) -> bool:
         """Take in these buffers and the catalog's latest state. Returns whether anything has changed."""
@@ -36,10 +42,6 @@ class Sources:
         if are_files_new or buffers.keys() != self.buffers.keys():
             self.folders = _folders_of([*digests, *(path for path in buffers if is_in_workspace(path))])
         self._version, self._digests, self.buffers = version, digests, dict(buffers)
-        if has_changed:
-            size = sum(len(module.text) for _, module in self._modules.values())
-            while size > _MAX_CACHED_CHARACTERS:
-                size -= len(self._modules.popitem(last=False)[1][1].text)
         return has_changed
 
     def has_file(self, path: str) -> bool:
@@ -55,10 +57,11 @@ class Sources:
 
     def module(self, path: str) -> Module:
         version = self.version_of(path)
-        if path not in self._modules or self._modules[path][0] != version:
-            self._modules[path] = version, Module(path, self.text_of(path), being_edited=path in self.buffers)
-        self._modules.move_to_end(path)
-        return self._modules[path][1]
+        cached = self._modules.get(path)
+        if cached is None or cached[0] != version:
+            reparser = self._reparsers.setdefault(path, Reparser()) if path in self.buffers else None
+            cached = self._modules[path] = version, Module(path, self.text_of(path), reparser)
+        return cached[1]
 
     def version_of(self, path: str) -> object:
         if path in self.buffers:
@@ -79,6 +82,10 @@ class Sources:
 
 def is_in_workspace(path: str) -> bool:
     return not os.path.isabs(path)
+
+
+def _size_of(cached: tuple[object, Module]) -> int:
+    return min(len(cached[1].text) + 1, _MAX_CACHED_CHARACTERS)
 
 
 def _folders_of(paths: list[str]) -> dict[str, set[str]]:

@@ -17,27 +17,37 @@ class Unknown:
 
 @dataclass(frozen=True)
 class ModuleValue:
+    """A module, as what an import binds."""
+
     module: Module
 
 
 @dataclass(frozen=True)
 class Class:
+    """A class itself."""
+
     binding: Binding
 
 
 @dataclass(frozen=True)
 class Instance:
+    """An object of a class, or of one of its subclasses."""
+
     of: Class
 
 
 @dataclass(frozen=True)
 class Function:
+    """A function or a method that has source."""
+
     binding: Binding
     owner: Class | None = None  # the class that it was reached through
 
 
 @dataclass(frozen=True)
 class Super:
+    """What `super()` gives in a method of a class."""
+
     of: Class
 
 

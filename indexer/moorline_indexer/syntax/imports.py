@@ -9,6 +9,8 @@ from moorline_indexer.syntax.parsing import text_of
 
 @dataclass(frozen=True)
 class Import:
+    """One name that an import statement binds."""
+
     module: str  # as written, with the dots of a relative import
     name: str  # what is taken from the module: a name, "*", or nothing for `import module`
     alias: str
@@ -29,11 +31,12 @@ def read_imports(statement: Node) -> list[tuple[Import, Node]]:
     origin = statement.child_by_field_name("module_name")
     parts = statement.children_by_field_name("name")
     parts += [child for child in statement.named_children if child.type == "wildcard_import"]
+    is_future = statement.type == "future_import_statement"
     imports = []
     for part in parts:
         alias = part.child_by_field_name("alias")
         target = _dotted(part.child_by_field_name("name") or part)
-        module, name = (_dotted(origin), target) if origin else (target, "")
+        module, name = (_dotted(origin), target) if origin else ("__future__", target) if is_future else (target, "")
         imports.append((Import(module, name, text_of(alias), part.start_point[0] + 1), alias or part))
     return imports
 

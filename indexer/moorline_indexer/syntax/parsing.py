@@ -2,6 +2,8 @@
 
 import re
 import time
+from bisect import bisect_left
+from functools import partial
 
 from tree_sitter import Node, Parser, Tree
 
@@ -12,7 +14,9 @@ from moorline_indexer.syntax.repair import repair
 MAX_INDENT_LEVELS = 200
 # Ordinary files of the largest size that is read parse in under a second.
 MAX_PARSE_SECONDS = 5.0
+# A longer receiver is a table of data, whose type is not worth the time.
 _MAX_EXPRESSION_CHARACTERS = 2_000
+# The parser is fed in pieces, so that the deadline is also looked at while it only scans.
 _READ_SIZE = 65_536
 _DEEP_INDENT = re.compile(rb"\n[ \t\f]*\t[ \t\f]*|\n[ \f]{%d,}" % (MAX_INDENT_LEVELS // 2))
 
@@ -23,15 +27,44 @@ class UnparsableError(Exception):
 
 def parse(text: str, language: Language, *, being_edited: bool = False) -> Tree:
     """A tree whose nodes stand at the lines and columns of `text`, even where that is broken code."""
-    tree = _parse_within_limits(source := text.encode(), language)
-    # A line that ends in a dot joins the next one without an error, so an edited file is looked at for those.
-    dots = (dot.start() for dot in re.finditer(rb"\.\n", source if being_edited else b""))
-    dangles = any((it := tree.root_node.descendant_for_byte_range(at, at + 1)) and it.type == "." for at in dots)
-    if language is PYTHON and (tree.root_node.has_error or dangles) and (repaired := repair(text)) != text:
-        second = _parse_within_limits(repaired.encode(), language)
-        if tree.root_node.has_error or not second.root_node.has_error:
-            return second
-    return tree
+    if language is PYTHON:
+        return Reparser().parse(text, being_edited=being_edited)
+    return _parse_within_limits(text.encode(), language)
+
+
+class Reparser:
+    """Parses one Python file as it is edited, each time reusing what has not changed. For one thread."""
+
+    def __init__(self) -> None:
+        self._last: dict[bool, tuple[bytes, Tree]] = {}  # by whether the text was repaired
+        self._had_dangling_dot = False
+
+    def parse(self, text: str, *, being_edited: bool = True) -> Tree:
+        tree, changed = self._parse(source := text.encode(), is_repaired=False)
+        # A line that ends in a dot joins the next one without an error, so an edited file is looked at for those.
+        start, end = (0, len(source)) if self._had_dangling_dot else (max(0, changed.start - 1), changed.stop + 1)
+        dots = (dot.start() for dot in re.compile(rb"\.\n").finditer(source if being_edited else b"", start, end))
+        nodes = (tree.root_node.descendant_for_byte_range(at, at + 1) for at in dots)
+        self._had_dangling_dot = any(node and node.type == "." for node in nodes)
+        if (tree.root_node.has_error or self._had_dangling_dot) and (repaired := repair(text)) != text:
+            second, _ = self._parse(repaired.encode(), is_repaired=True)
+            if tree.root_node.has_error or not second.root_node.has_error:
+                return second
+        return tree
+
+    def _parse(self, source: bytes, *, is_repaired: bool) -> tuple[Tree, range]:
+        """The tree, and the bytes that are new in it."""
+        earlier, changed = None, range(len(source))
+        if last := self._last.get(is_repaired) or self._last.get(False):
+            old, earlier = last[0], last[1].copy()
+            start = _shared_start(old, source)
+            kept = _shared_start(old[start:][::-1], source[start:][::-1])
+            old_end, changed = len(old) - kept, range(start, len(source) - kept)
+            points = _point(old, start), _point(old, old_end), _point(source, changed.stop)
+            earlier.edit(start, old_end, changed.stop, *points)
+        tree = _parse_within_limits(source, PYTHON, earlier)
+        self._last[is_repaired] = source, tree
+        return tree, changed
 
 
 def parse_expression(text: str) -> Node | None:
@@ -56,7 +89,17 @@ def last_row(node: Node) -> int:
     return row - 1 if column == 0 and row > node.start_point[0] else row
 
 
-def _parse_within_limits(source: bytes, language: Language) -> Tree:
+def _shared_start(one: bytes, other: bytes) -> int:
+    """How many bytes the two have in common at their start."""
+    sizes = range(1, min(len(one), len(other)) + 1)
+    return bisect_left(sizes, True, key=lambda size: not one.startswith(memoryview(other)[:size]))
+
+
+def _point(source: bytes, offset: int) -> tuple[int, int]:
+    return source.count(b"\n", 0, offset), offset - source.rfind(b"\n", 0, offset) - 1
+
+
+def _parse_within_limits(source: bytes, language: Language, earlier: Tree | None = None) -> Tree:
     if len(set(_DEEP_INDENT.findall(source))) > MAX_INDENT_LEVELS // 2:
         raise UnparsableError(f"has more than {MAX_INDENT_LEVELS} levels of indentation")
     parser = Parser(grammar_of(language))
@@ -69,7 +112,8 @@ def _parse_within_limits(source: bytes, language: Language) -> Tree:
         return time.thread_time() >= deadline
 
     try:
-        tree = parser.parse(read, progress_callback=is_late)
+        parse_anew = partial(parser.parse, read, progress_callback=is_late)
+        tree = parse_anew(earlier) if earlier else parse_anew()
     except ValueError:
         tree = None
     if tree is None or is_late():

@@ -3,23 +3,39 @@
 import builtins
 import keyword
 import re
-import sys
 from collections import Counter
+from dataclasses import replace
 from functools import cached_property
 
 from moorline_indexer.lookup.inference import Place
 from moorline_indexer.lookup.resolver import Members, Resolver
 from moorline_indexer.lookup.scopes import Binding, Module
-from moorline_indexer.lookup.values import FOREIGN, UNKNOWN, ModuleValue, Values
+from moorline_indexer.lookup.sources import is_in_workspace
+from moorline_indexer.lookup.values import UNKNOWN, ModuleValue, Values
 from moorline_indexer.syntax.languages import PYTHON
 from moorline_indexer.syntax.lexer import indentation, lex
 from moorline_indexer.syntax.parsing import parse_expression, text_of
-from moorline_indexer.words import names_in
+from moorline_indexer.words import IDENTIFIER
 from moorline_server.analysis.context import CursorContext
+from moorline_server.analysis.name_set import NameSet
+from moorline_server.analysis.python.importer import Importer
+from moorline_server.analysis.python.occurrences import Occurrences
+from moorline_server.analysis.python.slots import names_bound_in
 from moorline_server.analysis.semantics import Signature
 from moorline_server.analysis.slots import Role, Slot
 
-PYTHON_NAMES = frozenset({*dir(builtins), *keyword.kwlist, *keyword.softkwlist, "__file__", "__class__", "__path__"})
+# Besides the built-ins of the Python that runs Moorline: those of other systems and versions, and implicit names.
+_ALWAYS_THERE = frozenset({
+    *dir(builtins), *keyword.kwlist, *keyword.softkwlist, "type", "WindowsError", "PythonFinalizationError",
+    "reveal_type", "__file__", "__class__", "__path__", "__builtins__", "__annotations__", "__qualname__", "__module__",
+    "__cached__",
+})  # fmt: skip
+# IPython adds these, in a notebook and in a script that is run cell by cell.
+_IN_A_NOTEBOOK = frozenset({"display", "get_ipython", "In", "Out"})
+# A test of a value's type, or a comprehension's `for`, stands within this many lines of where it matters.
+_NEARBY_LINES = 40
+# A longer function is generated, and reading it at each line would be slow.
+_MAX_FUNCTION_CHARACTERS = 20_000
 
 
 class Facts:
@@ -28,9 +44,12 @@ class Facts:
     def __init__(self, resolver: Resolver, context: CursorContext) -> None:
         self._resolver = resolver
         self.module = resolver.sources.module(context.path)
-        self._row = context.row
+        self._row, self._context = context.row, context
+        self.importer = Importer(resolver, self.module)
+        self.occurrences = Occurrences(self.module, context.row, resolver.names)
         self._members: dict[tuple[Role, str], Members] = {}
         self._signatures: dict[str, Signature] = {}
+        self._places: dict[str, Place] = {}
         self._kinds: dict[str, frozenset[str]] = {}
 
     @cached_property
@@ -49,6 +68,23 @@ class Facts:
     def global_names(self) -> frozenset[str]:
         return frozenset(self._resolver.names.globals_of(self.module)[0])
 
+    @cached_property
+    def in_scope(self) -> NameSet:
+        """With what the rest of the cursor's statement binds, as in `[row for row in rows]`."""
+        context, text = self._context, self.module.text
+        below = self.module.lines[self._row + 1 : self._row + _NEARBY_LINES] if context.lexed.brackets else []
+        rest = re.split(r"\n\s*\n", "\n".join([context.line_suffix, *below]), maxsplit=1)[0]
+        later = names_bound_in("\n".join(re.findall(r"\bfor [^\n]*? in\b(?![^\n]*:$)", rest, re.MULTILINE)))
+        is_a_notebook = ".ipynb" in context.path or text.startswith("# %%") or "\n# %%" in text
+        return NameSet(
+            _ALWAYS_THERE.union(self.local_names, self.global_names, later, _IN_A_NOTEBOOK if is_a_notebook else ())
+        )
+
+    @property
+    def may_import(self) -> bool:
+        """False where a star import that cannot be followed may already have brought the name in."""
+        return self.knows_all_globals or not self.module.scope.contents.star_imports
+
     @property
     def knows_all_globals(self) -> bool:
         """False after a star import that cannot be followed, for one."""
@@ -58,7 +94,7 @@ class Facts:
     def unused_locals(self) -> frozenset[str]:
         """Bound in this function and never read: what the next line is likely to need."""
         scope = self.place.scope
-        if not scope.is_function:
+        if not scope.is_function or scope.node.end_byte - scope.node.start_byte > _MAX_FUNCTION_CHARACTERS:
             return frozenset()
         counts = Counter(re.findall(r"(?<![\w.])\w+", lex(text_of(scope.node), PYTHON).code))
         return frozenset(name for name in scope.contents.names if counts[name] == 1) - {"self", "cls"}
@@ -66,36 +102,30 @@ class Facts:
     @cached_property
     def unused_globals(self) -> frozenset[str]:
         """Imported, or private to the module, and never read."""
-        counts = Counter(re.findall(r"(?<![\w.])\w+", lex(self.module.text, PYTHON).code))
-        scopes = self.place.scope.visible()
-        bindings = (found[0] for scope in scopes for found in scope.contents.names.values() if not scope.is_class)
+        scopes = (scope for scope in self.place.scope.visible() if not scope.is_class)
+        bindings = (found[0] for scope in scopes for found in scope.contents.names.values() if len(found) == 1)
         return frozenset(
-            binding.name
-            for binding in bindings
-            if counts[binding.name] == 1 and (binding.imported or (binding.name[0] == "_" and not binding.scope.parent))
-        ) - {"__all__", "__getattr__"}
+            it.name
+            for it in bindings
+            if (it.imported.module != "__future__" if it.imported else it.name[0] == "_" and not it.scope.parent)
+            and not it.name.endswith("__")
+            and not self.occurrences.is_read(it.name, it.node)
+        )
 
-    @cached_property
-    def assigned_attributes(self) -> frozenset[str]:
-        """Attributes that this file creates or tests for, on whatever object."""
-        found = re.findall(r"\.(\w+) *=(?!=)|attr\([\w.]+, *[\"'](\w+)", self.module.text)
-        return frozenset(assigned or named for assigned, named in found)
+    def is_tested(self, expression: str, before: str) -> bool:
+        """Whether nearby code asks what the expression is, in which case it may not be what it was declared as."""
+        asks = rf"(?:\b(?:_?is\w+|hasattr|type|callable)\(\s*|match +){re.escape(expression)}\s*[,):]"
+        return any(expression in text and re.search(asks, text) for text in (before, self._nearby))
 
     def values(self, expression: str) -> Values:
         node = parse_expression(expression)
-        if node is None:
-            return UNKNOWN
-        root = names_in(expression)[:1]
-        if root and root[0] in sys.stdlib_module_names and root[0] not in self.local_names | self.global_names:
-            module = self._resolver.modules.find(expression, self.module)
-            return (ModuleValue(module),) if module else FOREIGN
-        return self._resolver.inference.infer(node, self.place)
+        return self._resolver.inference.infer(node, self._place_for(expression)) if node else UNKNOWN
 
     def bindings(self, expression: str) -> list[Binding]:
         """Where go-to-definition would lead from a name or an attribute."""
         node = parse_expression(expression)
         is_name = node and node.type in ("identifier", "attribute")
-        targets = self._resolver.inference.targets(node, self.place) if node and is_name else []
+        targets = self._resolver.inference.targets(node, self._place_for(expression)) if node and is_name else []
         return [target for target in targets if isinstance(target, Binding)]
 
     def kinds(self, expression: str) -> frozenset[str]:
@@ -126,19 +156,42 @@ class Facts:
             self._signatures[callee] = Signature(tuple(names), is_closed, required)
         return self._signatures[callee]
 
+    @cached_property
+    def _nearby(self) -> str:
+        return (
+            "\n".join(self.module.lines[max(0, self._row - _NEARBY_LINES) : self._row + 3]) + self._context.line_suffix
+        )
+
+    def _place_for(self, expression: str) -> Place:
+        """An expression that starts with a name which is not imported yet is read as if it were."""
+        root = IDENTIFIER.match(expression)
+        if root is None or root[0] in self.in_scope or not self.may_import:
+            return self.place
+        if root[0] not in self._places:
+            self._places[root[0]] = replace(self.place, assumed=self.importer.bindings_for(root[0]))
+        return self._places[root[0]]
+
     def _importable(self, slot: Slot) -> Members:
+        """A package that is not installed may be installed next, so no top-level name is ruled out."""
         modules = self._resolver.modules
         if not slot.owner:
-            is_closed = modules.knows_installed_packages
-            return Members(
-                frozenset(modules.top_level_names(self.module)), is_closed=is_closed, is_foreign=not is_closed
-            )
+            return Members(frozenset(modules.top_level_names(self.module)), is_foreign=True)
         name = slot.owner.removesuffix(".") if slot.role is Role.MODULE and slot.owner.strip(".") else slot.owner
         module: Module | None = modules.find(name, self.module)
         if module is None:
-            is_ours = name.startswith(".") or modules.find(name.partition(".")[0], self.module) is not None
-            return Members(is_closed=is_ours and name.partition(".")[0] not in sys.stdlib_module_names, is_foreign=True)
-        members = self._resolver.members((ModuleValue(module),))
-        if slot.role is Role.IMPORTED:
-            return members
-        return Members(frozenset(modules.submodule_names(module)), is_closed=not members.is_foreign, is_foreign=True)
+            parent = modules.find(name.rpartition(".")[0] or "." * name.startswith("."), self.module)
+            return Members(is_closed=parent is not None and self._submodules(parent).is_closed, is_foreign=True)
+        return (
+            self._resolver.members((ModuleValue(module),)) if slot.role is Role.IMPORTED else self._submodules(module)
+        )
+
+    def _submodules(self, package: Module) -> Members:
+        """A module may also put others in `sys.modules`, as `os` does with `os.path`."""
+        members, text = self._resolver.members((ModuleValue(package),)), package.text
+        is_spread = package.is_namespace and not is_in_workspace(package.path)
+        is_open = (
+            members.is_foreign or is_spread or any(it in text for it in ("sys.modules", "sys.meta_path", "__path__"))
+        )
+        return Members(
+            frozenset(self._resolver.modules.submodule_names(package)), is_closed=not is_open, is_foreign=True
+        )

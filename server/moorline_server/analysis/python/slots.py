@@ -5,21 +5,40 @@ from functools import lru_cache
 
 from moorline_indexer.syntax.languages import PYTHON
 from moorline_indexer.syntax.lexer import lex
-from moorline_indexer.words import names_in
+from moorline_indexer.words import WORD_CHARACTER, names_in
 from moorline_server.analysis.slots import Role, Slot, expression_slot
 
+_NAME = rf"{WORD_CHARACTER}+"
 _DEFINES = re.compile(
-    r"\b(?:def|class|as|global|nonlocal) +\(?$|\bfor +(?:(?!in\b)\w+|[ ,()*])*$|\blambda\b[^:]*$|^\s*case "
+    rf"\b(?:def|class|as) +(?:\([\w\s,*]*)?$|\b(?:global|nonlocal) [\w\s,\\]*$"
+    rf"|\bfor\s(?:(?!in\b){_NAME}\b|[\s,()\[\]*])*$"
+    r"|\blambda\b[^:]*$|^\s*type +$"
 )
 # What defines a name stands just before it, and searching a long statement for it would be slow.
 _DEFINER_CHARACTERS = 200
-_PARAMETERS = re.compile(r"\s*(?:async +)?def +\w+ *\($")
-_IMPORTS_MODULE = re.compile(r"\s*(?:from +|import +(?:[\w. ]+, *)*)([\w.]*)$")
-_IMPORTS_NAME = re.compile(r"\s*from +([\w.]+) +import\b(?:.*,|\s*\(?)\s*$", re.DOTALL)
-_BOUND_INLINE = re.compile(
-    r"\bfor +([\w ,()*]+?) +in\b|\blambda\b([^:]*):|(\w+) *:=|\bas +(\w+)|\bdef +(\w+ *\(.*)", re.S
+# A pattern runs from `case` to its guard or its colon. `case = 1` and `case.name` are no patterns.
+_PATTERN = re.compile(r"\s*case +(?![=.])(?:(?! if\b)[^:{]|\{[^}]*\}?)*$")
+_PARAMETERS = re.compile(
+    rf"\s*(?:(?:async +)?def +{_NAME} *(?:\[.*\] *)?\(|(?:(?:async +)?def|class|type) +{_NAME} *\[)$", re.S
 )
-_ASSIGNED = re.compile(r"^\s*([\w ,()*]+?) *(?::[^=\n]+)?=(?!=)", re.MULTILINE)
+_IMPORTS_MODULE = re.compile(r"\s*(?:from +|import +(?:[\w. ]+, *)*)([\w.]*)$")
+_IMPORTS_NAME = re.compile(r"\s*from +([\w.]+) +import\b(?:.*,|\s*\(?)[\s\\]*$", re.DOTALL)
+_BOUND_INLINE = re.compile(
+    rf"\bfor\s([^:=.\n]+?)\s+in\b|\blambda\b([^:]*):|({_NAME}) *:=|\bas +({_NAME}|\([^)]*)|\b(?:def|class) +({_NAME})"
+    rf"|^\s*type +({_NAME})|^\s*case +(?![=.])(.*?)(?: if\b|: *$)",
+    re.MULTILINE,
+)
+_HEADER = re.compile(rf"\b(def|class|type) +{_NAME} *(?=[(\[])")
+_SIGNS = re.compile(rf"[()\[\]{{}},]|{_NAME}")
+# All that stands before a statement's last `=`, if that is only targets, or one annotated target.
+_ASSIGNED = re.compile(r"(?:^|;|: )[ \t]*((?:[^=:;\n\"'+\-/<>!|&%^@]+=(?!=))+|[^\s.=:]+(?= *:[^=\n]+=))", re.MULTILINE)
+_STATEMENT_BINDS = re.compile(r"^\s*(?:from +\S+ +import|import|global|nonlocal) +(\([^)]*|.*)", re.MULTILINE)
+_TARGETS = rf"(?:[\s,()\[\]*.]|{WORD_CHARACTER})"
+# A target may also follow other targets and their `=`, a `;`, or the colon of a block on one line.
+_BEFORE_A_LATER_TARGET = re.compile(
+    rf"(?:^{_TARGETS}+=|;|^\s*(?:if|elif|else|try|except|for|while|class|with)\b.*:)"
+    rf"(?:{_TARGETS}+=)*[\s(]*(?:[\w.]+, *)*[\w.]*$"
+)
 
 
 @lru_cache(maxsize=512)
@@ -27,23 +46,55 @@ def slot_after(text: str) -> Slot:
     """For a name that starts right at the end of `text`, which is one or more statements."""
     whole = lex(text, PYTHON)
     code = whole.code[whole.statement :]
-    if whole.inside or _DEFINES.search(code[-_DEFINER_CHARACTERS:]):
+    if whole.inside or _DEFINES.search(code[-_DEFINER_CHARACTERS:]) or (_PATTERN.match(code) and code[-1] != "."):
         return Slot(Role.FREE)
     if module := _IMPORTS_MODULE.match(code):
         return Slot(Role.MODULE, module[1])
     if taken := _IMPORTS_NAME.match(code):
         return Slot(Role.IMPORTED, taken[1])
-    if len(whole.brackets) == 1 and code.rstrip(" \t\n*").endswith(("(", ",")):
-        if _PARAMETERS.match(whole.code[whole.statement : whole.brackets[0] + 1]):
+    if len(whole.brackets) == 1 and _PARAMETERS.match(whole.code[whole.statement : whole.brackets[0] + 1]):
+        if _without_comments(code).rstrip(" \t\n*").endswith(("(", "[", ",")):
             return Slot(Role.FREE)
     return expression_slot(text, PYTHON)
 
 
 @lru_cache(maxsize=512)
-def names_bound_in(text: str) -> frozenset[str]:
-    """What loops, lambdas and parameters bind in `text`, and the assignments of its finished statements."""
+def may_be_a_later_target(text: str) -> bool:
+    """Whether a name at the end of `text` could still be assigned, like `b` in `a = b = 1`. That is rare."""
     lexed = lex(text, PYTHON)
+    code = lexed.code[lexed.statement :]
+    is_in_a_call = any(re.search(r"[\w)\]]$", lexed.code[:offset]) for offset in lexed.brackets)
+    return len(code) < _DEFINER_CHARACTERS and not is_in_a_call and _BEFORE_A_LATER_TARGET.search(code) is not None
+
+
+@lru_cache(maxsize=512)
+def names_bound_in(text: str) -> frozenset[str]:
+    """What loops, lambdas, patterns and headers bind in `text`, and what its finished statements assign or import."""
+    lexed = lex(text, PYTHON)
+    finished = lexed.code[: max(lexed.statement, lexed.code.rfind(";") + 1)]
     targets = [" ".join(groups) for groups in _BOUND_INLINE.findall(lexed.code)]
-    targets += _ASSIGNED.findall(lexed.code[: lexed.statement])
-    targets += re.findall(r"^\s*(?:from +\S+ +import|import|class) +(.*)", lexed.code[: lexed.statement], re.MULTILINE)
+    targets += [re.sub(r"[\w.]*\.\w+|\w+ *[(\[].*", "", found) for found in _ASSIGNED.findall(finished)]
+    targets += _STATEMENT_BINDS.findall(finished)
+    targets += [name for header in _HEADER.finditer(lexed.code) for name in _parameters_after(header)]
     return frozenset(names_in(" ".join(targets)))
+
+
+def _parameters_after(header: re.Match[str]) -> list[str]:
+    """The first name of each item in a header's brackets: type parameters, and a function's own."""
+    names, depth, is_first = [], 0, False
+    for sign in (match[0] for match in _SIGNS.finditer(header.string, header.end())):
+        if not depth and sign != "[" and (sign != "(" or header[1] != "def"):
+            break
+        if sign in "([{,":
+            depth += sign != ","
+            is_first = depth == 1
+        elif sign in ")]}":
+            depth -= 1
+        elif is_first:
+            names.append(sign)
+            is_first = False
+    return names
+
+
+def _without_comments(code: str) -> str:
+    return code.replace("#", " ")

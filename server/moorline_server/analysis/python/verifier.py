@@ -1,4 +1,4 @@
-"""Decide whether a Python name that the model writes exists. A name that is being defined is not an invented one."""
+"""Decide whether a Python name that the model writes exists. Only what can be proved wrong is called invented."""
 
 import asyncio
 import collections
@@ -8,170 +8,218 @@ import keyword
 import logging
 import pathlib
 import re
-import sys
+from collections.abc import Iterator
 
-from moorline_indexer.lookup.resolver import Resolver
-from moorline_indexer.lookup.sources import is_in_workspace
-from moorline_indexer.lookup.symbols import symbols_named
+from moorline_indexer.lookup.resolver import Members, Resolver
 from moorline_indexer.syntax.imports import Import
-from moorline_indexer.syntax.languages import PYTHON, language_of
+from moorline_indexer.syntax.languages import PYTHON
 from moorline_indexer.syntax.lexer import lex
-from moorline_indexer.words import IDENTIFIER, WORD_CHARACTER, names_in
+from moorline_indexer.words import WORD_CHARACTER, names_in
 from moorline_server.analysis.name_set import NameSet, name_set
-from moorline_server.analysis.python.facts import PYTHON_NAMES, Facts
-from moorline_server.analysis.python.slots import names_bound_in, slot_after
+from moorline_server.analysis.python.facts import Facts
+from moorline_server.analysis.python.slots import may_be_a_later_target, names_bound_in, slot_after
 from moorline_server.analysis.semantics import Verdict
 from moorline_server.analysis.slots import Role, Slot
 
+# A receiver whose type is unknown is most often one of these.
 _EVERYDAY_TYPES = (
     str, bytes, int, float, list, dict, set, type, BaseException, pathlib.Path, re.Match, re.Pattern, io.TextIOWrapper,
     logging.Logger, asyncio.Event, collections.deque, datetime.datetime,
 )  # fmt: skip
-_STRING_PREFIX = re.compile(r"(?i)[rbfut]{1,2}[\"']")
-_ASSIGNS = re.compile(r" *(?:=(?!=)|:|,)")
-_IS_USED = re.compile(r" *[(\[.]")
-
-
 _EVERYDAY_MEMBERS = NameSet(name for kind in _EVERYDAY_TYPES for name in dir(kind))
-_STANDARD_MODULES = NameSet(name for name in sys.stdlib_module_names if name[0] != "_" and name != "this")
+_STRING_PREFIXES = frozenset({"r", "b", "f", "u", "t", "rb", "br", "rf", "fr", "rt", "tr"})
+_WORD = re.compile(f"{WORD_CHARACTER}+")
+_ASSIGNS = re.compile(r" *(?:=(?!=)|:|,|[)\]]+ *[=,])")
+_DEFINES = re.compile(r"[\w ,.*()\[\]]*(?::[^=\n]*)?=(?!=)| *:")
+_IS_USED = re.compile(r" *[(\[.]")
+# Enough of the workspace's uses of a word to show whether it is ever a member.
+_CHUNKS_LOOKED_AT = 40
 
 
 class NameVerifier:
     """Decides whether a name that the model wrote exists at the cursor. `Semantics` describes each method."""
 
     def __init__(self, resolver: Resolver, facts: Facts) -> None:
-        self._resolver, self._facts = resolver, facts
-        self._catalog = resolver.sources.catalog
-        self._in_scope = NameSet(facts.local_names | facts.global_names | PYTHON_NAMES)
-        self._spelled = NameSet(names_in(facts.module.text))
+        self._facts, self._catalog = facts, resolver.sources.catalog
+        self._prefixes: dict[tuple[str, str], Verdict] = {}
         self._seen: dict[str, bool] = {}
-        self._imports: dict[str, Import | None] = {}
 
     def verify_prefix(self, before: str, prefix: str) -> Verdict:
-        """For the start of a name, right after `before`."""
-        slot = slot_after(before)
-        if slot.role is Role.FREE or prefix[0].isdigit():
-            return Verdict.EXISTS
-        if slot.role is Role.BARE:
-            near = (
-                self._in_scope,
-                name_set(names_bound_in(before)),
-                NameSet(self._facts.signature(slot.callee).keywords),
-            )
-            if any(names.starting(prefix) for names in near) or prefix.lower() in ("f", "r", "b", "rf", "fr", "rb"):
-                return Verdict.EXISTS
-            if self._catalog.exports_starting(prefix, 1) or _STANDARD_MODULES.starting(prefix):
-                return Verdict.IMPORTABLE
-            may_be_new = slot.may_be_target or slot.in_brackets or before.rstrip().endswith(("if", "while"))
-            return Verdict.UNDECIDED if may_be_new or not self._facts.knows_all_globals else Verdict.INVENTED
-        members = self._facts.members(slot)
-        if name_set(members.defined).starting(prefix) or name_set(members.implied).starting(prefix):
-            return Verdict.EXISTS
-        if slot.role is Role.ATTRIBUTE and name_set(self._facts.assigned_attributes).starting(prefix):
-            return Verdict.ELSEWHERE
-        if members.is_closed:
-            return Verdict.UNDECIDED if slot.may_be_target else Verdict.INVENTED
-        is_seen = (
-            _EVERYDAY_MEMBERS.starting(prefix) or self._spelled.starting(prefix) or self._catalog.spells_prefix(prefix)
-        )
-        return Verdict.ELSEWHERE if is_seen else Verdict.UNDECIDED if slot.may_be_target else Verdict.UNVERIFIED
+        if (before, prefix) not in self._prefixes:
+            slot = slot_after(before)
+            verify = self._bare_prefix if slot.role is Role.BARE else self._member_prefix
+            is_free = slot.role is Role.FREE or prefix[0].isdigit()
+            self._prefixes[before, prefix] = Verdict.EXISTS if is_free else verify(slot, before, prefix)
+        return self._prefixes[before, prefix]
 
     def verify(self, before: str, name: str, after: str) -> Verdict:
-        """For a whole name, with as much of what follows it as has been written."""
-        slot = slot_after(before)
-        if slot.role is Role.FREE or name[0].isdigit() or keyword.iskeyword(name) or _STRING_PREFIX.match(name + after):
+        slot, opens_a_string = slot_after(before), name.lower() in _STRING_PREFIXES and after.startswith(("'", '"'))
+        if slot.role is Role.FREE or name[0].isdigit() or keyword.iskeyword(name) or opens_a_string:
             return Verdict.EXISTS
         is_target = slot.may_be_target and bool(_ASSIGNS.match(after) or not after.strip(" "))
-        if slot.role is Role.BARE:
-            return self._bare(slot, before, name, after, is_target=is_target)
-        members = self._facts.members(slot)
-        if name in members.defined or name in members.implied:
-            return Verdict.EXISTS
-        if slot.role is Role.ATTRIBUTE and (is_target or re.search(rf"\.{name} *=(?!=)", before)):
-            return Verdict.UNDECIDED
-        if slot.role is Role.ATTRIBUTE and name in self._facts.assigned_attributes and not after.startswith("("):
-            return Verdict.ELSEWHERE
-        if members.is_closed:
-            return Verdict.INVENTED
-        return Verdict.ELSEWHERE if self._is_seen(name) else Verdict.UNVERIFIED
+        is_target |= may_be_a_later_target(before) and bool(re.match(r" *(?:=(?!=)|,[\w ,.]*=(?!=)|$)(?!\n)", after))
+        verify = self._bare if slot.role is Role.BARE else self._member
+        return verify(slot, before, name, after, is_target=is_target)
 
     def importable(self, before: str, prefix: str, limit: int) -> list[str]:
-        """Other modules' names that a begun name can be, if it can be none in scope."""
         is_wanted = prefix and self.verify_prefix(before, prefix) is Verdict.IMPORTABLE
-        return self._catalog.exports_starting(prefix, limit) if is_wanted else []
+        return self._facts.importer.names_starting(prefix, limit) if is_wanted else []
 
     def first_invented(self, statement: str, written: str) -> int | None:
-        """The offset in `written` of the first name that it uses and that does not exist."""
         text = statement + written
-        bound = names_bound_in(text) if " for " in written or ":=" in written else frozenset[str]()
-        for match in re.finditer(f"{WORD_CHARACTER}+", lex(text, PYTHON).code):
-            before, after = text[: match.start()], text[match.end() :]
-            if match.end() > len(statement) and not (match[0] in bound and slot_after(before).role is Role.BARE):
-                verdict = self.verify(before, match[0], after + "\n")
-                if verdict is Verdict.INVENTED or (
-                    verdict is Verdict.UNDECIDED and not self._is_defined(before, after)
-                ):
-                    return max(0, match.start() - len(statement))
+        bound = names_bound_in(text)
+        for before, name, after in _names_of(text, len(statement)):
+            if name not in bound or slot_after(before).role is not Role.BARE:
+                verdict = self.verify(before, name, after)
+                if verdict is Verdict.INVENTED or (verdict is Verdict.UNDECIDED and not _may_define(before, after)):
+                    return max(0, len(before) - len(statement))
         return None
 
     def imports_for(self, statement: str, written: str) -> list[Import]:
-        text = statement + written
-        used = (match for match in IDENTIFIER.finditer(lex(text, PYTHON).code) if match.end() > len(statement))
-        names = [
-            it[0]
-            for it in used
-            if self.verify(text[: it.start()], it[0], text[it.end() :] + "\n") is Verdict.IMPORTABLE
-        ]
+        """Also for what the user typed or took from the editor's list, earlier in the statement."""
+        text, found = statement + written, dict[str, Import]()
         bound = names_bound_in(text + "\n")
-        return [found for name in dict.fromkeys(names) if name not in bound and (found := self._import_of(name))]
+        for before, name, after in _names_of(text, -1):
+            if name not in bound and self.verify(before, name, after) is Verdict.IMPORTABLE:
+                if imported := self._import_for(before, name, after):
+                    found.setdefault(name if imported.name else imported.module, imported)
+        return list(found.values())
+
+    def _bare_prefix(self, slot: Slot, before: str, prefix: str) -> Verdict:
+        facts = self._facts
+        near = (facts.in_scope, name_set(names_bound_in(before)), NameSet(facts.signature(slot.callee).keywords))
+        if any(names.starting(prefix) for names in near) or prefix.lower() in _STRING_PREFIXES:
+            return Verdict.EXISTS
+        if facts.may_import and facts.importer.names_starting(prefix, 1):
+            return Verdict.IMPORTABLE
+        if facts.occurrences.uses_undefined(prefix, whole=False):
+            return Verdict.ELSEWHERE
+        may_be_new = slot.may_be_target or slot.in_brackets or before.rstrip().endswith(("if", "while"))
+        if may_be_new or not facts.knows_all_globals:
+            return Verdict.UNDECIDED
+        is_possible = may_be_a_later_target(before) or facts.importer.is_in_some_library(prefix)
+        return Verdict.UNVERIFIED if is_possible else Verdict.INVENTED
 
     def _bare(self, slot: Slot, before: str, name: str, after: str, *, is_target: bool) -> Verdict:
-        if slot.callee and re.match(r" *=(?!=)", after):
-            signature = self._facts.signature(slot.callee)
-            if name in slot.keywords or (signature.is_closed and name not in signature.keywords):
-                return Verdict.INVENTED
-            return Verdict.EXISTS
-        if name in self._in_scope or name in names_bound_in(before):
+        facts, is_assigned = self._facts, re.match(r" *=(?![=}!:])", after) is not None
+        if is_assigned and slot.in_brackets and not slot.may_be_target:
+            signature = facts.signature(slot.callee if not self._is_in_doubt(slot.callee, before) else "")
+            is_unknown = signature.is_closed and name not in signature.keywords and not _is_a_class_header(before)
+            return Verdict.INVENTED if name in slot.keywords or is_unknown else Verdict.EXISTS
+        if name in facts.in_scope or name in names_bound_in(before):
             return Verdict.EXISTS
         if is_target or after.lstrip(" ").startswith(":="):
             return Verdict.UNDECIDED
-        is_module = name in _STANDARD_MODULES
-        if (after.startswith(".") if is_module else not after.startswith("=")) and self._import_of(name):
+        if self._import_for(before, name, after):
             return Verdict.IMPORTABLE
-        if not self._facts.knows_all_globals:
-            return Verdict.ELSEWHERE if name in self._spelled else Verdict.UNVERIFIED
-        may_be_bound_later = (
-            slot.in_brackets and not after.startswith("(") and (self._is_seen(name) or not _IS_USED.match(after))
-        )
+        if facts.occurrences.uses_undefined(name, whole=True):
+            return Verdict.ELSEWHERE
+        if not facts.knows_all_globals:
+            return Verdict.ELSEWHERE if facts.occurrences.spells(name, whole=True) else Verdict.UNVERIFIED
+        may_be_bound_later = slot.in_brackets and (not _IS_USED.match(after) or len(name) < 3 or self._is_seen(name))
+        may_be_bound_later &= not after.startswith("(") or facts.occurrences.spells(name, whole=True)
         return Verdict.UNDECIDED if may_be_bound_later or not after.strip(" ") else Verdict.INVENTED
 
-    def _is_defined(self, before: str, after: str) -> bool:
-        """Whether the rest of the text does define the name that stands between these two."""
-        is_assigned = re.match(r"[\w ,.*)\]]*(?::[^=\n]*)?=(?!=)| *:", after) is not None
-        return is_assigned or (slot_after(before).role is Role.ATTRIBUTE and not slot_after(before).may_be_target)
+    def _member_prefix(self, slot: Slot, before: str, prefix: str) -> Verdict:
+        members, occurrences = self._members(slot, before), self._facts.occurrences
+        if name_set(members.defined).starting(prefix) or name_set(members.implied).starting(prefix):
+            return Verdict.EXISTS
+        if name_set(members.possible).starting(prefix):
+            return Verdict.ELSEWHERE
+        if not members.is_closed or prefix.startswith("__"):
+            is_seen = _EVERYDAY_MEMBERS.starting(prefix) or self._catalog.spells_prefix(prefix)
+            if is_seen or occurrences.spells(prefix, whole=False):
+                return Verdict.ELSEWHERE
+            return Verdict.UNDECIDED if slot.may_be_target else Verdict.UNVERIFIED
+        if self._is_expected(slot, prefix, whole=False):
+            return Verdict.ELSEWHERE
+        if slot.may_be_target:
+            return Verdict.UNDECIDED
+        return Verdict.UNVERIFIED if may_be_a_later_target(before) else Verdict.INVENTED
+
+    def _member(self, slot: Slot, before: str, name: str, after: str, *, is_target: bool) -> Verdict:
+        members = self._members(slot, before)
+        if name in members.defined or name in members.implied:
+            return Verdict.EXISTS
+        if slot.role is Role.ATTRIBUTE and (is_target or re.search(rf"\.{name} *=(?!=)", before)):
+            return Verdict.UNDECIDED if is_target else Verdict.ELSEWHERE
+        if name in members.possible:
+            return Verdict.ELSEWHERE
+        # Each version of Python gives its objects a few more special attributes, and `_Cart__total` is `__total`.
+        if not members.is_closed or name.startswith("__") or (name.startswith("_") and "__" in name):
+            return Verdict.ELSEWHERE if self._is_seen(name) else Verdict.UNVERIFIED
+        return Verdict.ELSEWHERE if self._is_expected(slot, name, whole=True) else Verdict.INVENTED
+
+    def _members(self, slot: Slot, before: str) -> Members:
+        members = self._facts.members(slot)
+        if members.is_closed and slot.role is Role.ATTRIBUTE and self._is_in_doubt(slot.owner, before):
+            return Members(members.defined, members.implied, possible=members.possible)
+        return members
+
+    def _is_in_doubt(self, expression: str, before: str) -> bool:
+        """Whether the expression may not be what was inferred: `before` binds it anew, or its type is tested."""
+        is_rebound = not names_bound_in(before).isdisjoint(names_in(expression)[:1])
+        return is_rebound or (bool(expression) and self._facts.is_tested(expression, before))
+
+    def _is_expected(self, slot: Slot, start: str, *, whole: bool) -> bool:
+        """Whether the file treats such a member as existing, though the owner does not define it."""
+        occurrences = self._facts.occurrences
+        if slot.role is not Role.ATTRIBUTE:
+            return False
+        return occurrences.gives_attribute(start, whole=whole) or occurrences.uses_attribute(
+            slot.owner, start, whole=whole
+        )
+
+    def _import_for(self, before: str, name: str, after: str) -> Import | None:
+        is_decorator = before.rpartition("\n")[2].strip() == "@"
+        return (
+            self._facts.importer.import_for(name, after, is_decorator=is_decorator) if self._facts.may_import else None
+        )
 
     def _is_seen(self, name: str) -> bool:
         if name not in self._seen:
-            self._seen[name] = name in _EVERYDAY_MEMBERS or name in self._spelled or self._is_in_the_index(name)
+            is_near = name in _EVERYDAY_MEMBERS or self._facts.occurrences.spells(name, whole=True)
+            self._seen[name] = is_near or self._is_in_the_index(name)
         return self._seen[name]
 
     def _is_in_the_index(self, name: str) -> bool:
-        use = re.compile(rf"\.{name}\b|\b{name}=")
-        chunks = self._catalog.chunks_with_run([name], 40)
-        return bool(chunks) and (
-            any(use.search(chunk.text) for chunk in chunks) or bool(self._catalog.symbols_named(name, 1))
-        )
+        chunks = self._catalog.chunks_with_run([name], _CHUNKS_LOOKED_AT)
+        uses = (re.search(rf"\.{name}\b|\b{name}=", chunk.text) for chunk in chunks)
+        return bool(chunks) and (any(uses) or bool(self._catalog.symbols_named(name, 1)))
 
-    def _import_of(self, name: str) -> Import | None:
-        """The import that would bring a name into scope, if there is just one."""
-        if name not in self._imports:
-            resolver, here = self._resolver, self._facts.module
-            others = {path: text for path, text in resolver.sources.buffers.items() if path != here.path}
-            stored = (it for it in symbols_named(self._catalog, others, name) if it.symbol.qualified == name)
-            paths = {it.path for it in stored if language_of(it.path) is PYTHON and not it.path.startswith("../")}
-            found = Import(name, "", "", 0) if name in _STANDARD_MODULES else None
-            if not found and len(paths) == 1 and is_in_workspace(here.path) and (path := paths.pop()) != here.path:
-                module = resolver.modules.dotted_name(path, here)
-                found = Import(module, name, "", 0) if module else None
-            self._imports[name] = found
-        return self._imports[name]
+
+def _names_of(text: str, start: int) -> Iterator[tuple[str, str, str]]:
+    """Each name of the code that ends after `start`, with the text before it and the text after it."""
+    for match in _WORD.finditer(lex(text, PYTHON).code):
+        if match.end() > start:
+            yield text[: match.start()], match[0], text[match.end() :] + "\n"
+
+
+def _may_define(before: str, after: str) -> bool:
+    """Whether the text defines the name that stands between these two, or a line that is not written yet still may."""
+    slot, opened = slot_after(before), lex(before, PYTHON).brackets
+    if not slot.in_brackets or slot.may_be_target:
+        if _DEFINES.match(after):
+            return True
+    elif after.lstrip(" ").startswith(":="):
+        return True
+    # In a comprehension of several lines, the `for` comes on a later one.
+    still_open = set(opened) & set(lex(before + after, PYTHON).brackets)
+    return any(
+        before[offset + 1 : offset + 2] == "\n" and _is_first_item(before[offset + 1 :]) for offset in still_open
+    )
+
+
+def _is_first_item(inside: str) -> bool:
+    depth = 0
+    for sign in re.findall(r"[()\[\]{},=]", lex(inside, PYTHON).code.replace("==", "").replace("!=", "")):
+        depth += (sign in "([{") - (sign in ")]}")
+        if sign in ",=" and not depth:
+            return False
+    return True
+
+
+def _is_a_class_header(before: str) -> bool:
+    """Its keywords go to the metaclass."""
+    lexed = lex(before, PYTHON)
+    return lexed.code[lexed.statement :].lstrip().startswith("class ")
