@@ -1,0 +1,68 @@
+"""Adding imports over LSP: for a suggestion that was accepted whole, and for text that arrived in any other way."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+
+from moorline_indexer.lookup.resolver import Resolver
+from moorline_server.analysis.context import CursorContext
+from moorline_server.analysis.imports import edits_for
+from moorline_server.analysis.snapshot import Snapshot
+from moorline_server.analysis.workspace import Workspace
+from moorline_server.lsp.documents import View
+from moorline_server.lsp.editor import Editor
+from moorline_server.lsp.navigation import Navigation
+
+ADD_IMPORTS = "moorline.addImports"
+# An editor answers an edit at once. One that never does must not hold up the next import.
+_EDIT_SECONDS = 1.0
+# Each edit is worked out from the text that the one before it left, so that no import is added twice.
+_TURNS = WeakKeyDictionary[Editor, asyncio.Lock]()
+
+
+async def add_imports(editor: Editor, navigation: Navigation, options: Mapping[str, Any]) -> None:
+    """The argument is `{uri, imports}` with the statements, or `{uri, range}` with where the new text stands."""
+    uri, statements, span = options.get("uri"), options.get("imports"), _span_of(options.get("range"))
+    if not isinstance(uri, str) or not (isinstance(statements, list) or span):
+        raise JsonRpcInvalidParams("The argument needs `uri`, and either `imports`, a list, or `range`, a range.")
+    if span and not isinstance(statements, list) and (view := _view(editor, uri)):
+        start, end = (
+            CursorContext.at(view.path, view.text, *view.place_of(at, editor.documents.encoding)) for at in span
+        )
+        statements = await navigation.look_up(view.project, lambda resolver: _needed(resolver, start, end))
+    async with _TURNS.setdefault(editor, asyncio.Lock()):
+        view = _view(editor, uri)
+        if view and (edits := import_edits(view.path, view.document.text, [str(it) for it in statements or ()])):
+            params = types.ApplyWorkspaceEditParams(types.WorkspaceEdit(changes={uri: edits}), "Add the import")
+            reply = asyncio.wrap_future(editor.server.workspace_apply_edit(params))
+            await asyncio.wait([reply], timeout=_EDIT_SECONDS)
+
+
+def import_edits(path: str, text: str, statements: Sequence[str]) -> list[types.TextEdit]:
+    return [
+        types.TextEdit(types.Range(types.Position(edit.start, 0), types.Position(edit.end, 0)), edit.text)
+        for edit in (edits_for(path, text, statements) if statements else ())
+    ]
+
+
+def _needed(resolver: Resolver, start: CursorContext, end: CursorContext) -> list[str]:
+    """The rest of the line is read too, since it shows how a name is used."""
+    workspace = Workspace(resolver)
+    workspace.move_to(start, Snapshot(dict(resolver.sources.buffers)))
+    return workspace.semantics_at(start).imports_for(start.statement, end.prefix[len(start.prefix) :] + end.line_suffix)
+
+
+def _view(editor: Editor, uri: str) -> View | None:
+    return editor.view(uri) if editor.documents.get(uri) else None
+
+
+def _span_of(given: Any) -> list[types.Position]:
+    """Empty unless it is a range."""
+    try:
+        return [types.Position(int(given[end]["line"]), int(given[end]["character"])) for end in ("start", "end")]
+    except (KeyError, TypeError, ValueError):
+        return []
