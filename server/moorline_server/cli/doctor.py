@@ -1,31 +1,16 @@
 """`moorline doctor`: each check says what it found, and what to do if that is a problem."""
 
-import contextlib
-import re
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
-from moorline_indexer.errors import MoorlineError, first_line
+from moorline_indexer.errors import MoorlineError
+from moorline_indexer.lookup.environment import find_environment
 from moorline_server.cli import terminal
-from moorline_server.cli.opening import find_root, loaded_model, settings_for
-from moorline_server.models.loading import threads_for
-from moorline_server.models.speed import measure
+from moorline_server.cli.doctor_llama import Finding, examine_llama
+from moorline_server.cli.opening import find_root, settings_for
 from moorline_server.session.project import Project
 from moorline_server.settings import Settings, read_settings, user_file
-
-_REBUILD = (
-    "pip install --force-reinstall --no-deps --no-cache-dir --no-binary llama-cpp-python llama-cpp-python==0.3.38"
-)
-# llama.cpp's name for each feature that decides its speed, with Linux's.
-_FEATURES = {"AVX2": "avx2", "FMA": "fma", "AVX512": "avx512f", "NEON": "asimd", "DOTPROD": "asimddp"}
-
-
-@dataclass(frozen=True)
-class Finding:
-    check: str
-    state: str  # ok, note or problem
-    message: str
 
 
 def run(root: str | None, model: str | None, *, as_json: bool) -> None:
@@ -47,39 +32,23 @@ def _examine(root: Path, model: str | None) -> Iterator[Finding]:
     if not reading.errors and not reading.warnings:
         yield Finding("settings", "ok", f"Yours go in {user_file()}.")
     settings = settings_for(root, model=model) if model and not reading.errors else reading.settings
-    yield _build()
-    yield from _model(settings)
+    yield from _python(root, Path(settings.environment) if settings.environment else None)
+    yield from examine_llama(settings)
     yield from _index(root, settings)
 
 
-def _build() -> Finding:
-    try:
-        from moorline_server.models.backends.llama import build_features
-
-        text, has_gpu = build_features()
-    except (ImportError, OSError, RuntimeError) as error:
-        return Finding("build", "problem", f"llama.cpp could not be loaded ({first_line(error)}). Run: {_REBUILD}")
-    built, offered = re.findall(r"(\w+) = 1", text), set[str]()
-    with contextlib.suppress(OSError):
-        offered = set(Path("/proc/cpuinfo").read_text(errors="replace").split())
-    if unused := [name for name, flag in _FEATURES.items() if flag in offered and name not in built]:
-        state = "note" if unused == ["AVX512"] else "problem"
-        return Finding("build", state, f"llama.cpp does not use this CPU's {', '.join(unused)}. Run: {_REBUILD}")
-    return Finding("build", "ok", f"llama.cpp uses {', '.join(built)}{' and a GPU' if has_gpu else ''}.")
-
-
-def _model(settings: Settings) -> Iterator[Finding]:
-    try:
-        with loaded_model(settings, tells=False) as loaded:
-            pace = loaded.pace if settings.model_url else measure(loaded.model)
-            where = f"at {settings.model_url}" if settings.model_url else f"on {threads_for(settings)} threads"
-            name = f"{loaded.name} ({loaded.model.template.name})"
-            speed = f"{name} reads {pace.tokens_per_second:,.0f} tokens a second {where}."
-            remedy = " That is too slow: close other programs, or choose a smaller `model`." * pace.is_too_slow
-            yield Finding("model", "problem" if remedy else "ok", speed + remedy)
-            yield from (Finding("model", "note", notice) for notice in loaded.notices)
-    except MoorlineError as error:
-        yield Finding("model", "problem", str(error))
+def _python(root: Path, chosen: Path | None) -> Iterator[Finding]:
+    found, remedy = find_environment(root, chosen), "Set `environment` to its folder or its interpreter."
+    if chosen and found.path != chosen.absolute():
+        yield Finding("python", "problem", f"{chosen} is not a Python environment. {remedy}")
+    elif found.path is None:
+        yield Finding("python", "note", f"No environment was found, so installed packages are unknown. {remedy}")
+    else:
+        name = "Python {}.{}".format(*found.version) if found.version else "Python"
+        stand_in = " Its standard library was not found, so Moorline's own stands in." * (
+            not found.own_standard_library
+        )
+        yield Finding("python", "ok", f"{name} in {found.path} ({found.origin}).{stand_in}")
 
 
 def _index(root: Path, settings: Settings) -> Iterator[Finding]:
