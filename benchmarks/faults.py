@@ -82,7 +82,7 @@ def kill_once(root: Path, number: int) -> tuple[str, bool]:
         return None
 
     with Client(root) as client:
-        wait_for(lambda: client.told("moorline/status"), pause=0.005)
+        wait_for(lambda: any(it["files"] for it in client.told("moorline/status")), pause=0.005)
         keeper = keeper_of(spec)
         if moment.endswith(("writes", "closes")):
             wait_for(lambda: client.told("moorline/status")[-1]["state"] == "ready")

@@ -1,19 +1,18 @@
 """Whether the machine runs on its battery, when background work should ease off."""
 
-import time
-from functools import lru_cache
-
 import psutil
+from cachetools.func import ttl_cache
 
+# Asking reads files or calls the system, which is too slow to do at every key.
 _MEMORY_SECONDS = 30
 
 
 def is_on_battery() -> bool:
-    return _ask(int(time.monotonic() // _MEMORY_SECONDS))
+    return _ask()
 
 
-@lru_cache(maxsize=1)
-def _ask(_period: int) -> bool:
+@ttl_cache(maxsize=1, ttl=_MEMORY_SECONDS)
+def _ask() -> bool:
     try:
         battery = psutil.sensors_battery()
     except (AttributeError, OSError, RuntimeError, ValueError):

@@ -144,6 +144,23 @@ def test_the_spare_vectors_that_go_are_those_longest_out_of_use(root, monkeypatc
     assert set(catalog.vectors_of(keys)) == set(keys[2:])
 
 
+def test_a_workspace_that_is_emptied_and_comes_back_keeps_its_vectors(root, monkeypatch):
+    monkeypatch.setattr(writer, "MIN_SPARE_VECTORS", 0)
+    write(root, SHOP)
+    sync(root)
+    vectors, catalog = VectorSync(IndexSpec(root), Attention()), writer.CatalogWriter(IndexSpec(root).catalog_path)
+    catalog.put_vectors((key, b"v") for key in catalog.unembedded())
+    vectors.drop_spares(catalog)
+    keys = list(catalog.live_keys())
+    shutil.rmtree(root)
+    sync(root)
+    vectors.drop_spares(catalog)
+    assert (catalog.chunk_count(), len(catalog.vectors_of(keys))) == (0, len(keys))
+    monkeypatch.setattr("moorline_indexer.keeper.vectors._SHRUNK_SECONDS", 0)
+    vectors.drop_spares(catalog)
+    assert not catalog.vectors_of(keys)
+
+
 def test_files_near_the_open_one_are_embedded_first(root):
     write(root, "".join(f"#- {folder}/f{n}.py\n{folder}{n} = 1\n" for folder in "az" for n in range(48)))
     sync(root)

@@ -4,6 +4,7 @@ import logging
 import os
 import secrets
 import shutil
+import socket
 import sqlite3
 import sys
 import tempfile
@@ -12,16 +13,19 @@ from multiprocessing.connection import Listener
 from filelock import FileLock, Timeout
 
 from moorline_indexer.errors import first_line
+from moorline_indexer.keeper.health import Health
 from moorline_indexer.keeper.protocol import ADDRESS_FILE, LOCK_FILE, publish_address
 from moorline_indexer.keeper.service import Service
 from moorline_indexer.keeper.sweeping import sweep
 from moorline_indexer.keeper.work import Work
 from moorline_indexer.spec import IndexSpec
-from moorline_indexer.store.seals import seal_catalog
-from moorline_indexer.store.writer import adopt_vectors, prepare_catalog, remove_catalog
+from moorline_indexer.store.seals import condemn_catalog, seal_catalog
+from moorline_indexer.store.writer import adopt_vectors, prepare_catalog
 
 # Time to finish a batch and seal Chroma. After it the keeper just ends, and the next one refills Chroma.
 _STOP_SECONDS = 3.5
+# A socket's path is limited to about 100 bytes, so it goes in a temporary folder whose own path is short.
+_MAX_TEMPORARY_BYTES = 70
 
 
 def main(spec: IndexSpec) -> None:
@@ -39,36 +43,41 @@ def main(spec: IndexSpec) -> None:
 
 
 def _keep(spec: IndexSpec) -> None:
-    is_new = not spec.catalog_path.exists()
+    health, is_new = Health(spec), not spec.catalog_path.exists()
     reason = prepare_catalog(spec)
+    health.may_rebuild = not reason
     others = [path for path in spec.folder.parent.glob(f"*/{spec.catalog_path.name}") if path != spec.catalog_path]
     for other in others if is_new else ():
         reason = "the one on disk has another format, embedder, exclusions or sources"
         adopt_vectors(spec.catalog_path, other)
     sweep(spec)
-    work = Work(spec, f"Rebuilding the index: {reason}." if reason else "")
+    work = Work(spec, health, f"Rebuilding the index: {reason}." if reason else "")
     key = secrets.token_bytes(32)
-    # A socket's path is limited to about 100 bytes, so it cannot go in the index's own folder.
     socket_folder = tempfile.mkdtemp(prefix="moorline-", dir=_short_temporary_folder())
     try:
-        listener = Listener(None if sys.platform == "win32" else os.path.join(socket_folder, "keeper"), backlog=16)
+        address = None if sys.platform == "win32" else os.path.join(socket_folder, "keeper")
+        # With a full backlog, clients of a stalled keeper would block in `connect`, where they have no time-out.
+        listener = Listener(address, backlog=socket.SOMAXCONN)
         publish_address(spec.folder, str(listener.address), key)
         has_worked = Service(work, listener, key).run()
     finally:
-        (spec.folder / ADDRESS_FILE).unlink(missing_ok=True)
+        is_deleted = health.is_deleted
+        if health.holds_the_lock:
+            (spec.folder / ADDRESS_FILE).unlink(missing_ok=True)
         shutil.rmtree(socket_folder, ignore_errors=True)
-    is_at_rest = not has_worked or work.stop(_STOP_SECONDS)
-    if work.is_damaged:
-        remove_catalog(spec)
-    elif is_at_rest:
-        seal_catalog(spec.catalog_path)
+    if not is_deleted:  # or else the folder may be the next keeper's already, and nothing more is written to it
+        is_at_rest = not has_worked or work.stop(_STOP_SECONDS)
+        if health.is_damaged:
+            condemn_catalog(spec.catalog_path)
+        elif is_at_rest:
+            seal_catalog(spec.catalog_path)
     # A thread may still be loading a model, and must be gone before the lock is.
     os._exit(0)
 
 
 def _short_temporary_folder() -> str:
     folder = tempfile.gettempdir()
-    return folder if len(os.fsencode(folder)) < 70 or sys.platform == "win32" else "/tmp"
+    return folder if len(os.fsencode(folder)) < _MAX_TEMPORARY_BYTES or sys.platform == "win32" else "/tmp"
 
 
 if __name__ == "__main__":

@@ -6,11 +6,15 @@ from moorline_indexer.power import is_on_battery
 
 # About as long as one suggestion and the look ahead after it.
 _QUIET_SECONDS = 0.4
+# Steady typing slows the index down, but does not stop it.
 _LONGEST_WAIT_SECONDS = 2.0
+# A little longer than embedding one chunk, so that on battery the cores rest more than half of the time.
 _BATTERY_REST_SECONDS = 0.03
 
 
 class Attention:
+    """Where and when the user last asked for a suggestion."""
+
     def __init__(self) -> None:
         self.path = ""
         self._quiet_until = 0.0

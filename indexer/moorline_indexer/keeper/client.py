@@ -8,21 +8,27 @@ import threading
 import time
 from collections.abc import Callable
 from multiprocessing import AuthenticationError
-from multiprocessing.connection import Client, Connection
+from multiprocessing.connection import Client, Connection, answer_challenge, deliver_challenge
 from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
 from moorline_indexer.errors import MoorlineError, first_line
-from moorline_indexer.keeper.protocol import LOCK_FILE, LOG_FILE, Progress, read_address, receive, send
+from moorline_indexer.keeper.protocol import ADDRESS_FILE, LOCK_FILE, LOG_FILE, Progress, read_address, receive, send
 from moorline_indexer.spec import IndexSpec
 
+# A keeper checks its whole catalog before it listens, and a large one on a slow disk takes long.
 _START_SECONDS = 60.0
-_ANSWER_SECONDS = 120.0
+# A keeper that says nothing for this long, and again on a new connection, is stalled.
+_ANSWER_SECONDS = 15.0
+# The first reranking imports torch, and may download its model.
+_RERANK_SECONDS = 120.0
+# A little more than the keeper gives itself to stop.
 _EXIT_SECONDS = 4.0
+# A keeper can be ending as it is reached, and the next one can meet a file that crashes it.
 _TRIES = 3
-_MAX_QUERY_CHARACTERS = 8_000
-_MAX_RERANKED_CHARACTERS = 2_000
+# The models read far less than this, and a request's size is limited.
+_MAX_QUERY_CHARACTERS, _MAX_RERANKED_CHARACTERS = 8_000, 2_000
 # Chroma takes any of its settings from the environment, and one of them names a module to import.
 _CHROMA_VARIABLES = (
     "CHROMA_", "ANONYMIZED_TELEMETRY", "PERSIST_DIRECTORY", "IS_PERSISTENT", "ALLOW_RESET", "MIGRATIONS",
@@ -31,7 +37,10 @@ _CHROMA_VARIABLES = (
 
 
 class KeeperClient:
-    """Safe to share between threads. With `vectors` false, the keeper embeds nothing on this client's account."""
+    """One connection to the keeper, safe to share between threads. Any call may wait, or raise `MoorlineError`.
+
+    With `vectors` false, the keeper embeds nothing on this client's account.
+    """
 
     def __init__(self, spec: IndexSpec, *, vectors: bool = True) -> None:
         self._spec, self._vectors = spec, vectors
@@ -69,7 +78,7 @@ class KeeperClient:
             "texts": [it[:_MAX_RERANKED_CHARACTERS] for it in texts],
         }
         with KeeperClient(self._spec, vectors=False) as other:
-            return list(other._ask({"ask": "rerank", **request})) if texts else []
+            return list(other._ask({"ask": "rerank", **request}, _RERANK_SECONDS)) if texts else []
 
     def wait(self, is_enough: Callable[[Progress], bool], on_progress: Callable[[Progress], None]) -> Progress:
         while True:
@@ -96,7 +105,7 @@ class KeeperClient:
         finally:
             self._lock.release()
 
-    def _ask(self, request: dict[str, object]) -> Any:
+    def _ask(self, request: dict[str, object], seconds: float | None = None) -> Any:
         with self._lock:
             for _ in range(_TRIES):
                 if self._is_closed:
@@ -104,11 +113,15 @@ class KeeperClient:
                 try:
                     if self._connection is None:
                         self._connection = self._connect()
-                    return _exchange(self._connection, request, _ANSWER_SECONDS)
+                    answer = _exchange(self._connection, request, seconds or _ANSWER_SECONDS)
                 except (OSError, EOFError):
                     if self._connection:
                         self._connection.close()
                     self._connection = None
+                else:
+                    if isinstance(answer, dict) and "error" in answer:
+                        raise MoorlineError(answer["error"])
+                    return answer
             raise self._failure("keeps stopping")
 
     def _connect(self) -> Connection:
@@ -116,16 +129,28 @@ class KeeperClient:
         has_started = False
         while time.monotonic() < deadline and not self._is_closed:
             with contextlib.suppress(OSError, EOFError, ValueError, AuthenticationError):
-                address, key = read_address(self._spec.folder)
-                connection = Client(address, authkey=key)
-                _exchange(connection, {"ask": "refresh", "vectors": self._vectors, "rebuild": False}, _ANSWER_SECONDS)
-                return connection
+                return self._greet(*read_address(self._spec.folder))
             if self._process is None or self._process.poll() is not None:
                 if has_started and self._process and self._process.returncode:
                     break
                 has_started |= self._start()
             time.sleep(0.02)
         raise self._failure("did not start")
+
+    def _greet(self, address: str, key: bytes) -> Connection:
+        """The handshake is done here because the one inside `Client` would wait for ever for a stalled keeper."""
+        with contextlib.ExitStack() as on_failure:
+            connection = on_failure.enter_context(Client(address))
+            if not connection.poll(_ANSWER_SECONDS):
+                raise MoorlineError(
+                    f"The indexer does not answer. End the process that {self._spec.folder / ADDRESS_FILE} names, "
+                    "and another starts by itself."
+                )
+            answer_challenge(connection, key)
+            deliver_challenge(connection, key)
+            _exchange(connection, {"ask": "refresh", "vectors": self._vectors, "rebuild": False}, _ANSWER_SECONDS)
+            on_failure.pop_all()
+        return connection
 
     def _start(self) -> bool:
         folder = self._spec.folder

@@ -14,6 +14,8 @@ from moorline_indexer.workspace.scan import Found
 
 
 class CrashGuard:
+    """Notes each file before it is parsed, and objects to one that the last keeper died in."""
+
     def __init__(self, folder: Path) -> None:
         note, log, suspects = folder / "reading.json", folder / "crash.log", folder / "set-aside.json"
         self._set_aside = _read(suspects)

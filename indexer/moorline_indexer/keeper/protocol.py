@@ -7,24 +7,31 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+# Far more than any client sends, so that nonsense cannot fill the keeper's memory.
 MAX_REQUEST_BYTES = 1 << 20
+# In the index's folder: how to reach its keeper, what makes that keeper the only one, and what it has printed.
 ADDRESS_FILE = "keeper.json"
 LOCK_FILE = "keeper.lock"
 LOG_FILE = "keeper.log"
+# Reading takes roughly this much of a first index's time, and embedding the rest.
+_READING_PERCENT = 10
 
 
 @dataclass(frozen=True)
 class Progress:
+    """How far a keeper is, and what stands in its way."""
+
     files: int = 0
     chunks: int = 0
     embedded: int = 0  # since this client connected
     files_waiting: int = 0
     vectors_waiting: int = 0
+    chunks_done: int | None = None  # that have a vector, once the keeper has counted them
     has_symbols: bool = False  # the catalog matches the disk
     has_vectors: bool = False  # so does Chroma, or the embedder has failed
     embedder: str = ""  # the runtime in use, once it is loaded
     notice: str = ""  # why the index was rebuilt
-    failure: str = ""  # why the catalog cannot be written
+    failure: str = ""  # why the catalog cannot be kept
     embedder_failure: str = ""
     watcher_failure: str = ""
     sharing_failure: str = ""
@@ -32,9 +39,23 @@ class Progress:
     @property
     def step(self) -> tuple[str, int, int]:
         """What is being done, how much of it is done, and how much there is."""
-        if not self.has_symbols:
+        if self._is_reading:
             return "Reading files", self.files, self.files + self.files_waiting
-        return "Embedding chunks", max(0, self.chunks - self.vectors_waiting), self.chunks
+        if self.chunks_done is None:
+            return "Embedding chunks", 0, 0
+        return "Embedding chunks", min(self.chunks_done, self.chunks), self.chunks
+
+    @property
+    def percent(self) -> int:
+        """Of reading and embedding together."""
+        _, done, size = self.step
+        start, end = (0, _READING_PERCENT) if self._is_reading else (_READING_PERCENT, 100)
+        return start + (end - start) * done // max(1, size)
+
+    @property
+    def _is_reading(self) -> bool:
+        """A scan that finds nothing new does not interrupt the count of a long embedding."""
+        return not self.has_symbols and (self.files_waiting > 0 or not self.vectors_waiting)
 
 
 def send(connection: Connection, message: object) -> None:

@@ -7,16 +7,23 @@ from dataclasses import asdict
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Connection, Listener, answer_challenge, deliver_challenge
 
+from moorline_indexer.errors import first_line
 from moorline_indexer.keeper.protocol import MAX_REQUEST_BYTES, receive, send
 from moorline_indexer.keeper.work import Work
 from moorline_indexer.store.reranker import Reranker
 from moorline_indexer.workspace.reading import normalize
 
+# A keeper whose starter has died before connecting ends after this long.
 _FIRST_CLIENT_SECONDS = 30.0
+# How often a keeper whose clients ask nothing looks whether its files are still there.
+_HEALTH_SECONDS = 2.0
+# More than any search uses, and it bounds the work that one request can ask for.
 _MAX_NEIGHBOURS = 1_000
 
 
 class Service:
+    """A thread for each client. A keeper that must end hangs up, and its clients then start another."""
+
     def __init__(self, work: Work, listener: Listener, key: bytes) -> None:
         self._work, self._listener, self._key = work, listener, key
         self._changed = threading.Condition()
@@ -29,8 +36,8 @@ class Service:
         threading.Thread(target=self._accept, daemon=True).start()
         with self._changed:
             self._changed.wait_for(lambda: self._has_started, _FIRST_CLIENT_SECONDS)
-            while self._clients and not self._work.is_damaged:
-                self._changed.wait(2.0)
+            while self._clients and not self._work.health.must_end:
+                self._changed.wait(_HEALTH_SECONDS)
             self._is_closing = True
             return self._has_started
 
@@ -55,7 +62,10 @@ class Service:
                         request = None
                     if request == {"ask": "leave"}:
                         break
-                    send(connection, self._answer(request, embedded_before))
+                    answer = self._answer(request, embedded_before)
+                    if self._work.health.must_end:
+                        return
+                    send(connection, answer)
             finally:
                 was_last = self._leave()
             send(connection, was_last)
@@ -70,9 +80,9 @@ class Service:
             case {"ask": "nearest", "text": str(text), "limit": int(limit)} if 0 < limit <= _MAX_NEIGHBOURS:
                 try:
                     return self._work.vectors.nearest(normalize(text), limit)
-                except Exception:  # the other routes still give the client an answer
+                except Exception as error:  # an embedder and Chroma can fail in any way
                     logging.getLogger(__name__).exception("A vector search failed")
-                    return []
+                    return {"error": f"Search by meaning failed ({first_line(error)}). Run `moorline index --rebuild`."}
             case {"ask": "rerank", "model": str(model), "query": str(query), "texts": list(texts)} if texts:
                 try:
                     return self._reranker.score(model, normalize(query), [normalize(str(text)) for text in texts])
@@ -86,7 +96,7 @@ class Service:
 
     def _join(self) -> bool:
         with self._changed:
-            if self._is_closing:
+            if self._is_closing or (self._has_started and self._work.health.must_end):
                 return False
             if not self._has_started:
                 self._work.start()

@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+import time
 from collections.abc import Iterator
 
 from moorline_indexer.errors import MoorlineError, first_line
@@ -13,19 +14,27 @@ from moorline_indexer.store.embedder import Embedder, load_embedder
 from moorline_indexer.store.shared import SharedVectors
 from moorline_indexer.store.writer import CatalogWriter
 
+# About a second's work, after which the vectors are stored and the open file is looked at again.
 _EMBED_BATCH = 48
 # Chroma holds the interpreter's lock while it writes, so a batch is kept short enough not to stall a query.
 _CHROMA_BATCH = 250
+# A workspace that has shrunk below this share of its chunks is probably being cloned again, and gets this long
+# to come back before the vectors that it left behind are dropped.
+_SHRUNK_SHARE, _SHRUNK_SECONDS = 0.75, 600.0
+# More threads gain little on a small model, and take cores from the user.
+_MAX_THREADS = 4
 
 
 class VectorSync:
-    """`nearest` may be called from any thread; the rest belongs to one."""
+    """The way from chunks to searchable vectors. `nearest` may be called from any thread; the rest belongs to one."""
 
     def __init__(self, spec: IndexSpec, attention: Attention) -> None:
         self.embedded = 0
         self.shared = SharedVectors(spec.chroma_url, spec.embedder) if spec.chroma_url else None
         self._spec, self._attention = spec, attention
         self._published: set[str] = set()
+        self._most_chunks = 0
+        self._shrunk_at: float | None = None
         self._embedder: Embedder | None = None
         self._loading = threading.Lock()
         self._collection: Collection | None = None
@@ -48,6 +57,18 @@ class VectorSync:
                 vectors = self.embedder().embed(list(texts.values()), self._attention.give_way)
                 writer.put_vectors(zip(texts, (vector.tobytes() for vector in vectors), strict=True))
                 self.embedded += len(texts)
+
+    def drop_spares(self, writer: CatalogWriter) -> None:
+        """Bound the vectors that no chunk uses."""
+        chunks, now = writer.chunk_count(), time.monotonic()
+        if chunks >= _SHRUNK_SHARE * self._most_chunks:
+            self._most_chunks, self._shrunk_at = max(self._most_chunks, chunks), None
+        elif now - (shrunk_at := self._shrunk_at or now) < _SHRUNK_SECONDS:
+            self._shrunk_at = shrunk_at
+            return
+        else:
+            self._most_chunks, self._shrunk_at = chunks, None
+        writer.drop_oldest_spare_vectors()
 
     def publish(self, writer: CatalogWriter) -> None:
         """Give the team's server every vector in use here that it lacks."""
@@ -92,7 +113,7 @@ class VectorSync:
     def embedder(self) -> Embedder:
         with self._loading:
             if self._embedder is None:
-                threads = min(4, os.cpu_count() or 1)
+                threads = min(_MAX_THREADS, os.cpu_count() or 1)
                 self._embedder = load_embedder(self._spec.embedder, self._spec.embedder_runtime, threads)
             return self._embedder
 

@@ -1,21 +1,20 @@
 """The keeper's two threads: one keeps the catalog current, the other the vectors. Neither waits for the other."""
 
 import logging
-import sqlite3
 import threading
 import time
-from collections.abc import Set
+from collections.abc import Callable, Set
 
 from moorline_indexer.errors import MoorlineError, first_line
 from moorline_indexer.keeper.attention import Attention
+from moorline_indexer.keeper.changes import Changes
 from moorline_indexer.keeper.files import FileSync
-from moorline_indexer.keeper.protocol import Progress
+from moorline_indexer.keeper.health import Health
+from moorline_indexer.keeper.protocol import LOG_FILE, Progress
 from moorline_indexer.keeper.vectors import VectorSync
 from moorline_indexer.spec import IndexSpec
-from moorline_indexer.store.catalog import Catalog
+from moorline_indexer.store.catalog import Catalog, CatalogError
 from moorline_indexer.store.writer import CatalogWriter
-from moorline_indexer.workspace.areas import Area
-from moorline_indexer.workspace.watching import Watcher
 
 # A save is several events; waiting this long makes them one.
 _SETTLE_SECONDS = 0.05
@@ -23,16 +22,20 @@ _SETTLE_SECONDS = 0.05
 _POLL_SECONDS, _POLL_REST = 1.0, 20
 # With one, scan now and then all the same: a network share or a container's mount can be silent.
 _RESCAN_SECONDS, _RESCAN_REST = 60.0, 500
+# After a failed write. A full disk is not emptied sooner.
 _RETRY_SECONDS = 10.0
+# A first index becomes searchable by meaning in steps of about 2,000 chunks.
 _BATCHES_BETWEEN_FILLS = 40
 _log = logging.getLogger(__name__)
 
 
 class Work:
-    def __init__(self, spec: IndexSpec, notice: str) -> None:
+    """Everything that a keeper does unasked, and how far it has come."""
+
+    def __init__(self, spec: IndexSpec, health: Health, notice: str) -> None:
         self.attention = Attention()
         self.vectors = VectorSync(spec, self.attention)
-        self.is_damaged = False
+        self.health = health
         self._spec, self._notice = spec, notice
         self._catalog = Catalog(spec.catalog_path)
         self._changed = threading.Condition()
@@ -40,10 +43,12 @@ class Work:
         self._is_reading = self._is_stopping = self._wants_vectors = self._wants_rebuild = False
         self._writes, self._writes_embedded = 0, -1
         self._files_waiting = self._vectors_waiting = 0
-        self._failure = self._embedder_failure = ""
+        self._chunks_done: int | None = None
+        self._failure = self._embedder_failure = self._crash = ""
         self._vector_turn = threading.Lock()
-        self._watchers: dict[Area, Watcher] = {}
-        self._threads = [threading.Thread(target=job, daemon=True) for job in (self._keep_files, self._keep_vectors)]
+        self._changes = Changes(spec.root, self.mark_dirty)
+        jobs = (self._keep_files, self._keep_vectors)
+        self._threads = [threading.Thread(target=self._run, args=[job], daemon=True) for job in jobs]
 
     def start(self) -> None:
         for thread in self._threads:
@@ -54,8 +59,7 @@ class Work:
         with self._changed:
             self._is_stopping = True
             self._changed.notify_all()
-        for watcher in list(self._watchers.values()):
-            watcher.close()
+        self._changes.close()
         deadline = time.monotonic() + seconds
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
@@ -68,6 +72,9 @@ class Work:
 
     def refresh(self, *, vectors: bool, rebuild: bool) -> None:
         """Look at every file again, and give a failed embedder another try."""
+        if rebuild:
+            self.health.may_rebuild = True
+            self.health.examine()
         with self._changed:
             self._wants_vectors |= vectors
             self._wants_rebuild |= rebuild
@@ -79,40 +86,47 @@ class Work:
             self.mark_dirty("")
 
     def progress(self, embedded_before: int) -> Progress:
+        if not self._changes.check_root():
+            return Progress(failure=f"The folder {self._spec.root} is not there. Restore it, or close it.")
         with self._changed:
             has_symbols = not self._dirty and not self._is_reading
             has_vectors = has_symbols and (self._writes_embedded == self._writes or bool(self._embedder_failure))
+            if has_vectors:
+                self._chunks_done = None  # the next change is counted afresh
+        try:
+            files, chunks = self._catalog.file_count(), self._catalog.chunk_count()
+        except CatalogError as error:
+            self.health.examine(error.__cause__)
+            return Progress(failure=str(error))
         return Progress(
-            files=self._catalog.file_count(),
-            chunks=self._catalog.chunk_count(),
+            files=files,
+            chunks=chunks,
             embedded=self.vectors.embedded - embedded_before,
             files_waiting=self._files_waiting,
             vectors_waiting=self._vectors_waiting,
+            chunks_done=self._chunks_done,
             has_symbols=has_symbols,
             has_vectors=has_vectors,
             embedder=self.vectors.runtime,
             notice=self._notice,
-            failure=self._failure,
+            failure=self._crash or self._failure,
             embedder_failure=self._embedder_failure,
-            watcher_failure=self._watcher_failure(),
+            watcher_failure=self._changes.failure,
             sharing_failure=self.vectors.shared.failure if self.vectors.shared else "",
         )
 
-    def _watcher_failure(self) -> str:
-        return next((watcher.failure for watcher in list(self._watchers.values()) if watcher.failure), "")
-
-    def _watch(self, area: Area, folder: str) -> None:
-        def on_change(path: str) -> None:
-            if not area.only or path in ("", area.only):
-                self.mark_dirty(area.path_of(path or area.only))
-
-        if area not in self._watchers:
-            self._watchers[area] = Watcher(area.folder, on_change)
-        self._watchers[area].cover(folder)
+    def _run(self, job: Callable[[], None]) -> None:
+        try:
+            job()
+        except Exception as error:  # clients would wait for ever for a thread that has ended in silence
+            _log.exception("A thread of the keeper has ended")
+            self.health.examine(error)
+            log = self._spec.folder / LOG_FILE
+            self._crash = f"The indexer failed ({first_line(error)}). See {log}, and restart Moorline."
 
     def _keep_files(self) -> None:
         writer = CatalogWriter(self._spec.catalog_path)
-        files = FileSync(self._spec, writer, self._watch)
+        files = FileSync(self._spec, writer, self._changes.cover)
         scan_seconds = 0.0
         while paths := self._next_paths(scan_seconds):
             started, writes = time.monotonic(), self._writes
@@ -127,7 +141,7 @@ class Work:
 
     def _next_paths(self, scan_seconds: float) -> Set[str]:
         """Empty when it is time to stop."""
-        least, rest = (_POLL_SECONDS, _POLL_REST) if self._watcher_failure() else (_RESCAN_SECONDS, _RESCAN_REST)
+        least, rest = (_POLL_SECONDS, _POLL_REST) if self._changes.may_be_missed else (_RESCAN_SECONDS, _RESCAN_REST)
         patience = _RETRY_SECONDS if self._failure else max(least, rest * scan_seconds)
         with self._changed:
             self._is_reading = False
@@ -141,11 +155,12 @@ class Work:
         return set() if self._is_stopping else paths
 
     def _update(self, files: FileSync, writer: CatalogWriter, paths: Set[str]) -> None:
+        self._changes.renew()
         if self._wants_rebuild and "" in paths:
             with self._vector_turn:
                 writer.clear()
                 self.vectors.clear()
-                self._wants_rebuild, self._writes_embedded = False, -1
+                self._wants_rebuild, self._writes_embedded, self._chunks_done = False, -1, None
         for self._files_waiting in files.look_at(paths, self.attention.give_way):  # noqa: B020
             with self._changed:
                 self._writes += 1
@@ -169,7 +184,7 @@ class Work:
                 self._embedder_failure = str(error)
             except Exception as error:  # an embedder can fail in any way, and word search must go on
                 _log.exception("Embedding failed")
-                self.is_damaged |= type(error) is sqlite3.DatabaseError
+                self.health.examine(error)
                 self._embedder_failure = f"Embedding failed ({first_line(error)}). Run `moorline index` to try again."
             if not self._has_vector_work():
                 self._vectors_waiting = 0
@@ -182,23 +197,29 @@ class Work:
 
     def _catch_up(self, writer: CatalogWriter) -> bool:
         """False if it stopped early: to end, to rebuild, or to make the first vectors searchable."""
-        is_whole = True
+        is_whole, known = True, writer.chunk_count()
         for batches, self._vectors_waiting in enumerate(self.vectors.embed_missing(writer)):  # noqa: B020
+            self._count_done(writer.chunk_count() - self._vectors_waiting)
             if self._is_stopping or self._wants_rebuild or batches == _BATCHES_BETWEEN_FILLS:
                 is_whole = False
                 break
+        else:
+            self._count_done(known)
         if self._is_stopping or any(self._is_stopping for _ in self.vectors.fill_collection(writer)):
             return False
         if is_whole and not self._is_reading:
-            writer.drop_oldest_spare_vectors()
+            self.vectors.drop_spares(writer)
         self.vectors.publish(writer)
         self.vectors.embedder()
         return is_whole
 
+    def _count_done(self, chunks: int) -> None:
+        """The other thread adds chunks while these are counted, which must not make the count run backwards."""
+        self._chunks_done = max(self._chunks_done or 0, chunks)
+
     def _report(self, error: Exception) -> None:
         _log.exception("The catalog could not be written")
-        # SQLite raises the base class itself for a damaged file, and a subclass for everything else.
-        self.is_damaged = type(error) is sqlite3.DatabaseError
+        self.health.examine(error)
         self._failure = (
             f"The index in {self._spec.folder} could not be written ({first_line(error)}). "
             "Free some disk space, or move it with MOORLINE_INDEX_DIR."

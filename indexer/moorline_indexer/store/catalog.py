@@ -1,6 +1,9 @@
-"""Read the catalog, from any process. A catalog that is missing or being rebuilt reads as empty."""
+"""Read the catalog, from any process.
 
-import logging
+A catalog that is missing or being rebuilt reads as empty. Any other failure raises, and is never "no rows".
+"""
+
+import contextlib
 import os
 import sqlite3
 import threading
@@ -10,10 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from moorline_indexer.documents.commits import COMMITS
+from moorline_indexer.errors import MoorlineError, first_line
 from moorline_indexer.store.schema import NOT_TEXT, SET_ASIDE
 from moorline_indexer.syntax.imports import Import
 from moorline_indexer.syntax.outline import Symbol
 
+# Pieces of SQL that several queries share. The columns are in the order of the fields that they fill.
 _COLUMNS = "path, start_line, end_line, symbol, text, key, page"
 _CHUNKS = "chunks JOIN files ON files.id = chunks.file"
 _IS_FILE = f"problem = '' AND path NOT LIKE '{COMMITS}%'"
@@ -25,39 +30,57 @@ _SYMBOL = (
 
 @dataclass(frozen=True)
 class StoredChunk:
+    """A stretch of a file, as it is searched and embedded."""
+
     path: str
     start_line: int
     end_line: int
     symbol: str
     text: str
-    key: str = ""
-    page: int = 0
+    key: str = ""  # the hash under which its vector is kept
+    page: int = 0  # of a PDF, counting from 1
 
 
 @dataclass(frozen=True)
 class StoredSymbol:
+    """A definition, with the file that it is in."""
+
     path: str
     symbol: Symbol
 
 
+class CatalogError(MoorlineError):
+    """A query failed on a catalog that is there."""
+
+
 class Catalog:
+    """A read-only connection to one index's SQLite file, opened when first needed. Safe to share between threads."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self._lock = threading.RLock()
         self._database: sqlite3.Connection | None = None
-        self._inode = 0
+        self._inode: int | None = None  # of the file that was last opened
+        self._openings = 0  # SQLite counts writes for each connection afresh
+        self._failed: tuple[str, tuple[object, ...]] | None = None  # the last query that did
+
+    def exists(self) -> bool:
+        return inode_of(self._path) is not None
 
     def version(self) -> tuple[int, int]:
         """Differs after any write. Asking also follows the file if the keeper has replaced it."""
         with self._lock:
-            try:
-                inode = os.stat(self._path).st_ino
-            except OSError:
-                inode = 0
-            if inode != self._inode:
+            if inode_of(self._path) != self._inode:
                 self.close()
-                self._inode = inode
-            return inode, self._number("PRAGMA data_version")
+            writes = self._number("PRAGMA data_version")
+            return self._openings, writes
+
+    def retry_failed_query(self) -> None:
+        """Raise for as long as the last query that failed, on whatever thread, still does."""
+        with self._lock:
+            failed, self._failed = self._failed, None
+            if failed:
+                self.rows(failed[0], *failed[1])
 
     def close(self) -> None:
         with self._lock:
@@ -67,7 +90,7 @@ class Catalog:
 
     def digests(self) -> dict[str, str]:
         """Each indexed file's path, with the hash of its text."""
-        return dict(self._rows(f"SELECT path, digest FROM files WHERE {_IS_FILE}"))
+        return dict(self.rows(f"SELECT path, digest FROM files WHERE {_IS_FILE}"))
 
     def file_count(self) -> int:
         return self._number(f"SELECT count(*) FROM files WHERE {_IS_FILE}")
@@ -76,7 +99,7 @@ class Catalog:
         return self._number("SELECT count(*) FROM chunks")
 
     def problems(self) -> list[str]:
-        rows = self._rows("SELECT path, problem FROM files WHERE problem NOT IN ('', ?) ORDER BY path", NOT_TEXT)
+        rows = self.rows("SELECT path, problem FROM files WHERE problem NOT IN ('', ?) ORDER BY path", NOT_TEXT)
         return [f"{path} {problem}" for path, problem in rows]
 
     def is_set_aside(self, path: str) -> bool:
@@ -100,7 +123,7 @@ class Catalog:
         return found if every else [by_key[key] for key in keys if key in by_key]
 
     def vectors_of(self, keys: Sequence[str]) -> dict[str, bytes]:
-        return dict(self._rows(f"SELECT key, vector FROM vectors WHERE key IN ({', '.join('?' * len(keys))})", *keys))
+        return dict(self.rows(f"SELECT key, vector FROM vectors WHERE key IN ({', '.join('?' * len(keys))})", *keys))
 
     def chunks_naming(self, any_of: Iterable[str], limit: int, *, all_of: Iterable[str] = ()) -> list[StoredChunk]:
         """Chunks that spell these identifiers whole, best first by BM25. Letter case is not compared."""
@@ -113,7 +136,7 @@ class Catalog:
         some = "SELECT rowid FROM chunk_names WHERE chunk_names MATCH ?"
         return [
             path
-            for (path,) in self._rows(f"SELECT DISTINCT path FROM {_CHUNKS} WHERE chunks.id IN ({some})", _quoted(name))
+            for (path,) in self.rows(f"SELECT DISTINCT path FROM {_CHUNKS} WHERE chunks.id IN ({some})", _quoted(name))
         ]
 
     def commits(self) -> list[StoredChunk]:
@@ -122,7 +145,7 @@ class Catalog:
     def imports_naming(self, name: str) -> list[tuple[str, Import]]:
         """The imports that take this name, or whose module's name holds it, each with its file's path."""
         query = "SELECT path, module, name, alias, line FROM imports JOIN files ON files.id = file"
-        rows = self._rows(f"{query} WHERE name = ?1 OR instr(module, ?1) OR module GLOB '*.' ORDER BY path, line", name)
+        rows = self.rows(f"{query} WHERE name = ?1 OR instr(module, ?1) OR module GLOB '*.' ORDER BY path, line", name)
         return [(row[0], Import(*row[1:])) for row in rows]
 
     def chunks_with_run(self, names: Sequence[str], limit: int) -> list[StoredChunk]:
@@ -133,6 +156,10 @@ class Catalog:
     def chunks_with_words(self, words: Iterable[str], limit: int) -> list[tuple[StoredChunk, float]]:
         """With their BM25 scores, best first."""
         return self._matching("chunk_words", " OR ".join(map(_quoted, words)), limit)
+
+    def chunks_holding(self, word: str) -> int:
+        """In how many chunks the word stands, in any of its forms."""
+        return self._number("SELECT count(*) FROM chunk_words WHERE chunk_words MATCH ?", _quoted(word))
 
     def chunks_spelling(self, name: str) -> int:
         """In how many chunks the identifier stands, in any letter case."""
@@ -146,14 +173,14 @@ class Catalog:
     def exports_starting(self, prefix: str, limit: int) -> list[str]:
         """Names that start so, and that some module defines."""
         query = "SELECT name FROM symbols WHERE name >= ?1 AND name < ?1 || char(1114111) AND name = qualified LIMIT ?2"
-        return [name for (name,) in self._rows(query, prefix, limit)]
+        return [name for (name,) in self.rows(query, prefix, limit)]
 
     def symbols_named(self, name: str, limit: int = 50) -> list[StoredSymbol]:
         return self._symbols("WHERE name = ? ORDER BY path, line LIMIT ?", name, limit)
 
     def coroutines_named(self, names: Sequence[str]) -> set[str]:
         query = f"SELECT name FROM symbols WHERE name IN ({', '.join('?' * len(names))}) AND signature LIKE 'async %'"
-        return {name for (name,) in self._rows(query, *names)}
+        return {name for (name,) in self.rows(query, *names)}
 
     def symbols_of(self, path: str) -> list[StoredSymbol]:
         return self._symbols("WHERE path = ? ORDER BY line", path)
@@ -168,42 +195,59 @@ class Catalog:
             limit,
         )
 
+    def rows(self, query: str, *values: object) -> list[Any]:
+        """The result of a query, for the other readers in this package."""
+        with self._lock:
+            try:
+                with contextlib.suppress(sqlite3.DatabaseError):
+                    return self._execute(query, values)
+                self.close()  # the keeper may have removed or replaced the file under this connection
+                return self._execute(query, values)
+            except UnicodeEncodeError:
+                return []  # nothing stored can equal text that UTF-8 cannot hold
+            except sqlite3.DatabaseError as error:
+                self.close()
+                if inode_of(self._path) != self._inode:
+                    return []
+                self._failed = query, values
+                raise CatalogError(
+                    f"The index in {self._path.parent} cannot be read ({first_line(error)}). "
+                    "Run `moorline index --rebuild`."
+                ) from error
+
     def _matching(self, table: str, expression: str, limit: int) -> list[tuple[StoredChunk, float]]:
         best = f"SELECT rowid, rank FROM {table} WHERE {table} MATCH ? ORDER BY rank LIMIT ?"
         clause = f"JOIN ({best}) AS best ON best.rowid = chunks.id ORDER BY best.rank, path, start_line"
         rows = (
-            self._rows(f"SELECT {_COLUMNS}, -best.rank FROM {_CHUNKS} {clause}", expression, limit)
-            if expression
-            else []
+            self.rows(f"SELECT {_COLUMNS}, -best.rank FROM {_CHUNKS} {clause}", expression, limit) if expression else []
         )
         return [(StoredChunk(*row[:-1]), row[-1]) for row in rows]
 
     def _chunks(self, clause: str, *values: object) -> list[StoredChunk]:
-        return [StoredChunk(*row) for row in self._rows(f"SELECT {_COLUMNS} FROM {_CHUNKS} {clause}", *values)]
+        return [StoredChunk(*row) for row in self.rows(f"SELECT {_COLUMNS} FROM {_CHUNKS} {clause}", *values)]
 
     def _symbols(self, clause: str, *values: object) -> list[StoredSymbol]:
-        return [StoredSymbol(row[0], Symbol(*row[1:])) for row in self._rows(f"{_SYMBOL} {clause}", *values)]
+        return [StoredSymbol(row[0], Symbol(*row[1:])) for row in self.rows(f"{_SYMBOL} {clause}", *values)]
 
     def _number(self, query: str, *values: object) -> int:
-        rows = self._rows(query, *values)
+        rows = self.rows(query, *values)
         return int(rows[0][0]) if rows else 0
 
-    def _rows(self, query: str, *values: object) -> list[Any]:
-        with self._lock:
-            try:
-                if self._database is None:
-                    self._database = sqlite3.connect(
-                        f"{self._path.as_uri()}?mode=ro", uri=True, check_same_thread=False
-                    )
-                return self._database.execute(query, values).fetchall()
-            except UnicodeEncodeError:
-                return []  # nothing stored can equal text that UTF-8 cannot hold
-            except sqlite3.ProgrammingError:
-                raise
-            except sqlite3.DatabaseError as error:
-                logging.getLogger(__name__).debug("The catalog cannot be read: %s", error)
-                self.close()
+    def _execute(self, query: str, values: Sequence[object]) -> list[Any]:
+        if self._database is None:
+            self._inode = inode_of(self._path)
+            if self._inode is None:
                 return []
+            self._database = sqlite3.connect(f"{self._path.as_uri()}?mode=ro", uri=True, check_same_thread=False)
+            self._openings += 1
+        return self._database.execute(query, values).fetchall()
+
+
+def inode_of(path: Path) -> int | None:
+    """What tells a file from another that has taken its name. None if there is no such file."""
+    with contextlib.suppress(OSError):
+        return os.stat(path).st_ino
+    return None
 
 
 def _quoted(term: str) -> str:

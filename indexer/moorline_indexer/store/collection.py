@@ -18,11 +18,17 @@ from moorline_indexer.store.seals import checksum_of
 
 # Past this share of dead vectors, the collection is refilled, which bounds its size.
 _MAX_STALE_SHARE = 0.15
+# In a small workspace that share would be reached at nearly every save.
 _TOLERATED_STALE = 50
+# Chroma's own name for its main file.
+_DATABASE = "chroma.sqlite3"
 
 
 class Collection:
-    """Deleting or replacing a vector can leave others beyond a search's reach, so dead ones stay until a refill."""
+    """Finds the keys whose vectors are nearest to a given one.
+
+    Deleting or replacing a vector can leave others beyond a search's reach, so dead ones stay until a refill.
+    """
 
     def __init__(self, index_folder: Path) -> None:
         self._folder = index_folder / "chroma"
@@ -70,7 +76,7 @@ class Collection:
     def close(self, *, is_sound: bool = True) -> None:
         with self._lock:
             self._client.close()  # type: ignore[attr-defined]
-            if is_sound:
+            if is_sound and (self._folder / _DATABASE).exists():  # it may have been deleted while it was open
                 seal = {"keys": self._keys, "checksums": self._checksums(self._keys)}
                 self._seal.write_text(json.dumps(seal), encoding="utf-8")
             self._keys = []

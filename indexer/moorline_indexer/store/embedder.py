@@ -19,6 +19,7 @@ from moorline_indexer.spec import DEFAULT_EMBEDDER
 
 Vectors = NDArray[np.float32]
 
+# The default embedder as int8 ONNX, on the hub.
 _EXPORT = "Xenova/all-MiniLM-L6-v2"
 _EXPORT_FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
 # What the original model reads. The export's tokenizer is preset to half of it.
@@ -27,6 +28,8 @@ _log = logging.getLogger(__name__)
 
 
 class Embedder(Protocol):
+    """A loaded embedding model. `runtime` names what runs it."""
+
     runtime: str
 
     def embed(self, texts: Sequence[str], before_each: Callable[[], None] | None = None) -> Vectors:
@@ -49,7 +52,7 @@ def load_embedder(name: str, runtime: str, threads: int) -> Embedder:
 
 
 class OnnxEmbedder:
-    """Runs one text at a time on each thread: padding costs more than batching saves."""
+    """The default model on ONNX Runtime. One text at a time on each thread: padding costs more than batching saves."""
 
     runtime = "onnx"
 
@@ -83,6 +86,8 @@ class OnnxEmbedder:
 
 
 class LibraryEmbedder:
+    """Any model that sentence-transformers can run. What is on disk is used without asking the hub."""
+
     runtime = "sentence-transformers"
 
     def __init__(self, name: str, threads: int) -> None:

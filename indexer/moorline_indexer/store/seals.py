@@ -23,6 +23,11 @@ def seal_catalog(path: Path) -> None:
             path.with_suffix(".seal").write_text(f"{checksum_of(path)}\n", encoding="ascii")
 
 
+def condemn_catalog(path: Path) -> None:
+    """Give it a seal that no file can match, so that the next keeper rebuilds it and says why."""
+    path.with_suffix(".seal").write_text("-1\n", encoding="ascii")
+
+
 def break_seal(path: Path) -> bool:
     """Remove the catalog's seal. Returns whether the file has changed under it."""
     seal = path.with_suffix(".seal")

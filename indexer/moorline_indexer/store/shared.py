@@ -19,14 +19,17 @@ from moorline_indexer.store.schema import digest_of
 if TYPE_CHECKING:
     from chromadb import Collection
 
+# The key comes from the environment, since settings files get shared.
 KEY_VARIABLE = "MOORLINE_CHROMA_KEY"
 _Result = TypeVar("_Result")
+# Ample for one batch of vectors over a slow link.
 _ANSWER_SECONDS = 20.0
+# A server that is down would otherwise cost that wait at every save.
 _RETRY_SECONDS = 60.0
 
 
 class SharedVectors:
-    """A server that fails is left alone for a while, and `failure` says why."""
+    """The team's collection for one embedder. A server that fails is left alone for a while, and `failure` says why."""
 
     def __init__(self, url: str, embedder: str) -> None:
         self.failure = ""

@@ -12,6 +12,7 @@ from watchdog.observers.api import ObservedWatch
 
 from moorline_indexer.errors import first_line
 
+# After one of these, a watch on that folder no longer follows its name.
 _FOLDER_EVENTS = (events.DirCreatedEvent, events.DirDeletedEvent, events.DirMovedEvent)
 # Reading a file raises events too; asking for these alone keeps the keeper from waking itself.
 _EVENTS: list[type[events.FileSystemEvent]] = [
