@@ -9,3 +9,4 @@ class Snapshot:
     """A project's open buffers at one moment. It is made without I/O, and never changes."""
 
     buffers: Mapping[str, str] = field(default_factory=dict)  # by path, the most recently edited last
+    index_version: tuple[int, int] = (0, 0)  # as last seen, which may be a second or two ago

@@ -3,13 +3,14 @@
 from moorline_server.cli import terminal
 from moorline_server.cli.opening import find_root, indexed, settings_for
 
+# More than this would scroll the result off a terminal.
 _PROBLEMS_SHOWN = 20
 
 
 def run(folder: str | None, *, rebuild: bool, as_json: bool) -> None:
     root = find_root(folder)
     with indexed(root, settings_for(root), vectors=True, rebuild=rebuild) as project:
-        progress, skipped = project.progress, project.catalog.problems()
+        progress, skipped = project.progress, project.skipped
         if as_json:
             terminal.show_json(project.report())
         else:

@@ -6,34 +6,34 @@ from functools import partial
 from typing import Any, TypeVar
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcRequestCancelled
+from pygls.exceptions import JsonRpcInvalidParams
 
-from moorline_indexer.errors import MoorlineError
 from moorline_indexer.lookup.hits import Hit
 from moorline_indexer.lookup.resolver import Resolver
 from moorline_indexer.lookup.search import MAX_HITS, Search
 from moorline_indexer.lookup.structure import MAX_DEPTH, Relation, Structure
 from moorline_server.answers.answer import Answer
 from moorline_server.answers.asking import Asker
-from moorline_server.completion.context import Piece
 from moorline_server.completion.explain import details_of, markdown_of
-from moorline_server.lsp.documents import file_of
-from moorline_server.lsp.editor import Editor
-from moorline_server.lsp.monitor import Monitor
+from moorline_server.lsp.editor import Editor, off_the_loop
+from moorline_server.lsp.imports import ADD_IMPORTS, add_imports
 from moorline_server.lsp.navigation import Navigation
-from moorline_server.lsp.suggestions import ADD_IMPORTS, add_imports
-from moorline_server.models.backend import Stop, StoppedError
+from moorline_server.lsp.progress import Reporter
+from moorline_server.lsp.uris import real_file_of
+from moorline_server.models.backend import Stop
 from moorline_server.session.project import Project
 
+# The notification that carries an answer as it grows.
 ANSWER = "moorline/answer"
-_REQUEST_FAILED = -32803
 Options = Mapping[str, Any]
 _Value = TypeVar("_Value")
 
 
 class Commands:
-    def __init__(self, editor: Editor, navigation: Navigation, monitor: Monitor) -> None:
-        self._editor, self._navigation, self._monitor = editor, navigation, monitor
+    """Checks a command's argument, and hands the work to one of the window's threads."""
+
+    def __init__(self, editor: Editor, navigation: Navigation, reporter: Reporter) -> None:
+        self._editor, self._navigation, self._reporter = editor, navigation, reporter
         self.table: dict[str, Callable[[Options], Awaitable[object]]] = {
             "moorline.status": self._status,
             "moorline.reindex": self._reindex,
@@ -41,7 +41,7 @@ class Commands:
             "moorline.search": self._search,
             "moorline.symbol": self._symbol,
             "moorline.ask": self._ask,
-            ADD_IMPORTS: self._add_imports,
+            ADD_IMPORTS: partial(add_imports, editor, navigation),
         }
 
     async def execute(self, params: types.ExecuteCommandParams) -> object:
@@ -50,47 +50,27 @@ class Commands:
         options = next(iter(params.arguments or ()), None) or {}
         if not isinstance(options, Mapping):
             raise JsonRpcInvalidParams(f"{params.command} takes one argument, an object.")
-        try:
-            return await self.table[params.command](options)
-        except MoorlineError as error:
-            raise JsonRpcException(str(error), _REQUEST_FAILED) from None
-        except StoppedError:
-            raise JsonRpcRequestCancelled("A newer request took this one's place.") from None
+        return await self.table[params.command](options)
 
     async def _status(self, _options: Options) -> object:
-        window = self._editor.window
-        window.completer.host.start()
-        for project in window.projects:
-            await asyncio.to_thread(project.poll)
-        return await asyncio.to_thread(window.status)
+        self._editor.window.completer.host.start()
+        return (await off_the_loop("status", self._editor.window.fresh_status)).to_json()
 
     async def _reindex(self, options: Options) -> object:
-        window, rebuild = self._editor.window, _option(options, "rebuild", bool, False)
-        window.configure()
-        self._monitor.announce("Reindexing")
+        rebuild = _option(options, "rebuild", bool, False)
+        self._reporter.announce("Reindexing")
         try:
-            before = 0
-            for project in window.projects:
-                before += (await asyncio.to_thread(project.poll)).embedded
-                if project.keeper:
-                    await asyncio.to_thread(project.keeper.refresh, rebuild=rebuild)
-                window.changed.set()
-                await asyncio.to_thread(project.wait, vectors=True)
+            return await off_the_loop("reindex", partial(self._editor.window.reindex, rebuild=rebuild))
         finally:
-            self._monitor.conclude()
-        return window.report() | {"embedded": max(0, sum(it.progress.embedded for it in window.projects) - before)}
+            self._reporter.conclude()
 
     async def _explain(self, _options: Options) -> object:
         completer = self._editor.window.completer
         project, suggestion = completer.last_project or self._editor.window.projects[0], completer.last
-        uris = [self._editor.uri_of(project, piece.path) for piece in reversed(suggestion.pieces)]
-
-        def place_of(piece: Piece) -> str:
-            return f"{piece.path}:{piece.start_line}"
-
         details = details_of(suggestion)
-        context = [hit | {"uri": uri} for hit, uri in zip(details["context"], uris, strict=True)]
-        return details | {"context": context, "markdown": markdown_of(suggestion, place_of)}
+        context = [hit | {"uri": self._editor.uri_of(project, hit["path"])} for hit in details["context"]]
+        markdown = markdown_of(suggestion, lambda it: f"{it.path}:{it.start_line}")
+        return details | {"context": context, "markdown": markdown}
 
     async def _search(self, options: Options) -> object:
         query, limit = _option(options, "query", str), _bounded(options, "limit", 10, MAX_HITS)
@@ -99,8 +79,8 @@ class Commands:
             return Search(resolver, project.nearest).find(query, limit)
 
         found: list[tuple[Hit, Project]] = []
-        for project in self._projects(options):
-            hits = await self._navigation.look_up(project, partial(find, project))
+        for project in await self._projects(options):
+            hits = await self._look_up(project, partial(find, project))
             found += [(hit, project) for hit in hits]
         found.sort(key=lambda pair: -pair[0].score)
         return [self._json(project, hit) for hit, project in found[:limit]]
@@ -111,25 +91,23 @@ class Commands:
         if relation not in list(Relation):
             raise JsonRpcInvalidParams(f"`relation` must be one of {', '.join(Relation)}.")
         found = []
-        for project in self._projects(options):
-            hits = await self._navigation.look_up(
-                project, lambda it: Structure(it).find(name, Relation(relation), depth)
-            )
+        for project in await self._projects(options):
+            hits = await self._look_up(project, lambda it: Structure(it).find(name, Relation(relation), depth))
             found += [self._json(project, hit) for hit in hits]
         return found
 
     async def _ask(self, options: Options) -> object:
         window, loop = self._editor.window, asyncio.get_running_loop()
-        question, project = _option(options, "question", str), self._projects(options)[0]
+        question, project = _option(options, "question", str), (await self._projects(options))[0]
         retrieval = _option(options, "retrieval", bool, project.settings.retrieval)
-        buffers, host = self._editor.documents.buffers(project), window.ask_host
+        snapshot, host = self._editor.documents.snapshot(project), window.ask_host
 
         def on_text(text: str) -> None:
             loop.call_soon_threadsafe(self._editor.server.protocol.notify, ANSWER, {"question": question, "text": text})
 
         def work(stop: Stop) -> Answer:
             resolver = project.new_resolver()
-            resolver.refresh(buffers)
+            resolver.refresh(project.visible(snapshot).buffers)
             search = Search(resolver, project.nearest, project.rerank)
             asker = Asker(resolver, search, lambda: host.lease(stop, waits_for_download=True))
             return asker.ask(question, stop, on_text, retrieval=retrieval)
@@ -138,14 +116,14 @@ class Commands:
         result = answer.to_json(explain=_option(options, "explain", bool, False))
         return result | {"citations": [self._json(project, hit) for hit in answer.citations]}
 
-    async def _add_imports(self, options: Options) -> object:
-        add_imports(self._editor, _option(options, "uri", str), [str(it) for it in _option(options, "imports", list)])
-        return None
+    async def _look_up(self, project: Project, find: Callable[[Resolver], list[Hit]]) -> list[Hit]:
+        snapshot = self._editor.documents.snapshot(project)
+        return await asyncio.wrap_future(self._editor.window.lookups.submit(project, snapshot, find))
 
-    def _projects(self, options: Options) -> list[Project]:
+    async def _projects(self, options: Options) -> list[Project]:
         """All of them, or the one that holds the file named by `uri`."""
         uri, window = _option(options, "uri", str, ""), self._editor.window
-        return [window.project_of(file_of(uri))] if uri else window.projects
+        return [window.project_of(await off_the_loop("locate", partial(real_file_of, uri)))] if uri else window.projects
 
     def _json(self, project: Project, hit: Hit) -> dict[str, object]:
         return hit.to_json() | {"uri": self._editor.uri_of(project, hit.path) if hit.is_in_a_file else None}

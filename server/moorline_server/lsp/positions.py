@@ -1,9 +1,5 @@
 """Convert between an editor's positions and columns in characters. Only CR and LF end a line."""
 
-import re
-
-_LINE_END = re.compile(r"\r\n|\r|\n")
-
 
 def units_of(text: str, encoding: str) -> int:
     if encoding == "utf-32" or text.isascii():
@@ -25,12 +21,13 @@ def column_of(line: str, units: int, encoding: str) -> int:
 
 
 def offset_of(text: str, row: int, units: int, encoding: str) -> int:
-    """In `text` as the editor has it, with whatever line ends."""
-    start = 0
-    for number, end in enumerate(_LINE_END.finditer(text)):
-        if number == row:
-            return start + column_of(text[start : end.start()], units, encoding)
-        start = end.end()
-        if number + 1 == row and not _LINE_END.search(text, start):
-            return start + column_of(text[start:], units, encoding)
-    return column_of(text, units, encoding) if row == 0 else len(text)
+    """In `text` as the editor has it, with whatever line ends. A row past the last means the end."""
+    # Each line now ends in an LF, and nothing has moved.
+    even = text.replace("\r\n", "\0\n").replace("\r", "\n") if "\r" in text else text
+    parts = even.split("\n", row)
+    if len(parts) <= row:
+        return len(text)
+    start = len(text) - len(parts[row])
+    end = even.find("\n", start)
+    line = text[start:] if end < 0 else text[start:end].removesuffix("\r")
+    return start + column_of(line, units, encoding)

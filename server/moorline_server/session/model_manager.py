@@ -6,26 +6,48 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from moorline_indexer.errors import MoorlineError, first_line
 from moorline_server.models.backend import Stop
 from moorline_server.models.download import OnStep
-from moorline_server.models.loading import LoadedModel
+from moorline_server.models.loading import LoadedModel, load_model
+from moorline_server.models.presets import DEFAULTS
+from moorline_server.session.background import in_background
+from moorline_server.settings import Settings
 
+# Longer than a break from typing. After it the model's memory is given back.
 IDLE_SECONDS = 20 * 60.0
+# A model that failed is not tried again at every key.
 _RETRY_SECONDS = 10.0
+# How often work that waits for the model looks whether it has been stopped.
+_WAIT_SECONDS = 0.01
 
 
 @dataclass(frozen=True)
 class ModelStatus:
+    """Where a model is on its way from the hub into memory."""
+
     name: str
-    state: str = "unloaded"  # or downloading, loading, ready, failed
+    state: Literal["unloaded", "downloading", "loading", "ready", "failed"] = "unloaded"
     message: str = ""
     percent: int | None = None
     notices: tuple[str, ...] = ()
 
+    @property
+    def failure(self) -> str:
+        return self.message if self.state == "failed" else ""
+
+
+def manager_for(settings: Settings, role: str, on_change: Callable[[], None]) -> "ModelManager":
+    """For the model that the settings name for `role`, which is "completion" or "ask"."""
+    name = (settings.ask_model if role == "ask" else settings.model) or settings.model_url or DEFAULTS[role][0].name
+    return ModelManager(name, lambda on_step: load_model(settings, on_step, role), on_change)
+
 
 class ModelManager:
+    """Lends a model to one thread at a time. Only `lease` ever waits for the model."""
+
     def __init__(self, name: str, load: Callable[[OnStep], LoadedModel], on_change: Callable[[], None]) -> None:
         self.status = ModelStatus(name)
         self._load, self._on_change = load, on_change
@@ -47,7 +69,7 @@ class ModelManager:
             if (self.status.state == "unloaded" or may_retry) and not self._is_closed:
                 self._used = time.monotonic()
                 self._set(ModelStatus(self.status.name, "loading", f"Loading {self.status.name}"))
-                threading.Thread(target=self._run, name="load", daemon=True).start()
+                in_background("load", self._run)
 
     @contextlib.contextmanager
     def lease(self, stop: Stop, *, waits_for_download: bool) -> Iterator[LoadedModel]:
@@ -65,24 +87,25 @@ class ModelManager:
                 raise MoorlineError(status.message)
             if self._is_closed:
                 raise MoorlineError("The model was changed meanwhile. Ask again.")
-            time.sleep(0.01)
+            time.sleep(_WAIT_SECONDS)
 
     def unload_if_idle(self) -> bool:
         is_idle = self._loaded is not None and time.monotonic() - self._used > IDLE_SECONDS
-        if is_idle:
+        if is_idle := is_idle and not self._in_use.locked():
             self._unload()
         return is_idle
 
     def close(self) -> None:
+        """Returns at once. The model goes when whoever has it is done."""
         self._is_closed = True
-        self._unload()
+        in_background("unload", self._unload)
 
     def _unload(self) -> None:
         with self._in_use:
-            if self._loaded:
-                self._loaded.model.close()
+            if loaded := self._loaded:
                 self._loaded = None
                 self._set(ModelStatus(self.status.name))
+                loaded.model.close()
 
     def _run(self) -> None:
         try:
@@ -100,9 +123,11 @@ class ModelManager:
             self._unload()
 
     def _on_step(self, text: str, done: int, size: int) -> None:
-        state = "loading" if text.startswith("Loading") else "downloading"
         message = f"{text}: {done / 1e6:.0f} of {size / 1e6:.0f} MB" if size else text
-        self._set(ModelStatus(self.status.name, state, message, 100 * done // size if size else None))
+        percent = 100 * done // size if size else None
+        self._set(
+            ModelStatus(self.status.name, "loading" if text.startswith("Loading") else "downloading", message, percent)
+        )
 
     def _set(self, status: ModelStatus) -> None:
         has_changed, self.status = status != self.status, status

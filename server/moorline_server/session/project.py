@@ -1,11 +1,18 @@
 """One workspace folder: its settings, its index, and how its files are named."""
 
 import contextlib
+import logging
 import os
 import threading
+import time
 from collections.abc import Callable
+from concurrent import futures
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
+
+from cachetools import TTLCache, cached
 
 from moorline_indexer.errors import MoorlineError
 from moorline_indexer.keeper.client import KeeperClient
@@ -13,13 +20,26 @@ from moorline_indexer.keeper.protocol import Progress
 from moorline_indexer.lookup.resolver import Resolver
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.workspace.rules import Rules, reason_not_to_index
+from moorline_server.analysis.snapshot import Snapshot
+from moorline_server.session.background import in_background
 from moorline_server.settings import Settings
 
+_Item = TypeVar("_Item")
+# The progress of a project that has no keeper.
 _NOTHING_TO_INDEX = Progress(has_symbols=True, has_vectors=True)
+# Ignore files are read again this often, rather than at every key.
+_RULES_SECONDS = 1.0
+# How long the keeper may have left a poll unanswered before a search goes on without it. Reranking gets
+# longer, because the keeper answers nobody during parts of importing torch.
+_SEARCH_PATIENCE_SECONDS, _RERANK_PATIENCE_SECONDS = 3.0, 15.0
 
 
 class Project:
-    """With no root, or one that must not be indexed, there is no keeper and the catalog reads as empty."""
+    """A folder and the ways into its index.
+
+    With no root, or one that must not be indexed, there is no keeper and the catalog reads as empty.
+    Its attributes, `report`, `attend_to`, `path_of` and `file_of` take no I/O, so an event loop may use them.
+    """
 
     def __init__(self, root: Path | None, settings: Settings, *, vectors: bool = True) -> None:
         self.root, self.settings = root or Path(os.devnull), settings
@@ -27,9 +47,16 @@ class Project:
         self.spec = settings.index_spec(self.root)
         self.catalog = Catalog(self.spec.catalog_path)
         self.keeper = KeeperClient(self.spec, vectors=vectors) if root and not self.refusal else None
-        self.progress = Progress() if self.keeper else _NOTHING_TO_INDEX  # as of the last `poll` or `wait`
+        # These three are as of the last `poll` or `wait`.
+        self.progress = Progress() if self.keeper else _NOTHING_TO_INDEX
+        self.index_version = (0, 0)
+        self.skipped: list[str] = []  # each file that could not be indexed, with the reason
+        self.search_failure = ""  # why the last search by meaning gave nothing
+        self._polling = threading.Lock()
+        self._polling_since: float | None = None
         self._open_path = ""  # of which a keeper that has only now become busy may not know
         self._is_attending = threading.Lock()
+        self._rules = cached(TTLCache[object, object](1, _RULES_SECONDS), lock=threading.Lock())(self._read_rules)
 
     def __enter__(self) -> Self:
         return self
@@ -37,59 +64,78 @@ class Project:
     def __exit__(self, *_error: object) -> None:
         self.close()
 
+    @property
+    def environment(self) -> Path | None:
+        return Path(self.settings.environment) if self.settings.environment else None
+
+    @property
+    def silent_seconds(self) -> float:
+        """How long the poll that is under way has waited. `progress` is at least that old."""
+        since = self._polling_since
+        return 0.0 if since is None else time.monotonic() - since
+
     def poll(self) -> Progress:
-        try:
-            self.progress = self.keeper.progress() if self.keeper else _NOTHING_TO_INDEX
-        except MoorlineError as error:
-            self.progress = Progress(failure=str(error))
+        """Ask the keeper how far it is, starting it if need be. A failure becomes part of the result."""
+        with self._polling:
+            self._polling_since = time.monotonic()
+            try:
+                if self.keeper and self.progress.has_symbols and not self.catalog.exists():
+                    self.progress = Progress()  # not current, for as long as a new keeper takes to start
+                self._take_in(self.keeper.progress() if self.keeper else _NOTHING_TO_INDEX)
+            except MoorlineError as error:
+                self.progress = Progress(failure=str(error))
+            finally:
+                self._polling_since = None
         if self.progress.vectors_waiting and (path := self._open_path):
             self.attend_to(path)
             self._open_path = ""
-        self.catalog.version()
         return self.progress
 
     def wait(self, *, vectors: bool, on_progress: Callable[[Progress], None] = lambda _: None) -> Progress:
+        """Until the catalog matches the disk, and with `vectors`, until every chunk is embedded."""
         if self.keeper:
-            self.progress = self.keeper.wait(lambda now: now.has_vectors if vectors else now.has_symbols, on_progress)
-        self.catalog.version()
+            self._take_in(self.keeper.wait(lambda now: now.has_vectors if vectors else now.has_symbols, on_progress))
         return self.progress
 
     def report(self) -> dict[str, object]:
+        """What `moorline index --json` gives."""
         progress = self.progress
         failures = [self.refusal, progress.failure, progress.embedder_failure, progress.sharing_failure]
-        problems = [*filter(None, failures), *self.catalog.problems()]
+        problems = [*filter(None, [*failures, self.search_failure]), *self.skipped]
         return {"files": progress.files, "chunks": progress.chunks, "embedded": progress.embedded, "problems": problems}
 
     def new_resolver(self) -> Resolver:
-        return Resolver(self.catalog, self.root, Path(self.settings.environment) if self.settings.environment else None)
+        return Resolver(self.catalog, self.root, self.environment)
 
     def nearest(self, text: str, limit: int) -> list[tuple[str, float]]:
-        """Nothing while the keeper is still starting, so that no request waits for that."""
-        with contextlib.suppress(MoorlineError):
-            if self.keeper and self.progress.embedder:
-                return self.keeper.nearest(text, limit)
-        return []
+        """Nothing while the keeper is starting, stalled or failing, so that the other routes still give an answer."""
+        if not (self.keeper and self.progress.embedder):
+            return []
+        try:
+            found = self._unless_silent(partial(self.keeper.nearest, text, limit), _SEARCH_PATIENCE_SECONDS)
+        except MoorlineError as error:
+            if self.search_failure != str(error):
+                logging.getLogger(__name__).warning("%s", error)
+            self.search_failure = str(error)
+            return []
+        self.search_failure = ""
+        return found
 
     def rerank(self, query: str, texts: list[str]) -> list[float]:
         """Nothing if the reranker cannot be had."""
         with contextlib.suppress(MoorlineError):
             if self.keeper:
-                return self.keeper.rerank(self.settings.reranker, query, texts)
+                ask = partial(self.keeper.rerank, self.settings.reranker, query, texts)
+                return self._unless_silent(ask, _RERANK_PATIENCE_SECONDS)
         return []
 
     def attend_to(self, path: str) -> None:
         """Tell a busy keeper where the user is at work, without waiting for it."""
-
         self._open_path = path
-
-        def tell(keeper: KeeperClient) -> None:
-            with contextlib.suppress(MoorlineError):
-                keeper.attend(path)
-            self._is_attending.release()
-
         is_busy = self.progress.files_waiting or self.progress.vectors_waiting
         if self.keeper and is_busy and self._is_attending.acquire(blocking=False):
-            threading.Thread(target=tell, args=[self.keeper], daemon=True).start()
+            told = in_background("attend", partial(self.keeper.attend, path))
+            told.add_done_callback(lambda _: self._is_attending.release())
 
     def path_of(self, file: Path) -> str:
         """Relative to the root for the workspace's own files, and absolute for others."""
@@ -99,10 +145,41 @@ class Project:
         return Path(os.path.normpath(self.root / path))
 
     def would_index(self, path: str) -> bool:
-        is_inside = self.keeper is not None and not os.path.isabs(path)
-        return is_inside and Rules(self.root, self.settings.exclude).reaches(path, is_folder=False)
+        """Whether the rules admit a file there, saved or not."""
+        return self.keeper is not None and not os.path.isabs(path) and self._rules()(path)
+
+    def visible(self, snapshot: Snapshot) -> Snapshot:
+        """The snapshot without the files that the index leaves out: ignored, excluded, secret or set aside."""
+
+        def counts(path: str) -> bool:
+            return self.would_index(path) and not self.catalog.is_set_aside(path)
+
+        return replace(snapshot, buffers={path: text for path, text in snapshot.buffers.items() if counts(path)})
 
     def close(self) -> None:
         self.catalog.close()
         if self.keeper:
             self.keeper.close()
+
+    def _read_rules(self) -> Callable[[str], bool]:
+        return cache(partial(Rules(self.root, self.settings.exclude).reaches, is_folder=False))
+
+    def _take_in(self, progress: Progress) -> None:
+        """A catalog that cannot be read is a failure only once the keeper has had its chance to mend it."""
+        try:
+            if (version := self.catalog.version()) != self.index_version:
+                self.skipped, self.index_version = self.catalog.problems(), version
+            self.catalog.retry_failed_query()
+        except MoorlineError as error:
+            if progress.has_symbols:
+                progress = replace(progress, failure=progress.failure or str(error))
+        self.progress = progress
+
+    def _unless_silent(self, ask: Callable[[], list[_Item]], patience: float) -> list[_Item]:
+        if self.silent_seconds > patience:
+            return []
+        answer = in_background("ask the keeper", ask)
+        while not futures.wait([answer], patience / 10).done:
+            if self.silent_seconds > patience:
+                return []
+        return answer.result()

@@ -1,135 +1,115 @@
-"""Everything that one editor window holds, and its status."""
+"""Everything that one editor window holds."""
 
+import os
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from concurrent import futures
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-from moorline_server.models.loading import load_model
-from moorline_server.models.presets import DEFAULTS
+from moorline_indexer.lookup.library_names import read_library_names
+from moorline_server.session.background import in_background
 from moorline_server.session.completer import Completer
-from moorline_server.session.model_manager import ModelManager
+from moorline_server.session.lookups import Lookups
+from moorline_server.session.model_manager import manager_for
 from moorline_server.session.project import Project
+from moorline_server.session.status import SILENT_SECONDS, Status, report_of, status_of
 from moorline_server.session.worker import Worker
 from moorline_server.settings import Settings, read_settings
 
-
-@dataclass(frozen=True)
-class Summary:
-    """What a status bar shows."""
-
-    state: str  # downloading, loading, indexing, ready or failed
-    message: str
-    percent: int | None = None
+# Long enough that a poll which has not ended by then counts as silent.
+_POLL_SECONDS = 1.5 * SILENT_SECONDS
 
 
 class Window:
-    def __init__(self, roots: Sequence[Path], given: object) -> None:
+    """A project for each folder, and the models and threads that they share. Making one reads the settings."""
+
+    def __init__(self, folders: Sequence[Path], given: object) -> None:
         self.changed = threading.Event()  # set when the status may have
+        self.is_closed = False
         self.projects: list[Project] = []  # never empty once configured
-        self._roots, self._given = list(roots), given
+        self.roots: dict[Path, Path] = {}  # each folder as the editor names it, and with its links followed
+        self._given = given
         self._complaints: list[str] = []
-        self._configuring = threading.Lock()
-        self._read_settings()
+        self._configuring = ThreadPoolExecutor(1, "configure")
+        self._read_settings(folders)
         self.completer = Completer(self.settings, self.changed.set)
+        self.lookups = Lookups()
         self.answering = Worker("answer")
-        self.ask_host = self._new_ask_host()
+        self.ask_host = manager_for(self.settings, "ask", self.changed.set)
 
     @property
     def settings(self) -> Settings:
         """The first folder's, which decide what the folders share: the models."""
         return self.projects[0].settings
 
-    def configure(self, *, roots: Sequence[Path] | None = None, given: object = None) -> None:
-        """Read the settings again, and restart only what they change."""
-        with self._configuring:
-            self._roots = self._roots if roots is None else list(roots)
-            self._given = self._given if given is None else given
-            old, old_settings = self.projects, self.settings
-            self._read_settings()
-            retired: list[Project | ModelManager] = [project for project in old if project not in self.projects]
-            if self.settings.ask_choice != old_settings.ask_choice:
-                self.answering.stop()
-                retired.append(self.ask_host)
-                self.ask_host = self._new_ask_host()
-            self.completer.configure(self.settings, self.projects)
-        for each in retired:
-            threading.Thread(target=each.close, daemon=True).start()
-        self.changed.set()
-
     def project_of(self, file: Path | None) -> Project:
         """The innermost folder that holds the file, or else the first."""
-        holders = [project for project in self.projects if file and file.is_relative_to(project.root)]
-        return max(holders, key=lambda project: len(project.root.parts), default=self.projects[0])
+        projects = self.projects
+        holders = [project for project in projects if file and file.is_relative_to(project.root)]
+        return max(holders, key=lambda project: len(project.root.parts), default=projects[0])
 
-    def notices(self) -> list[str]:
-        """Everything that the user should be told once."""
-        found = list(self._complaints)
-        for model in (self.completer.host.status, self.ask_host.status):
-            found += [*model.notices, model.message if model.state == "failed" else ""]
-        found.append(self.completer.host.trouble)
-        for project in self.projects:
-            progress = project.progress
-            found += [project.refusal, progress.notice, progress.failure]
-            found += [progress.embedder_failure, progress.sharing_failure]
-        return list(dict.fromkeys(filter(None, found)))
+    def configure(self, *, folders: Sequence[Path] | None = None, given: object = None) -> Future[None]:
+        """Read the settings again, in the background and in the order of the calls. Restarts only what they change."""
+        return self._configuring.submit(self._configure, folders, given)
 
-    def summary(self) -> Summary:
-        model, progresses = self.completer.host.status, [project.progress for project in self.projects]
-        failures = [model.message * (model.state == "failed"), *(progress.failure for progress in progresses)]
-        if failure := next(filter(None, [*failures, self.completer.host.trouble]), ""):
-            return Summary("failed", failure)
-        for busy in (model, self.ask_host.status):
-            if busy.state in ("downloading", "loading"):
-                return Summary(busy.state, busy.message, busy.percent)
-        if behind := next((progress for progress in progresses if not progress.has_vectors), None):
-            text, done, size = behind.step
-            return Summary("indexing", f"{text}: {done:,} of {size:,}" if size else text, 100 * done // max(1, size))
-        files, url = sum(progress.files for progress in progresses), self.settings.model_url
-        return Summary("ready", f"{model.name}, {files:,} files" + (f"; code is sent to {url}" if url else ""))
+    def fresh_status(self) -> Status:
+        """Asks every keeper, and waits only briefly: one that does not answer is reported as such."""
+        answering = [project for project in self.projects if project.silent_seconds <= SILENT_SECONDS]
+        for poll in futures.wait([in_background("poll", project.poll) for project in answering], _POLL_SECONDS).done:
+            poll.result()
+        return self.status()
 
-    def status(self) -> dict[str, object]:
-        model, summary = self.completer.host.status, self.summary()
-        is_current = all(project.progress.has_vectors and not project.progress.failure for project in self.projects)
-        return self.report() | {
-            "ready": is_current and model.state == "ready",
-            "model": model.name,
-            "model_state": model.state,
-            "state": summary.state,
-            "message": summary.message,
-            "notices": self.notices(),
-            "retrieval": self.settings.retrieval,
-            "code_leaves_this_machine": bool(self.settings.model_url),
-        }
+    def status(self) -> Status:
+        """As last seen, without I/O."""
+        return status_of(self.projects, self.completer.host, self.ask_host, self._complaints)
 
-    def report(self) -> dict[str, object]:
-        """What `moorline index --json` gives, for all folders together."""
-        total: dict[str, object] = {}
-        for project in self.projects:
-            for key, value in project.report().items():
-                total[key] = total[key] + value if key in total else value  # type: ignore[operator]
-        return total
+    def reindex(self, *, rebuild: bool) -> dict[str, object]:
+        """Look at every file again, and wait until all is embedded. Returns what `moorline index --json` gives."""
+        self.configure().result()
+        projects, embedded = self.projects, 0
+        for project in projects:
+            before = project.poll().embedded
+            if project.keeper:
+                project.keeper.refresh(rebuild=rebuild)
+            self.changed.set()
+            embedded += max(0, project.wait(vectors=True).embedded - before)
+        return report_of(projects) | {"embedded": embedded}
 
     def close(self) -> None:
+        self.is_closed = True
         self.completer.close()
         self.answering.stop()
-        for project in self.projects:
-            project.close()
+        futures.wait([in_background("close", project.close) for project in self.projects])
 
-    def _read_settings(self) -> None:
+    def _configure(self, folders: Sequence[Path] | None, given: object) -> None:
+        self._given = self._given if given is None else given
+        old_projects, old_settings = self.projects, self.settings
+        self._read_settings(list(self.roots) if folders is None else folders)
+        if self.settings.ask_choice != old_settings.ask_choice:
+            self.answering.stop()
+            self.ask_host.close()
+            self.ask_host = manager_for(self.settings, "ask", self.changed.set)
+        self.completer.configure(self.settings, self.projects)
+        for project in old_projects:
+            if project not in self.projects:
+                self.lookups.forget(project)
+                in_background("close", project.close)
+        self.changed.set()
+
+    def _read_settings(self, folders: Sequence[Path]) -> None:
+        real = {folder: Path(os.path.realpath(folder)) for folder in folders}
         projects, complaints = [], []
-        roots: list[Path | None] = [*dict.fromkeys(self._roots)] or [None]
+        roots: list[Path | None] = [*dict.fromkeys(real.values())] or [None]
         for root in roots:
             reading = read_settings(root, self._given)
             complaints += [*reading.errors, *reading.warnings]
             fresh = Project(root, reading.settings)
-            same = (old for old in self.projects if old.spec == fresh.spec)
-            project = next((old for old in same if old.settings.environment == fresh.settings.environment), fresh)
+            same = (old for old in self.projects if (old.spec, old.environment) == (fresh.spec, fresh.environment))
+            project = next(same, fresh)
             project.settings = reading.settings
+            if project is fresh:  # ahead of the first key
+                in_background("library names", partial(read_library_names, project.root, project.environment))
             projects.append(project)
-        self.projects, self._complaints = projects, complaints
-
-    def _new_ask_host(self) -> ModelManager:
-        settings = self.settings
-        name = settings.ask_model or settings.model_url or DEFAULTS["ask"][0].name
-        return ModelManager(name, lambda on_step: load_model(settings, on_step, "ask"), self.changed.set)
+        self.roots, self.projects, self._complaints = real, projects, complaints
