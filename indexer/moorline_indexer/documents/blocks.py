@@ -9,12 +9,16 @@ from moorline_indexer.workspace.secrets import mask_secrets
 
 # About what the default embedder reads of prose.
 _TARGET_CHARACTERS = 1_100
+# A short paragraph is repeated in the next chunk, since what follows often leans on it.
 _OVERLAP_CHARACTERS = 300
+# A longer heading is a paragraph that was styled as one.
 _MAX_HEADING_CHARACTERS = 100
 
 
 @dataclass(frozen=True)
 class Block:
+    """A paragraph, a heading, a fence or a record, with the lines of the file that it comes from."""
+
     text: str  # ends with a line end
     line: int
     end_line: int
@@ -23,17 +27,18 @@ class Block:
     page: int = 0
 
 
-def chunks_of(blocks: Iterable[Block]) -> tuple[Chunk, ...]:
+def chunks_of(blocks: Iterable[Block], path: str = "") -> tuple[Chunk, ...]:
+    """With secrets masked. `path` is given where the blocks are the file's own text, and not text taken out of it."""
     chunks: list[Chunk] = []
     headings: list[Block] = []
     run: list[Block] = []
 
     def finish() -> None:
         if any(block.text.strip() for block in run):
-            path = " > ".join(mask_secrets(block.heading)[:_MAX_HEADING_CHARACTERS] for block in headings)
-            chunks.append(Chunk(run[0].line, run[-1].end_line, path, "".join(it.text for it in run), run[0].page))
+            trail = " > ".join(block.heading[:_MAX_HEADING_CHARACTERS] for block in headings)
+            chunks.append(Chunk(run[0].line, run[-1].end_line, trail, "".join(it.text for it in run), run[0].page))
 
-    for block in (part for whole in blocks for part in _parts(replace(whole, text=mask_secrets(whole.text)))):
+    for block in (part for whole in _masked(list(blocks), path) for part in _parts(whole)):
         has_text = any(not earlier.level and earlier.text.strip() for earlier in run)
         is_sibling = bool(run) and 0 < block.level <= run[-1].level
         if (block.level and has_text) or is_sibling or (run and block.page != run[0].page):
@@ -51,6 +56,16 @@ def chunks_of(blocks: Iterable[Block]) -> tuple[Chunk, ...]:
 
 def fenced(code: str, language: str = "") -> str:
     return f"```{language}\n{code.strip(chr(10))}\n```\n"
+
+
+def _masked(blocks: list[Block], path: str) -> Iterator[Block]:
+    """All blocks are masked as one text, since a key or a sentence can run over paragraphs and pages."""
+    whole, start = mask_secrets("".join(block.text for block in blocks), path), 0
+    for block in blocks:
+        text, place = whole[start : start + len(block.text)], block.text.find(block.heading)
+        heading = text[place : place + len(block.heading)] if place >= 0 else mask_secrets(block.heading)
+        yield replace(block, text=text, heading=heading)
+        start += len(text)
 
 
 def _parts(block: Block) -> Iterator[Block]:

@@ -12,12 +12,17 @@ from moorline_indexer.workspace.secrets import mask_secrets
 
 # Nothing under `.git` is ever indexed, so no file has a path like a commit's.
 COMMITS = ".git/commits/"
+# Recent commits explain today's code, and older ones would crowd it out of a search.
 MAX_COMMITS = 500
+# A commit that touches more is a sweep, and its list of files says little.
 _MAX_FILES_NAMED = 20
+# Past this a message is a pasted log, or the messages of a squashed branch.
 _MAX_MESSAGE_CHARACTERS = 3_000
 
 
 class History:
+    """The commits of the repository at a root, each under a path of its own as if it were a file."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
         self._head, self._paths = b"", list[str]()

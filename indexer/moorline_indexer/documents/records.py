@@ -14,20 +14,26 @@ from pathlib import Path
 from moorline_indexer.documents.blocks import Block, fenced
 from moorline_indexer.errors import first_line
 from moorline_indexer.workspace.reading import UnreadableError, decode, normalize
+from moorline_indexer.workspace.secrets import mask_secrets
 
+# Each record is a chunk, and this many take over half an hour to embed.
 MAX_RECORDS = 100_000
+# A field of one of these names is fenced as code, if it looks like code too.
 _CODE_FIELD = re.compile(r"(?:.*[_ ])?(?:code|snippet|solution|example|completion|script|source)")
 _LOOKS_LIKE_CODE = re.compile(
     r"^\s*(?:def|class|import|from|return|function|func|fn|const)\b.*[(:=;{]|\w\(.*\)|\w = ", re.M
 )
+# The first of these that a record has is what it is cited by.
 _TITLE_FIELDS = ("title", "name", "id", "question")
+# What spreadsheets and databases export, in every locale.
 _SEPARATORS = ",;\t|"
+# Enough rows to outweigh a title or a note above the header.
 _SAMPLE_ROWS = 50
 
 
 def json_lines_blocks(data: bytes) -> list[Block]:
     blocks = []
-    for number, line in enumerate(decode(data, "cp1252").split("\n"), 1):
+    for number, line in enumerate(decode(data).split("\n"), 1):
         if line.strip() and not line.lstrip().startswith(("#", "//")):
             try:
                 record = json.loads(line)
@@ -39,7 +45,7 @@ def json_lines_blocks(data: bytes) -> list[Block]:
 
 def csv_blocks(data: bytes) -> list[Block]:
     """The separator is the one that gives most rows the same width. The header is the first full row of that width."""
-    text = decode(data, "cp1252")
+    text = decode(data)
     csv.field_size_limit(len(text) + 1)
     try:
         separator = max(_SEPARATORS, key=lambda separator: _usual_width(text, separator)[::-1])
@@ -95,12 +101,17 @@ def _usual_width(text: str, separator: str) -> tuple[int, float]:
 
 def _record(fields: Mapping[str, object], start: int, end: int, table: str = "") -> list[Block]:
     values = {normalize(name).strip().lower(): text for name, value in fields.items() if (text := _text_of(value))}
-    title = next((values[name] for name in _TITLE_FIELDS if name in values), "").partition("\n")[0]
-    parts = [
-        f"{name}:\n{fenced(value)}" if _is_code(name, value) else f"{name}: {value}\n" for name, value in values.items()
-    ]
+    title = mask_secrets(next((values[name] for name in _TITLE_FIELDS if name in values), "")).partition("\n")[0]
+    parts = [_field(name, value) for name, value in values.items()]
     heading = " > ".join(filter(None, (table, title))) or "record"
     return [Block("".join(parts), start, end, heading, 1)] if parts else []
+
+
+def _field(name: str, value: str) -> str:
+    """A field of one line is masked as a setting is: in a column named `password`, even a plain word is one."""
+    if _is_code(name, value):
+        return f"{name}:\n{fenced(value)}"
+    return f"{name}: {value}\n" if "\n" in value else mask_secrets(f"{name}: {value}\n", "record.yaml")
 
 
 def _text_of(value: object) -> str:

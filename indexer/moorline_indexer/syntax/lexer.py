@@ -82,6 +82,11 @@ def lex(text: str, language: Language) -> Lexed:
     return _lex_long(text, language)
 
 
+def lex_once(text: str, language: Language) -> Lexed:
+    """For a caller that keeps its own results: nothing is remembered."""
+    return _Scanner(text, language, 0, (), 0).run()
+
+
 def indentation(line: str) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 

@@ -1,0 +1,108 @@
+"""The one gate that every text passes before it is stored or sent.
+
+It takes a whole text, since a cut can part a secret from its name, or a key from its header. In code it changes only
+strings and comments. A long text is read in pieces whose results are remembered, so a key press costs one piece.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import dropwhile
+from threading import Lock
+
+from cachetools import LRUCache, cached
+
+from moorline_indexer.syntax.languages import Language, language_of
+from moorline_indexer.syntax.lexer import Kind, Opened, lex_once
+from moorline_indexer.workspace.secrets.assignments import assigned_secrets
+from moorline_indexer.workspace.secrets.private_keys import private_keys
+from moorline_indexer.workspace.secrets.shapes import shaped_secrets
+from moorline_indexer.workspace.secrets.values import Finding, Likeness
+
+MASK = "*"
+# In these a value needs no quotes, so all of the text is open to masking. So it is in prose. The rest is code.
+_SETTINGS = frozenset({"yaml", "toml", "ini", "json", "xml", "shell", "make", "dockerfile"})
+_PROSE = frozenset({"text", "markdown", "html"})
+# A piece of this size is searched in about a millisecond.
+_PIECE_CHARACTERS = 4_096
+# A value may stand some lines below its name, and so in the next piece.
+_OVERLAP_CHARACTERS = 1_024
+# Pieces are remembered by their hash, never their text: 16 MB of files take about 1 MB.
+_REMEMBERED_PIECES = 4_096
+
+
+def mask_secrets(text: str, path: str = "") -> str:
+    """The whole text of the file at `path`, with each secret starred out. All else keeps its line and column.
+
+    Without a path the text is taken for prose that may quote code, as a question, a commit or a prompt is.
+    """
+    language, pieces = language_of(path, text), list(_pieces(text))
+    findings = list(private_keys(text))
+    for start, end in pieces:
+        reach = text.find("\n", end + _OVERLAP_CHARACTERS)
+        found = _search(text[start:reach] if reach >= 0 else text[start:], language.name in _SETTINGS)
+        findings += [Finding(start + it.start, start + it.end, it.likeness) for it in found]
+    findings.sort()
+    if findings and language.name not in _SETTINGS | _PROSE:
+        findings = sorted(_outside_code(text, language, pieces, findings))
+    parts, done = [], 0
+    for start, end, _ in findings:
+        if end > done:
+            parts += [text[done:start], MASK * (end - max(start, done))]
+            done = end
+    return "".join([*parts, text[done:]])
+
+
+def _pieces(text: str) -> Iterator[tuple[int, int]]:
+    """Whole lines. A piece ends at a blank line where it can, so that an edit above it does not move its ends."""
+    start = 0
+    while start < len(text):
+        least = start + _PIECE_CHARACTERS
+        end = text.find("\n\n", least, least + _PIECE_CHARACTERS) + 1 or text.find("\n", least) + 1 or len(text)
+        yield start, end
+        start = end
+
+
+def _by_hash(piece: str, *others: object) -> tuple[object, ...]:
+    return hash(piece), len(piece), *others
+
+
+@cached(LRUCache(_REMEMBERED_PIECES), key=_by_hash, lock=Lock())
+def _search(piece: str, is_settings: bool) -> tuple[Finding, ...]:
+    return (*shaped_secrets(piece), *assigned_secrets(piece, is_settings=is_settings))
+
+
+def _outside_code(
+    text: str, language: Language, pieces: list[tuple[int, int]], findings: list[Finding]
+) -> Iterator[Finding]:
+    """A language without a grammar has no symbols to lose, and may have strings that the lexer does not know."""
+    is_sure = Likeness.UNMISTAKABLE if language.grammar else Likeness.RANDOM
+    yield from (_apart_from_slashes(text, it) for it in findings if it.likeness >= is_sure)
+    doubtful, openers = [it for it in findings if it.likeness < is_sure], ""
+    for start, end in pieces:
+        if not doubtful or doubtful[-1].start < start:
+            break
+        here, shift = doubtful[bisect_left(doubtful, (start,)) : bisect_left(doubtful, (end,))], start - len(openers)
+        spans = tuple((it.start - shift, it.end - shift) for it in here)
+        lengths, openers = _literal_lengths(openers + text[start:end], language, spans)
+        for finding, length in zip(here, lengths, strict=True):
+            if length:
+                yield _apart_from_slashes(text, finding._replace(end=finding.start + length))
+
+
+@cached(LRUCache(_REMEMBERED_PIECES), key=_by_hash, lock=Lock())
+def _literal_lengths(piece: str, language: Language, spans: tuple[tuple[int, int], ...]) -> tuple[list[int], str]:
+    """How much of each span's start lies in a string or a comment, and what opens those that the piece ends in."""
+    lexed = lex_once(piece, language)
+    lengths = [len(code := lexed.code[start:end]) - len(code.lstrip(" ")) for start, end in spans]
+    return lengths, "".join(map(_opener_of, dropwhile(lambda it: it.kind is Kind.BRACKET, lexed.opened)))
+
+
+def _opener_of(opened: Opened) -> str:
+    is_f_string = opened.quote is not None and opened.quote.interpolation == "{"
+    return "f" * is_f_string + opened.opener + " "
+
+
+def _apart_from_slashes(text: str, finding: Finding) -> Finding:
+    """A star beside a slash would open or close a comment."""
+    start, end, likeness = finding
+    return Finding(start + text.endswith("/", 0, start), end - text.startswith("/", end), likeness)
