@@ -6,6 +6,11 @@ import sqlite3
 import docx
 import pypdf
 import pytest
+from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 from dulwich import porcelain
 from hypothesis import given
 from hypothesis import strategies as st
@@ -79,6 +84,39 @@ def test_word_is_cited_by_section_and_pdf_by_page(root):
     catalog = sync(root)
     assert [(it.symbol, it.text) for it in catalog.chunks_of("a.docx")] == [("Leave", "Leave\nThirty days a year.\n")]
     assert [(it.page, it.text.strip()) for it in catalog.chunks_of("a.pdf")] == [(1, "First page"), (2, "Second page")]
+
+
+def test_word_gives_what_its_reader_sees(root):
+    document = docx.Document()
+    paragraph = document.add_paragraph("Leave is ")._p
+    for xml in (
+        "<w:del %s><w:r><w:delText>twenty</w:delText></w:r></w:del>",
+        "<w:moveFrom %s><w:r><w:t>moved away</w:t></w:r></w:moveFrom>",
+        "<w:ins %s><w:r><w:t>thirty</w:t><w:tab/><w:t>days.</w:t></w:r></w:ins>",
+        '<w:r %s><w:footnoteReference w:id="2"/></w:r>',
+    ):
+        paragraph.append(parse_xml(xml % nsdecls("w")))
+    paragraph.addnext(
+        parse_xml(
+            f"<w:sdt {nsdecls('w')}><w:sdtContent><w:p><w:r><w:t>In a form</w:t></w:r></w:p></w:sdtContent></w:sdt>"
+        )
+    )
+    left, right = document.add_table(1, 2).rows[0].cells
+    left.text = "Outer"
+    right.add_table(1, 1).cell(0, 0).text = "Inner"
+    notes = f'<w:footnotes {nsdecls("w")}><w:footnote w:id="2"><w:p><w:r><w:t>Or more.</w:t></w:r></w:p></w:footnote></w:footnotes>'
+    part = Part(PackURI("/word/footnotes.xml"), CONTENT_TYPE.WML_FOOTNOTES, notes.encode(), document.part.package)
+    document.part.relate_to(part, RELATIONSHIP_TYPE.FOOTNOTES)
+    document.sections[0].footer.paragraphs[0].text = "Valid from May"
+    document.save(root / "a.docx")
+    (chunk,) = sync(root).chunks_of("a.docx")
+    assert chunk.text == "Leave is thirty\tdays.\nOr more.\nIn a form\nOuter | Inner\nValid from May\n"
+
+
+@pytest.mark.parametrize("encoding", ["shift_jis", "koi8-r", "utf-8"])
+def test_a_page_is_read_in_the_encoding_that_it_names(root, encoding):
+    page = f'<meta charset="{encoding}"><p>Привет</p>'
+    assert outline(root, "a.html", page.encode(encoding)) == [("", 1, "Привет\n")]
 
 
 def test_unreadable_documents_give_their_reasons(root):

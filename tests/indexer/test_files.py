@@ -3,12 +3,14 @@
 import os
 import subprocess
 import sys
+from pathlib import PureWindowsPath
 
 import pytest
 
 from moorline_indexer.keeper import files
 from moorline_indexer.spec import IndexSpec
-from moorline_indexer.workspace.secrets import mask_secrets
+from moorline_indexer.workspace import areas
+from moorline_indexer.workspace.reading import read_source
 from support.workspaces import sync, write
 
 SOURCE = 'def café():\n    return "é"\n'
@@ -21,6 +23,8 @@ TOKEN = "ghp_" + "a1B2c3D4e5" * 4
         *(SOURCE.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32")),
         *(SOURCE.replace("\n", end).encode() for end in ("\r\n", "\r")),
         ("# coding: latin-1\n" + SOURCE).encode("latin-1"),
+        ("# By René\r# coding: cp437\r" + SOURCE).encode("cp437"),
+        ("# coding: latin-1\n" + SOURCE).encode("utf-8-sig"),
     ],
 )
 def test_source_is_read_however_it_was_saved(root, data):
@@ -157,14 +161,45 @@ def test_secrets_are_in_no_index_file(root):
         assert secret.lower().encode() not in stored
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        'TOKEN_FIELD = "access_token"',
-        "password = read_password()",
-        "api_key: str | None = None",
-        "The password is required.",
-    ],
-)
-def test_names_that_code_needs_are_not_masked(text):
-    assert mask_secrets(text) == text
+@pytest.mark.parametrize("name", ["a.md", "a.sql", "a.properties", "a.js", "a.unknown"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("first", ["# Video encoding: a guide", "# coding: latin-1", '<meta charset="koi8-r">'])
+def test_only_python_has_coding_lines(root, name, encoding, first):
+    text = f"{first}\n\nAñadir: 5 € für “René”\n"
+    (root / name).write_bytes(text.encode(encoding))
+    assert "".join(it.text for it in sync(root).chunks_of(name)) == text
+
+
+def test_an_accent_far_down_a_file_decides_its_encoding(root):
+    (root / "a.js").write_bytes(("// x\n\nlet a;\n" * 20_000 + "// René\n").encode("cp1252"))
+    assert read_source(root / "a.js").endswith("René\n")
+
+
+def test_a_file_whose_name_promises_text_is_named_if_it_holds_none(root):
+    for name in ("a.sql", "a.properties", "a.md", "a.unknown", "program"):
+        (root / name).write_bytes(bytes(range(256)))
+    assert [problem.split()[0] for problem in sync(root).problems()] == ["a.md", "a.properties", "a.sql"]
+
+
+def test_a_script_is_known_by_its_first_line(root):
+    (root / "weed").write_bytes(("#!/usr/bin/env python3\n# coding: cp437\n" + SOURCE).encode("cp437"))
+    assert [it.path for it in sync(root).symbols_named("café")] == ["weed"]
+
+
+def test_a_file_renamed_in_case_alone_is_indexed_once(root, monkeypatch):
+    write(root, "#- Mail.py\n")
+    sync(root)
+    (root / "Mail.py").rename(root / "mail.py")
+    lstat = os.lstat
+
+    def lstat_on_a_mac(path, **options):
+        folder, name = os.path.split(path)
+        return lstat(os.path.join(folder, name.lower()) if folder == str(root) else path, **options)
+
+    monkeypatch.setattr(os, "lstat", lstat_on_a_mac)
+    assert list(sync(root, ["Mail.py", "mail.py"]).digests()) == ["mail.py"]
+
+
+def test_a_source_on_another_drive_keeps_its_own_path():
+    root = PureWindowsPath("C:/work")
+    assert areas._way_to(PureWindowsPath("D:/wiki"), root) == "D:/wiki"

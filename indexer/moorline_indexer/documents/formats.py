@@ -1,12 +1,10 @@
-"""Read notebooks, saved HTML pages, PDF and Word. Each reader raises `UnreadableError` with its reason."""
+"""Read notebooks, saved HTML pages and PDF. Each reader raises `UnreadableError` with its reason."""
 
 import io
 import json
 import logging
 import re
 import time
-import zipfile
-from collections.abc import Iterator
 from dataclasses import replace
 from html.parser import HTMLParser
 
@@ -15,9 +13,14 @@ from moorline_indexer.documents.markup import markdown_blocks, paragraphs
 from moorline_indexer.errors import first_line
 from moorline_indexer.workspace.reading import UnreadableError, decode, normalize
 
+# A PDF can be made to take for ever, and one file must not hold up the index.
 _MAX_PDF_SECONDS = 60.0
-_MAX_UNPACKED_BYTES = 100_000_000
+# Browsers look for a page's encoding only near its start.
+_HEAD_BYTES = 2_000
+_CHARSET = re.compile(rb"(?i)<meta[^>]{0,200}charset=")
+# What these hold is not shown, or is the same on every page of a site.
 _NOT_CONTENT = ("script", "style", "nav", "noscript", "svg", "template", "footer", "title")
+# The tags that start a new block of text.
 _BREAKS = re.compile(r"p|div|li|tr|h[1-6]|pre|section|article|blockquote|table|ul|ol|dt|dd|br|main|header|body")
 
 
@@ -38,9 +41,8 @@ def notebook_blocks(data: bytes) -> list[Block]:
 
 
 def html_blocks(data: bytes) -> list[Block]:
-    declared = re.search(rb"(?i)<meta[^>]{0,200}charset=[\"']?([\w-]+)", data[:2_000])
     page = _Page()
-    text = decode(data, declared[1].decode() if declared else "cp1252")
+    text = decode(data, names_its_encoding=_CHARSET.search(data, 0, _HEAD_BYTES) is not None)
     page.feed(text.replace("<![", "<!-["))  # the parser raises on a marked section that it does not know
     page.close()
     page.finish()
@@ -74,34 +76,9 @@ def pdf_blocks(data: bytes) -> list[Block]:
     return blocks
 
 
-def word_blocks(data: bytes) -> list[Block]:
-    """Cited by section. Its "lines" are its paragraphs."""
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise UnreadableError("is encrypted, or in the old Word format")
-    try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > _MAX_UNPACKED_BYTES:
-            raise UnreadableError(f"unpacks to more than {_MAX_UNPACKED_BYTES:,} bytes")
-        return list(_word_blocks(data))
-    except UnreadableError:
-        raise
-    except Exception as error:
-        raise UnreadableError(f"is a damaged Word file ({first_line(error)})") from error
-
-
-def _word_blocks(data: bytes) -> Iterator[Block]:
-    import docx
-    from docx.table import Table
-
-    for number, part in enumerate(docx.Document(io.BytesIO(data)).iter_inner_content(), 1):
-        if isinstance(part, Table):
-            rows = "".join(" | ".join(cell.text for cell in row.cells) + "\n" for row in part.rows)
-            yield Block(normalize(rows), number, number)
-        elif text := normalize(part.text).strip():
-            style = re.fullmatch(r"Title|Heading (\d)", (part.style and part.style.name) or "")
-            yield Block(text + "\n", number, number, text if style else "", int(style[1] or 0) + 1 if style else 0)
-
-
 class _Page(HTMLParser):
+    """Gathers the visible text of an HTML page into blocks, each with its lines in the file."""
+
     def __init__(self) -> None:
         super().__init__()
         self.blocks: list[Block] = []

@@ -7,20 +7,22 @@ import time
 from collections.abc import Callable, Iterator, Set
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from moorline_indexer.documents.commits import COMMITS, History
-from moorline_indexer.documents.kinds import NotTextError, is_wanted, read_document
+from moorline_indexer.documents.kinds import is_of_known_kind, is_wanted, read_document
 from moorline_indexer.errors import first_line
 from moorline_indexer.keeper.crashes import CrashGuard
 from moorline_indexer.spec import IndexSpec
 from moorline_indexer.store.schema import NOT_TEXT, digest_of
 from moorline_indexer.store.writer import CatalogWriter, FileRecord
 from moorline_indexer.syntax.analysis import Analysis, analyse
-from moorline_indexer.syntax.languages import parsed_language_of
+from moorline_indexer.syntax.chunks import Chunk
+from moorline_indexer.syntax.languages import SHEBANG_CHARACTERS, may_be_script, parsed_language_of
 from moorline_indexer.syntax.parsing import UnparsableError
 from moorline_indexer.workspace.areas import Area, areas_of, owner_of
-from moorline_indexer.workspace.reading import UnreadableError, read_source
-from moorline_indexer.workspace.rules import ENVIRONMENT_MARKS, IGNORE_FILES, Rules
+from moorline_indexer.workspace.reading import NotTextError, UnreadableError, read_bytes, read_source
+from moorline_indexer.workspace.rules import FOLDER_MARKS, Rules
 from moorline_indexer.workspace.scan import Found, Scanner
 from moorline_indexer.workspace.secrets import mask_secrets
 
@@ -28,10 +30,13 @@ from moorline_indexer.workspace.secrets import mask_secrets
 MAX_FILES = 150_000
 # File times can be this coarse, so a second write within it may leave the stamp unchanged.
 _STAMP_SECONDS = 2.0
+# A commit for each file is slow, and with many more the first symbols would come late.
 _FILES_PER_TRANSACTION = 16
 
 
 class FileSync:
+    """Reads the files that differ from what the catalog holds, and writes their symbols and chunks into it."""
+
     def __init__(self, spec: IndexSpec, writer: CatalogWriter, on_folder: Callable[[Area, str], None]) -> None:
         self._spec, self._writer, self._on_folder = spec, writer, on_folder
         self._history = History(spec.root)
@@ -98,8 +103,8 @@ class FileSync:
                 self._guard.note(found)
                 digest, analysis = self._analyse(found.path, old.digest if old else "")
                 return FileRecord(found.path, stamp, digest), analysis
-            except NotTextError:
-                problem = NOT_TEXT
+            except NotTextError as error:
+                problem = str(error) if is_of_known_kind(found.path) else NOT_TEXT
             except (UnreadableError, UnparsableError) as error:
                 problem = str(error)
             except Exception as error:  # one bad file never stops the index
@@ -110,11 +115,18 @@ class FileSync:
 
     def _analyse(self, path: str, old_digest: str) -> tuple[str, Analysis | None]:
         file = self._spec.root / path
-        if language := parsed_language_of(path):
-            text = mask_secrets(read_source(file))
+        if path.startswith(COMMITS):
+            chunks: tuple[Chunk, ...] = (self._history.chunk(path),)
+        elif language := parsed_language_of(path, _start_of(file) if may_be_script(path) else ""):
+            text = mask_secrets(read_source(file), path)
             return (digest := digest_of(text)), None if digest == old_digest else analyse(text, language)
-        chunks = (self._history.chunk(path),) if path.startswith(COMMITS) else read_document(file, path)
+        else:
+            chunks = read_document(file, path)
         return (digest := digest_of(repr(chunks))), None if digest == old_digest else Analysis(chunks=chunks)
+
+
+def _start_of(file: Path) -> str:
+    return read_bytes(file)[:SHEBANG_CHARACTERS].decode(errors="replace")
 
 
 def _differs(found: Found, old: FileRecord | None) -> bool:
@@ -122,9 +134,8 @@ def _differs(found: Found, old: FileRecord | None) -> bool:
 
 
 def _outermost(paths: Set[str]) -> list[str]:
-    """A change to an ignore file, or to the mark of a virtual environment, concerns its whole folder."""
-    marks = (*IGNORE_FILES, *ENVIRONMENT_MARKS)
-    tops = {posixpath.dirname(path) if posixpath.basename(path) in marks else path for path in paths}
+    """A change to an ignore file, or to the mark of a repository or an environment, concerns its whole folder."""
+    tops = {posixpath.dirname(path) if posixpath.basename(path) in FOLDER_MARKS else path for path in paths}
 
     def is_covered(path: str) -> bool:
         while path:

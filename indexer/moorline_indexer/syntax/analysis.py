@@ -10,6 +10,8 @@ from moorline_indexer.syntax.parsing import parse
 
 @dataclass(frozen=True)
 class Analysis:
+    """A file's definitions and imports, and its text cut into chunks. A document has chunks alone."""
+
     outline: Outline = field(default_factory=Outline)
     chunks: tuple[Chunk, ...] = ()
 

@@ -9,6 +9,8 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Area:
+    """A folder that is scanned and watched as one: the root, or one of the `sources`."""
+
     folder: Path
     prefix: str  # the folder's path from the root
     only: str = ""  # the one file in it that counts, for a source that is a file
@@ -32,8 +34,7 @@ def areas_of(root: Path, sources: Sequence[str]) -> list[Area]:
     areas = [Area(root, "")]
     for source in map(Path, dict.fromkeys(sources)):
         folder, only = (source, "") if os.path.isdir(source) else (source.parent, source.name)
-        prefix = "" if folder == root else Path(os.path.relpath(folder, root)).as_posix()
-        areas.append(Area(folder, prefix, only, is_source=True))
+        areas.append(Area(folder, _way_to(folder, root), only, is_source=True))
     return areas
 
 
@@ -43,5 +44,14 @@ def owner_of(file: Path, areas: Sequence[Area]) -> Area:
     return max(holders, key=lambda area: len((area.folder / area.only).parts), default=areas[0])
 
 
+def _way_to(folder: Path, root: Path) -> str:
+    """On Windows no relative path leads to another drive, so a folder there keeps its absolute one."""
+    if folder.drive.lower() != root.drive.lower():
+        return folder.as_posix()
+    return "" if folder == root else Path(os.path.relpath(folder, root)).as_posix()
+
+
 def _holds(outer: str, path: str) -> bool:
-    return path == outer or path.startswith(outer + "/") if outer else path.partition("/")[0] != ".."
+    if outer:
+        return path == outer or path.startswith(outer + "/")
+    return path.partition("/")[0] != ".." and not os.path.isabs(path)

@@ -1,37 +1,44 @@
 """Turn a file into text with LF line ends, or say why it cannot be read. Never blocks on a special file."""
 
 import codecs
-import contextlib
 import os
 import re
 import stat
+import tokenize
 from pathlib import Path
 
+import chardet
+
 from moorline_indexer.errors import first_line
+from moorline_indexer.syntax.languages import PYTHON, SHEBANG_CHARACTERS, language_of
 
 # Beyond these sizes a file is nearly always generated, and would swamp retrieval.
 MAX_SOURCE_BYTES = 1_000_000
 MAX_LINE_CHARACTERS = 10_000
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_CODING_LINE = re.compile(rb"(?:[^\r\n]*(?:\r\n?|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)")
+# What editors, Excel and PowerShell save. Given more to choose from, the detector misreads short Windows-1252 files.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# What Windows calls IO_REPARSE_TAG_MOUNT_POINT. A junction links to a folder, but is no symbolic link.
+_JUNCTION = 0xA0000003
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class UnreadableError(Exception):
-    """The message is the reason, worded to follow the file's name."""
+    """A file cannot be indexed. The message is the reason, worded to follow the file's name."""
+
+
+class NotTextError(UnreadableError):
+    """A file was read, but holds nothing that a person wrote as text: it is binary, garbled or generated."""
 
 
 def read_source(path: Path, limit: int = MAX_SOURCE_BYTES) -> str:
-    text = decode(read_bytes(path, limit))
+    data = read_bytes(path, limit)
+    is_python = language_of(path.name, data[:SHEBANG_CHARACTERS].decode(errors="replace")) is PYTHON
+    # Python's rule covers neither UTF-16, which is full of zeros, nor a mark that contradicts the coding line.
+    is_declared = is_python and b"\0" not in data and not data.startswith(codecs.BOM_UTF8)
+    text = _text_of(data, _python_encoding(data)) if is_declared else decode(data)
     if max(map(len, text.split("\n"))) > MAX_LINE_CHARACTERS:
-        raise UnreadableError(f"has a line of more than {MAX_LINE_CHARACTERS:,} characters, as generated files do")
+        raise NotTextError(f"has a line of more than {MAX_LINE_CHARACTERS:,} characters, as generated files do")
     return text
 
 
@@ -52,21 +59,10 @@ def read_bytes(path: Path, limit: int = MAX_SOURCE_BYTES) -> bytes:
     return data
 
 
-def decode(data: bytes, otherwise: str = "") -> str:
-    """`otherwise` is the encoding to try for a file that names none and is not UTF-8."""
-    encoding = _encoding_of(data)
-    try:
-        text = data.decode(encoding)
-    except LookupError as error:
-        raise UnreadableError(f"names an unknown encoding, {encoding}") from error
-    except UnicodeError as error:
-        if otherwise and encoding == "utf-8":
-            with contextlib.suppress(UnicodeError, LookupError):
-                return decode(data.decode(otherwise).encode("utf-8-sig"))
-        raise UnreadableError(f"is not valid {encoding}; save it as UTF-8") from error
-    if "\0" in text:
-        raise UnreadableError("holds binary data, not text")
-    return normalize(text)
+def decode(data: bytes, *, names_its_encoding: bool = False) -> str:
+    """A format that names its encoding, as HTML does, may be in any."""
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=None if names_its_encoding else _ENCODINGS)
+    return _text_of(data, found["encoding"] or "utf-8")
 
 
 def normalize(text: str) -> str:
@@ -75,13 +71,31 @@ def normalize(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
-def _encoding_of(data: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return encoding
-    head = data[:400]
-    for zeros, others, encoding in ((head[1::2], head[::2], "utf-16-le"), (head[::2], head[1::2], "utf-16-be")):
-        if zeros.count(0) > 0.7 * len(zeros) > 1 and others.count(0) < 0.1 * len(others):
-            return encoding
-    declared = _CODING_LINE.match(head)
-    return declared[1].decode() if declared else "utf-8"
+def is_link(place: Path | os.stat_result) -> bool:
+    """A symbolic link or a junction. A status must be that of the link itself."""
+    try:
+        status = os.lstat(place) if isinstance(place, Path) else place
+    except OSError:
+        return False
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION
+
+
+def _python_encoding(data: bytes) -> str:
+    """`tokenize` refuses a coding line that holds the author's name in that very encoding, which Python accepts."""
+    lines = (line.decode("ascii", "ignore").encode() for line in data.splitlines(keepends=True))
+    try:
+        return tokenize.detect_encoding(lines.__next__)[0]
+    except SyntaxError as error:
+        raise NotTextError(f"names an {error.msg}") from error
+
+
+def _text_of(data: bytes, encoding: str) -> str:
+    try:
+        text = data.decode(encoding)
+    except LookupError as error:
+        raise NotTextError(f"names an unknown encoding: {encoding}") from error
+    except UnicodeError as error:
+        raise NotTextError(f"is not valid {encoding}; save it as UTF-8") from error
+    if "\0" in text:
+        raise NotTextError("holds binary data, not text")
+    return normalize(text)
