@@ -10,15 +10,22 @@ from pathlib import Path
 import platformdirs
 
 # Raise this with any change to the schema, the chunks or the masking: older indexes then rebuild.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# Small enough to run on a laptop's CPU beside the model that completes.
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+# Names the workspace whose indexes a folder holds, and marks that folder as ours.
 ROOT_FILE = "moorline-workspace"
+# The name of an index's folder. Those of format 1 have no number.
+_INDEX_NAME = re.compile(r"(?:v(\d+)-)?[0-9a-f]{12}")
 
 
 @dataclass(frozen=True)
 class IndexSpec:
-    """Clients whose specs differ get different indexes and keepers, so they never fight over one."""
+    """A workspace and the settings that shape its index.
+
+    Clients whose specs differ get different indexes and keepers, so they never fight over one.
+    """
 
     root: Path
     exclude: tuple[str, ...] = ()
@@ -41,7 +48,8 @@ class IndexSpec:
     @property
     def folder(self) -> Path:
         name = re.sub(r"[^A-Za-z0-9]+", "-", self.root.name)[:40]
-        return index_home() / f"{name}-{_digest(os.fsencode(self.root))}" / _digest(json.dumps(self.shape).encode())
+        shape = _digest(json.dumps(self.shape).encode())
+        return index_home() / f"{name}-{_digest(os.fsencode(self.root))}" / f"v{FORMAT_VERSION}-{shape}"
 
     @property
     def catalog_path(self) -> Path:
@@ -61,6 +69,12 @@ class IndexSpec:
         fields = json.loads(text)
         lists = {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
         return cls(**fields | lists | {"root": Path(fields["root"])})
+
+
+def outdated_folders() -> list[Path]:
+    """Every workspace's indexes of an older format. They cannot be used, and may hold secrets that are now masked."""
+    folders = (folder for note in index_home().glob(f"*/{ROOT_FILE}") for folder in note.parent.glob("*"))
+    return [it for it in folders if (name := _INDEX_NAME.fullmatch(it.name)) and int(name[1] or 1) < FORMAT_VERSION]
 
 
 def cache_home() -> Path:

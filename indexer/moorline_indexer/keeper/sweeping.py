@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from moorline_indexer.keeper.protocol import LOCK_FILE, LOG_FILE
-from moorline_indexer.spec import ROOT_FILE, IndexSpec
+from moorline_indexer.spec import ROOT_FILE, IndexSpec, outdated_folders
 
 # An index of this workspace under other settings may belong to another editor, which gets this long to use it.
 _UNUSED_SECONDS = 14 * 24 * 3_600
@@ -17,6 +17,9 @@ _UNUSED_SECONDS = 14 * 24 * 3_600
 
 def sweep(spec: IndexSpec) -> None:
     """Only folders that name their workspace are touched: the index home may be shared with other things."""
+    for folder in outdated_folders():
+        with contextlib.suppress(OSError):
+            _remove(folder)
     for note in spec.folder.parent.parent.glob(f"*/{ROOT_FILE}"):
         with contextlib.suppress(OSError, ValueError):
             root = os.fsdecode(note.read_bytes())

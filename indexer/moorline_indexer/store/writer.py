@@ -23,6 +23,8 @@ MIN_SPARE_VECTORS = 1_000
 
 @dataclass(frozen=True)
 class FileRecord:
+    """A file's row in the catalog. The stamp tells whether to read it again, and the digest whether its text is new."""
+
     path: str
     stamp: str
     digest: str
@@ -80,10 +82,13 @@ def _fault_of(path: Path, shape: dict[str, str], *, has_changed: bool) -> str:
 
 
 class CatalogWriter:
+    """One thread's connection for changing the catalog."""
+
     def __init__(self, path: Path) -> None:
         self._database = sqlite3.connect(path, timeout=60, isolation_level=None)
         self._database.executescript(
             "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4000000;"
+            "PRAGMA secure_delete = ON;"  # the text of a file that is now excluded must not linger in free pages
         )
 
     def close(self) -> None:
