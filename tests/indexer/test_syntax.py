@@ -69,7 +69,47 @@ def test_one_broken_line_hides_no_definition(broken):
         ("A.java", "class A { int n; void m() {} interface I {} }", "A A.n A.m A.I"),
         ("a.c", "#define N 1\nstruct s { int n; };\nchar *f(void) { int x; return 0; }", "N s s.n f"),
         ("a.cpp", "namespace n { class A { void m(); }; }\nvoid A::k() {}\nint &f() {}", "A A.m A.k f"),
+        (
+            "a.js",
+            "function A() {}\nA.prototype.m = function () {}\nexports.f = () => 1\nconst o = { k() {} }",
+            "A A.m f o o.k",
+        ),
+        ("a.ts", "type T = { p: 1 }\nclass A { constructor(private n: T, other: T) {} }", "T T.p A A.constructor A.n"),
+        (
+            "A.cs",
+            "namespace N;\nclass A : B { int n; int P { get; } void M() { var x = 1; } }\nenum E { X }",
+            "A A.n A.P A.M E E.X",
+        ),
+        (
+            "a.rb",
+            "module M\n  class A < B\n    K = 1\n    def ok?; x = 1; end\n    def self.make; end\n  end\nend",
+            "M M.A M.A.K M.A.ok? M.A.make",
+        ),
+        (
+            "a.php",
+            "<?php\nclass A extends B { const K = 1; private $n; function m() {} }\nfunction f() {}",
+            "A A.K A.n A.m f",
+        ),
+        (
+            "a.kt",
+            "class A(val n: Int, q: Int) : B() {\n  val p = 1\n  fun m() {\n    val x = 1\n  }\n}\nobject O\nfun f() {}\n",
+            "A A.n A.p A.m O f",
+        ),
+        (
+            "a.swift",
+            "struct A: B {\n  var n = 1\n  func m() { let x = 1 }\n}\nenum E { case x }\nfunc f() {}",
+            "A A.n A.m E E.x f",
+        ),
+        (
+            "a.lua",
+            "local M = {}\nfunction M.f() local x = 1 end\nfunction M:m() end\nlocal g = function() end",
+            "M M.f M.m g",
+        ),
+        ("a.sh", "N=1\nf() { local x=1; }\nfunction set-up { :; }", "N f set-up"),
+        ("bin/weed", "#!/usr/bin/env python3\ndef pull(): ...", "pull"),
+        ("bin/sow", "#!/usr/bin/env -S node --harmony\nfunction sow() {}", "sow"),
+        ("configure", "#! /bin/sh -e\nrake() { :; }", "rake"),
     ],
 )
 def test_each_language_gives_its_symbols(path, text, names):
-    assert [it.qualified for it in analyse(text, parsed_language_of(path)).outline.symbols] == names.split()
+    assert [it.qualified for it in analyse(text, parsed_language_of(path, text)).outline.symbols] == names.split()

@@ -15,7 +15,11 @@ from moorline_indexer.words import split_lines
 TARGET_CHARACTERS = 1_400
 # One statement or docstring is kept whole up to here; a longer one is cut between lines.
 MAX_CHARACTERS = 6_000
-_BLOCKS = ("module", "program", "source_file", "translation_unit", "block", "body", "_list", "compound_statement")
+# How the names of nodes that hold statements end, in all the grammars.
+_BLOCKS = (
+    "module", "program", "source_file", "_unit", "chunk", "block", "body", "_list", "compound_statement",
+    "body_statement", "statements", "do_group",
+)  # fmt: skip
 _NOT_BLOCKS = ("argument_list", "parameter_list", "expression_list", "pattern_list")
 # Besides its comments, the lines that belong to the definition below them: in a block comment, or an attribute.
 _LEADS_IN_WITH_BRACES = ("/*", "* ", "*/", "*\n", "#[", "@")
@@ -23,6 +27,8 @@ _LEADS_IN_WITH_BRACES = ("/*", "* ", "*/", "*\n", "#[", "@")
 
 @dataclass(frozen=True)
 class Chunk:
+    """Whole lines of a file, which are searched and retrieved as one."""
+
     start_line: int  # from 1
     end_line: int
     symbol: str  # the qualified name of the definition that it is, or is a part of

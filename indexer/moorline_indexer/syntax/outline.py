@@ -15,16 +15,18 @@ from moorline_indexer.syntax.imports import Import, read_imports
 from moorline_indexer.syntax.languages import PYTHON, Language, query_of
 from moorline_indexer.syntax.parsing import character_column, last_row, text_of
 
+# A longer header is a table of data, not a signature.
 MAX_SIGNATURE_CHARACTERS = 400
 # Deeper nodes define nothing worth a symbol, and queries slow down sharply on them.
 _MAX_QUERY_DEPTH = 60
 _KINDS = ("class", "function", "variable", "attribute")
+# These start above or before the definition that they hold, and belong to it.
 _WRAPPERS = ("decorated_definition", "export_statement", "template_declaration", "lexical_declaration")
 
 
 @dataclass(frozen=True)
 class Symbol:
-    """Lines count from 1; the column is that of the name, in characters from 0."""
+    """A definition. Lines count from 1; the column is that of the name, in characters from 0."""
 
     name: str
     qualified: str
@@ -40,6 +42,8 @@ class Symbol:
 
 @dataclass(frozen=True)
 class Outline:
+    """What one file defines and imports."""
+
     symbols: tuple[Symbol, ...] = ()
     imports: tuple[Import, ...] = ()
 

@@ -8,8 +8,3 @@
 (var_spec name: (identifier) @name) @variable
 
 (import_spec name: (package_identifier)? @alias path: (_) @module) @import
-
-(parameter_declaration name: (identifier) @local)
-(var_spec name: (identifier) @local)
-(short_var_declaration left: (expression_list (identifier) @local))
-(range_clause left: (expression_list (identifier) @local))

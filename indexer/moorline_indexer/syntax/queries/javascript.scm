@@ -10,6 +10,35 @@
 (export_statement (lexical_declaration (variable_declarator name: (identifier) @name) @variable))
 (assignment_expression left: (member_expression object: (this) property: (_) @name)) @attribute
 
+; The functions of an object literal. Those of one that has no name count as its file's.
+(variable_declarator name: (identifier) @owner value: (object
+  [(method_definition name: (property_identifier) @name body: (_) @body)
+    (pair key: (property_identifier) @name value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)])] @function))
+(export_statement value: (object
+  [(method_definition name: (property_identifier) @name body: (_) @body)
+    (pair key: (property_identifier) @name value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)])] @function))
+(assignment_expression right: (object
+  [(method_definition name: (property_identifier) @name body: (_) @body)
+    (pair key: (property_identifier) @name value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)])] @function))
+((assignment_expression
+  left: (member_expression object: (member_expression object: (_) @owner property: (_) @link) property: (_) @name)
+  right: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]) @function
+ (#eq? @link "prototype"))
+((assignment_expression left: (member_expression object: (_) @link property: (_) @name)
+  right: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]) @function
+ (#any-of? @link "exports" "module.exports"))
+(program (expression_statement
+  (assignment_expression left: (member_expression object: (identifier) @owner property: (_) @name)
+    right: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]) @function)
+ (#not-match? @owner "^(exports|module)$"))
+(assignment_expression right: (class name: (_) @name (class_heritage)? @bases body: (_) @body) @class)
+((assignment_expression left: (_) @link right: (function_expression name: (_) @name body: (_) @body) @function)
+ (#eq? @link "module.exports"))
+
+(export_statement (export_clause (export_specifier name: (_) @name alias: (_)? @alias)) source: (_) @module) @import
+(export_statement (namespace_export (_) @alias) source: (_) @module) @import
+(export_statement "*" source: (_) @module) @import
+(import_statement . source: (_) @module) @import
 (import_statement (import_clause (identifier) @name) source: (_) @module) @import
 (import_statement (import_clause (namespace_import (identifier) @alias)) source: (_) @module) @import
 (import_statement
@@ -17,11 +46,3 @@
 ((variable_declarator name: [(identifier) @alias (object_pattern (shorthand_property_identifier_pattern) @name)]
   value: (call_expression function: (identifier) @call arguments: (arguments (string) @module))) @import
  (#eq? @call "require"))
-
-(formal_parameters [(identifier) @local (assignment_pattern left: (identifier) @local) (rest_pattern (identifier) @local)])
-(arrow_function parameter: (identifier) @local)
-(variable_declarator name: (identifier) @local)
-(array_pattern (identifier) @local)
-(shorthand_property_identifier_pattern) @local
-(for_in_statement left: (identifier) @local)
-(catch_clause parameter: (identifier) @local)

@@ -8,7 +8,10 @@
 (function_signature name: (_) @name) @function
 (class_body [(method_definition name: (_) @name body: (_) @body) (abstract_method_signature name: (_) @name)] @function)
 (interface_body [(method_signature name: (_) @name) @function (property_signature name: (_) @name) @variable])
+(type_alias_declaration
+  value: (object_type [(method_signature name: (_) @name) @function (property_signature name: (_) @name) @variable]))
 (public_field_definition name: (_) @name) @variable
+(required_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @name) @attribute
 (enum_body [(property_identifier) @name @variable (enum_assignment name: (_) @name) @variable])
 (variable_declarator name: (identifier) @name
   value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]) @function
@@ -16,15 +19,19 @@
           (variable_declaration (variable_declarator name: (identifier) @name) @variable)])
 (export_statement (lexical_declaration (variable_declarator name: (identifier) @name) @variable))
 
+; The functions of an object literal. Those of one that has no name count as its file's.
+(variable_declarator name: (identifier) @owner value: (object
+  [(method_definition name: (property_identifier) @name body: (_) @body)
+    (pair key: (property_identifier) @name value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)])] @function))
+(export_statement value: (object
+  [(method_definition name: (property_identifier) @name body: (_) @body)
+    (pair key: (property_identifier) @name value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)])] @function))
+
+(export_statement (export_clause (export_specifier name: (_) @name alias: (_)? @alias)) source: (_) @module) @import
+(export_statement (namespace_export (_) @alias) source: (_) @module) @import
+(export_statement "*" source: (_) @module) @import
+(import_statement . source: (_) @module) @import
 (import_statement (import_clause (identifier) @name) source: (_) @module) @import
 (import_statement (import_clause (namespace_import (identifier) @alias)) source: (_) @module) @import
 (import_statement
   (import_clause (named_imports (import_specifier name: (_) @name alias: (_)? @alias))) source: (_) @module) @import
-
-(formal_parameters (_ pattern: [(identifier) @local (rest_pattern (identifier) @local)]))
-(arrow_function parameter: (identifier) @local)
-(variable_declarator name: (identifier) @local)
-(array_pattern (identifier) @local)
-(shorthand_property_identifier_pattern) @local
-(for_in_statement left: (identifier) @local)
-(catch_clause parameter: (identifier) @local)
