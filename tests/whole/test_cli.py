@@ -171,7 +171,7 @@ def test_an_agent_is_served_over_mcp(shop):
     found, importers, exists = asyncio.run(converse())
     assert found["result"][0]["symbol"] == "reverse_charge"
     assert [hit["path"] for hit in importers["result"]] == ["app.py", "notices.py"]
-    assert [*exists["paths"].values(), *exists["names"].values()] == [True, True, False, False, True, False]
+    assert [*exists["paths"].values(), *exists["names"].values()] == [True, True, "unknown", False, True, False]
 
 
 def test_inside_a_line_that_is_already_right_nothing_is_offered(shop):

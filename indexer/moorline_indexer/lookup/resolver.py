@@ -12,6 +12,7 @@ from moorline_indexer.lookup.fixtures import fixture_for
 from moorline_indexer.lookup.inference import Inference, Place
 from moorline_indexer.lookup.modules import Modules
 from moorline_indexer.lookup.names import Names, Target
+from moorline_indexer.lookup.resolvers import Resolvers
 from moorline_indexer.lookup.scopes import Binding, Module
 from moorline_indexer.lookup.sources import Sources, is_in_workspace
 from moorline_indexer.lookup.subclasses import Subclasses
@@ -61,6 +62,7 @@ class Resolver:
 
     def __init__(self, catalog: Catalog, root: Path, environment: Path | None = None) -> None:
         self.sources = Sources(catalog)
+        self.others = Resolvers(self.sources, root)
         self._root, self._chosen = root, environment
         self.environment = find_environment(root, environment)
         self._generation = -1

@@ -6,20 +6,31 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import StrEnum
+from functools import cache
 
+from moorline_indexer.lookup import existence
+from moorline_indexer.lookup.definitions import language_in, location_of_name
 from moorline_indexer.lookup.graph import Graph
 from moorline_indexer.lookup.hits import Hit
 from moorline_indexer.lookup.resolver import Location, Resolver
 from moorline_indexer.lookup.symbols import symbols_named
-from moorline_indexer.syntax.languages import PYTHON, language_of, parsed_language_of
+from moorline_indexer.syntax.languages import PLAIN_TEXT, PYTHON, language_of
 from moorline_indexer.syntax.outline import Symbol
 from moorline_indexer.workspace.secrets import mask_secrets
 
+# No chain of calls is longer, so this is as good as no limit.
 MAX_DEPTH = 1_000
+# Enough for a signature and the start of its documentation.
 _EXCERPT_LINES = 12
+# The names that a misspelled one is compared with, and how alike one must be to be suggested.
+_MAX_SPELLINGS, _MIN_LIKENESS = 2_000, 0.75
+# The language itself, or a framework, calls what is defined so.
+_CALLED_IMPLICITLY = re.compile(r"__\w+__|constructor|main|init|test.*|Test.*")
 
 
 class Relation(StrEnum):
+    """What can be asked about a name."""
+
     DEFINITIONS = "definitions"
     CALLERS = "callers"
     CALLEES = "callees"
@@ -32,8 +43,11 @@ _ROLES = {Relation.CALLERS: "call", Relation.SUBCLASSES: "base", Relation.IMPORT
 
 
 class Structure:
+    """Answers about names as people write them, such as `pay.refund`, for one state of the resolver."""
+
     def __init__(self, resolver: Resolver) -> None:
         self._resolver, self._sources, self._graph = resolver, resolver.sources, Graph(resolver)
+        self._masked_lines = cache(lambda path: mask_secrets(self._sources.text_of(path), path).split("\n"))
 
     def find(self, name: str, relation: Relation, depth: int = 1) -> list[Hit]:
         """Nearest first, and exact links before those where only the name matches."""
@@ -63,10 +77,9 @@ class Structure:
 
     def locate(self, name: str) -> list[Location]:
         """What a name stands for. It may be qualified by its class, its module or both, or be a file's path."""
-        name = name.strip().strip("`").removesuffix("()").replace("::", ".")
-        if paths := self.files_named(name):
-            return [Location(path, 1, 0, "") for path in paths if parsed_language_of(path)]
-        *owners, last = re.split(r"[.:]", re.sub(r"\.\w+:", ":", name).replace("/", "."))
+        if paths := self.files_named(_bare(name)):
+            return [Location(path, 1, 0, "") for path in paths if self._is_source(path)]
+        *owners, last = _parts(name)
         found = [
             (stored.symbol.kind in ("attribute", "variable"), _location(stored.path, stored.symbol))
             for stored in symbols_named(self._sources.catalog, self._sources.buffers, last)
@@ -81,18 +94,60 @@ class Structure:
         found = sorted(path for path in paths if f"/{path}".endswith(f"/{name}") and self._sources.has_file(path))
         return [name] if name in found else found
 
+    def exists(self, name: str) -> bool | None:
+        """False only where it is known that there is no such name. None where that is unknown."""
+        if self.locate(name) or self.files_named(_bare(name)):
+            return True
+        return None if self._doubt_about(name) else False
+
+    def has_path(self, path: str) -> bool | None:
+        return existence.has_path(self._resolver, path)
+
     def why_nothing(self, name: str, relation: Relation) -> str:
-        if self.locate(name):
+        """For a `find` without hits. It says that there are none only where that is known."""
+        if targets := self.locate(name):
+            doubt = next(filter(None, (self._doubt_about_links(it, relation) for it in targets)), "")
+            if doubt:
+                return f"No {relation} of {name} were found, but there may be some: {doubt}."
             return f"{name} has no {relation} in the workspace."
-        last = re.split(r"[.:]", name)[-1]
-        candidates = {stored.symbol.name for stored in self._sources.catalog.symbols_like(last[:3], 2_000)}
-        near = [it for it in difflib.get_close_matches(last, sorted(candidates), 2, 0.75) if it != name]
+        if doubt := self._doubt_about(name):
+            return f"No definition of {name} was found, but {doubt}. Try a search."
+        last = _parts(name)[-1]
+        candidates = {stored.symbol.name for stored in self._sources.catalog.symbols_like(last[:3], _MAX_SPELLINGS)}
+        near = [it for it in difflib.get_close_matches(last, sorted(candidates), 2, _MIN_LIKENESS) if it != name]
         return f"Nothing in the workspace is named {name}. " + (f"Did you mean {near[0]}?" if near else "Try a search.")
+
+    def _doubt_about(self, name: str) -> str:
+        if self.has_path(_bare(name)) is not False:
+            return "there may be a file or folder of that name that has no symbols"
+        if language_of(_bare(name)) is not PLAIN_TEXT and not self.locate(_bare(name).rpartition(".")[0]):
+            return ""  # a file's name
+        *owners, last = _parts(name)
+        return existence.doubt_about(self._resolver, last, self.locate(".".join(owners)) if owners else None)
+
+    def _doubt_about_links(self, target: Location, relation: Relation) -> str:
+        language, symbol = language_in(self._resolver, target.path), self._symbol_at(target)
+        if language is not PYTHON and not self._resolver.others.of(language):
+            return f"names in {language.name} files are matched only by their spelling"
+        if relation is Relation.SUBCLASSES and language.family == "go":
+            return "a Go type does not name the interfaces that it implements"
+        if relation is Relation.CALLEES:
+            return "calls into libraries, and on values of unknown type, are not listed"
+        if relation is Relation.CALLERS:
+            if use := next((it for it in self._graph.uses(target) if it.role == "use"), None):
+                return f"{use.at.path}:{use.at.line} uses it without a call"
+            is_decorated = symbol and self._masked_lines(target.path)[symbol.start_line - 1].lstrip().startswith("@")
+            if is_decorated or _CALLED_IMPLICITLY.fullmatch(target.name) or (symbol and symbol.kind == "method"):
+                return "the language or a library may call it"
+        return f"{path} could not be indexed" if (path := existence.skipped_source(self._resolver)) else ""
+
+    def _is_source(self, path: str) -> bool:
+        return self._sources.has_file(path) and bool(language_in(self._resolver, path).grammar)
 
     def _modules(self, parts: list[str]) -> list[Location]:
         paths = (posixpath.join(folder, entry) for folder, names in self._sources.folders.items() for entry in names)
         found = (
-            path for path in paths if parsed_language_of(path) and f".{_dotted(path)}".endswith("." + ".".join(parts))
+            path for path in paths if f".{_dotted(path)}".endswith("." + ".".join(parts)) and self._is_source(path)
         )
         return [Location(path, 1, 0, "") for path in sorted(found)]
 
@@ -100,8 +155,13 @@ class Structure:
         """A name that a module takes from another, or that a class inherits."""
         found = []
         for owner in self.locate(".".join(owners)) if owners else ():
-            if language_of(owner.path) is PYTHON:
+            language, others = language_in(self._resolver, owner.path), self._resolver.others
+            if language is PYTHON:
                 found += self._resolver.member_definitions(owner, name)
+            elif typed := others.of(language):
+                file = others.files.get(owner.path)
+                declared = file.name_at(owner.line, owner.column) if owner.name else None
+                found += map(location_of_name, typed.member_of(declared or file.root, name).names)
         return list(dict.fromkeys(found))
 
     def _links(self, target: Location, relation: Relation) -> Iterator[tuple[Hit, Location | None]]:
@@ -136,17 +196,26 @@ class Structure:
         return next((it for it in self._graph.symbols_of(at.path) if (it.line, it.name) == (at.line, at.name)), None)
 
     def _definition(self, at: Location) -> Hit:
-        symbol, lines = self._symbol_at(at), self._sources.module(at.path).lines
+        symbol, lines = self._symbol_at(at), self._masked_lines(at.path)
         start, end = (symbol.start_line, symbol.end_line) if symbol else (at.line, at.line)
         end = end if at.name else max(1, len(lines) - (not lines[-1]))
-        excerpt = mask_secrets("\n".join(lines[start - 1 : min(end, start - 1 + _EXCERPT_LINES)]))
+        excerpt = "\n".join(lines[start - 1 : min(end, start - 1 + _EXCERPT_LINES)])
         name = symbol.qualified if symbol else at.name or _dotted(at.path)
         return Hit(at.path, start, end, name, excerpt, ("exact",), line=at.line, is_exact=True)
 
     def _use(self, at: Location, holder: Symbol | None, *, is_exact: bool) -> Hit:
         start, end = (holder.start_line, holder.end_line) if holder else (at.line, at.line)
-        excerpt = mask_secrets(self._sources.module(at.path).lines[at.line - 1])
+        excerpt = self._masked_lines(at.path)[at.line - 1]
         return Hit(at.path, start, end, holder.qualified if holder else "", excerpt, line=at.line, is_exact=is_exact)
+
+
+def _bare(name: str) -> str:
+    return name.strip().strip("`").removesuffix("()").replace("::", ".")
+
+
+def _parts(name: str) -> list[str]:
+    """Of `shop.pay.refund`, `shop/pay.py:refund` or `Pay::refund()`."""
+    return re.split(r"[.:]", re.sub(r"\.\w+:", ":", _bare(name)).replace("/", "."))
 
 
 def _location(path: str, symbol: Symbol) -> Location:

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from lsprotocol import types
 
+from moorline_indexer.lookup.definitions import definitions_at
 from moorline_indexer.lookup.graph import Graph
 from moorline_indexer.lookup.resolver import Location, Resolver
 from moorline_indexer.lookup.symbols import find_symbols
@@ -16,7 +17,10 @@ from moorline_server.lsp.positions import units_of
 from moorline_server.session.project import Project
 
 _Result = TypeVar("_Result")
+# An editor's list shows a screenful, and asks again at each letter.
 _MAX_SYMBOLS = 200
+# Each definition or candidate costs a pass over every file that spells its name.
+_MAX_TARGETS = 8
 _KINDS = {
     "class": types.SymbolKind.Class,
     "function": types.SymbolKind.Function,
@@ -28,6 +32,8 @@ _KINDS = {
 
 
 class Navigation:
+    """The handlers of the requests that lead to places in the workspace."""
+
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
         self._thread = ThreadPoolExecutor(1, "look up")
@@ -38,14 +44,15 @@ class Navigation:
         return await asyncio.wrap_future(self._thread.submit(lambda: work(self._resolver(project, buffers))))
 
     async def definition(self, params: types.DefinitionParams) -> list[types.Location]:
-        return await self._at(params, lambda resolver, *place: Graph(resolver).definitions(*place))
+        return await self._at(params, lambda *place: definitions_at(*place).places)
 
     async def references(self, params: types.ReferenceParams) -> list[types.Location]:
+        """Those that match by name only come after the exact ones."""
+
         def find(resolver: Resolver, path: str, line: int, column: int) -> Iterable[Location]:
-            graph = Graph(resolver)
-            targets = graph.definitions(path, line, column)
-            uses = [use.at for target in targets for use in graph.uses(target) if use.is_exact]
-            return dict.fromkeys([*(targets if params.context.include_declaration else ()), *uses])
+            graph, targets = Graph(resolver), definitions_at(resolver, path, line, column).places[:_MAX_TARGETS]
+            uses = sorted((use for target in targets for use in graph.uses(target)), key=lambda use: not use.is_exact)
+            return dict.fromkeys([*(targets if params.context.include_declaration else ()), *(it.at for it in uses)])
 
         return await self._at(params, find)
 
