@@ -4,15 +4,20 @@ from collections.abc import Sequence
 
 from moorline_indexer.syntax.languages import PYTHON, language_of
 from moorline_indexer.syntax.parsing import UnparsableError, last_row, parse
+from moorline_server.analysis.go.import_placement import go_import_edits
 from moorline_server.analysis.line_edit import LineEdit
 from moorline_server.analysis.python.import_placement import python_import_edits
+from moorline_server.analysis.typescript.import_placement import typescript_import_edits
 
+# By the family of the language.
+_PLACEMENTS = {"python": python_import_edits, "js": typescript_import_edits, "go": go_import_edits}
 _IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
 
 
 def edits_for(path: str, text: str, statements: Sequence[str]) -> list[LineEdit]:
     """The edits that give a file these imports, top down. None is added twice."""
-    return python_import_edits(path, text, statements) if language_of(path) is PYTHON else []
+    place = _PLACEMENTS.get(language_of(path, text).family)
+    return place(path, text, statements) if place else []
 
 
 def insertion_for(path: str, text: str, statements: Sequence[str]) -> tuple[int, str]:

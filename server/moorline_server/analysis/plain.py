@@ -3,10 +3,10 @@
 from collections import Counter
 from functools import cached_property
 
-from moorline_indexer.documents.kinds import family_of
 from moorline_indexer.lookup.resolver import Resolver
 from moorline_indexer.lookup.symbols import analyse_buffer
 from moorline_indexer.store.catalog import StoredChunk
+from moorline_indexer.syntax.languages import language_of
 from moorline_indexer.words import names_in
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.name_set import name_set
@@ -50,8 +50,8 @@ class PlainSemantics:
         return frozenset()
 
     def definitions(self, expression: str) -> list[StoredChunk]:
-        family, named = family_of(self._context.path), self._catalog.symbols_named(cut_last_name(expression)[1])
-        found = [stored for stored in named if family_of(stored.path) == family]
+        family, named = self._context.language.family, self._catalog.symbols_named(cut_last_name(expression)[1])
+        found = [stored for stored in named if language_of(stored.path).family == family]
         chunks = (self._catalog.chunk_at(it.path, it.symbol.line) for it in found if len(found) <= _MAX_NAMESAKES)
         return [chunk for chunk in chunks if chunk]
 
