@@ -103,7 +103,7 @@ class Catalog:
         return [f"{path} {problem}" for path, problem in rows]
 
     def skipped_paths(self) -> list[str]:
-        return [path for (path,) in self._rows("SELECT path FROM files WHERE problem != '' ORDER BY path")]
+        return [path for (path,) in self.rows("SELECT path FROM files WHERE problem != '' ORDER BY path")]
 
     def is_set_aside(self, path: str) -> bool:
         return bool(self._number("SELECT 1 FROM files WHERE path = ? AND problem = ?", path, SET_ASIDE))
@@ -154,7 +154,7 @@ class Catalog:
     def imports_binding(self, name: str) -> list[tuple[str, Import]]:
         """The imports that bring this name into scope, each with its file's path."""
         query = "SELECT path, module, name, alias, line FROM imports JOIN files ON files.id = file"
-        rows = self._rows(f"{query} WHERE alias = ?1 OR (name = ?1 AND alias = '') ORDER BY path, line", name)
+        rows = self.rows(f"{query} WHERE alias = ?1 OR (name = ?1 AND alias = '') ORDER BY path, line", name)
         return [(row[0], Import(*row[1:])) for row in rows]
 
     def chunks_with_run(self, names: Sequence[str], limit: int) -> list[StoredChunk]:
