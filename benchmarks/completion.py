@@ -12,33 +12,30 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from client import MODEL
 from corpus import indexed, unpacked
 from holes import Hole, punch, word_starts
 from moorline_indexer.lookup.resolver import Resolver
-from moorline_server.completion.candidates import Route
+from moorline_server.analysis.context import CursorContext
+from moorline_server.analysis.workspace import Workspace
 from moorline_server.completion.engine import Engine
-from moorline_server.completion.options import Steering, Unsteered
-from moorline_server.completion.site import Site
+from moorline_server.completion.retrieval.retriever import Retriever
+from moorline_server.completion.retrieval.snippet import Source
 from moorline_server.completion.suggestion import Request
-from moorline_server.completion.surroundings import Surroundings, Surveyor
-from moorline_server.models.backend import Stop, shared_length
+from moorline_server.models.backend import Stop
 from moorline_server.models.loading import load_model
-from moorline_server.models.speed import Pace
+from moorline_server.models.tokenizer import shared_length
+from moorline_server.session.vector_search import at_once
 from moorline_server.settings import Settings
 
 # Written after the model was trained, and used neither for fitting nor for choosing anything.
 PACKAGES = ["a2a-sdk==1.4.1", "graphiti-core==0.31.2", "pydantic-evals==2.82.0"]
-_LEFT_OUT = {"no exact lookups": Route.EXACT, "no Chroma": Route.VECTOR, "no word search": Route.WORDS}
+_LEFT_OUT = {"no exact lookups": Source.EXACT, "no Chroma": Source.VECTOR, "no word search": Source.WORDS}
 
 
-class UnsteeredEngine(Engine):
-    def _steering(self, site: Site, found: Surroundings | None) -> Steering:
-        return Unsteered(self.loaded.model.tokenizer, site.comment)
-
-
-def in_a_line(hole: Hole, chance: random.Random) -> Iterator[tuple[str, Site, str]]:
+def in_a_line(hole: Hole, chance: random.Random) -> Iterator[tuple[str, CursorContext, str]]:
     """Before a call or a word in the first half of one of the hidden lines."""
     rows = [
         row for row, line in enumerate(hole.hidden) if 15 <= len(line.strip()) <= 100 and not re.search('#|"""', line)
@@ -47,22 +44,22 @@ def in_a_line(hole: Hole, chance: random.Random) -> Iterator[tuple[str, Site, st
         line, starts = hole.hidden[row], word_starts(hole.hidden[row])
         calls = [call.start() for call in re.finditer(r"\b\w+\(", line)][:1]
         column = chance.choice(calls if calls and chance.random() < 0.5 else starts[: len(starts) // 2 + 1])
-        yield "line", hole.site(row, column), line[column:]
+        yield "line", hole.context(row, column), line[column:]
 
 
-def unusual_places(hole: Hole, chance: random.Random) -> Iterator[tuple[str, Site, str]]:
+def unusual_places(hole: Hole, chance: random.Random) -> Iterator[tuple[str, CursorContext, str]]:
     line, above = hole.hidden[0], hole.above.rstrip().rpartition("\n")[2]
     if not hole.is_at_the_end:
-        for _, site, truth in in_a_line(replace(hole, hidden=(line,)), chance):
-            yield "the middle of a function", site, truth
+        for _, context, truth in in_a_line(replace(hole, hidden=(line,)), chance):
+            yield "the middle of a function", context, truth
     elif above.endswith(":") and len(hole.hidden) < 4:
         column = word_starts(line)[0]
-        yield "a whole block", hole.site(0, column), "\n".join(hole.hidden)[column:]
+        yield "a whole block", hole.context(0, column), "\n".join(hole.hidden)[column:]
     elif call := re.fullmatch(r"([^(]*\w\()(.{3,})\)", line):
-        yield "inside closed brackets", hole.site(0, call.end(1), ")"), call[2]
+        yield "inside closed brackets", hole.context(0, call.end(1), ")"), call[2]
     elif words := list(re.finditer(r"\w{5,}", line)):
         column = chance.choice(words).start() + chance.randint(1, 3)
-        yield "the middle of a word", hole.site(0, column), line[column:]
+        yield "the middle of a word", hole.context(0, column), line[column:]
 
 
 def main() -> None:
@@ -76,30 +73,34 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", help='such as everything "retrieval off"')
     options = parser.parse_args()
     settings = Settings(options.model, options.threads, model_url=options.model_url)
-    loaded = replace(load_model(settings, lambda *_: None), pace=Pace(400))
+    loaded = load_model(settings, lambda *_: None)
+    loaded = replace(loaded, profile=replace(loaded.profile, tokens_per_second=400))
     right = defaultdict[str, Counter[str]](Counter)
     for package in options.packages:
         with unpacked(package) as root:
             holes, chance = punch(root, options.count, 1), random.Random(1)
             with indexed(root) as (catalog, keeper):
-                resolver = Resolver(catalog, root)
-                engines = {"everything": Engine(loaded, Surveyor(resolver, keeper.nearest), root.name)}
+                retriever = Retriever(Workspace(Resolver(catalog, root)), partial(at_once, keeper.nearest))
+                engines = {"everything": Engine(loaded, retriever, root.name)}
                 if options.mode == "parts":
-                    engines["no steering"] = UnsteeredEngine(loaded, Surveyor(resolver, keeper.nearest), root.name)
-                    for name, route in _LEFT_OUT.items():
+                    unscored = replace(loaded, profile=replace(loaded.profile, rescorer=""))
+                    engines["no rescorer"] = Engine(unscored, retriever, root.name)
+                    for name, source in _LEFT_OUT.items():
                         engines[name] = Engine(
-                            loaded, Surveyor(resolver, keeper.nearest, frozenset(Route) - {route}), root.name
+                            loaded, replace(retriever, sources=frozenset(Source) - {source}), root.name
                         )
                 engines["retrieval off"] = Engine(loaded, None, root.name)
                 engines = {name: engines[name] for name in options.only or engines}
                 places = in_a_line if options.mode == "parts" else unusual_places
-                for kind, site, truth in (place for hole in holes for place in places(hole, chance)):
+                for kind, context, truth in (place for hole in holes for place in places(hole, chance)):
                     right[kind].update(places=1, characters=len(truth.rstrip()))
                     for name, engine in engines.items():
-                        text = engine.suggest(Request(site, is_explicit=True), Stop()).text
+                        text = engine.suggest(Request(context, is_explicit=True, may_replace=False), Stop()).text
                         text = text if kind == "a whole block" else text.partition("\n")[0]
                         right[kind][name] += text == truth.rstrip()
-                        right[kind][f"{name}: right characters"] += shared_length(text, truth)
+                        right[kind][f"{name}: right characters"] += shared_length(
+                            tuple(map(ord, text)), tuple(map(ord, truth))
+                        )
     print(json.dumps(right, indent=2, sort_keys=True))
 
 

@@ -1,4 +1,4 @@
-"""Unfinished functions in real packages, and sites in them, for fitting and for measuring."""
+"""Unfinished functions in real packages, and cursors in them, for fitting and for measuring."""
 
 import ast
 import random
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from moorline_server.completion.site import Site
+from moorline_server.analysis.context import CursorContext
 
 HIDDEN_LINES = 6
 
@@ -22,10 +22,10 @@ class Hole:
     below: str
     is_at_the_end: bool  # of its function; otherwise the rest of the function is still there
 
-    def site(self, row: int, column: int, closers: str = "") -> Site:
+    def context(self, row: int, column: int, closers: str = "") -> CursorContext:
         """With the hidden lines typed up to this place in them."""
         typed = "".join(line + "\n" for line in self.hidden[:row]) + self.hidden[row][:column]
-        return Site(self.path, self.above + typed, closers + self.below)
+        return CursorContext(self.path, self.above + typed, closers + self.below)
 
 
 def word_starts(line: str) -> list[int]:

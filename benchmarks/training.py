@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,18 @@ WEIGHTS = Path(completion.__file__).parent / "weights"
 Scorer = Callable[[torch.Tensor], torch.Tensor]
 
 
+@dataclass(frozen=True)
+class Origin:
+    """What weights were fitted on. They are refused for any tokenizer but the one named."""
+
+    packages: Sequence[str]
+    model: str | None = None
+    tokenizer: str | None = None
+
+
 def train(
     name: str,
+    origin: Origin,
     features: Sequence[str],
     rows: int,
     loss: Callable[[Scorer, torch.Tensor], torch.Tensor],
@@ -42,5 +53,6 @@ def train(
     columns = zip((*features, "bias"), (*first.weight.T, first.bias), strict=True)
     layer = ",\n".join(f"    {json.dumps(feature)}: {numbers(column)}" for feature, column in columns)
     output = numbers(torch.cat([second.weight[0], second.bias]))
-    (WEIGHTS / f"{name}.json").write_text(f'{{\n  "hidden": {{\n{layer}\n  }},\n  "output": {output}\n}}\n')
+    head = f'  "fitted_on": {json.dumps(asdict(origin))},'
+    (WEIGHTS / f"{name}.json").write_text(f'{{\n{head}\n  "hidden": {{\n{layer}\n  }},\n  "output": {output}\n}}\n')
     load_network.cache_clear()

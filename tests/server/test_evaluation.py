@@ -1,13 +1,13 @@
 import pytest
 
-from moorline_server.completion.site import Site
+from moorline_server.analysis.context import CursorContext
 from moorline_server.evaluation.hiding import Case, hide_lines
 from moorline_server.evaluation.page import page_of
 from moorline_server.evaluation.scoring import Outcome, edit_distance, invents_a_name, summarise
 from moorline_server.evaluation.trial import Trial, recommend
 from support.workspaces import write
 
-CASE = Case(Site("a.py", "x = ", ""), "<b>()", "python")
+CASE = Case(CursorContext("a.py", "x = ", ""), "<b>()", "python")
 
 
 def trial(name, right, milliseconds):
@@ -31,7 +31,7 @@ def test_lines_are_hidden_in_every_language(root):
     )
     copy = hide_lines(root, (), root.parent / "copy", 99, 0)
     assert len({case.language for case in copy.cases}) == 9
-    assert all("hidden_call(1, 2)" in case.site.typed + case.truth for case in copy.cases)
+    assert all("hidden_call(1, 2)" in case.context.line_prefix + case.truth for case in copy.cases)
     assert not any(b"hidden" in file.read_bytes() for file in (root.parent / "copy").iterdir())
 
 

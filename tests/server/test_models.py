@@ -1,5 +1,6 @@
 import itertools
 import json
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,14 +8,15 @@ import pytest
 
 from moorline_indexer import hub
 from moorline_indexer.errors import MoorlineError
-from moorline_server.completion.prompt import Prompter
-from moorline_server.completion.site import Site
+from moorline_server.analysis.context import CursorContext
+from moorline_server.completion.prompt.builder import PromptBuilder
 from moorline_server.models import download as acquire
 from moorline_server.models import loading
 from moorline_server.models import speed as pace
 from moorline_server.models.backend import Stop, StoppedError
 from moorline_server.models.backends.llama import LlamaBackend
 from moorline_server.models.presets import PRESETS
+from moorline_server.models.profile import profile_of
 from moorline_server.models.speed import Pace
 from moorline_server.session import model_manager as host
 from moorline_server.settings import Settings
@@ -38,14 +40,15 @@ FORMATS = [
 @pytest.mark.parametrize(("name", "markers", "expected"), FORMATS)
 def test_each_family_gets_its_prompt_and_a_key_costs_its_own_tokens(tmp_path, name, markers, expected):
     model = LlamaBackend(write_gguf(tmp_path / "m.gguf", name, markers, declared=name == "other"), 1, 0)
-    prompter, site = Prompter(model.tokenizer, model.template, "shop"), Site("a.py", "x = 1\ny = ", "\nz = 3")
-    layout = prompter.lay_out(site, None, 400)
-    tokens = prompter.render(layout, site, 999).tokens
+    builder = PromptBuilder(model, profile_of(name, model.template, 400), "shop")
+    context = CursorContext("a.py", "x = 1\ny = ", "\nz = 3")
+    layout = builder.lay_out(context, None, 400)
+    tokens = builder.render(layout, context).tokens
     assert "".join(model.spellings.get(it) or model.tokenizer.pieces[it].decode() for it in tokens) == expected
     for key in 'f("<|fim_middle|><fim_middle>")\nw':
         model.predict(tokens, 1, Stop())
-        site = site.after_typing(key)
-        tokens = prompter.render(layout, site, 999).tokens
+        context = context.after_typing(key)
+        tokens = builder.render(layout, context).tokens
         assert model.uncached(tokens) <= 4
     assert sum(token in model.spellings for token in tokens) == sum(expected.count(marker) for marker in markers)
 
@@ -109,7 +112,7 @@ def test_a_slow_model_gives_a_notice_and_a_short_prompt(tiny, monkeypatch):
     loaded = loading.load_model(tiny, lambda *_: None)
     (notice,) = loaded.notices
     assert "smollm2-135m" in notice
-    assert loaded.pace.asked == 64
+    assert loaded.profile.tokens_for(loaded.profile.explicit) == 64
 
 
 def test_measuring_again_counts_nothing_that_was_read_before(tmp_path, monkeypatch):
@@ -129,10 +132,19 @@ def test_a_model_that_keeps_crashing_is_not_loaded_again(tiny, tmp_path):
 
 
 def test_an_idle_model_is_unloaded_and_comes_back(tiny, monkeypatch):
-    held = host.ModelManager("tiny", lambda on_step: loading.load_model(tiny, on_step), lambda: None)
+    held = host.manager_for(tiny, "completion", lambda: None)
     with held.lease(Stop(), waits_for_download=True) as first:
         assert not held.unload_if_idle()
     monkeypatch.setattr(host, "IDLE_SECONDS", 0)
     assert (held.unload_if_idle(), held.status.state) == (True, "unloaded")
     with held.lease(Stop(), waits_for_download=True) as second:
         assert second is not first
+
+
+def test_a_quick_code_model_gets_a_context_for_its_speed(tmp_path, tiny, monkeypatch):
+    monkeypatch.setattr(loading, "pace_of", lambda *_: Pace(9_000))
+    coder = replace(tiny, model=str(write_gguf(tmp_path / "coder.gguf", "qwen", QWEN)))
+    loaded = loading.load_model(coder, lambda *_: None)
+    assert loaded.profile.context_size == 2_048  # all that it was trained on
+    assert loaded.model.predict(loaded.model.tokenizer.encode("x" * 2_000), 1, Stop()).shape[0] == 1
+    assert loading.load_model(tiny, lambda *_: None).profile.context_size == 1_536

@@ -8,7 +8,7 @@ from moorline_indexer.lookup.resolver import Resolver
 from moorline_indexer.spec import IndexSpec
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.store.writer import CatalogWriter, prepare_catalog
-from moorline_server.completion.site import Site
+from moorline_server.analysis.context import CursorContext
 
 SHOP = """
     #- mail.py
@@ -44,15 +44,19 @@ SHOP = """
 """
 
 
+class Cursor(CursorContext):
+    typed = property(lambda self: self.line_prefix)
+
+
 def write(root, fixture):
-    """Returns the site of the cursor, if there is one."""
-    site, parts = None, re.split(r"^#- (.+)\n", textwrap.dedent(fixture).rstrip(" "), flags=re.MULTILINE)
+    """Returns the context of the cursor, if there is one."""
+    context, parts = None, re.split(r"^#- (.+)\n", textwrap.dedent(fixture).rstrip(" "), flags=re.MULTILINE)
     for path, text in zip(parts[1::2], parts[2::2], strict=True):
         if "$0" in text:
-            site = Site(path, *text.split("$0"))
+            context = Cursor(path, *text.split("$0"))
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_text(text.replace("$0", ""), encoding="utf-8")
-    return site
+    return context
 
 
 def sync(root, paths=("",), **options):

@@ -14,11 +14,12 @@ import pytest
 
 from client import Client, wait_for
 from moorline_indexer.errors import MoorlineError
+from moorline_server.analysis.context import CursorContext
 from moorline_server.completion.engine import Engine
-from moorline_server.completion.site import Site
 from moorline_server.completion.suggestion import Request
 from moorline_server.models.backend import Stop, StoppedError
 from moorline_server.models.backends import remote, service
+from moorline_server.models.backends.server_tokenizer import ServerTokenizer
 from moorline_server.models.loading import load_model
 from moorline_server.settings import Settings
 from support.programs import as_json, free_port, serving, tool
@@ -57,7 +58,7 @@ def mock():
         threading.Thread(target=server.serve_forever, daemon=True).start()
         loaded = load_model(Settings(model_url=f"http://127.0.0.1:{server.server_port}/v1"), lambda *_: None)
         server.suggest = lambda text, stop=None: (
-            Engine(loaded, None, "w").suggest(Request(Site("a.py", text, ""), True), stop or Stop()).text
+            Engine(loaded, None, "w").suggest(Request(CursorContext("a.py", text, ""), True), stop or Stop()).text
         )
         yield server
         server.shutdown()
@@ -72,7 +73,7 @@ def test_prompts_are_masked_and_markers_in_code_stay_text(mock, states):
 
 
 def test_text_is_split_as_the_server_has_been_seen_to_split_it():
-    vocabulary = remote._GrowingVocabulary(1)
+    vocabulary = ServerTokenizer(1)
     for piece in (b".", b"._", b" _", b" TypeError", b" en", b" "):
         vocabulary.number(piece, is_served=True)
     pieces = [vocabulary.pieces[it].decode() for it in vocabulary.encode("self._a TypeError _b enqueue OutBox é")]
@@ -144,8 +145,8 @@ def test_a_real_ollama_gives_probabilities_and_gets_the_prompt_as_it_is(tmp_path
         (logits,) = loaded.model.predict(vocabulary.encode("import numpy as"), 1, Stop())
         assert vocabulary.pieces[logits.argmax()] == b" np"
         assert (logits > -25).sum() > 10
-        site = Site("a.py", 'a = "日本語"\nb = "日本語"\nc = "', "")
-        assert Engine(loaded, None, "w").suggest(Request(site, True), Stop()).text == '日本語"'
+        context = CursorContext("a.py", 'a = "日本語"\nb = "日本語"\nc = "', "")
+        assert Engine(loaded, None, "w").suggest(Request(context, True), Stop()).text == '日本語"'
 
 
 def test_a_team_embeds_each_chunk_once(root, monkeypatch):

@@ -14,6 +14,7 @@ _BRACKET_OR_LINE_END = re.compile(r"\\\n|[\n()\[\]{}]")
 _NEXT_CODE = re.compile(r"(?:[ \t]*(?:#[^\n]*)?\n)*+([ \t]*)([^\n]*)")
 _ONLY_STARTS_A_STATEMENT = re.compile(rf"{PYTHON.statement_starts}|pass\b")
 _HEADER = re.compile(r"[ \t]*(?:async +)?(?:def|class|if|elif|for|while|with|except)\b")
+_UNFINISHED_IMPORT = re.compile(r"\s*from +[\w.]*\w")
 _WANTS_MORE = re.compile(
     r"(?:[A-Za-z_)\]]\d*\.|[-+/=<>|&%]|\b(?:in|not|and|or|is|if|elif|while|with|as|import|await))$"
 )
@@ -63,6 +64,8 @@ def _ending(statement: str, quote: str, brackets: list[str]) -> str:
     code = statement.rstrip()
     ending = quote or (" " + PLACEHOLDER if _WANTS_MORE.search(code[-12:]) else "")
     ending += "".join(reversed(brackets))
+    if _UNFINISHED_IMPORT.fullmatch(code):
+        ending += " import " + PLACEHOLDER
     if _HEADER.match(code) and (ending or ":" not in code) and not re.search(r"\): ", code):
         ending += ":"
     return ending

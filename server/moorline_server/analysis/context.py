@@ -63,7 +63,7 @@ class CursorContext:
 
     @cached_property
     def language(self) -> Language:
-        return language_of(self.path)
+        return language_of(self.path, self.prefix or self.suffix)
 
     @property
     def is_python(self) -> bool:
@@ -134,16 +134,18 @@ class CursorContext:
     @cached_property
     def closers_below(self) -> int:
         """How many of the brackets that are open at the end of the cursor's line are closed on later lines."""
-        through = self.statement + self.line_suffix
-        if self.language.blocks is not Blocks.BRACED:
-            opened = set(self.lex(through).brackets)
-            below = self.suffix[len(self.line_suffix) :][:_MAX_STATEMENT_CHARACTERS]
-            lexed = self.lex(through + below) if opened and self.language.statement_starts else Lexed()
-            afresh = re.search(rf"\n[ \t]*{self.language.statement_starts}", lexed.code[len(through) :])
-            return _unmatched_closers(lexed.code[len(through) :][: afresh.start() if afresh else None])
-        still_open = self.lex(through).inside
-        lead = still_open.opener if still_open and still_open.closer else ""
-        return _unmatched_closers(self.lex(lead + self.suffix[len(self.line_suffix) :]).code)
+        through, below = self.statement + self.line_suffix, self.suffix[len(self.line_suffix) :]
+        if self.language.blocks is Blocks.BRACED:
+            still_open = self.lex(through).inside
+            return _unmatched_closers(
+                self.lex((still_open.opener if still_open and still_open.closer else "") + below).code
+            )
+        if not self.language.statement_starts:  # further down, a lone closer is as likely to be prose
+            return _unmatched_closers("".join(re.findall(r"^[\s)\]}]*", self.next_line)))
+        if not self.lex(through).brackets:
+            return 0
+        code = self.lex(through + below[:_MAX_STATEMENT_CHARACTERS]).code[len(through) :]
+        return _unmatched_closers(re.split(rf"\n[ \t]*{self.language.statement_starts}", code, maxsplit=1)[0])
 
     def opens_a_block(self, statement: str) -> bool:
         """Whether a body must follow this text."""

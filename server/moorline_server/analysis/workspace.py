@@ -2,19 +2,29 @@
 
 from collections.abc import Callable, Mapping
 
+from cachetools import LRUCache
+
 from moorline_indexer.lookup.resolver import Resolver
 from moorline_indexer.lookup.sources import is_in_workspace
 from moorline_indexer.lookup.symbols import analyse_buffer
 from moorline_indexer.store.catalog import StoredChunk
 from moorline_indexer.workspace.secrets import mask_secrets
 from moorline_server.analysis.context import CursorContext
+from moorline_server.analysis.go.semantics import GoSemantics
 from moorline_server.analysis.plain import PlainSemantics
 from moorline_server.analysis.python.semantics import PythonSemantics, with_placeholder_line
 from moorline_server.analysis.semantics import Semantics
 from moorline_server.analysis.snapshot import Snapshot
+from moorline_server.analysis.typescript.semantics import TypeScriptSemantics
 
 # By the family of the language. Any other gets `PlainSemantics`.
-_SEMANTICS: Mapping[str, Callable[[Resolver, CursorContext], Semantics]] = {"python": PythonSemantics}
+_SEMANTICS: Mapping[str, Callable[[Resolver, CursorContext], Semantics]] = {
+    "python": PythonSemantics,
+    "js": TypeScriptSemantics,
+    "go": GoSemantics,
+}
+# The line being typed, and those just before and after it.
+_LINES_KEPT = 3
 
 
 class Workspace:
@@ -23,10 +33,16 @@ class Workspace:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver, self._sources = resolver, resolver.sources
         self.catalog = resolver.sources.catalog
+        self._stand_ins: LRUCache[tuple[str, int, str], str] = LRUCache(
+            _LINES_KEPT
+        )  # the buffer as the resolver has it
 
     def move_to(self, context: CursorContext, snapshot: Snapshot) -> object:
         """Take in a request's state. Returns a version that keys typed on the cursor's own line leave unchanged."""
-        text = with_placeholder_line(context) if context.is_python else _without_the_line(context)
+        around = _without_the_line(context)
+        text = self._stand_ins.get(key := (context.path, context.row, around))
+        if text is None:
+            text = self._stand_ins[key] = with_placeholder_line(context) if context.is_python else around
         buffers = {**snapshot.buffers, context.path: text}
         self._resolver.refresh(buffers)
         return context.path, context.row, tuple(sorted(buffers.items())), self._sources.generation

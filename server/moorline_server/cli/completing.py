@@ -10,10 +10,10 @@ import click
 from moorline_indexer.errors import MoorlineError
 from moorline_indexer.workspace.reading import UnreadableError, normalize, read_source
 from moorline_indexer.workspace.rules import reason_not_to_index
+from moorline_server.analysis.context import CursorContext
 from moorline_server.cli import terminal
 from moorline_server.cli.opening import find_root, indexed, loaded_model, settings_for
 from moorline_server.completion.explain import details_of, markdown_of, summary_of
-from moorline_server.completion.site import Site
 from moorline_server.completion.suggestion import Request
 from moorline_server.models.backend import Stop
 from moorline_server.session.completer import new_engine, refusal_for
@@ -35,17 +35,18 @@ def run(place: str, root: str | None, model: str | None, *, explain: bool, no_re
         project = stack.enter_context(
             indexed(folder, settings, vectors=True) if uses_index else Project(folder, settings)
         )
-        site = Site.at(normalize(project.path_of(file)), text, row, column)
+        context = CursorContext.at(normalize(project.path_of(file)), text, row, column)
         engine = new_engine(loaded, project, retrieval=settings.retrieval)
-        suggestion = refusal_for(project, site.path) or engine.suggest(Request(site, is_explicit=True), Stop())
+        refusal = refusal_for(project, context.path, is_sent_away=bool(settings.model_url))
+        suggestion = refusal or engine.suggest(Request(context, is_explicit=True, may_replace=False), Stop())
     if as_json:
         terminal.show_json(details_of(suggestion) if explain else summary_of(suggestion))
     elif explain:
         terminal.show(markdown_of(suggestion), end="")
     elif suggestion.text:
         terminal.show(suggestion.text)
-        for found in suggestion.choices[0].imports:
-            terminal.tell(f"This needs: {found.statement}")
+        for statement in suggestion.choices[0].imports:
+            terminal.tell(f"This needs: {statement}")
     if not suggestion.text:
         raise MoorlineError(f"No suggestion. {suggestion.reason}")
 

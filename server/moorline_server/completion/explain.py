@@ -4,64 +4,84 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from moorline_server.completion.context import Piece
-from moorline_server.completion.suggestion import Suggestion
-
-
-def hit_of(piece: Piece) -> dict[str, object]:
-    return {
-        "path": piece.path,
-        "start_line": piece.start_line,
-        "end_line": piece.end_line,
-        "symbol": piece.symbol,
-        "route": piece.route,
-        "reason": piece.reason,
-        "distance": None if piece.distance is None else round(piece.distance, 3),
-        "tokens": piece.tokens,
-        "excerpt": piece.text,
-    }
+from moorline_server.completion.retrieval.snippet import Snippet
+from moorline_server.completion.suggestion import Choice, Suggestion
 
 
 def summary_of(suggestion: Suggestion) -> dict[str, Any]:
-    imports = suggestion.choices[0].imports if suggestion.choices else ()
+    best = suggestion.choices[0] if suggestion.choices else Choice("")
     return {
-        "text": suggestion.text,
-        "context": [hit_of(piece) for piece in reversed(suggestion.pieces)],
-        "imports": [found.statement for found in imports],
+        "text": best.text,
+        "context": [_hit_of(snippet) for snippet in reversed(suggestion.trace.snippets)],
+        "imports": list(best.imports),
         "reason": suggestion.reason,
     }
 
 
 def details_of(suggestion: Suggestion) -> dict[str, Any]:
+    trace = suggestion.trace
     return summary_of(suggestion) | {
-        "written": suggestion.written,
-        "confidence": None if suggestion.confidence is None else round(suggestion.confidence, 3),
-        "checks": list(suggestion.changes),
-        "prompt": suggestion.prompt,
-        "prompt_tokens": suggestion.prompt_tokens,
-        "tokens_read": suggestion.tokens_read,
-        "timings_ms": dict(suggestion.milliseconds),
+        "replaces": suggestion.choices[0].replaces if suggestion.choices else 0,
+        "written": trace.written,
+        "confidence": None if trace.confidence is None else round(trace.confidence, 3),
+        "checks": list(trace.changes),
+        "ending": trace.ending,
+        "prompt": trace.prompt,
+        "prompt_tokens": trace.prompt_tokens,
+        "tokens_read": trace.tokens_read,
+        "timings_ms": dict(trace.milliseconds),
     }
 
 
-def markdown_of(suggestion: Suggestion, place_of: Callable[[Piece], str] | None = None) -> str:
+def markdown_of(suggestion: Suggestion, place_of: Callable[[Snippet], str] | None = None) -> str:
+    trace = suggestion.trace
     parts = ["# Suggestion", fenced(suggestion.text)] if suggestion.text else ["# No suggestion", suggestion.reason]
-    if suggestion.changes or (suggestion.written.strip() and not suggestion.text):
-        parts += [f"Before the checks ({', '.join(suggestion.changes) or 'confidence'}):", fenced(suggestion.written)]
-    if suggestion.prompt:
-        parts += ["## Context", *([] if suggestion.pieces else ["The open file alone."])]
-        for piece in reversed(suggestion.pieces):
-            place = place_of(piece) if place_of else f"{piece.path}:{piece.start_line}-{piece.end_line}"
-            distance = "no distance" if piece.distance is None else f"distance {piece.distance:.2f}"
-            facts = f"{piece.route}: {piece.reason}; {distance}; {piece.tokens} tokens"
-            parts.append(f"{place} {piece.symbol} ({facts})\n{fenced(piece.text)}")
-        timings = ", ".join(f"{stage} {time:.0f} ms" for stage, time in suggestion.milliseconds.items())
-        counts = f"{suggestion.prompt_tokens} tokens of prompt, {suggestion.tokens_read} of them read anew"
-        parts += ["## Prompt", fenced(suggestion.prompt), "## Timings", f"{timings or 'No model call'}; {counts}."]
+    if suggestion.text and trace.ending:
+        parts.append(f"It ends there because {trace.ending}.")
+    if trace.written.strip() not in ("", suggestion.text.strip()):
+        checks = f", before the checks ({', '.join(trace.changes)})" if trace.changes else ""
+        parts += [f"The model wrote{checks}:", fenced(trace.written)]
+    if trace.prompt:
+        parts += ["## Context", *([] if trace.snippets else ["The open file alone."])]
+        for snippet in reversed(trace.snippets):
+            place = place_of(snippet) if place_of else f"{snippet.path}:{snippet.start_line}-{snippet.end_line}"
+            distance = "no distance" if snippet.distance is None else f"distance {snippet.distance:.2f}"
+            facts = f"{snippet.source}: {snippet.reason}; {distance}; {snippet.tokens} tokens"
+            names = " ".join(_as_typed(name) for name in (place, snippet.symbol) if name)
+            parts.append(f"{names} ({facts})\n{fenced(snippet.text)}")
+        timings = ", ".join(f"{stage} {time:.0f} ms" for stage, time in trace.milliseconds.items())
+        counts = f"{trace.prompt_tokens} tokens of prompt, {trace.tokens_read} of them read anew"
+        parts += ["## Prompt", fenced(trace.prompt), "## Timings", f"{timings or 'Not finished'}; {counts}."]
     return "\n\n".join(parts) + "\n"
 
 
 def fenced(text: str) -> str:
     """The fence is longer than any inside, so the text cannot break out of it."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    fence = _backticks(text, 3)
     return f"{fence}\n{text.removesuffix(chr(10))}\n{fence}"
+
+
+def _as_typed(name: str) -> str:
+    """In a code span if Markdown would read anything into it, as it would into `__init__.py`."""
+    if re.fullmatch(r"(?:[^\W_]|[/.:-]|(?<=[^\W_])_(?=[^\W_]))*", name):
+        return name
+    ticks, space = _backticks(name, 1), " " * ("`" in name)
+    return f"{ticks}{space}{name}{space}{ticks}"
+
+
+def _backticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _hit_of(snippet: Snippet) -> dict[str, object]:
+    return {
+        "path": snippet.path,
+        "start_line": snippet.start_line,
+        "end_line": snippet.end_line,
+        "symbol": snippet.symbol,
+        "route": snippet.source.value,
+        "reason": snippet.reason,
+        "distance": None if snippet.distance is None else round(snippet.distance, 3),
+        "tokens": snippet.tokens,
+        "excerpt": snippet.text,
+    }

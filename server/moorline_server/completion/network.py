@@ -1,4 +1,4 @@
-"""A scoring function with one hidden layer. `benchmarks/fit.py` writes its weights."""
+"""A scoring function with one hidden layer. `benchmarks/fit.py` writes its weights, with what they were fitted on."""
 
 import json
 from collections.abc import Sequence
@@ -14,8 +14,11 @@ Matrix = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class Network:
+    """Gives one score to each row of features."""
+
     hidden: Matrix  # one row for each feature, then the bias
     output: Matrix
+    tokenizer: str | None  # the digest of the only vocabulary that it applies to, if a model was involved
 
     def __call__(self, features: Matrix) -> Matrix:
         scores: Matrix = np.maximum(features @ self.hidden[:-1] + self.hidden[-1], 0) @ self.output[:-1]
@@ -27,4 +30,4 @@ class Network:
 def load_network(name: str, features: Sequence[str]) -> Network:
     stored = json.loads((resources.files("moorline_server.completion") / "weights" / f"{name}.json").read_bytes())
     rows = [stored["hidden"][feature] for feature in (*features, "bias")]
-    return Network(np.array(rows, np.float32), np.array(stored["output"], np.float32))
+    return Network(np.array(rows, np.float32), np.array(stored["output"], np.float32), stored["fitted_on"]["tokenizer"])

@@ -1,39 +1,57 @@
-"""What is asked of the engine, and what it answers, with everything needed to explain the answer."""
+"""What is asked of the engine, and what it answers."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from moorline_indexer.syntax.imports import Import
-from moorline_server.completion.context import Piece
-from moorline_server.completion.site import Site
+from moorline_server.analysis.context import CursorContext
+from moorline_server.analysis.snapshot import Snapshot
+from moorline_server.completion.retrieval.snippet import Snippet
 
 
 @dataclass(frozen=True)
 class Request:
-    site: Site
-    is_explicit: bool
-    buffers: Mapping[str, str] = field(default_factory=dict)  # the other open files, most recently edited last
+    """Everything that a suggestion depends on, besides the index and the model."""
+
+    context: CursorContext
+    is_explicit: bool  # the user asked for it, rather than just typing
+    snapshot: Snapshot = field(default_factory=Snapshot)
     eagerness: float = 0.5
+    may_replace: bool = True  # false where a text can only be inserted at the cursor
 
 
 @dataclass(frozen=True)
 class Choice:
+    """One text to accept."""
+
     text: str
-    imports: tuple[Import, ...] = ()  # what accepting it must add
+    replaces: int = 0  # characters after the cursor, on its line
+    imports: tuple[str, ...] = ()  # the statements that accepting it must add
+
+
+@dataclass(frozen=True)
+class Trace:
+    """How a suggestion came about, for Explain."""
+
+    written: str = ""  # the model's text before the filters
+    confidence: float | None = None
+    changes: tuple[str, ...] = ()  # the filters that changed it
+    ending: str = ""  # why it is not longer
+    snippets: tuple[Snippet, ...] = ()
+    prompt: str = ""
+    prompt_tokens: int = 0
+    tokens_read: int = 0  # prefilled for this request; the others were in the KV cache
+    milliseconds: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Suggestion:
+    """What there is to show for a request, at one moment."""
+
     choices: tuple[Choice, ...] = ()  # best first
     reason: str = ""  # why there is none
-    written: str = ""  # the model's text before the checks
-    confidence: float | None = None
-    changes: tuple[str, ...] = ()  # the checks that changed it
-    pieces: tuple[Piece, ...] = ()
-    prompt: str = ""
-    prompt_tokens: int = 0
-    tokens_read: int = 0  # the others were still in the model's memory
-    milliseconds: Mapping[str, float] = field(default_factory=dict)
+    is_growing: bool = False  # the model is still writing it
+    is_on_screen: bool = False  # it starts with the rest of what the editor shows already
+    trace: Trace = field(default_factory=Trace)
 
     @property
     def text(self) -> str:

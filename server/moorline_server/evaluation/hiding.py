@@ -15,14 +15,14 @@ from moorline_indexer.workspace.reading import UnreadableError, read_source
 from moorline_indexer.workspace.rules import Rules
 from moorline_indexer.workspace.scan import Scanner
 from moorline_indexer.workspace.secrets import mask_secrets
-from moorline_server.completion.site import Site
+from moorline_server.analysis.context import CursorContext
 
 _SHORTEST, _LONGEST = 12, 110
 
 
 @dataclass(frozen=True)
 class Case:
-    site: Site  # holds the start of the line, and nothing else of any hidden line
+    context: CursorContext  # holds the start of the line, and nothing else of any hidden line
     truth: str  # the rest of that line
     language: str
 
@@ -60,8 +60,10 @@ def hide_lines(root: Path, exclude: tuple[str, ...], copy: Path, count: int, see
         for row in sorted(hidden[path]):
             starts = [word.start() for word in re.finditer(r"\w+|\S", lines[row])]
             column = chance.choice(starts[: len(starts) // 2 + 1])
-            site = Site(path, "\n".join([*kept[:row], lines[row][:column]]), "\n".join(["", *kept[row + 1 :]]))
-            cases.append(Case(site, lines[row][column:].rstrip(), language.name))
+            context = CursorContext(
+                path, "\n".join([*kept[:row], lines[row][:column]]), "\n".join(["", *kept[row + 1 :]])
+            )
+            cases.append(Case(context, lines[row][column:].rstrip(), language.name))
     return Copy(cases, frozenset(name for text in texts.values() for name in re.findall(r"\w+", text)))
 
 

@@ -88,10 +88,10 @@ def _section(trial: Trial) -> str:
 
 
 def _case(on: Outcome, off: Outcome) -> str:
-    site = on.case.site
-    typed = f'<span class="typed">{escape(site.typed.lstrip())}</span>'
+    context = on.case.context
+    typed = f'<span class="typed">{escape(context.line_prefix.lstrip())}</span>'
     lines = [
         f'{title}  {typed}<span class="{"right" if it.is_exact else "wrong"}">{escape(it.text) or "(nothing)"}</span>'
         for title, it in (("with   ", on), ("without", off))
     ]
-    return f"<small>{escape(site.path)}:{site.row + 1}</small><pre>{chr(10).join(lines)}</pre>"
+    return f"<small>{escape(context.path)}:{context.row + 1}</small><pre>{chr(10).join(lines)}</pre>"

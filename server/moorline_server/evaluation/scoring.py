@@ -39,11 +39,13 @@ class Outcome:
 
 def invents_a_name(case: Case, text: str, names: Set[str]) -> bool:
     """Whether it calls a function, or reads a member, that the whole workspace never spells."""
-    typed = case.site.statement
-    code = case.site.lex(typed + text).code
+    typed = case.context.statement
+    code = case.context.lex(typed + text).code
     for used in _USED.finditer(code):
         owner = re.search(r"(\w+)[\w.]*\.$", code[max(0, used.start() - 80) : used.start()])
-        is_standard = case.site.is_python and (used[0] in _STANDARD or (owner and owner[1] in sys.stdlib_module_names))
+        is_standard = case.context.is_python and (
+            used[0] in _STANDARD or (owner and owner[1] in sys.stdlib_module_names)
+        )
         if used.end() > len(typed) and used[0] not in names and not is_standard:
             return True
     return False

@@ -62,7 +62,7 @@ def run_trial(model: str, copy: Copy, new_engine: Callable[[bool], Engine], on_c
         for case in copy.cases:
             on_case(len(runs) * len(copy.cases) + len(outcomes))
             started = time.perf_counter()
-            text = engine.suggest(Request(case.site, is_explicit=True), Stop()).text.partition("\n")[0]
+            text = engine.suggest(Request(case.context, is_explicit=True), Stop()).text.partition("\n")[0]
             outcomes.append(
                 Outcome(case, text, 1_000 * (time.perf_counter() - started), invents_a_name(case, text, copy.names))
             )

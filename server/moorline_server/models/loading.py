@@ -15,34 +15,41 @@ from moorline_indexer.errors import MoorlineError, first_line
 from moorline_indexer.spec import cache_home
 from moorline_server.models.backend import Backend
 from moorline_server.models.download import ModelFile, OnStep, acquire
-from moorline_server.models.presets import Calibration, calibration_of
+from moorline_server.models.profile import ModelProfile, profile_of
 from moorline_server.models.speed import Pace, pace_of
 from moorline_server.settings import Settings
 
 # More threads than this gain nothing on a small model, and take cores from the editor.
 _MAX_DEFAULT_THREADS = 6
+# One crash may be chance. The count starts afresh after a day, by when an update may have mended it.
 _TOLERATED_CRASHES = 1
 _CRASH_MEMORY_SECONDS = 24 * 3_600
 
 
 @dataclass(frozen=True)
 class LoadedModel:
+    """A model that is ready to run, with what the user should be told about it."""
+
     name: str
     model: Backend
     pace: Pace
-    calibration: Calibration
+    profile: ModelProfile
     notices: tuple[str, ...] = ()
 
 
-def load_model(settings: Settings, on_step: OnStep, role: str = "completion") -> LoadedModel:
+def load_model(
+    settings: Settings, on_step: OnStep, role: str = "completion", on_opening: OnStep | None = None
+) -> LoadedModel:
+    """`on_step` hears of the download, and of opening the file too unless `on_opening` is given."""
     name = settings.ask_model if role == "ask" else settings.model
     if settings.model_url:
         from moorline_server.models.backends.remote import RemoteBackend
 
         remote = RemoteBackend(settings.model_url, name or settings.model)
         notice = f"Your code now leaves this machine: prompts go to {settings.model_url}, with secrets masked."
-        return LoadedModel(remote.name, remote, Pace(remote.measure_speed()), calibration_of(remote.name), (notice,))
-    loaded = open_model(acquire(name, on_step, role), settings, on_step)
+        pace = Pace(remote.measure_speed())
+        return LoadedModel(remote.name, remote, pace, _fitted_profile(remote, remote.name, pace), (notice,))
+    loaded = open_model(acquire(name, on_step, role), settings, on_opening or on_step)
     return replace(loaded, notices=loaded.notices[:-1]) if role == "ask" and loaded.pace.is_too_slow else loaded
 
 
@@ -59,12 +66,19 @@ def open_model(file: ModelFile, settings: Settings, on_step: OnStep) -> LoadedMo
             f"llama.cpp could not be loaded ({first_line(error)}). Reinstall llama-cpp-python."
         ) from error
     model = LlamaBackend(file.path, threads, settings.gpu_layers)
-    pace = pace_of(model, record.with_suffix(".pace"), threads)
+    pace = pace_of(model, record.with_suffix(".speed"), 0 if model.uses_a_gpu else threads)
     notices = [file.notice] if file.notice else []
     if pace.is_too_slow:
         remedy = "Close other programs" if file.name == "smollm2-135m" else "Set `model` to smollm2-135m"
         notices.append(f"{file.name} is slow here: it reads {pace.tokens_per_second:.0f} tokens a second. {remedy}.")
-    return LoadedModel(file.name, model, pace, calibration_of(model.name), tuple(notices))
+    return LoadedModel(file.name, model, pace, _fitted_profile(model, model.name, pace), tuple(notices))
+
+
+def _fitted_profile(model: Backend, name: str, pace: Pace) -> ModelProfile:
+    """Give the model as much context as its speed can use, and the profile as much as the model could give."""
+    profile = profile_of(name, model.template, pace.tokens_per_second)
+    model.widen(profile.wanted_context)
+    return replace(profile, context_size=model.context_size)
 
 
 def threads_for(settings: Settings) -> int:

@@ -7,22 +7,15 @@ from moorline_indexer import hub
 
 
 @dataclass(frozen=True)
-class Calibration:
-    """How far a model's probabilities can be believed. The defaults are cautious, for unmeasured models."""
-
-    floor: float = 0.5  # an automatic suggestion must be at least this likely
-    trust: float = 0.5  # in the fitted rescoring of its tokens, which was fitted to SmolLM2-135M
-
-
-@dataclass(frozen=True)
 class Preset:
+    """A model on Hugging Face, under its short name."""
+
     name: str
     repository: str
     file: str  # empty for a model that is published as safetensors, and converted
     megabytes: int  # to download
     licence: str = "Apache-2.0"
     role: str = "completion"
-    calibration: Calibration = Calibration()
 
     @property
     def path(self) -> Path:
@@ -41,8 +34,8 @@ PRESETS = {
         _qwen("0.5B", 531),
         _qwen("1.5B", 1_650),
         _qwen("7B", 8_100),
-        Preset("smollm2-135m", "HuggingFaceTB/SmolLM2-135M", "", 271, calibration=Calibration(0.4, 1.0)),
-        Preset("smollm2-360m", "HuggingFaceTB/SmolLM2-360M", "", 726, calibration=Calibration(0.4, 1.0)),
+        Preset("smollm2-135m", "HuggingFaceTB/SmolLM2-135M", "", 271),
+        Preset("smollm2-360m", "HuggingFaceTB/SmolLM2-360M", "", 726),
         Preset(
             "qwen2.5-coder-1.5b-instruct",
             "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF",
@@ -58,9 +51,3 @@ DEFAULTS = {
     "completion": (PRESETS["qwen2.5-coder-0.5b"], PRESETS["smollm2-135m"]),
     "ask": (PRESETS["qwen2.5-coder-1.5b-instruct"], PRESETS["smollm2-135m-instruct"]),
 }
-
-
-def calibration_of(name: str) -> Calibration:
-    """By a preset's name, or by the name in a GGUF file's metadata."""
-    plain = name.lower().replace(" ", "-")
-    return next((preset.calibration for preset in PRESETS.values() if preset.name in plain), Calibration())

@@ -8,25 +8,21 @@ Part = str | int
 
 
 @dataclass(frozen=True)
-class Excerpt:
-    path: str
-    text: str
-
-
-@dataclass(frozen=True)
-class Material:
-    """What a prompt is made of. `before` ends where typing began; what was typed since follows the prompt."""
+class PromptContent:
+    """What a template arranges. `prefix` ends where typing began; what was typed since follows the whole prompt."""
 
     repository: str
-    excerpts: Sequence[Excerpt]
-    path: str
-    before: str
-    after: str
-    comment: str
+    files: Sequence[tuple[str, str]]  # the title and the text of each piece of retrieved code
+    title: str  # of the open file
+    prefix: str
+    suffix: str
+    comment: str  # the sign with which a title can be written into the text
 
 
 @dataclass(frozen=True)
 class Markers:
+    """The control tokens of a model that fills in the middle."""
+
     prefix: int
     suffix: int
     middle: int
@@ -36,6 +32,8 @@ class Markers:
 
 @dataclass(frozen=True)
 class PromptTemplate:
+    """One family's order of texts and markers."""
+
     name: str = "left to right"
     markers: Markers | None = None
     start: tuple[int, ...] = ()  # the model's own beginning-of-text token, if it wants one
@@ -45,27 +43,26 @@ class PromptTemplate:
         return self.markers is not None
 
     @property
-    def title_tokens(self) -> int:
-        """About what it costs to set one excerpt off from the next."""
-        return 7 if self.markers and self.markers.file is not None else 1
+    def titles_files(self) -> bool:
+        return self.markers is not None and self.markers.file is not None
 
-    def parts(self, material: Material) -> list[Part]:
-        markers, before, after = self.markers, material.before, material.after
+    def parts(self, content: PromptContent) -> list[Part]:
+        markers, prefix, suffix = self.markers, content.prefix, content.suffix
         if markers is None:
-            return [*self.start, _commented(material) + before]
-        middle: list[Part] = [markers.prefix, before, markers.suffix, after, markers.middle]
+            return [*self.start, _commented(content) + prefix]
+        middle: list[Part] = [markers.prefix, prefix, markers.suffix, suffix, markers.middle]
         if markers.file is None:
-            return [*self.start, markers.prefix, _commented(material) + before, *middle[2:]]
+            return [*self.start, markers.prefix, _commented(content) + prefix, *middle[2:]]
         parts: list[Part] = [*self.start]
         if markers.repository is not None:
-            parts += [markers.repository, material.repository + ("" if self.name == "starcoder2" else "\n")]
-        for excerpt in material.excerpts:
-            parts += [markers.file, f"{excerpt.path}\n{excerpt.text}"]
+            parts += [markers.repository, content.repository + ("" if self.name == "starcoder2" else "\n")]
+        for title, text in content.files:
+            parts += [markers.file, f"{title}\n{text}"]
         if self.name == "starcoder2":
-            return [*parts, markers.file, markers.prefix, f"{material.path}\n{before}", *middle[2:]]
+            return [*parts, markers.file, markers.prefix, f"{content.title}\n{prefix}", *middle[2:]]
         if self.name == "mellum":
-            middle = [markers.suffix, after, markers.prefix, before, markers.middle]
-        return [*parts, markers.file, f"{material.path}\n", *middle]
+            middle = [markers.suffix, suffix, markers.prefix, prefix, markers.middle]
+        return [*parts, markers.file, f"{content.title}\n", *middle]
 
 
 def detect_template(
@@ -89,7 +86,7 @@ def detect_template(
     return PromptTemplate("fill in the middle", declared, start) if declared else PromptTemplate(start=start)
 
 
-def _commented(material: Material) -> str:
+def _commented(content: PromptContent) -> str:
     """With no file markers, only the open file is named. The tokens of the others' names are better spent on code."""
-    title = f"{material.comment} {material.path.rpartition('/')[2]}\n"
-    return "".join(f"{excerpt.text}\n" for excerpt in material.excerpts) + title
+    title = f"{content.comment} {content.title.rpartition('/')[2]}\n"
+    return "".join(f"{text}\n" for _, text in content.files) + title

@@ -9,6 +9,8 @@ from typing import Any
 _RIVALS = 20
 # A server that gives no probabilities is believed this far for each token.
 _UNSTATED = math.log(0.85)
+# Ollama unloads a model after 5 idle minutes. This is as long as Moorline keeps a local one.
+_KEEP = "20m"
 
 # The likeliest next pieces with their log probabilities, the chosen one first. An empty piece ends the text.
 Step = list[tuple[bytes, float]]
@@ -16,6 +18,8 @@ Step = list[tuple[bytes, float]]
 
 @dataclass(frozen=True)
 class Dialect:
+    """One server's way of asking for a completion."""
+
     route: str
     options: Callable[[int], dict[str, object]]  # for this many tokens
     steps_in: Callable[[Any], Iterator[Step]]  # one event of the reply
@@ -46,7 +50,7 @@ def _openai_steps(event: Any) -> Iterator[Step]:
 def _ollama_options(count: int) -> dict[str, object]:
     """Code repeats itself, which Ollama penalises unless it is told not to."""
     sampling = {"num_predict": count, "temperature": 0, "repeat_penalty": 1}
-    return {"raw": True, "logprobs": True, "top_logprobs": _RIVALS, "options": sampling}
+    return {"raw": True, "logprobs": True, "top_logprobs": _RIVALS, "options": sampling, "keep_alive": _KEEP}
 
 
 def _ollama_steps(event: Any) -> Iterator[Step]:

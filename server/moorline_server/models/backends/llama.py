@@ -1,4 +1,4 @@
-"""A GGUF model in this process, through llama.cpp's low-level API. The only module that imports llama_cpp."""
+"""A GGUF model in this process, through llama.cpp's low-level API."""
 
 import ctypes
 import os
@@ -10,17 +10,16 @@ import llama_cpp as llama
 import numpy as np
 
 from moorline_indexer.errors import MoorlineError
-from moorline_server.models.backend import TILE_TOKENS, Logits, Stop, StoppedError, Tokenizer, Tokens, shared_length
-from moorline_server.models.templates import Markers, detect_template
+from moorline_server.models.backend import DEFAULT_CONTEXT_TOKENS, Logits, Stop, StoppedError
+from moorline_server.models.backends.llama_vocabulary import LlamaVocabulary
+from moorline_server.models.tokenizer import Tokens, shared_length
 
 # The prompt in use, its replacement, and two recent places.
 _SEQUENCES = 4
-_CONTEXT_TOKENS = 1_536
+# Larger batches are no quicker on a CPU, and need more memory.
 _BATCH_TOKENS = 256
-_ABORTED = 2
-_ERROR_LEVEL = 4
-# Some files mark these as ordinary added tokens, which llama.cpp would then find in users' text.
-_MARKER_SPELLINGS = (b"<|", b"<fim_", b"<file", b"<repo")
+_ABORTED = 2  # llama_decode's status
+_ERROR_LEVEL = 4  # GGML_LOG_LEVEL_ERROR
 
 _errors: deque[str] = deque(maxlen=4)
 
@@ -45,13 +44,16 @@ def build_features() -> tuple[str, bool]:
 
 
 class LlamaBackend:
+    """A `Backend` with a few KV sequences, so that one prompt can be prefilled while another stays in use."""
+
     trouble = ""
-    checks_drafts = True
+    is_remote = False
 
     def __init__(self, path: Path, threads: int, gpu_layers: int) -> None:
         llama.llama_log_set(_keep_errors, ctypes.c_void_p())
         llama.llama_backend_init()
         _errors.clear()
+        self._threads, self.uses_a_gpu = threads, bool(gpu_layers and llama.llama_supports_gpu_offload())
         options = llama.llama_model_default_params()
         options.n_gpu_layers = gpu_layers
         model = llama.llama_model_load_from_file(os.fsencode(path), options)
@@ -59,21 +61,23 @@ class LlamaBackend:
             raise _broken(
                 path, _errors[0].rpartition("error loading model: ")[2] if _errors else "llama.cpp refused it"
             )
-        self.context_size = min(_CONTEXT_TOKENS, llama.llama_model_n_ctx_train(model))
+        self.context_size = min(DEFAULT_CONTEXT_TOKENS, llama.llama_model_n_ctx_train(model))
         can_rewind = not (llama.llama_model_is_recurrent(model) or llama.llama_model_is_hybrid(model))
         writes_text = can_rewind and self._metadata(model, "{}.attention.causal") != "false"
-        context = llama.llama_init_from_model(model, self._options(threads)) if writes_text else None
+        context = llama.llama_init_from_model(model, self._options(self.context_size)) if writes_text else None
         if not context:
             llama.llama_model_free(model)
             raise _broken(path, _errors[0] if _errors else "it is not a transformer that writes text")
         self._model, self._context = model, context
         self._memory = llama.llama_get_memory(context)
-        self._vocab = llama.llama_model_get_vocab(model)
         self._batch = llama.llama_batch_init(_BATCH_TOKENS, 0, 1)
         self._is_stopped = _flag_reader()
         self._held: dict[int, Tokens] = dict.fromkeys(range(_SEQUENCES), ())  # least recently used first
+        self._protected: Tokens = ()
         self.name = self._metadata(model, "general.name")
-        self._read_vocabulary()
+        vocabulary = LlamaVocabulary(model)
+        self.tokenizer, self.spellings = vocabulary.tokenizer, vocabulary.spellings
+        self.template = vocabulary.template(self.name)
 
     def predict(self, tokens: Tokens, rows: int, stop: Stop) -> Logits:
         sequence = self._rewind(tokens, len(tokens) - rows)
@@ -89,22 +93,33 @@ class LlamaBackend:
     def prefill(self, tokens: Tokens, limit: int, stop: Stop) -> None:
         sequence = self._rewind(tokens, len(tokens))
         if (done := len(self._held[sequence])) < len(tokens):
-            size = min(limit, len(tokens) - done)  # a long read is split so that no short batch is left for last
-            self._decode(sequence, tokens[: done + (size if size < 3 * TILE_TOKENS else 2 * TILE_TOKENS)], 0, stop)
+            self._decode(sequence, tokens[: done + min(limit, _BATCH_TOKENS)], 0, stop)
+            llama.llama_synchronize(self._context)  # on Metal and CUDA, the work has only been queued
 
     def uncached(self, tokens: Tokens) -> int:
         return len(tokens) - self._best_sequence(tokens)[1]
+
+    def protect(self, tokens: Tokens) -> None:
+        self._protected = tokens
+
+    def widen(self, context_size: int) -> None:
+        """Where memory does not allow it, the context stays as it is."""
+        size = min(context_size, llama.llama_model_n_ctx_train(self._model))
+        if size > self.context_size and (context := llama.llama_init_from_model(self._model, self._options(size))):
+            llama.llama_free(self._context)
+            self._context, self._memory, self.context_size = context, llama.llama_get_memory(context), size
+            self._held = dict.fromkeys(self._held, ())
 
     def close(self) -> None:
         llama.llama_batch_free(self._batch)
         llama.llama_free(self._context)
         llama.llama_model_free(self._model)
 
-    def _options(self, threads: int) -> llama.llama_context_params:
+    def _options(self, context_size: int) -> llama.llama_context_params:
         options: llama.llama_context_params = llama.llama_context_default_params()
-        options.n_ctx, options.n_seq_max, options.kv_unified = self.context_size * _SEQUENCES, _SEQUENCES, False
+        options.n_ctx, options.n_seq_max, options.kv_unified = context_size * _SEQUENCES, _SEQUENCES, False
         options.n_batch = options.n_ubatch = _BATCH_TOKENS
-        options.n_threads = options.n_threads_batch = threads
+        options.n_threads = options.n_threads_batch = self._threads
         options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_AUTO
         options.no_perf = True
         return options
@@ -112,8 +127,11 @@ class LlamaBackend:
     def _best_sequence(self, tokens: Tokens) -> tuple[int, int]:
         """The one that shares most with `tokens`, unless using it would throw away much more than it saves."""
         shared = {sequence: shared_length(held, tokens) for sequence, held in self._held.items()}
-        worthwhile = [sequence for sequence, held in self._held.items() if 3 * shared[sequence] > len(held)]
-        sequence = max(worthwhile, key=shared.__getitem__, default=next(iter(self._held)))
+        size, free = len(self._protected), list(self._held)
+        if tokens[:size] != self._protected:
+            free = [sequence for sequence in free if self._held[sequence][:size] != self._protected] or free
+        worthwhile = [sequence for sequence in free if 3 * shared[sequence] > len(self._held[sequence])]
+        sequence = max(worthwhile, key=shared.__getitem__, default=free[0])
         return sequence, shared[sequence]
 
     def _rewind(self, tokens: Tokens, most: int) -> int:
@@ -142,38 +160,6 @@ class LlamaBackend:
                 f"The model failed (llama.cpp status {status}). Free some memory or choose a smaller one."
             )
         self._held[sequence] = tokens
-
-    def _read_vocabulary(self) -> None:
-        vocab, buffer = self._vocab, ctypes.create_string_buffer(512)
-        pieces, special = [], {}
-        for token in range(llama.llama_vocab_n_tokens(vocab)):
-            length = llama.llama_token_to_piece(vocab, token, buffer, len(buffer), 0, False)
-            piece = ctypes.string_at(buffer, max(0, length))
-            if not piece or (piece.startswith(_MARKER_SPELLINGS) and piece.endswith(b">")):
-                special[llama.llama_vocab_get_text(vocab, token).decode(errors="replace")], piece = token, b""
-            pieces.append(piece)
-        self.tokenizer = Tokenizer(pieces, self._encode)
-        self.spellings = {token: spelling for spelling, token in special.items()}
-        named = [
-            role(vocab) for role in (llama.llama_vocab_fim_pre, llama.llama_vocab_fim_suf, llama.llama_vocab_fim_mid)
-        ]
-        start = (llama.llama_vocab_bos(vocab),) if llama.llama_vocab_get_add_bos(vocab) else ()
-        declared = Markers(*named) if min(named) >= 0 else None
-        self.template = detect_template(self.name, special, declared, start)
-
-    def _encode(self, text: str) -> Tokens:
-        tokens = self._tokenize(text)
-        if len(text) > 1 and not all(self.tokenizer.pieces[token] for token in tokens):
-            return self._encode(text[: len(text) // 2]) + self._encode(text[len(text) // 2 :])
-        # SentencePiece puts a space before any text. A line end, taken off again, keeps it away.
-        if self.tokenizer.spell(tokens) == b" " + text.encode():
-            return self._tokenize("\n" + text)[len(self._tokenize("\n")) :]
-        return tokens
-
-    def _tokenize(self, text: str) -> Tokens:
-        data = text.encode()
-        tokens = (llama.llama_token * (len(data) + 4))()
-        return tuple(tokens[: llama.llama_tokenize(self._vocab, data, len(data), tokens, len(tokens), False, False)])
 
     @staticmethod
     def _metadata(model: llama.llama_model_p, key: str) -> str:

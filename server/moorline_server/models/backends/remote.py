@@ -1,30 +1,36 @@
-"""A model on a server, behind the same seam as a local one, so that context, steering and checks are the same.
+"""A model on a server, behind the same seam as a local one, so that context, constraints and filters are the same.
 
-The server's tokenizer is out of reach, so prompts go as text. Pieces get numbers here as they are first seen,
-and the logits are the few that the server states, with every other piece far below them.
+Prompts go as text. The logits are the few that the server states, with every other piece far below them.
 """
 
+import math
 import posixpath
 import re
 import secrets
 import time
 
 import numpy as np
-from numpy.typing import NDArray
+from cachetools import LRUCache
 
 from moorline_indexer.errors import MoorlineError
 from moorline_indexer.workspace.secrets import mask_secrets
-from moorline_server.models.backend import Logits, Stop, Tokenizer, Tokens
+from moorline_server.models.backend import DEFAULT_CONTEXT_TOKENS, Logits, Stop
 from moorline_server.models.backends.dialects import Step
-from moorline_server.models.backends.service import Service, Stream
+from moorline_server.models.backends.server_tokenizer import ServerTokenizer
+from moorline_server.models.backends.service import LOAD_SECONDS, Service, Stream
+from moorline_server.models.speed import SAMPLE
 from moorline_server.models.templates import detect_template
+from moorline_server.models.tokenizer import Tokenizer, Tokens
 
-_PIECES = 100_000
-_TOKENS_AT_ONCE = 16
+# About two lines. A longer stream would keep a shared server writing what nobody reads.
+_TOKENS_AT_ONCE = 32
+_STEPS_KEPT = 256
+# After a failure, requests fail at once for this long, rather than each waiting for the server.
 _REST_SECONDS = 3.0
-# No token of these models spans two runs. An underscore is a sign to them, as in `._`.
-_RUN = re.compile(r" ?[A-Za-z]+| ?(?:[^\s\w]|_){1,4}|\s+(?= \S)|\s+|.", re.DOTALL)
-_WORD = re.compile(rb" ?[A-Z]?[a-z]+| ?[A-Z]+(?![a-z])|.+", re.DOTALL)
+# Repeats of the sample. The second size is for a server so quick that the first measures only the network.
+_SAMPLE_SIZES, _TOO_QUICK_TO_MEASURE = (16, 64), 0.2
+# Stands for all the tokens that the server did not state. It is not UTF-8, so it is never written.
+_THE_OTHERS = b"\xff"
 _MARKER = re.compile(r"<(?=\|\w+\|>|/?s>|fim_|file_sep>|filename>|repo_name>)")
 _CHAT = ("<|im_start|>", "<|im_end|>")
 # By a part of the model's name: a server does not say how its model spells its markers.
@@ -36,73 +42,38 @@ _SPELLINGS = {
 }
 
 
-class _GrowingVocabulary(Tokenizer):
-    least_probability = 3e-4  # about what a token just past the stated ones has
-
-    def __init__(self, controls: int) -> None:
-        self._pieces = [b""] * controls
-        self.pieces = self._pieces
-        self.lengths = np.full(_PIECES, 99, np.float32)
-        self._numbers: dict[bytes, int] = {b"": 0}
-        self._served: set[bytes] = set()
-
-    def number(self, piece: bytes, *, is_served: bool = False) -> int:
-        if is_served:
-            self._served.add(piece)
-        if piece not in self._numbers and len(self._pieces) < _PIECES:
-            self.lengths[len(self._pieces)] = len(piece)
-            self._numbers[piece] = len(self._pieces)
-            self._pieces.append(piece)
-        return self._numbers.get(piece, 0)
-
-    def encode(self, text: str) -> Tokens:
-        """By words. A run starts with the longest piece that the server is known to have."""
-        tokens: list[int] = []
-        for run in map(str.encode, _RUN.findall(text)):
-            sizes = range(len(run), run.startswith(b" ") + run[-1:].isalpha(), -1) if run.isascii() else ()
-            known = next((size for size in sizes if run[:size] in self._served), 0)
-            for piece in filter(None, (run[:known], *_WORD.findall(run[known:]))):
-                number = self.number(piece)
-                tokens += [number] if number else [self._numbers[bytes([byte])] for byte in piece]
-        return tuple(tokens)
-
-    def starting_with(self, prefix: bytes) -> NDArray[np.int64]:
-        self.number(prefix)
-        return np.array([number for number, piece in enumerate(self._pieces) if piece.startswith(prefix)], np.int64)
-
-
 class RemoteBackend:
-    context_size = 1_536
-    checks_drafts = False
+    """A `Backend` over llama-server, vLLM or Ollama."""
+
+    is_remote = True
 
     def __init__(self, url: str, name: str) -> None:
-        self.trouble = ""
+        self.trouble, self.context_size = "", DEFAULT_CONTEXT_TOKENS
         self._service = Service(url)
         served = self._service.models()
-        self._model = served[0] if len(served) == 1 or (served and not name) else name
+        self._model = next(iter(served)) if len(served) == 1 or (served and not name) else name
+        self._stated_context = served.get(self._model)
         self.name = posixpath.basename(name or self._model) or url
         family = (it for pattern, it in _SPELLINGS.items() if re.search(pattern, f"{self._model} {name}".lower()))
         self.spellings = dict(enumerate(next(family, ()), 1))
-        self._vocabulary = _GrowingVocabulary(1 + len(self.spellings))
-        self.tokenizer: Tokenizer = self._vocabulary
-        for byte in range(256):
-            self._vocabulary.number(bytes([byte]))
-        self.template = detect_template(
-            self.name, {spelling: token for token, spelling in self.spellings.items()}, None, ()
-        )
+        self._tokenizer = ServerTokenizer(1 + len(self.spellings))
+        self.tokenizer: Tokenizer = self._tokenizer
+        self.template = detect_template(self.name, {text: token for token, text in self.spellings.items()}, None, ())
+        self._steps: LRUCache[bytes, Step] = LRUCache(_STEPS_KEPT)  # by the text before them, however it was split
         self._stream: Stream | None = None
-        self._streamed: Tokens = ()  # what the stream's next step follows
+        self._streamed = b""  # what the stream's next step follows
         self._failed_at = -_REST_SECONDS
 
     def measure_speed(self) -> float:
-        """Tokens read in a second, on a text that no cache holds."""
-        sample = self.tokenizer.encode(
-            f"# {secrets.token_hex(2)}\n" + "def area(width, height):\n    return width * height\n" * 16
-        )
-        started = time.perf_counter()
-        self.predict(sample, 1, Stop())
-        self._hang_up()
-        return len(sample) / (time.perf_counter() - started)
+        """Tokens prefilled in a second, on a text that no cache holds."""
+        # Ollama loads its model at the first request, and gives the load up if the client does not wait for it.
+        self._first_token(SAMPLE, LOAD_SECONDS)
+        for repeats in _SAMPLE_SIZES:
+            sample, started = f"# {secrets.token_hex(2)}\n{SAMPLE * repeats}", time.perf_counter()
+            self._first_token(sample, None)
+            if (seconds := time.perf_counter() - started) > _TOO_QUICK_TO_MEASURE:
+                break
+        return len(self.tokenizer.encode(sample)) / seconds
 
     def predict(self, tokens: Tokens, rows: int, stop: Stop) -> Logits:
         if self.trouble and time.monotonic() - self._failed_at < _REST_SECONDS:
@@ -116,9 +87,11 @@ class RemoteBackend:
             raise
         self.trouble = ""
         # Where no stated piece fits what was typed, the shortest one that does comes first.
-        logits = np.tile(-25 - 2 * self._vocabulary.lengths, (rows, 1))
+        logits = np.tile(-25 - 2 * self._tokenizer.lengths, (rows, 1))
         for row, step in zip(logits, steps, strict=True):
-            for piece, value in reversed(step):
+            stated = dict(reversed(step))
+            row[self._tokenizer.number(_THE_OTHERS)] = math.log(max(1e-9, 1 - sum(map(math.exp, stated.values()))))
+            for piece, value in sorted(stated.items(), key=lambda pair: pair[1]):
                 row[self._number(piece)] = value
         return logits
 
@@ -128,26 +101,45 @@ class RemoteBackend:
     def uncached(self, tokens: Tokens) -> int:
         return 0
 
+    def protect(self, tokens: Tokens) -> None:
+        """What a server keeps in its cache is its own choice."""
+
+    def widen(self, context_size: int) -> None:
+        """Only as far as the server says that it goes, since it would refuse or cut a longer prompt."""
+        if context_size > self.context_size:
+            most = self._stated_context or self._service.context_size(self._model)
+            self.context_size = max(self.context_size, min(context_size, most))
+
     def close(self) -> None:
         self._hang_up()
         self._service.close()
 
+    def _first_token(self, prompt: str, patience: float | None) -> None:
+        stream = self._service.complete(self._model, prompt, 1, patience)
+        try:
+            stream.next(Stop())
+        finally:
+            stream.close()
+
     def _step(self, tokens: Tokens, stop: Stop) -> Step:
-        step = self._stream.next(stop) if self._stream and tokens == self._streamed else None
+        pieces = self.tokenizer.pieces
+        text = b"".join([pieces[token] or b"\0%d\0" % token for token in tokens])
+        if (step := self._steps.get(text)) is not None:
+            return step
+        step = self._stream.next(stop) if self._stream and text == self._streamed else None
         if step is None:
             self._hang_up()
-            self._stream = self._service.complete(self._model, self._text_of(tokens), _TOKENS_AT_ONCE)
+            self._stream = self._service.complete(self._model, self._prompt_of(text), _TOKENS_AT_ONCE)
             step = self._stream.next(stop) or [(b"", 0.0)]
-        self._streamed = (*tokens, *[self._number(piece) for piece, _ in step][:1])
+        self._steps[text], self._streamed = step, text + step[0][0]
         return step
 
     def _number(self, piece: bytes) -> int:
-        return 0 if _MARKER.match(piece.decode(errors="ignore")) else self._vocabulary.number(piece, is_served=True)
+        return 0 if _MARKER.match(piece.decode(errors="ignore")) else self._tokenizer.number(piece, is_served=True)
 
-    def _text_of(self, tokens: Tokens) -> str:
+    def _prompt_of(self, data: bytes) -> str:
         """Secrets are masked, one that is half typed too. A marker's spelling in the user's text is broken up."""
-        parts = (self.tokenizer.pieces[token] or b"\0%d\0" % token for token in tokens)
-        text = b"".join(parts).decode(errors="ignore")
+        text = data.decode(errors="ignore")
         for quote in "\"'":
             text = mask_secrets(text + quote)[:-1]
         return re.sub(r"\0(\d+)\0", lambda it: self.spellings.get(int(it[1]), ""), _MARKER.sub("<\u200b", text))

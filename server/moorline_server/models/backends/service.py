@@ -18,10 +18,17 @@ from moorline_server.models.backend import Stop
 from moorline_server.models.backends.dialects import OLLAMA, OPENAI, Dialect, Step
 
 KEY_VARIABLE = "MOORLINE_API_KEY"
+# A suggestion that takes longer than this is of no use, and the server is more likely stuck than slow.
 CONNECT_SECONDS, ANSWER_SECONDS = 3.0, 15.0
+# For a server that has first to read a model of several GB from its disk.
+LOAD_SECONDS = 180.0
+# How often a wait for the network looks whether it was asked to stop.
+_STOP_SECONDS = 0.01
 
 
 class Service:
+    """One model server, reached over HTTP."""
+
     def __init__(self, url: str) -> None:
         self.url = url
         key = os.environ.get(KEY_VARIABLE, "").strip()
@@ -40,18 +47,30 @@ class Service:
         with self.failures():
             return OLLAMA if self._client.get("").content == b"Ollama is running" else OPENAI
 
-    def models(self) -> list[str]:
+    def models(self) -> dict[str, int | None]:
+        """Their names, each with the length of its context if the server says it here, as vLLM does."""
         with self.failures():
             response = self._client.get("v1/models")
-            return (
-                []
-                if response.status_code == 404
-                else [str(it["id"]) for it in response.raise_for_status().json()["data"] or ()]
-            )
+            listed = () if response.status_code == 404 else response.raise_for_status().json()["data"] or ()
+            return {str(it["id"]): int(it.get("max_model_len") or 0) or None for it in listed}
 
-    def complete(self, model: str, prompt: str, count: int) -> "Stream":
+    def context_size(self, model: str) -> int:
+        """Of one of llama-server's slots, or of a model that Ollama has loaded. 0 if the server does not say."""
+        route = "api/ps" if self.dialect is OLLAMA else "props"
+        with self.failures():
+            response = self._client.get(route)
+        with contextlib.suppress(ValueError, LookupError, TypeError, StopIteration):
+            if self.dialect is OLLAMA:
+                return next(int(it["context_length"]) for it in response.json()["models"] if it["name"] == model)
+            return int(response.json()["default_generation_settings"]["n_ctx"])
+        return 0
+
+    def complete(self, model: str, prompt: str, count: int, patience: float | None = None) -> "Stream":
+        """`patience` is how many seconds each token may take."""
         body = {"model": model, "prompt": prompt, "stream": True, **self.dialect.options(count)}
-        return Stream(self, self._client, self._client.build_request("POST", self.dialect.route, json=body))
+        timeout = httpx.Timeout(patience := patience or ANSWER_SECONDS, connect=CONNECT_SECONDS)
+        request = self._client.build_request("POST", self.dialect.route, json=body, timeout=timeout)
+        return Stream(self, self._client, request, patience)
 
     def close(self) -> None:
         self._client.close()
@@ -77,10 +96,10 @@ class Service:
 
 
 class Stream:
-    """Read on a thread of its own, so that a key need not wait for the network."""
+    """One reply's tokens. They are read on a thread of its own, so that a key need not wait for the network."""
 
-    def __init__(self, service: Service, client: httpx.Client, request: httpx.Request) -> None:
-        self._service = service
+    def __init__(self, service: Service, client: httpx.Client, request: httpx.Request, patience: float) -> None:
+        self._service, self._patience = service, patience
         self._steps: queue.SimpleQueue[Step | Exception | None] = queue.SimpleQueue()
         self._response: httpx.Response | None = None
         self._is_closed = False
@@ -88,12 +107,12 @@ class Stream:
 
     def next(self, stop: Stop) -> Step | None:
         """None once the server has written as much as it was asked to."""
-        deadline = time.monotonic() + ANSWER_SECONDS
+        deadline = time.monotonic() + self._patience
         with self._service.failures():
             while time.monotonic() < deadline:
                 stop.check()
                 with contextlib.suppress(queue.Empty):
-                    if isinstance(step := self._steps.get(timeout=0.01), Exception):
+                    if isinstance(step := self._steps.get(timeout=_STOP_SECONDS), Exception):
                         raise step
                     return step
             raise TimeoutError

@@ -1,0 +1,77 @@
+"""What outlives a request: all that the index contributes at a line, and the suggestion that the user is looking at."""
+
+from dataclasses import dataclass, field
+
+from cachetools import LRUCache
+
+from moorline_server.analysis.context import CursorContext
+from moorline_server.analysis.semantics import Semantics
+from moorline_server.analysis.snapshot import Snapshot
+from moorline_server.completion.decoding.decoder import Steps
+from moorline_server.completion.decoding.name_groups import NameGroups
+from moorline_server.completion.decoding.ngram_lookup import NgramLookup
+from moorline_server.completion.postprocess.filters import Fitted, postprocess
+from moorline_server.completion.retrieval.rank import Ranking, rank
+from moorline_server.completion.retrieval.retriever import Retriever
+from moorline_server.models.backend import Stop
+
+# The line being typed, the one worked out ahead, and the one before.
+_LINES_KEPT = 3
+# Several suggestions' tokens, under each of two prompts.
+_STEPS_KEPT = 1_024
+_CLOSERS = " \t\n)]}\"'`:,;"
+
+
+@dataclass(frozen=True)
+class LineState:
+    """What is worked out once for a line, and kept while it is typed."""
+
+    semantics: Semantics
+    ranking: Ranking
+    ngrams: NgramLookup
+    groups: NameGroups
+    steps: Steps = field(default_factory=lambda: LRUCache(_STEPS_KEPT))
+
+
+class LineCache:
+    """The states of the last few lines. One is dropped when anything but its own line changes."""
+
+    def __init__(self, retriever: Retriever) -> None:
+        self._retriever = retriever
+        self._states: LRUCache[object, LineState] = LRUCache(_LINES_KEPT)
+
+    def at(self, context: CursorContext, snapshot: Snapshot, stop: Stop, *, thoroughly: bool = False) -> LineState:
+        """A thorough one starts from the cursor rather than from what is kept, and asks Chroma too."""
+        workspace = self._retriever.workspace
+        version = workspace.move_to(context, snapshot)
+        if thoroughly or version not in self._states:
+            semantics = workspace.semantics_at(context)
+            snippets = self._retriever.snippets_for(context, semantics, stop, by_meaning=thoroughly)
+            stop.check()
+            ranking = rank(context, semantics, snippets)
+            ngrams = NgramLookup(ranking, workspace.catalog, context)
+            self._states[version] = LineState(
+                semantics, ranking, ngrams, NameGroups(semantics, workspace.catalog, context)
+            )
+        return self._states[version]
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A text that was offered. While the user types along it, the rest stays, so that ghost text never shrinks."""
+
+    context: CursorContext
+    text: str
+
+    def rest_at(self, context: CursorContext, *, may_replace: bool) -> Fitted | None:
+        old = self.context
+        typed = context.prefix[len(old.prefix) :]
+        is_same_place = context.path == old.path and context.prefix.startswith(old.prefix)
+        if not (
+            is_same_place
+            and self.text.startswith(typed)
+            and context.suffix.lstrip(_CLOSERS) == old.suffix.lstrip(_CLOSERS)
+        ):
+            return None
+        rest = postprocess(self.text[len(typed) :], context, None, may_replace=may_replace)
+        return rest if rest.text.strip() else None

@@ -1,0 +1,1 @@
+"""From a prompt to text: which tokens may come next, how likely each part is, and how much is worth showing."""

@@ -1,0 +1,72 @@
+"""The few tokens that may come next, as the model alone sees them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from moorline_server.models.backend import Logits
+from moorline_server.models.tokenizer import Tokenizer
+
+# Each candidate costs a check of its name. Those past the tenth, or a thousand times less likely than the best,
+# are not worth one.
+_TOP_K, _LEAST_SHARE = 10, 1e-3
+# Keeps the logarithm finite for a token that the model all but excludes.
+_LEAST_PROBABILITY = 1e-13
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A next token. It stands for all that differ from it only after a line end, such as `)\\n` and `)\\n\\n`."""
+
+    token: int
+    piece: bytes
+    probability: float  # of all that it stands for
+    own_share: float = 1.0  # of that probability
+
+
+@dataclass(frozen=True)
+class Step:
+    """The choice at one place in the text."""
+
+    candidates: tuple[Candidate, ...]  # best first
+    obstacle: str = ""  # why the model's own first choice is not among them
+
+
+class TopK:
+    """The likeliest tokens that start with `pending`, by their `key_of`. Their probabilities are given that start."""
+
+    def __init__(self, tokenizer: Tokenizer, logits: Logits, pending: bytes) -> None:
+        self.tokenizer, self._logits, self.pending = tokenizer, logits, pending
+        allowed = tokenizer.starting_with(pending) if pending else None
+        values = logits if allowed is None else logits[allowed]
+        weights = np.exp(values - (best := values.max()))
+        self._shift = float(best) + math.log(weights.sum())
+        likely = np.flatnonzero(weights > _LEAST_SHARE)
+        likely = likely[np.argsort(-weights[likely], kind="stable")][: 3 * _TOP_K]
+        self.tokens: dict[bytes, int] = {}
+        self.probabilities: dict[bytes, float] = {}
+        for token in (likely if allowed is None else allowed[likely]).tolist():
+            if (key := self.key_of(token)) in self.tokens:
+                self.probabilities[key] += self._probability_of(token)
+            elif len(self.tokens) < _TOP_K:
+                self.add(token)
+
+    def add(self, token: int, least: float = 0.0) -> None:
+        """Make a candidate of a token, however unlikely the model finds it. `least` is added to its probability."""
+        if (key := self.key_of(token)) not in self.tokens and self.tokenizer.pieces[token].startswith(self.pending):
+            self.tokens[key], self.probabilities[key] = token, self._probability_of(token) + least
+
+    def key_of(self, token: int) -> bytes:
+        """The token's bytes up to the first line end that it adds. A control token ends the line too."""
+        piece, typed = self.tokenizer.pieces[token], len(self.pending)
+        head, line_end, _ = piece[typed:].partition(b"\n")
+        return piece[:typed] + head.rstrip() + line_end if line_end else piece or b"\n"
+
+    def candidate(self, key: bytes, probability: float) -> Candidate:
+        token = self.tokens[key]
+        share = self._probability_of(token) / self.probabilities[key] if key.endswith(b"\n") else 1.0
+        return Candidate(token, self.tokenizer.pieces[token], probability, share)
+
+    def _probability_of(self, token: int) -> float:
+        return max(_LEAST_PROBABILITY, math.exp(min(0.0, self._logits[token] - self._shift)))

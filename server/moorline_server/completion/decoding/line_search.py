@@ -1,0 +1,88 @@
+"""Search for the best whole line: follow the likeliest tokens, then go back to the choices that were not taken."""
+
+import heapq
+import itertools
+import time
+from collections.abc import Callable, Iterator
+
+from moorline_server.completion.decoding.decoder import Decoder
+from moorline_server.completion.decoding.draft import Draft
+
+# A longer line is a model that has lost its way.
+_MAX_LINE_TOKENS = 64
+# The candidates after the best that are kept at each step.
+_RIVALS = 3
+# A choice less likely than the first is not worth coming back to, unless all others are dead ends.
+_WORTH_A_RETURN, _LAST_RESORT = 0.05, 0.001
+# A line is valued by the keys that it is expected to save, up to this many.
+_FULL_LINE = 60
+# A line that ends by opening a bracket leaves all that is uncertain to the lines after it.
+_UNFINISHED = 0.1
+# No other choice is taken up after this many more tokens: with a sound line in hand, and without one.
+_STEPS_FOR_A_BETTER_LINE, _STEPS_FOR_ANY_LINE = 1, 64
+
+
+class LineSearch:
+    """Best-first search over one decoder's tokens, until a deadline in `time.monotonic`'s seconds."""
+
+    def __init__(self, decoder: Decoder) -> None:
+        self._decoder, self._steps, self._order = decoder, 0, itertools.count()
+        self.obstacle = ""  # the first reason for which the model's own choice was ruled out
+        self._finished: list[Draft] = []
+        self._waiting: list[tuple[float, int, Draft]] = []  # a heap of the choices not taken, likeliest first
+
+    def best_line(self, is_sound: Callable[[str], bool], deadline: float) -> Draft:
+        """The most valuable sound line, or failing that the likeliest."""
+        first = self._follow(self._decoder.heal(), deadline)
+        best = first if first.ends_line and is_sound(first.text()) else None
+        limit = self._steps + (_STEPS_FOR_A_BETTER_LINE if best else _STEPS_FOR_ANY_LINE)
+        while self._waiting and self._steps < limit and time.monotonic() < deadline:
+            to_beat = _value_of(best) if best else 0.0
+            least = max(_WORTH_A_RETURN, best.probability / 3) if best else _LAST_RESORT
+            if -self._waiting[0][0] <= max(to_beat, least):
+                break
+            draft = self._follow(heapq.heappop(self._waiting)[2], deadline, to_beat)
+            if draft.ends_line and _value_of(draft) > to_beat and is_sound(draft.text()):
+                best, limit = draft, min(limit, self._steps + _STEPS_FOR_A_BETTER_LINE)
+        return best or first
+
+    def other_lines(self, deadline: float) -> Iterator[Draft]:
+        """The lines that the search has finished, then those that its other choices lead to."""
+        yield from [draft for draft in self._finished if draft.ends_line]
+        while self._waiting and -self._waiting[0][0] > _LAST_RESORT and time.monotonic() < deadline:
+            if (draft := self._follow(heapq.heappop(self._waiting)[2], deadline)).ends_line:
+                yield draft
+
+    def next_line(self, draft: Draft, deadline: float, is_over: Callable[[str], bool]) -> Draft:
+        """Greedily, and no further than to where `is_over` says that the text has gone too far."""
+        draft, most = draft.on_the_next_line(), len(draft.tokens) + _MAX_LINE_TOKENS
+        while self._may_go_on(draft, most, deadline) and not is_over(draft.text()):
+            if not (step := self._decoder.step(draft)).candidates:
+                break
+            draft = draft.extended(step.candidates[0], step, 1.0)
+        return draft
+
+    def _follow(self, draft: Draft, deadline: float, to_beat: float = 0.0) -> Draft:
+        while self._may_go_on(draft, _MAX_LINE_TOKENS, deadline) and draft.probability >= to_beat:
+            step = self._decoder.step(draft)
+            self._steps, self.obstacle = self._steps + 1, self.obstacle or step.obstacle
+            if not step.candidates:
+                break
+            draft, *others = (draft.extended(candidate, step, 1.0) for candidate in step.candidates[: 1 + _RIVALS])
+            for other in others:
+                heapq.heappush(self._waiting, (-other.probability, next(self._order), other))
+        self._finished.append(draft)
+        return draft
+
+    def _may_go_on(self, draft: Draft, most: int, deadline: float) -> bool:
+        self._decoder.stop.check()
+        is_late = len(draft.written) > draft.start and time.monotonic() > deadline
+        return not (draft.ends_line or is_late) and len(draft.tokens) < min(most, self._decoder.room)
+
+
+def _value_of(draft: Draft) -> float:
+    """Never more than its probability, which therefore bounds the search."""
+    line = draft.text().partition("\n")[0].strip()
+    return (
+        draft.probability * min(1, (len(line) + 1) / _FULL_LINE) * (_UNFINISHED if line.endswith(tuple("([{")) else 1)
+    )

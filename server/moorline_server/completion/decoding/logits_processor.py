@@ -1,0 +1,102 @@
+"""Turn a row of logits into the candidates for the next token, corrected by what the workspace holds."""
+
+import codecs
+import math
+import re
+
+from moorline_server.analysis.context import CursorContext
+from moorline_server.analysis.semantics import Verdict
+from moorline_server.completion.decoding.candidates import Step, TopK
+from moorline_server.completion.decoding.name_constraint import NameConstraint, NameUse
+from moorline_server.completion.decoding.rescorer import Rescorer
+from moorline_server.models.profile import ModelProfile
+
+# What a real name is worth as a last resort where no rescorer weighs it: more than the tail of the model's noise.
+_PROPOSED_PROBABILITY = 0.002
+# However much of the model's probability was ruled out, what is left keeps the square root of this.
+_LEAST_KEPT = 0.01
+_COMMENT = "the model would write a comment next, which Moorline leaves to you"
+
+
+class LogitsProcessor:
+    """Without a constraint, it only keeps the model from starting comments, which are rarely what the author wants."""
+
+    def __init__(
+        self,
+        profile: ModelProfile,
+        context: CursorContext,
+        constraint: NameConstraint | None = None,
+        rescorer: Rescorer | None = None,
+    ) -> None:
+        self._profile, self._context, self._constraint, self._rescorer = profile, context, constraint, rescorer
+        # In the middle of a line, what follows the model's last name is the line's own next sign.
+        self._after_the_end = "".join(re.findall(r"^\W*", context.line_suffix)) + "\n"
+
+    def step(self, written: bytes, top: TopK, *, thoroughly: bool) -> Step:
+        """`written` runs from the start of the statement to the next token.
+
+        A thorough step proposes real names even where the model's own choice stands, for a search to come back to.
+        """
+        text, unfinished = _decoded(written) or ("", b"")
+        obstacle = self._judge(text, unfinished, next(iter(top.tokens)))
+        votes = self._rescorer.vote(text, top) if self._rescorer else None
+        if votes or thoroughly or isinstance(obstacle, str):
+            self._propose_names(text, unfinished, top)
+        judged = {key: self._judge(text, unfinished, key) for key in top.tokens}
+        uses = {key: names for key, names in judged.items() if isinstance(names, list)}
+        invented = sum(
+            top.probabilities[key] for key, it in judged.items() if key not in uses and it not in ("", _COMMENT)
+        )
+        # Where the model mostly wanted an invented name, whatever is left is less likely to be right.
+        kept = math.sqrt(max(_LEAST_KEPT, 1 - invented))
+        if self._rescorer and votes:
+            probabilities = {key: it * kept for key, it in self._rescorer.rescore(text, top, votes, uses).items()}
+        else:
+            probabilities = {key: min(1.0, top.probabilities[key] / kept) for key in uses}
+        for key, names in uses.items():
+            if top.probabilities[key] < self._profile.sure and any(it.verdict is Verdict.UNVERIFIED for it in names):
+                probabilities[key] *= math.exp(-self._profile.unverified_penalty)
+        best_first = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
+        candidates = tuple(top.candidate(key, probabilities[key]) for key in best_first)
+        return Step(candidates, obstacle if isinstance(obstacle, str) else "")
+
+    def _propose_names(self, text: str, unfinished: bytes, top: TopK) -> None:
+        """Add the first token of each real name that fits, as this tokenizer would write it here."""
+        begun = unfinished + top.pending
+        typed = (_decoded(begun) or ("", b""))[0]
+        pieces = [key[len(top.pending) :].decode(errors="ignore") for key in top.tokens]
+        for proposal in self._constraint.proposals(text + typed, pieces) if self._constraint else ():
+            if proposal and (data := (typed + proposal).encode()).startswith(begun):
+                token = top.tokenizer.first_token(data[len(unfinished) :])
+                top.add(token, 0.0 if self._rescorer else _PROPOSED_PROBABILITY)
+
+    def _judge(self, text: str, unfinished: bytes, piece: bytes) -> list[NameUse] | str:
+        """The names that a token touches, or else why it is ruled out."""
+        if (decoded := _decoded(unfinished + piece)) is None:
+            return ""
+        if self._opens_a_comment(text, decoded[0]):
+            return _COMMENT
+        # The first bytes of a character tell nothing yet: its name is judged with the token that finishes it.
+        written = self._after_the_end if decoded[0] == "\n" else decoded[0]
+        uses = self._constraint.uses(text, written) if self._constraint and written else []
+        for use in uses:
+            if use.verdict is Verdict.INVENTED:
+                name = f"a name that starts with `{use.name}`" if use.after is None else f"`{use.name}`"
+                return f"the model would write {name} next, which does not exist here"
+        return uses
+
+    def _opens_a_comment(self, text: str, piece: str) -> bool:
+        language, lex = self._context.language, self._context.lex
+        signs = (language.comment, *(language.block_comment or ())[:1])
+        if not any(sign and sign in text[-len(sign) :] + piece for sign in signs) or lex(text).is_in_comment:
+            return False
+        return lex(text + piece.partition("\n")[0]).is_in_comment
+
+
+def _decoded(data: bytes) -> tuple[str, bytes] | None:
+    """The whole characters, and the first bytes of one more. None for bytes that no text has."""
+    try:
+        text, size = codecs.utf_8_decode(data, "strict", False)
+    except UnicodeDecodeError:
+        return None
+    return text, data[size:]

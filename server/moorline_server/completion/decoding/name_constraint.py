@@ -1,0 +1,81 @@
+"""Hold decoding to real names: rule out a token that leads to an invented one, and propose those that fit.
+
+It works on the text that a token spells, so it is the same whether a tokenizer writes `.enqueue` or `.` and `enqueue`.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from moorline_indexer.words import WORD_CHARACTER
+from moorline_server.analysis.semantics import Semantics, Verdict
+from moorline_server.analysis.slots import cut_last_name
+from moorline_server.completion.decoding.name_groups import PROPOSED, NameGroups
+
+# From one group. With over three times as many and no letter to narrow them, none is a better guess than another.
+_PROPOSALS = 10
+_NAME = re.compile(f"{WORD_CHARACTER}+")
+_LEADS_TO_A_NAME = tuple(".([{=")
+
+
+@dataclass(frozen=True)
+class NameUse:
+    """What one token does to one name."""
+
+    before: str  # the statement up to the name
+    known: str  # the part of the name that earlier tokens wrote
+    name: str  # with this token's part
+    after: str | None  # the rest of the token; None if the name may go on
+    verdict: Verdict
+
+
+class NameConstraint:
+    """`typed` is the length of the user's own part of the statement, whose names are never ruled out."""
+
+    def __init__(self, semantics: Semantics, groups: NameGroups, typed: int) -> None:
+        self._semantics, self._groups, self._typed = semantics, groups, typed
+
+    def uses(self, text: str, piece: str) -> list[NameUse]:
+        """The names that `piece` starts, extends or ends after `text`."""
+        before, known = cut_last_name(text)
+        whole, found = text + piece, []
+        if not known and text.endswith(" ") and len(text) > self._typed and not _NAME.match(piece):
+            earlier, name = cut_last_name(text.rstrip(" "))  # `name ` was undecided until what follows the space
+            if name and self._semantics.verify(earlier, name, " " + piece) is Verdict.INVENTED:
+                return [NameUse(earlier, name, name, " " + piece, Verdict.INVENTED)]
+        for match in _NAME.finditer(whole, len(before)):
+            lead, part = whole[: match.start()], known if match.start() == len(before) else ""
+            after = whole[match.end() :] or None
+            found.append(NameUse(lead, part, match[0], after, self._verdict(lead, part, match[0], after)))
+        return found
+
+    def proposals(self, text: str, pieces: Iterable[str]) -> Iterator[str]:
+        """Texts that go on from `text` with a real name: at once, after a space, or after the sign that one of the
+        model's own `pieces` puts before a name."""
+        leads = dict.fromkeys(lead for lead, name in map(cut_last_name, pieces) if name and not _NAME.match(lead))
+        leads = {lead: None for lead in leads if lead.strip()}
+        if cut_last_name(text)[1] or text.endswith((*_LEADS_TO_A_NAME, " ", "\t")) or not text:
+            leads[""] = None
+        if text and not text.endswith((".", "(", "[", "{", " ", "\t")):
+            leads[" "] = None
+        for lead in leads:
+            before, partial = cut_last_name(text + lead)
+            groups = self._groups.after(before)
+            matching = [groups[group].starting(partial) for group in PROPOSED if group in groups]
+            for names in (*matching, self._semantics.importable(before, partial, _PROPOSALS)):
+                if partial or len(names) <= 3 * _PROPOSALS:
+                    yield from (lead + name[len(partial) :] for name in names[:_PROPOSALS])
+
+    def _verdict(self, before: str, known: str, name: str, after: str | None) -> Verdict:
+        semantics, end = self._semantics, len(before) + len(name)
+        verdict = semantics.verify_prefix(before, name) if after is None else semantics.verify(before, name, after)
+        if end <= self._typed and verdict in (Verdict.INVENTED, Verdict.UNVERIFIED):
+            # The user's name stands, unless it is the start of a real one, which must then be finished.
+            may_be_unfinished = verdict is Verdict.INVENTED and end == self._typed
+            is_start = may_be_unfinished and semantics.verify_prefix(before, name) in (
+                Verdict.EXISTS,
+                Verdict.IMPORTABLE,
+            )
+            return verdict if is_start else Verdict.ELSEWHERE
+        is_old_doubt = verdict is Verdict.UNVERIFIED and known and semantics.verify_prefix(before, known) is verdict
+        return Verdict.ELSEWHERE if is_old_doubt else verdict  # a name is doubted once, not at each of its tokens

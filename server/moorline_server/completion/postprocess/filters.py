@@ -1,0 +1,70 @@
+"""The filters in their order, and the one function that runs them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from moorline_indexer.words import is_word_character
+from moorline_server.analysis.context import CursorContext
+from moorline_server.analysis.semantics import Semantics
+from moorline_server.analysis.slots import cut_last_name
+from moorline_server.completion.postprocess.blocks import cut_at_block_end, cut_at_repetition, drop_header_without_body
+from moorline_server.completion.postprocess.indentation import fit_indentation
+from moorline_server.completion.postprocess.junk import cut_at_control_token, cut_at_masked_secret
+from moorline_server.completion.postprocess.line_suffix import cut_at_tag_end, fit_line_suffix
+
+# Each returns what is left of the text. Its name, in words, is the reason that Explain gives.
+Filter = Callable[[str, CursorContext], str]
+
+FILTERS: tuple[Filter, ...] = (
+    cut_at_control_token,
+    cut_at_masked_secret,
+    fit_indentation,
+    cut_at_block_end,
+    cut_at_repetition,
+    cut_at_tag_end,
+)
+UNKNOWN_NAME = "cut at a name that does not exist"
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A text that fits its place."""
+
+    text: str
+    replaces: int = 0  # characters after the cursor
+    changes: tuple[str, ...] = ()  # the reasons for which it differs from what the model wrote
+    unknown_name: str = ""  # at which it was cut
+
+
+def postprocess(raw: str, context: CursorContext, semantics: Semantics | None, *, may_replace: bool = True) -> Fitted:
+    """`FILTERS`, then the rest of the line, then the names. With no semantics, names are not checked."""
+    text, changes, name = raw, list[str](), ""
+
+    def take(filtered: str, reason: str) -> str:
+        if filtered.rstrip() != text.rstrip():
+            changes.append(reason)
+        return filtered
+
+    for step in FILTERS:
+        text = take(step(text, context), step.__name__.replace("_", " "))
+    fitted, replaces = fit_line_suffix(text, context, may_replace=may_replace)
+    text = whole = take(fitted, "cut at what follows the cursor")
+    # The rest of the line tells how a name is used: `ke|=True` is a keyword, and `[ro| for row in rows]` is bound.
+    offset = semantics.first_invented(context.statement, text + context.line_suffix[replaces:]) if semantics else None
+    if offset is not None and offset < len(text):
+        name = _name_at(context.statement + text, len(context.statement) + offset)
+        line_start = text.rfind("\n", 0, offset)
+        text = take(text[:line_start].rstrip() if line_start > 0 else text[:offset].rstrip(" \t\n.,"), UNKNOWN_NAME)
+    text = take(drop_header_without_body(text, context), "drop header without body")
+    if text != whole:
+        text, replaces = fit_line_suffix(text, context, may_replace=may_replace)
+    following = context.line_suffix[replaces : replaces + 1]
+    keeps_its_space = text.strip() and following and (is_word_character(following) or following in "\"'([{*")
+    return Fitted(text.rstrip("\n") if keeps_its_space else text.rstrip(), replaces, tuple(changes), name)
+
+
+def _name_at(text: str, offset: int) -> str:
+    end = offset
+    while end < len(text) and is_word_character(text[end]):
+        end += 1
+    return cut_last_name(text[:end])[1]

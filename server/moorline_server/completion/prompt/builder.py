@@ -1,0 +1,131 @@
+"""Share a budget of tokens between the open file and retrieved code, and turn the result into a prompt."""
+
+import os
+import posixpath
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from moorline_server.analysis.context import CursorContext
+from moorline_server.completion.prompt.layout import MAX_TYPED_CHARACTERS, Layout
+from moorline_server.completion.prompt.open_file import OpenFile, shown_suffix
+from moorline_server.completion.prompt.token_healing import hold_back
+from moorline_server.completion.retrieval.pack import Space, pack
+from moorline_server.completion.retrieval.rank import Ranking
+from moorline_server.completion.retrieval.snippet import Snippet
+from moorline_server.models.backend import Backend
+from moorline_server.models.profile import ModelProfile
+from moorline_server.models.templates import Part, PromptContent
+from moorline_server.models.tokenizer import Tokens
+
+# The most of a budget that the lines above the cursor take from retrieved code.
+_OPEN_FILE_SHARE = 0.45
+# In a short prompt, the lines just above tell most: up to this many tokens, they get a larger share.
+_NEAREST_TOKENS, _NEAREST_SHARE = 90, 0.7
+# Of the context, what is always left for the suggestion.
+_SUGGESTION_TOKENS = 128
+_LIBRARY_FOLDER = re.compile(r".*/(?:site-packages|dist-packages|node_modules|[Ll]ib(?:/python[\d.]+t?)?)/")
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """What the model is given."""
+
+    tokens: Tokens
+    pending: bytes  # the end of the typed text, held back by token healing. What is decoded starts with it
+
+
+class PromptBuilder:
+    """Lays a prompt out once for a place, and renders it at each key."""
+
+    def __init__(self, backend: Backend, profile: ModelProfile, repository: str) -> None:
+        self._tokenizer, self._profile, self._repository = backend.tokenizer, profile, repository
+        self._is_sent_away = backend.is_remote
+        self._limit = max(profile.context_size // 2, profile.context_size - _SUGGESTION_TOKENS)
+
+    def lay_out(
+        self, context: CursorContext, ranking: Ranking | None, budget: int, old: Layout | None = None
+    ) -> Layout:
+        """Without a ranking, the open file gets the whole budget. It also gets what the snippets leave."""
+        file, suffix = self._open_file(context, budget), self._suffix_of(context, old)
+        bare = self._parts(context, (), "", self._shown_suffix(context, suffix, budget))
+        room = budget - len(self._encode(bare)) - self._cost(context.line_prefix[-MAX_TYPED_CHARACTERS:])
+        snippets: list[Snippet] = []
+        first_row = context.row
+        if ranking is not None:
+            first_row = file.first_row(int(max(room * _OPEN_FILE_SHARE, min(room * _NEAREST_SHARE, _NEAREST_TOKENS))))
+            snippets = pack(ranking, self._space(context, file, first_row, room - self._cost(file.prefix(first_row))))
+            room -= sum(snippet.tokens + self._title_cost(snippet.path) for snippet in snippets)
+        taken = [it.end_line for it in snippets if it.path == context.path and it.end_line <= first_row]
+        first_row = max([min(first_row, file.first_row(room)), *taken])
+        return self._finished(context, file, suffix, budget, snippets, first_row)
+
+    def follow(self, layout: Layout, context: CursorContext) -> Layout:
+        """The layout itself after mere typing. After another edit nearby, its snippets with the file as it now is."""
+        has_suffix = layout.has_suffix(context) or not self._profile.template.fills_in_the_middle
+        if has_suffix and layout.has_lines_above(context):
+            return layout
+        file, suffix = self._open_file(context, layout.budget), self._suffix_of(context, layout)
+        return self._finished(context, file, suffix, layout.budget, layout.snippets, layout.first_row)
+
+    def render(self, layout: Layout, context: CursorContext) -> Prompt:
+        """What was typed follows the middle marker, so that the suffix is not prefilled again at each key."""
+        source = context.masked if self._is_sent_away else context
+        typed = source.prefix[len(layout.anchor.text_above) :][-2 * MAX_TYPED_CHARACTERS :]
+        *parts, last = layout.parts
+        tokens, pending = hold_back(self._tokenizer, last + typed if isinstance(last, str) else typed)
+        whole = self._encode(parts if isinstance(last, str) else layout.parts) + tokens
+        return Prompt(whole[-self._limit :] or self._tokenizer.encode("\n"), pending)
+
+    def _finished(
+        self, context: CursorContext, file: OpenFile, suffix: str, budget: int, snippets: Sequence[Snippet], row: int
+    ) -> Layout:
+        parts = self._parts(context, snippets, file.prefix(row), self._shown_suffix(context, suffix, budget))
+        return Layout(context, suffix, budget, tuple(snippets), row, tuple(parts))
+
+    def _open_file(self, context: CursorContext, budget: int) -> OpenFile:
+        return OpenFile(context.masked, self._cost, budget, docstrings=self._profile.reads_whole_definitions)
+
+    def _space(self, context: CursorContext, file: OpenFile, first_row: int, tokens: int) -> Space:
+        def is_shown(path: str, row: int) -> bool:
+            return path == context.path and (first_row <= row < context.row or row in file.header_rows)
+
+        lines = (context.masked.prefix + context.masked.suffix).split("\n")
+        return Space(
+            tokens, self._cost, self._title_cost, is_shown, context.path, lines, self._profile.reads_whole_definitions
+        )
+
+    @staticmethod
+    def _suffix_of(context: CursorContext, old: Layout | None) -> str:
+        return old.suffix if old and old.has_suffix(context) else context.suffix
+
+    def _shown_suffix(self, context: CursorContext, suffix: str, budget: int) -> str:
+        if not self._profile.template.fills_in_the_middle:
+            return ""
+        masked = context.masked.suffix[len(context.suffix) - len(suffix) :]
+        return shown_suffix(masked, self._cost, int(budget * self._profile.suffix_share))
+
+    def _parts(self, context: CursorContext, snippets: Sequence[Snippet], prefix: str, suffix: str) -> list[Part]:
+        files = [(_title_of(snippet.path), snippet.text) for snippet in snippets]
+        comment = context.language.comment or "#"
+        content = PromptContent(self._repository, files, _title_of(context.path), prefix, suffix, comment)
+        return self._profile.template.parts(content)
+
+    def _title_cost(self, path: str) -> int:
+        """A marker and the path's line, or without file markers a blank line."""
+        return 1 + (self._cost(_title_of(path) + "\n") if self._profile.template.titles_files else 0)
+
+    def _encode(self, parts: Sequence[Part]) -> Tokens:
+        encode = self._tokenizer.encode
+        return sum(((part,) if isinstance(part, int) else encode(part) for part in parts), ())
+
+    def _cost(self, text: str) -> int:
+        return len(self._tokenizer.encode(text))
+
+
+def _title_of(path: str) -> str:
+    """A file outside the workspace is named from its library's folder on, so that no prompt tells of a home folder."""
+    if not os.path.isabs(path):
+        return path
+    folder = _LIBRARY_FOLDER.match(path := path.replace("\\", "/"))
+    return path[folder.end() :] if folder else posixpath.basename(path)

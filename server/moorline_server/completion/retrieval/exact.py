@@ -1,0 +1,52 @@
+"""Snippets by exact lookup: the definitions of what the statement uses, and real uses of the same names."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from moorline_indexer.store.catalog import Catalog, StoredChunk
+from moorline_indexer.words import names_in
+from moorline_server.analysis.context import CursorContext
+from moorline_server.analysis.semantics import Semantics
+from moorline_server.analysis.slots import Role, cut_last_name, enclosing_callee
+from moorline_server.completion.retrieval.snippet import Snippet, Source
+from moorline_server.completion.retrieval.words import QUERY_LINES, rarest
+
+# Each of these costs a lookup before the first token can be decoded, and a prompt has room for few of them.
+_MEMBERS, _UNUSED_NAMES, _STATEMENT_NAMES = 12, 10, 3
+_USES_OF_A_NAME, _USES_OF_AN_IMPORT = 8, 4
+# A function with more namesakes than this, such as `__init__`, has little in common with them.
+_MAX_NAMESAKES = 8
+
+
+def definitions(context: CursorContext, semantics: Semantics) -> Iterator[Snippet]:
+    wanted: list[tuple[StoredChunk, str]] = []
+    if callee := enclosing_callee(context.statement, context.language):
+        wanted += [(it, f"defines `{callee}`, which is being called") for it in semantics.definitions(callee)]
+    before, partial = cut_last_name(context.statement)
+    if (slot := semantics.slot_after(before)).role is Role.ATTRIBUTE:
+        members = semantics.member_definitions(slot.owner, partial, _MEMBERS)
+        wanted += [(it, f"defines a member of `{slot.owner}`") for it in members]
+    others: list[tuple[StoredChunk, str]] = []
+    for name in () if context.is_python else reversed(names_in(context.statement)[-_STATEMENT_NAMES:]):
+        others += [(it, f"defines `{name}`") for it in semantics.definitions(name)]
+    for name in sorted(semantics.scope.unused_globals)[:_UNUSED_NAMES]:
+        others += [(it, f"defines `{name}`, imported and not used yet") for it in semantics.definitions(name)[:1]]
+    for rank, (chunk, reason) in enumerate([*wanted, *others]):
+        yield replace(Snippet.of(chunk, Source.EXACT, reason, rank), is_definition=True, is_wanted=rank < len(wanted))
+
+
+def uses(context: CursorContext, semantics: Semantics, catalog: Catalog) -> Iterator[Snippet]:
+    """Real uses of the names that the statement is about, and namesakes of the function being written."""
+    nearby = rarest(catalog, names_in("\n".join([*context.lines_above[-QUERY_LINES:], context.line_prefix])))
+    for name in rarest(catalog, names_in(context.statement)[-_STATEMENT_NAMES:]):
+        for rank, chunk in enumerate(catalog.chunks_naming([name, *nearby], _USES_OF_A_NAME, all_of=[name])):
+            yield Snippet.of(chunk, Source.EXACT, f"uses `{name}`", rank)
+    for name in sorted(semantics.scope.unused_globals)[:_UNUSED_NAMES]:
+        # A chunk that belongs to no symbol is most likely a file's imports, so more are fetched than are kept.
+        found = catalog.chunks_naming([name, *nearby], 2 * _USES_OF_AN_IMPORT + 2, all_of=[name])
+        for rank, chunk in enumerate([it for it in found if it.symbol][:_USES_OF_AN_IMPORT]):
+            yield Snippet.of(chunk, Source.EXACT, f"uses `{name}`, imported and not used yet", rank)
+    namesakes = catalog.symbols_named(context.function.name, _MAX_NAMESAKES + 1) if context.function else []
+    for rank, stored in enumerate(namesakes if len(namesakes) <= _MAX_NAMESAKES else []):
+        if namesake := catalog.chunk_at(stored.path, stored.symbol.line):
+            yield Snippet.of(namesake, Source.EXACT, f"another `{stored.symbol.name}`", rank)

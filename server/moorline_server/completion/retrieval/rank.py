@@ -1,0 +1,34 @@
+"""Score each line of the retrieved snippets by how much the line being written is likely to resemble it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from moorline_server.analysis.context import CursorContext
+from moorline_server.analysis.semantics import Semantics
+from moorline_server.completion.network import Matrix, load_network
+from moorline_server.completion.retrieval.features import FEATURES, describe
+from moorline_server.completion.retrieval.lines import Line
+from moorline_server.completion.retrieval.snippet import Snippet
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Every retrieved line with its snippet and its score, in the snippets' order."""
+
+    lines: Sequence[Line]
+    snippets: Sequence[Snippet]  # of each line
+    scores: Matrix  # between 0 and 1
+
+    @cached_property
+    def best_first(self) -> list[int]:
+        order: list[int] = np.argsort(-self.scores, kind="stable").tolist()
+        return order
+
+
+def rank(context: CursorContext, semantics: Semantics, snippets: Sequence[Snippet]) -> Ranking:
+    """The network was fitted to real code with no model involved, so it serves every model."""
+    lines, owners, features = describe(context, semantics, snippets)
+    return Ranking(lines, owners, 1 / (1 + np.exp(-load_network("lines", FEATURES)(features))))

@@ -1,0 +1,22 @@
+"""Where Moorline suggests without being asked."""
+
+from moorline_server.analysis.context import CursorContext
+
+
+def reason_for_silence(context: CursorContext) -> str:
+    """Empty where an automatic request is answered."""
+    if context.lexed.is_in_comment:
+        return "The cursor is in a comment, where Moorline waits to be asked."
+    if is_in_prose(context.statement, context):
+        return "The cursor is in the middle of a string of prose, where Moorline waits to be asked."
+    return "" if context.prefix.strip() else "Nothing stands before the cursor yet."
+
+
+def is_in_prose(statement: str, context: CursorContext) -> bool:
+    """Whether `statement` ends in a string that is neither a key or a path, nor a value that the file already holds."""
+    if not (inside := context.lex(statement).inside):
+        return False
+    literal = statement[inside.offset :]
+    if len(literal[len(inside.opener) :].lstrip().split(" ")) == 1 and "\n" not in literal.rstrip():
+        return False
+    return literal not in context.text_above and literal not in context.suffix

@@ -1,0 +1,126 @@
+"""The model's thread. It answers each request with what is ready, goes on writing, and says when there is more."""
+
+import contextlib
+import logging
+import threading
+import time
+from collections.abc import Callable, Generator
+from concurrent.futures import Future, InvalidStateError
+from dataclasses import dataclass, field
+
+from moorline_server.completion.engine import Interrupts
+from moorline_server.completion.suggestion import Request, Suggestion
+from moorline_server.models.backend import StoppedError
+
+# The next key comes after about 150 ms, and one more token may be under way when this time is up.
+_ANSWER_SECONDS = 0.09
+# After a long prefill the answer is late anyway, so a quick model gets this long to finish its line.
+_DECODING_SECONDS = 0.06
+# A request this few rows from the last one shares its prompt, so the batch that is under way is still of use.
+_NEARBY_ROWS = 3
+
+Work = Callable[[Interrupts], Generator[Suggestion]]
+
+
+@dataclass
+class _Job:
+    """One request, from its arrival until the next one takes its place."""
+
+    request: Request
+    work: Work
+    on_growth: Callable[[], None]  # called when the answer has grown and no key has come since
+    future: Future[Suggestion] = field(default_factory=Future)
+    interrupts: Interrupts = field(default_factory=Interrupts)
+    due: float = field(default_factory=lambda: time.monotonic() + _ANSWER_SECONDS)
+    is_decoding: bool = False
+    latest: Suggestion | None = None  # once it has been answered, what the editor has or is about to ask for
+
+
+class Scheduler:
+    """The newest request wins, but only between two runs of the model, so that no token is thrown away."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._waiting: _Job | None = None
+        self._running: _Job | None = None
+        threading.Thread(target=self._run, name="complete", daemon=True).start()
+
+    def submit(self, request: Request, work: Work, on_growth: Callable[[], None]) -> Future[Suggestion]:
+        """A request that is overtaken before its answer raises `StoppedError`. Never blocks."""
+        job = _Job(request, work, on_growth)
+        with self._changed:
+            running = self._running
+            if running and running.latest and not running.interrupts.key.is_set and _repeats(request, running.request):
+                job.future.set_result(running.latest)
+                return job.future
+            self.stop(everything=not running or not _is_near(request, running.request))
+            if request.is_explicit:
+                job.future.add_done_callback(lambda future: job.interrupts.key.set() if future.cancelled() else None)
+            self._waiting = job
+            self._changed.notify()
+        return job.future
+
+    def stop(self, *, everything: bool) -> None:
+        """Unless it is everything, the suggestion is written on in silence, since the key may well agree with it."""
+        with self._changed:
+            for job in filter(None, (self._waiting, self._running)):
+                job.interrupts.key.set()
+                if everything:
+                    job.interrupts.jump.set()
+                _settle(job.future.set_exception, StoppedError())
+            self._waiting = None
+
+    def _run(self) -> None:
+        while True:
+            with self._changed:
+                self._running = None
+                self._changed.wait_for(lambda: self._waiting)
+                job = self._running = self._waiting
+                self._waiting = None
+            try:
+                if job:
+                    self._carry_out(job)
+            except Exception as error:  # the thread must outlive any one job
+                if job and job.future.done() and not isinstance(error, StoppedError):
+                    logging.getLogger(__name__).exception("The work after a suggestion failed")
+                if job:
+                    _settle(job.future.set_exception, error)
+
+    def _carry_out(self, job: _Job) -> None:
+        with contextlib.closing(job.work(job.interrupts)) as suggestions:
+            for suggestion in suggestions:
+                with self._changed:
+                    if self._waiting or job.interrupts.jump.is_set:
+                        return
+                    has_grown = not job.interrupts.key.is_set and _publish(job, suggestion)
+                if has_grown:
+                    job.on_growth()
+
+
+def _publish(job: _Job, suggestion: Suggestion) -> bool:
+    """Answer the request if it is time. Returns whether the editor should ask again."""
+    if job.latest:
+        has_grown, job.latest = suggestion.text != job.latest.text, suggestion
+        return has_grown and not job.request.is_explicit
+    if suggestion.trace.written and not job.is_decoding:
+        job.is_decoding, job.due = True, max(job.due, time.monotonic() + _DECODING_SECONDS)
+    is_due = suggestion.is_on_screen or time.monotonic() >= job.due
+    if not suggestion.is_growing or (suggestion.text and is_due):
+        job.latest = suggestion
+        _settle(job.future.set_result, suggestion)
+    return False
+
+
+def _repeats(request: Request, earlier: Request) -> bool:
+    return not request.is_explicit and request == earlier
+
+
+def _is_near(request: Request, earlier: Request) -> bool:
+    new, old = request.context, earlier.context
+    return not request.is_explicit and new.path == old.path and abs(new.row - old.row) <= _NEARBY_ROWS
+
+
+def _settle(setter: Callable[..., None], outcome: object) -> None:
+    """The future may have been cancelled or answered meanwhile."""
+    with contextlib.suppress(InvalidStateError):
+        setter(outcome)

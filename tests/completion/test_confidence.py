@@ -1,0 +1,61 @@
+"""How much of a text is offered unasked, at probabilities that make the thresholds bite."""
+
+import pytest
+
+from support.scripted import suggest
+
+NAMES = "#- a.py\nrows = total = price = count = other = 0\n"
+
+
+@pytest.fixture
+def offered(root, family):
+    return lambda code, writes, **options: suggest(root, NAMES + code, writes, family, explicit=False, **options).text
+
+
+def test_a_sure_block_is_one_suggestion(offered):
+    block = "row in rows:\n    total += row * price\n    if total > count:\n        break\nprint(total, rows)"
+    assert offered("for $0\n", block + "\n") == block
+
+
+def test_it_ends_at_a_doubt_that_would_risk_much(offered):
+    writes = {"max(total, price) + count\n": 0.6, "max(total, price) + other\n": 0.4}
+    assert offered("x = $0\n", writes) == "max(total, price) +"
+
+
+def test_it_goes_past_a_doubt_that_risks_little(offered):
+    writes = {"max(total, price) + count\n": 0.95, "max(total, price) + other\n": 0.05}
+    assert offered("x = $0\n", writes) == "max(total, price) + count"
+
+
+@pytest.mark.parametrize(("eagerness", "expected"), [(0.2, ""), (0.5, "max(total, price)"), (0.8, "max(total, price)")])
+def test_eagerness_moves_the_threshold(offered, eagerness, expected):
+    assert offered("x = $0\n", {"max(total, price)\n": 0.6, "count\n": 0.4}, eagerness=eagerness) == expected
+
+
+def test_what_is_less_likely_than_the_threshold_is_not_shown(offered):
+    assert offered("x = $0\n", {"max(total, price)\n": 0.45, "count\n": 0.3, "other\n": 0.25}) == ""
+
+
+def test_tokens_that_share_a_closer_share_its_probability(offered):
+    writes = {"max(total, price)\n": 0.25, "max(total, price)\n\n": 0.25, "max(total, price), 1\n": 0.25}
+    assert offered("x = $0\n", writes | {"max(total, price).real\n": 0.25}) == "max(total, price)"
+
+
+def test_it_never_ends_inside_a_string_that_it_opened(offered):
+    assert offered("x = $0\n", {'print(total, "red")\n': 0.5, 'print(total, "blue")\n': 0.5}) == "print(total,"
+
+
+def test_a_later_line_is_offered_whole_or_not_at_all(offered):
+    assert offered("x = $0\n", {"total + 1\nprint(price)\n": 0.5, "total + 1\nprint(count)\n": 0.5}) == "total + 1"
+
+
+def test_a_header_is_not_offered_without_its_body(offered):
+    writes = {"total + 1\nif price:\n    count = 1\n": 0.5, "total + 1\nif price:\n    other = 1\n": 0.5}
+    assert offered("x = $0\n", writes) == "total + 1"
+
+
+def test_an_unconfirmed_name_is_doubted_unless_the_model_is_sure(offered):
+    code = "def f(thing):\n    return thing.$0\n"
+    assert offered(code, "quilt_stitch()\n") == "quilt_stitch()"
+    assert offered(code, {"quilt_stitch()\n": 0.7, "knit()\n": 0.3}) == ""
+    assert offered(code, {"quilt_stitch()\n": 0.7, "knit()\n": 0.3}, unverified_penalty=0) == "quilt_stitch()"

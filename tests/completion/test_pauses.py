@@ -1,0 +1,92 @@
+"""What is done between keys, and how it eases off on battery."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from moorline_indexer import power
+from moorline_indexer.keeper import attention
+from moorline_server.analysis.context import CursorContext
+from moorline_server.completion.engine import Engine, Interrupts
+from moorline_server.completion.suggestion import Request
+from moorline_server.models.backend import Stop
+from moorline_server.models.backends.llama import LlamaBackend
+from moorline_server.models.loading import LoadedModel
+from moorline_server.models.profile import ModelProfile
+from moorline_server.models.speed import Pace
+from support.ggufs import write_gguf
+from support.scripted import scripted
+
+PROFILE = ModelProfile()
+FIRST, EXPLICIT, FULL = (PROFILE.tokens_for(it) for it in (PROFILE.first, PROFILE.explicit, PROFILE.full))
+LONG_FILE = Request(CursorContext("a.py", "".join(f"v{n} = {n}\n" for n in range(200)) + "y = ", ""), False)
+
+
+@pytest.fixture
+def backend(tmp_path):
+    return LlamaBackend(write_gguf(tmp_path / "m.gguf", "plain", []), 1, 0)
+
+
+@pytest.fixture
+def engine(backend):
+    return Engine(LoadedModel("m", backend, Pace(400), PROFILE), None, "work")
+
+
+@pytest.mark.parametrize(("on_battery", "least", "most"), [(True, FIRST, EXPLICIT), (False, EXPLICIT, FULL)])
+def test_a_pause_prefills_a_richer_prompt_and_less_of_one_on_battery(engine, on_battery, least, most):
+    *_, last = engine.stream(LONG_FILE, Interrupts(), sparingly=on_battery)
+    trace = engine.suggest(LONG_FILE, Stop()).trace
+    assert last.trace.prompt_tokens <= FIRST
+    assert least < trace.prompt_tokens <= most
+    assert trace.tokens_read == 0
+
+
+def test_a_key_ends_the_pause_and_the_short_prompt_stays_in_use(engine):
+    (interrupts := Interrupts()).key.set()
+    list(engine.stream(LONG_FILE, interrupts))
+    assert engine.suggest(LONG_FILE, Stop()).trace.prompt_tokens <= FIRST
+
+
+def test_a_background_prompt_never_overwrites_the_live_one(backend):
+    live, similar = (backend.tokenizer.encode("shared start " * 8 + end) for end in ("live", "rich"))
+    backend.prefill(live, 999, Stop())
+    backend.protect(live)
+    for prompt in (similar, *(backend.tokenizer.encode(f"{number} other") for number in range(6))):
+        backend.prefill(prompt, 999, Stop())
+    assert backend.uncached(live) == 0
+
+
+def test_the_next_line_is_worked_out_after_the_end_of_the_text(family):
+    context = CursorContext("a.py", "x = ", "")
+    loaded = scripted("x = ", {"len([1])": 0.999, "len([1])\nprint(x)": 0.001}, family)
+    engine = Engine(loaded, None, "work")
+    *_, last = engine.stream(Request(context, False), Interrupts(), sparingly=True)
+    batches = len(loaded.model.batches)
+    assert last.text == "len([1])"
+    assert engine.suggest(Request(context.after_typing("len([1])\n"), False), Stop()).text == "print(x)"
+    assert len(loaded.model.batches) == batches
+
+
+def test_typing_along_costs_no_model_call_and_ghost_text_never_shrinks(family):
+    loaded, context = scripted("x = ", "len([1]) + abs(-2)\n", family), CursorContext("a.py", "x = ", "")
+    engine = Engine(loaded, None, "work")
+    assert engine.suggest(Request(context, False), Stop()).text == "len([1]) + abs(-2)"
+    batches = len(loaded.model.batches)
+    assert engine.suggest(Request(context.after_typing("le"), False), Stop()).text == "n([1]) + abs(-2)"
+    (choice,) = engine.suggest(Request(CursorContext("a.py", "x = len([", "])"), False), Stop()).choices
+    assert (choice.text, choice.replaces) == ("1]) + abs(-2)", 2)
+    assert engine.suggest(Request(context.after_typing("len([1]) + abs(-2"), False), Stop()).text == ")"
+    assert len(loaded.model.batches) == batches
+
+
+@pytest.mark.parametrize(
+    ("battery", "rests"),
+    [(None, False), (SimpleNamespace(power_plugged=True), False), (SimpleNamespace(power_plugged=False), True)],
+)
+def test_embedding_rests_only_on_battery(monkeypatch, battery, rests):
+    slept = []
+    monkeypatch.setattr(power.psutil, "sensors_battery", lambda: battery)
+    monkeypatch.setattr(power, "_ask", power._ask.__wrapped__)
+    monkeypatch.setattr(attention, "time", SimpleNamespace(monotonic=lambda: 1.0, sleep=slept.append))
+    attention.Attention().give_way()
+    assert bool(slept) == rests
