@@ -78,7 +78,7 @@ def check_file(resolver: Resolver, path: str, *, verbose: bool) -> Counter[str]:
     workspace, text, tally = Workspace(resolver), resolver.sources.text_of(path), Counter[str]()
     code, spelled, rng = lex(text, PYTHON).code, Counter(_NAME.findall(text)), random.Random(path)
     resolver.refresh({path: text})
-    doubtful = []
+    doubtful, first = [], 0
     for found in re.finditer(r"[^\n]+", text):
         start = found.start() + len(indentation(found[0]))
         line = text[start : found.end()]
@@ -86,7 +86,9 @@ def check_file(resolver: Resolver, path: str, *, verbose: bool) -> Counter[str]:
         if not names:
             continue
         context = CursorContext(path, text[:start], text[start:])
-        semantics, statement = workspace.semantics_at(context), context.statement
+        first += lex(text[first : found.start()], PYTHON).statement
+        vars(context)["statement"] = statement = text[first:start]  # which saves lexing all that stands above
+        semantics = workspace.semantics_at(context)
         tally["names"] += len(names)
         lone = (it for it in names if spelled[it[0]] <= line.count(it[0]))
         verdicts = {semantics.verify(statement + line[: it.start()], it[0], line[it.end() :] + "\n") for it in lone}

@@ -1,6 +1,8 @@
 import pytest
 
+from moorline_indexer.lookup.go_to import go_to
 from moorline_indexer.lookup.graph import Graph
+from moorline_indexer.lookup.resolver import Location
 from support.workspaces import resolver_of, write
 
 LIBRARY = """#- src/shop/__init__.py
@@ -41,6 +43,18 @@ def check(root, fixture, expected):
         ("from .cart import Cart\nclass A(Cart):\n    @classmethod\n    def f(cls):\n        cls.ad$0d", "cart.py:5"),
         ("from .cart import Cart\nclass A:\n    c: Cart\n    def f(self):\n        self.c.ad$0d(", "cart.py:5"),
         ("from .cart import make\ndef f(make):\n    ma$0ke()", "use.py:2"),
+        ("from .cart import Cart\ndef f(a, c):\n    # type: (int, Cart) -> None\n    c.ad$0d()", "cart.py:5"),
+        ("from .cart import Cart\nc = load()  # type: Cart\nc.ad$0d()", "cart.py:5"),
+        ("from .cart import Cart\ndef each():\n    yield Cart()\nfor c in each():\n    c.ad$0d()", "cart.py:5"),
+        ("from .cart import Cart\nclass Order(Model):\n    cart = ForeignKey(Cart)\nOrder().cart.ad$0d()", "cart.py:5"),
+        (
+            "from .cart import Cart\nclass Lazy:\n    def __get__(self, *_) -> Cart: ...\nclass A:\n    c = Lazy()\nA().c.ad$0d()",
+            "cart.py:5",
+        ),
+        (
+            "from .cart import Cart\ndef start():\n    global current\n    current = Cart()\ncurrent.ad$0d()",
+            "cart.py:5",
+        ),
         ("def f(thing):\n    thing.ad$0d()", ""),
         ("from nowhere import make\nma$0ke()", ""),
     ],
@@ -84,6 +98,27 @@ def test_python(root, code, expected):
 )
 def test_other_languages(root, fixture, expected):
     check(root, fixture + "\n", expected)
+
+
+@pytest.mark.parametrize("gives", ["return", "yield"])
+def test_a_fixture_gives_its_type_to_a_test(root, gives):
+    beds = "#- garden.py\nclass Bed:\n    def water(self): ...\n#- shed.py\nclass Can:\n    def water(self): ...\n"
+    conftest = f"#- conftest.py\nimport pytest, garden\n@pytest.fixture\ndef bed():\n    {gives} garden.Bed()\n"
+    check(root, f"{beds}{conftest}#- tests/test_a.py\ndef test_it(bed):\n    bed.wat$0er()\n", "garden.py:2")
+    graph = Graph(resolver_of(root))
+    for target, line in ((Location("garden.py", 2, 8, "water"), 2), (Location("conftest.py", 3, 4, "bed"), 1)):
+        assert [(use.at.path, use.at.line, use.is_exact) for use in graph.uses(target)] == [
+            ("tests/test_a.py", line, True)
+        ]
+
+
+@pytest.mark.parametrize(("line", "column", "expected"), [(4, 8, 2), (5, 8, 5), (7, 0, 7), (8, 0, 7)])
+def test_from_a_definition_the_jump_leads_to_what_it_overrides(root, line, column, expected):
+    write(
+        root,
+        "#- a.py\nclass A:\n    def f(self): ...\nclass B(A):\n    def f(self): ...\n    def g(self): ...\nx = 1\nx = 2\nx\n",
+    )
+    assert [found.line for found in go_to(resolver_of(root), "a.py", line, column)] == [expected]
 
 
 def test_an_unsaved_buffer_stands_in_for_its_file(root):

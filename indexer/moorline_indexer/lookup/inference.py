@@ -40,6 +40,9 @@ _KEEP_THE_RESULT = frozenset({
     "staticmethod", "classmethod", "property", "cached_property", "abstractmethod", "override", "final", "cache",
     "lru_cache", "contextmanager", "asynccontextmanager", "fixture", "deprecated", "wraps",
 })  # fmt: skip
+# A model's field of one of these kinds gives an instance of the model that is its first argument.
+_DJANGO_RELATIONS = ("ForeignKey", "OneToOneField")
+_BUILT_IN_DESCRIPTORS = ("property", "classmethod", "staticmethod")
 _LITERALS = {
     "concatenated_string": "str", "integer": "int", "float": "float", "true": "bool", "false": "bool",
     "dictionary": "dict", "dictionary_comprehension": "dict", "set": "set", "set_comprehension": "set",
@@ -103,7 +106,7 @@ class Inference:
             case Class() | Instance() | Super():
                 cls = owner if isinstance(owner, Class) else owner.of
                 if targets := self.member_targets(owner, name):
-                    return self._values_of(targets, cls)
+                    return self._through_descriptors(self._values_of(targets, cls), targets[0], cls)
                 return FOREIGN if self.classes.lineage(cls).has_foreign_base else UNKNOWN
         return UNKNOWN
 
@@ -167,6 +170,24 @@ class Inference:
             return self._values_of(list(bindings), None)
         return (BuiltinFunction(name),) if hasattr(builtins, name) else UNKNOWN
 
+    def _through_descriptors(self, values: Values, target: Target, cls: Class) -> Values:
+        """What a class's body assigns need not be what its instances see: `__get__` or a metaclass may step in."""
+        if not isinstance(target, Binding) or target.kind != "variable":
+            return values
+        call = target.source if target.source and target.source.type == "call" else None
+        arguments = call.child_by_field_name("arguments") if call else None
+        if call and arguments and text_of(call.child_by_field_name("function")).endswith(_DJANGO_RELATIONS):
+            related = (self.annotations.read(it, self.place_of(target)) for it in arguments.named_children[:1])
+            return union((*related, UNKNOWN))
+        may_be_replaced = call is not None and not target.annotation and not self.classes.lineage(cls).is_whole
+        seen = (self._as_an_attribute(value) for value in values)
+        return union((*seen, UNKNOWN if may_be_replaced else ()))
+
+    def _as_an_attribute(self, value: Value) -> Values:
+        if isinstance(value, Instance) and self.classes.member(value.of, "__get__"):
+            return union((self._special(value, "__get__"), UNKNOWN))
+        return UNKNOWN if isinstance(value, Builtin) and value.name in _BUILT_IN_DESCRIPTORS else (value,)
+
     def _lookup(self, name: str, place: Place) -> list[Binding]:
         return self.names.lookup(name, place.scope, place.at) or [it for it in place.assumed if it.name == name]
 
@@ -200,7 +221,16 @@ class Inference:
         place = self.place_of(binding)
         if binding.annotation and not binding.steps:
             values = self.annotations.read(binding.annotation, Place(place.scope, None))
-            if values != UNKNOWN or binding.kind == "parameter" or "Any" in text_of(binding.annotation):
+            if values != UNKNOWN and binding.kind != "parameter":
+                # `app: Flask = LocalProxy(...)` has the members of both.
+                is_a_call = binding.source is not None and binding.source.type == "call"
+                made = (
+                    self.infer(binding.source.child_by_field_name("function"), place)
+                    if binding.source and is_a_call
+                    else ()
+                )
+                return union((values, (Instance(it) for it in made if isinstance(it, Class))))
+            if binding.kind == "parameter" or "Any" in text_of(binding.annotation):
                 return values
         if binding.kind == "parameter":
             return self._parameter(binding)
@@ -282,7 +312,7 @@ class Inference:
     def _returned(self, function: Function) -> Values:
         body = function.binding.body
         text, yields = body.node.text or b"", body.contents.yields
-        if annotation := body.node.child_by_field_name("return_type"):
+        if annotation := body.return_type:
             values = self.annotations.read(annotation, Place(function.binding.scope, None), function.owner)
         elif yields:
             values = (Builtin("iterable", (union(self._yielded_by(it, body, function.owner) for it in yields),)),)

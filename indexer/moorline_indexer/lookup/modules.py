@@ -23,6 +23,7 @@ class Modules:
         self.standard_names = standard_modules(environment.version)
         self._found: dict[tuple[str, str], Module | None] = {}
         self._compiled: dict[str, set[str]] = {}
+        self._top_levels: dict[str, frozenset[str]] = {}
         self._stubs: dict[str, Module | None] = {}
 
     @property
@@ -46,11 +47,13 @@ class Modules:
         compiled = self._compiled_in(package.folder) if package.folder is not None else ()
         return {stem for stem in (*stems, *compiled) if stem.isidentifier()} - {"__init__", "__pycache__"}
 
-    def top_level_names(self, importer: Module) -> set[str]:
-        folders = [*self._roots(posixpath.dirname(importer.path)), *self._package_roots, *self._installed]
-        names = {name for folder in folders for name in self.submodule_names(Module(folder, None))}
-        names |= {name.partition(".")[0] for name, _ in self._environment.editable}
-        return names | self.standard_names | ({self._root_name} if self._is_package("") else set())
+    def top_level_names(self, importer: Module) -> frozenset[str]:
+        if (folder := posixpath.dirname(importer.path)) not in self._top_levels:
+            roots = [*self._roots(folder), *self._package_roots, *self._installed]
+            names = {name for root in roots for name in self.submodule_names(Module(root, None))}
+            names |= {name.partition(".")[0] for name, _ in self._environment.editable}
+            self._top_levels[folder] = self.standard_names.union(names, [self._root_name] * self._is_package(""))
+        return self._top_levels[folder]
 
     def stub_of(self, module: Module) -> Module | None:
         """The stub of a module that has source: the one beside it, in a `-stubs` package, or in typeshed."""
@@ -101,6 +104,10 @@ class Modules:
             return elsewhere[0]
         installed = [
             self._at(folder, [parts[0] + end, *parts[1:]]) for end in ("", "-stubs") for folder in self._installed
+        ]
+        # Any folder could be a namespace package, so one that is merely near an example or a script is passed over.
+        near = [
+            self._at(root, parts) for root in self._roots(folder) if root in ("", "src", folder, *self._package_roots)
         ]
         found = [module for module in (*near, *self._editable(parts), *installed, standard) if module]
         return min(found, key=lambda module: (module.is_namespace, module.path.endswith(_COMPILED)), default=None)

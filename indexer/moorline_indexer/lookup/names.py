@@ -74,7 +74,7 @@ class Names:
                 names |= {name: [] for name in listed if name not in names}
                 is_closed &= are_all and not (origin and origin.is_stub)
             names |= {name: reaching(bindings, None) for name, bindings in contents.names.items()}
-            names |= {name: [] for name in module.declared_globals if name not in names}
+            names |= {name: module.bound_by_functions(name) for name in module.declared_globals if name not in names}
             self._exports[module] = names, is_closed and module.scope.node.type != "ERROR"
         return self._exports[module]
 

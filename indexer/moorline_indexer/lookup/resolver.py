@@ -6,10 +6,11 @@ from pathlib import Path
 
 from tree_sitter import Node
 
-from moorline_indexer.lookup import containers
 from moorline_indexer.lookup.environment import find_environment
 from moorline_indexer.lookup.fixtures import fixture_for
 from moorline_indexer.lookup.inference import Inference, Place
+from moorline_indexer.lookup.members import MemberLists
+from moorline_indexer.lookup.members import Members as Members
 from moorline_indexer.lookup.modules import Modules
 from moorline_indexer.lookup.names import Names, Target
 from moorline_indexer.lookup.resolvers import Resolvers
@@ -17,13 +18,9 @@ from moorline_indexer.lookup.scopes import Binding, Module
 from moorline_indexer.lookup.sources import Sources, is_in_workspace
 from moorline_indexer.lookup.subclasses import Subclasses
 from moorline_indexer.lookup.values import (
-    Builtin,
     Class,
     Function,
-    Instance,
     ModuleValue,
-    Super,
-    Unknown,
     Value,
     Values,
 )
@@ -31,9 +28,6 @@ from moorline_indexer.lookup.workspace_imports import WorkspaceImports
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.syntax.imports import read_imports
 from moorline_indexer.syntax.parsing import character_column, text_of
-
-# The import system sets these on every module.
-_MODULE_MEMBERS = ("__name__", "__file__", "__doc__", "__path__", "__package__", "__spec__", "__dict__")
 
 
 @dataclass(frozen=True)
@@ -44,17 +38,6 @@ class Location:
     line: int  # from 1
     column: int  # in characters, from 0
     name: str
-
-
-@dataclass(frozen=True)
-class Members:
-    """The names that may follow a dot."""
-
-    defined: frozenset[str] = frozenset()
-    implied: frozenset[str] = frozenset()  # they exist, but have no definition to show
-    is_closed: bool = False  # there can be no others
-    is_foreign: bool = False  # the others belong to a library that cannot be read
-    possible: frozenset[str] = frozenset()  # a subclass has them, or the class's own code expects them
 
 
 class Resolver:
@@ -76,12 +59,7 @@ class Resolver:
     def definitions(self, path: str, line: int, column: int) -> list[Location]:
         """For the name at or just before this place. `line` counts from 1 and `column` from 0."""
         module = self.sources.module(path)
-        if not 0 < line <= len(module.lines):
-            return []
-        offset = len(module.lines[line - 1][:column].encode())
-        spans = ((line - 1, start) for start in (offset, offset - 1) if start >= 0)
-        nodes = (module.scope.node.named_descendant_for_point_range(at, (at[0], at[1] + 1)) for at in spans)
-        node = next((node for node in nodes if node and node.type == "identifier"), None)
+        node = module.name_at(line, column)
         targets = self._targets(module, node) if node else []
         definitions = [
             target for target in targets if isinstance(target, Module) or target.kind in ("class", "function")
@@ -97,14 +75,7 @@ class Resolver:
         return [found for found in map(location_of, targets) if found and is_in_workspace(found.path)]
 
     def members(self, owners: Values) -> Members:
-        parts = [self._members(owner) for owner in owners]
-        return Members(
-            frozenset().union(*(part.defined for part in parts)),
-            frozenset().union(*(part.implied for part in parts)),
-            bool(parts) and all(part.is_closed for part in parts),
-            any(part.is_foreign for part in parts),
-            frozenset().union(*(part.possible for part in parts)),
-        )
+        return self._members.of(owners)
 
     def parameters(self, callee: Value) -> tuple[list[Binding], bool]:
         """What a call of `callee` may pass by keyword, and whether that is all."""
@@ -128,6 +99,7 @@ class Resolver:
         self.modules = Modules(self.sources, self._root, self.environment)
         self.names = Names(self.modules)
         self.inference = Inference(self.names)
+        self._members = MemberLists(self.inference, self._subclasses)
 
     def _targets(self, module: Module, node: Node) -> list[Target]:
         parent = node.parent
@@ -166,45 +138,6 @@ class Resolver:
         written = (whole.text or b"")[: node.end_byte - whole.start_byte].decode() if whole else ""
         found = self.modules.find(written, module)
         return [found] if found else []
-
-    def _members(self, owner: Value) -> Members:
-        match owner:
-            case ModuleValue(module):
-                return self._module_members(module)
-            case Class() | Instance() | Super():
-                return self._class_members(owner if isinstance(owner, Class) else owner.of, isinstance(owner, Super))
-            case Builtin(name):
-                known = containers.member_names({"mapping": "dict", "iterable": "list"}.get(name, name))
-                # What is caught as a built-in exception is often of a subclass.
-                is_closed = containers.member_names(name) is not None and not containers.is_exception(name)
-                return Members(implied=known or frozenset(), is_closed=is_closed)
-        return Members(is_foreign=isinstance(owner, Unknown) and owner.is_foreign)
-
-    def _module_members(self, module: Module) -> Members:
-        names, is_closed = self.names.globals_of(module)
-        defined, implied = frozenset(names) | self.modules.submodule_names(module), frozenset(_MODULE_MEMBERS)
-        if stub := self.modules.stub_of(module):
-            declared = self.names.globals_of(stub)[0].keys() | self.modules.submodule_names(stub)
-            implied |= declared
-        is_readable = bool(module.text.strip()) or module.folder is not None or is_in_workspace(module.path)
-        is_closed &= is_readable and not module.is_stub
-        return Members(defined, implied, is_closed, not is_in_workspace(module.path) and not is_closed)
-
-    def _class_members(self, cls: Class, skips_itself: bool) -> Members:
-        classes = self.inference.classes
-        lineage, (members, is_closed) = classes.lineage(cls), classes.members(cls, skip=int(skips_itself))
-        implied = classes.implied_members(cls).union(*map(self._declared_in_a_stub, lineage.classes))
-        below = self._subclasses.members_below(lineage) if is_closed else None
-        # What `super()` reaches depends on the subclass, so it is never known in full.
-        is_closed = below is not None and (not skips_itself or bool(members))
-        possible = frozenset(classes.expected_members(cls)).union(below or ())
-        return Members(frozenset(members), frozenset(implied), is_closed, lineage.has_foreign_base, possible)
-
-    def _declared_in_a_stub(self, cls: Class) -> set[str]:
-        """A stub also has what is compiled, and for the standard library, what other versions of Python have."""
-        stub = self.modules.stub_of(cls.binding.scope.module)
-        twins = [it for it in self.names.member(stub, cls.binding.name) if isinstance(it, Binding)] if stub else []
-        return {name for it in twins if it.kind == "class" for name in self.inference.classes.members(Class(it))[0]}
 
     def _constructor_parameters(self, cls: Class) -> tuple[list[Binding], bool]:
         lineage = self.inference.classes.lineage(cls)

@@ -6,11 +6,12 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from tree_sitter import Node
 
+from moorline_indexer.lookup.type_comments import commented_signature, commented_type
 from moorline_indexer.syntax.imports import Import, read_imports
 from moorline_indexer.syntax.languages import PYTHON
 from moorline_indexer.syntax.parsing import Reparser, UnparsableError, parse, text_of
@@ -54,6 +55,10 @@ class Module:
         return any(sign in self.text for sign in _MAKES_NAMES)
 
     @cached_property
+    def has_type_comments(self) -> bool:
+        return re.search(r"# type:(?! *ignore)", self.text) is not None
+
+    @cached_property
     def declared_globals(self) -> frozenset[str]:
         """The names in its `global` statements."""
         statements = re.findall(r"global(?<=\sglobal) +((?:\w+ *,[\s\\]*)*\w+) *(?:[#;\n]|$)", self.text)
@@ -78,11 +83,30 @@ class Module:
             tree = parse("", PYTHON)
         return Scope(self, tree.root_node, None)
 
+    def name_at(self, line: int, column: int) -> Node | None:
+        """The identifier at or just before this place. `line` counts from 1 and `column` from 0."""
+        if not 0 < line <= len(self.lines):
+            return None
+        offset = len(self.lines[line - 1][:column].encode())
+        points = ((line - 1, start) for start in (offset, offset - 1) if start >= 0)
+        nodes = (self.scope.node.named_descendant_for_point_range(at, (at[0], at[1] + 1)) for at in points)
+        return next((node for node in nodes if node and node.type == "identifier"), None)
+
+    def bound_by_functions(self, name: str) -> list[Binding]:
+        """Where the module's functions assign a name that they declare `global`."""
+        bindings = (
+            (it for found in self.scope.contents.names.values() for it in found)
+            if name in self.declared_globals
+            else ()
+        )
+        bodies = (it.body for it in bindings if it.kind == "function" and b"global " in (it.body.node.text or b""))
+        return [binding for body in bodies for binding in body.contents.outer_names.get(name, [])]
+
     def scope_of(self, node: Node) -> Scope:
         """The scope in which `node` is evaluated. Defaults, annotations and bases belong to the outer one."""
         owners = []
         while parent := node.parent:
-            if parent.type in COMPREHENSIONS or (parent.type in _SCOPES and node == parent.child_by_field_name("body")):
+            if parent.type in COMPREHENSIONS or (parent.type in _SCOPES and _is_body(node, parent)):
                 owners.append(parent)
             node = parent
         scope = self.scope
@@ -128,7 +152,7 @@ class Contents:
     star_imports: list[Import] = field(default_factory=list)
     returns: list[Node] = field(default_factory=list)
     yields: list[Node] = field(default_factory=list)  # the `yield` expressions that are statements, or are assigned
-    outer_names: set[str] = field(default_factory=set)  # declared global or nonlocal
+    outer_names: dict[str, list[Binding]] = field(default_factory=dict)  # declared global or nonlocal
 
 
 class Scope:
@@ -174,7 +198,16 @@ class Scope:
                 default, annotation = parameter.child_by_field_name("value"), parameter.child_by_field_name("type")
                 steps = (OPAQUE,) if is_gathered else ()
                 parameters.append(Binding(text_of(name), "parameter", name, self, default, annotation, steps))
+        # A signature in a comment lists the parameters in order, with or without `self`.
+        commented = commented_signature(self.node)[0] if self.module.has_type_comments else []
+        for place, annotation in zip(range(len(parameters))[::-1], commented[::-1], strict=False):
+            parameters[place] = replace(parameters[place], annotation=annotation)
         return parameters
+
+    @cached_property
+    def return_type(self) -> Node | None:
+        annotation = self.node.child_by_field_name("return_type")
+        return annotation or (commented_signature(self.node)[1] if self.module.has_type_comments else None)
 
     @cached_property
     def contents(self) -> Contents:
@@ -208,6 +241,12 @@ def reaching(bindings: Sequence[Binding], use: Node | None) -> list[Binding]:
     return found
 
 
+def _is_body(node: Node, definition: Node) -> bool:
+    """The parser may leave a body's broken first statement outside the body."""
+    is_broken = node.type == "ERROR" and node.start_point[0] > definition.start_point[0]
+    return is_broken or node == definition.child_by_field_name("body")
+
+
 def _precedes(binding: Binding, use: Node) -> bool:
     """In `x = f(x)`, the second `x` is the earlier one."""
     last = binding.source if binding.kind == "variable" and binding.source else binding.node
@@ -239,7 +278,7 @@ class _Collector:
             elif kind == "assignment" and (value := current.child_by_field_name("right")):
                 waiting += [value] if value.type in ("assignment", "yield") else []
         for name in self._found.outer_names if self._scope.parent else ():
-            self._found.names.pop(name, None)
+            self._found.outer_names[name] = self._found.names.pop(name, [])
         return self._found
 
     def _visit(self, node: Node, kind: str) -> None:
@@ -250,7 +289,7 @@ class _Collector:
             value = part("right")
             while value and value.type == "assignment":
                 value = value.child_by_field_name("right")
-            self._bind(part("left"), value, (), part("type"))
+            self._bind(part("left"), value, (), part("type") or self._commented_type(node))
         elif kind in ("import_statement", "import_from_statement", "future_import_statement"):
             for imported, name in read_imports(node):
                 if imported.name == "*":
@@ -275,7 +314,13 @@ class _Collector:
         elif kind == "yield" and node.is_named:
             self._found.yields.append(node)
         elif kind in ("global_statement", "nonlocal_statement"):
-            self._found.outer_names.update(map(text_of, node.named_children))
+            self._found.outer_names |= {text_of(name): [] for name in node.named_children}
+
+    def _commented_type(self, assignment: Node) -> Node | None:
+        statement = assignment.parent if self._scope.module.has_type_comments else None
+        comment = statement.next_sibling if statement else None
+        is_on_its_line = comment and comment.type == "comment" and comment.start_point[0] == assignment.end_point[0]
+        return commented_type(comment) if comment and is_on_its_line else None
 
     def _bind(self, target: Node | None, value: Node | None, steps: tuple[Step, ...], hint: Node | None = None) -> None:
         waiting = [(target, steps)] if target else []

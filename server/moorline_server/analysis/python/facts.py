@@ -8,7 +8,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from moorline_indexer.lookup.inference import Place
-from moorline_indexer.lookup.resolver import Members, Resolver
+from moorline_indexer.lookup.members import Members
+from moorline_indexer.lookup.resolver import Resolver
 from moorline_indexer.lookup.scopes import Binding, Module
 from moorline_indexer.lookup.sources import is_in_workspace
 from moorline_indexer.lookup.values import UNKNOWN, ModuleValue, Values
@@ -175,7 +176,7 @@ class Facts:
         """A package that is not installed may be installed next, so no top-level name is ruled out."""
         modules = self._resolver.modules
         if not slot.owner:
-            return Members(frozenset(modules.top_level_names(self.module)), is_foreign=True)
+            return Members(modules.top_level_names(self.module), is_foreign=True)
         name = slot.owner.removesuffix(".") if slot.role is Role.MODULE and slot.owner.strip(".") else slot.owner
         module: Module | None = modules.find(name, self.module)
         if module is None:

@@ -10,7 +10,8 @@ import pathlib
 import re
 from collections.abc import Iterator
 
-from moorline_indexer.lookup.resolver import Members, Resolver
+from moorline_indexer.lookup.members import Members
+from moorline_indexer.lookup.resolver import Resolver
 from moorline_indexer.syntax.imports import Import
 from moorline_indexer.syntax.languages import PYTHON
 from moorline_indexer.syntax.lexer import lex
