@@ -13,9 +13,9 @@ from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.imports import edits_for
 from moorline_server.analysis.snapshot import Snapshot
 from moorline_server.analysis.workspace import Workspace
-from moorline_server.lsp.documents import View
 from moorline_server.lsp.editor import Editor
 from moorline_server.lsp.navigation import Navigation
+from moorline_server.session.documents import View
 
 ADD_IMPORTS = "moorline.addImports"
 # An editor answers an edit at once. One that never does must not hold up the next import.
@@ -30,9 +30,7 @@ async def add_imports(editor: Editor, navigation: Navigation, options: Mapping[s
     if not isinstance(uri, str) or not (isinstance(statements, list) or span):
         raise JsonRpcInvalidParams("The argument needs `uri`, and either `imports`, a list, or `range`, a range.")
     if span and not isinstance(statements, list) and (view := _view(editor, uri)):
-        start, end = (
-            CursorContext.at(view.path, view.text, *view.place_of(at, editor.documents.encoding)) for at in span
-        )
+        start, end = (CursorContext.at(view.path, view.text, *editor.place_of(view, at)) for at in span)
         statements = await navigation.look_up(view.project, lambda resolver: _needed(resolver, start, end))
     async with _TURNS.setdefault(editor, asyncio.Lock()):
         view = _view(editor, uri)
