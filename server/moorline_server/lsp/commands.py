@@ -18,7 +18,9 @@ from moorline_server.completion.explain import details_of, markdown_of
 from moorline_server.lsp.editor import Editor, off_the_loop
 from moorline_server.lsp.imports import ADD_IMPORTS, add_imports
 from moorline_server.lsp.navigation import Navigation
+from moorline_server.lsp.next_edits import with_next_edit
 from moorline_server.lsp.progress import Reporter
+from moorline_server.lsp.stats import statistics
 from moorline_server.lsp.uris import real_file_of
 from moorline_server.models.backend import Stop
 from moorline_server.session.project import Project
@@ -38,6 +40,7 @@ class Commands:
             "moorline.status": self._status,
             "moorline.reindex": self._reindex,
             "moorline.explain": self._explain,
+            "moorline.stats": self._stats,
             "moorline.search": self._search,
             "moorline.symbol": self._symbol,
             "moorline.ask": self._ask,
@@ -70,7 +73,10 @@ class Commands:
         details = details_of(suggestion)
         context = [hit | {"uri": self._editor.uri_of(project, hit["path"])} for hit in details["context"]]
         markdown = markdown_of(suggestion, lambda it: f"{it.path}:{it.start_line}")
-        return details | {"context": context, "markdown": markdown}
+        return with_next_edit(details | {"context": context, "markdown": markdown}, self._editor)
+
+    async def _stats(self, options: Options) -> object:
+        return await statistics(self._editor, reset=_option(options, "reset", bool, False))
 
     async def _search(self, options: Options) -> object:
         query, limit = _option(options, "query", str), _bounded(options, "limit", 10, MAX_HITS)

@@ -17,6 +17,7 @@ from moorline_server.lsp import suggestions
 from moorline_server.lsp.commands import Commands
 from moorline_server.lsp.editor import Editor
 from moorline_server.lsp.navigation import Navigation
+from moorline_server.lsp.next_edits import NEXT_EDIT, OUTCOME, NextEdits
 from moorline_server.lsp.progress import Reporter
 from moorline_server.lsp.protocol import Protocol, Server
 from moorline_server.lsp.synchronisation import Synchronisation
@@ -36,8 +37,8 @@ def serve(reader: BinaryIO, writer: BinaryIO) -> None:
     for handler in logging.getLogger().handlers:
         handler.addFilter(_holds_no_message)
     editor = Editor(server := Server("moorline", version("moorline"), _EVERY_NOTEBOOK))
-    _add_features(editor)
-    for method, notified in Synchronisation(editor).table.items():
+    _add_features(editor, next_edits := NextEdits(editor))
+    for method, notified in Synchronisation(editor, next_edits.changed).table.items():
         server.protocol.fm.add_builtin_feature(method, notified)
     server.feature(types.EXIT)(lambda _params: _leave(editor))
     signal.signal(signal.SIGTERM, lambda *_: _leave(editor))
@@ -45,7 +46,7 @@ def serve(reader: BinaryIO, writer: BinaryIO) -> None:
     server.start_io(reader, writer)
 
 
-def _add_features(editor: Editor) -> None:
+def _add_features(editor: Editor, next_edits: NextEdits) -> None:
     server, navigation, reporter = editor.server, Navigation(editor), Reporter(editor)
     commands = Commands(editor, navigation, reporter)
 
@@ -66,8 +67,10 @@ def _add_features(editor: Editor) -> None:
         if server.process_id:
             watch_editor(server.process_id, partial(_leave, editor))
 
-    inline = partial(suggestions.inline_completion, editor)
+    inline = next_edits.giving_way_to(partial(suggestions.inline_completion, editor))
     add(types.TEXT_DOCUMENT_INLINE_COMPLETION, inline, types.InlineCompletionOptions())
+    add(NEXT_EDIT, next_edits.offer)
+    server.feature(OUTCOME)(lambda params: next_edits.outcome(params))
     add(types.TEXT_DOCUMENT_DEFINITION, navigation.definition)
     add(types.TEXT_DOCUMENT_REFERENCES, navigation.references)
     add(types.WORKSPACE_SYMBOL, navigation.symbols)

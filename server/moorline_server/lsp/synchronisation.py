@@ -17,8 +17,8 @@ _SETTINGS_FILES = ("moorline.toml", "pyproject.toml", "config.toml")
 class Synchronisation:
     """Handlers that replace pygls's own, whose documents split lines at form feeds."""
 
-    def __init__(self, editor: Editor) -> None:
-        self._editor, self._documents = editor, editor.documents
+    def __init__(self, editor: Editor, on_change: Callable[[Document, Document], None]) -> None:
+        self._editor, self._documents, self._on_change = editor, editor.documents, on_change
         self.table: dict[str, Callable[[Any], None]] = {
             types.TEXT_DOCUMENT_DID_OPEN: self._open,
             types.TEXT_DOCUMENT_DID_CHANGE: self._change,
@@ -91,4 +91,5 @@ class Synchronisation:
             else:
                 raw = change.text
         self._documents.change(which.uri, raw, which.version)
+        self._on_change(document, self._documents.get(which.uri) or document)
         self._editor.window.completer.drop_stale_work()

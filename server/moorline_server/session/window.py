@@ -13,7 +13,9 @@ from moorline_server.session.background import in_background
 from moorline_server.session.completer import Completer
 from moorline_server.session.lookups import Lookups
 from moorline_server.session.model_manager import manager_for
+from moorline_server.session.next_editor import NextEditor
 from moorline_server.session.project import Project
+from moorline_server.session.stats_recorder import StatsRecorder
 from moorline_server.session.status import SILENT_SECONDS, Status, report_of, status_of
 from moorline_server.session.worker import Worker
 from moorline_server.settings import Settings, read_settings
@@ -34,6 +36,8 @@ class Window:
         self._complaints: list[str] = []
         self._configuring = ThreadPoolExecutor(1, "configure")
         self._read_settings(folders)
+        self.stats = StatsRecorder()
+        self.next_editor = NextEditor(self.stats)
         self.completer = Completer(self.settings, self.changed.set)
         self.lookups = Lookups()
         self.answering = Worker("answer")
@@ -79,6 +83,7 @@ class Window:
 
     def close(self) -> None:
         self.is_closed = True
+        self.stats.flush()
         self.completer.close()
         self.answering.stop()
         futures.wait([in_background("close", project.close) for project in self.projects])

@@ -1,0 +1,144 @@
+"""Next edits for a window: the history of each project, what became of each offer, and a thread for the rules."""
+
+import contextlib
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
+
+from moorline_server.analysis.edits import changed_rows
+from moorline_server.analysis.references import References
+from moorline_server.analysis.snapshot import Snapshot
+from moorline_server.models.backend import Stop
+from moorline_server.next_edit.engine import NextEditEngine
+from moorline_server.next_edit.offer import Offer, Refusal
+from moorline_server.next_edit.scene import Request
+from moorline_server.session.edit_history import EditHistory
+from moorline_server.session.project import Project
+from moorline_server.session.stats_recorder import StatsRecorder
+from moorline_server.session.worker import Worker
+
+# Each holds a whole file. An older refusal is of a change that has long left the history.
+_MAX_REFUSALS = 100
+
+
+@dataclass
+class Given:
+    """An offer that an editor has been given."""
+
+    id: str
+    offer: Offer
+    project: Project
+    outcomes: set[str] = field(default_factory=set)
+    is_standing: bool = True  # no buffer has changed since
+
+
+@dataclass
+class _ProjectState:
+    history: EditHistory = field(default_factory=EditHistory)
+    refusals: tuple[Refusal, ...] = ()
+    taken: Offer | None = None  # the last offer that was accepted, until the next change
+    engine: NextEditEngine | None = None  # the worker's alone
+
+
+class NextEditor:
+    """Its methods are for the event loop, and do no I/O. Editors need not report outcomes: most show in the buffers."""
+
+    def __init__(self, stats: StatsRecorder) -> None:
+        self.last: Given | None = None
+        self._stats = stats
+        self._states: WeakKeyDictionary[Project, _ProjectState] = WeakKeyDictionary()
+        self._worker = Worker("next-edit")
+        self._editor_reports = False  # if it does not, each offer is taken to have been shown
+        self._ghost_requests = 0
+        self._may_work = threading.Event()
+        self._may_work.set()
+
+    def history_of(self, project: Project) -> EditHistory:
+        return self._state(project).history
+
+    def record(self, project: Project, path: str, before: str, after: str) -> None:
+        """A buffer has changed."""
+        self._worker.stop()
+        state = self._state(project)
+        given = self.last if self.last and self.last.is_standing and self.last.project is project else None
+        offer, taken, state.taken = given.offer if given else None, state.taken, None
+        if given and offer and (path, after) == (offer.path, offer.result):
+            state.history.record(path, before, after, offer.rule)
+            state.taken = offer
+            self._note(given, "taken")
+        elif state.history.record(path, before, after) and given and offer and self._was_shown(given):
+            first, end, _ = changed_rows(before, after)
+            if path != offer.path or not first <= offer.row < max(end, first + 1):  # or else it is made by hand
+                self._refuse(project, Refusal(offer, is_explicit=False))
+        if taken and (path, after) == (taken.path, taken.source):
+            self._refuse(project, Refusal(taken, is_explicit=True))
+        if given:
+            given.is_standing = False
+
+    def find(self, project: Project, path: str, text: str, cursor: int, snapshot: Snapshot) -> Future[Offer | None]:
+        """Fails with `StoppedError` if a buffer changes, or another request comes, before there is an answer."""
+        state = self._state(project)
+        edits, refusals = state.history.edits, state.refusals
+
+        def work(stop: Stop) -> Offer | None:
+            def check() -> None:
+                self._may_work.wait()
+                stop.check()
+
+            check()
+            if not edits or project.catalog.is_set_aside(path):
+                return None
+            buffers = {**project.visible(snapshot).buffers, path: text}
+            known = tuple(edit for edit in edits if edit.path == path or project.would_index(edit.path))
+            if state.engine is None:
+                resolver = project.new_resolver()
+                state.engine = NextEditEngine(References(resolver), project.root)
+            return state.engine.next_edit(Request(path, cursor, buffers, known, refusals), check)
+
+        return self._worker.submit(work)
+
+    def give(self, project: Project, offer: Offer) -> Given:
+        """The offer is going to the editor. One that is asked for twice keeps its id."""
+        if not (self.last and self.last.is_standing and self.last.offer == offer):
+            self.last = Given(str(int(self.last.id) + 1 if self.last else 1), offer, project)
+        return self.last
+
+    def hear(self, offer_id: str, outcome: str) -> None:
+        """The editor says that an offer was shown, accepted or dismissed."""
+        self._editor_reports = True
+        if (given := self.last) and given.id == offer_id:
+            if outcome == "dismissed" and outcome not in given.outcomes:
+                self._refuse(given.project, Refusal(given.offer, is_explicit=True))
+            self._note(given, "taken" if outcome == "accepted" else outcome)
+
+    @contextlib.contextmanager
+    def giving_way(self) -> Iterator[None]:
+        """Hold the rules still while ghost text is worked out, since Python runs one thread at a time."""
+        self._ghost_requests += 1
+        self._may_work.clear()
+        try:
+            yield
+        finally:
+            self._ghost_requests -= 1
+            if not self._ghost_requests:
+                self._may_work.set()
+
+    def _state(self, project: Project) -> _ProjectState:
+        return self._states.setdefault(project, _ProjectState())
+
+    def _was_shown(self, given: Given) -> bool:
+        if not self._editor_reports:
+            self._note(given, "shown")
+        return given.outcomes == {"shown"}
+
+    def _note(self, given: Given, outcome: str) -> None:
+        """Whatever has an outcome was shown, and each outcome counts once."""
+        for new in {"shown", outcome} - given.outcomes:
+            given.outcomes.add(new)
+            self._stats.next_edit(given.offer.rule, given.offer.path, new)
+
+    def _refuse(self, project: Project, refusal: Refusal) -> None:
+        state = self._state(project)
+        state.refusals = (*state.refusals[1 - _MAX_REFUSALS :], refusal)

@@ -1,0 +1,124 @@
+import pytest
+
+from support.editing import User
+
+SHOP = """
+    #- shop/__init__.py
+    from shop.pay import total
+
+    __all__ = ["subtotal", "total"]
+    #- shop/pay.py
+    def total(amount, tax=0):
+        "The amount with its tax."
+        return amount + amount * tax
+
+
+    def subtotal(amount):
+        return amount
+    #- app.py
+    from shop import subtotal, total
+
+    print(total(amount=3), subtotal(amount=4))
+    #- report.py
+    import shop.pay
+    from shop.pay import total as gross
+
+
+    def show(total, amount):
+        print(total, shop.pay.total(1), gross(amount=amount))
+"""
+
+
+def check(root, fixture, change, offers):
+    user = User(root, fixture)
+    user.retype(*change)
+    assert user.accept_all() == offers
+
+
+def test_a_parameter_reaches_its_uses_and_keywords_but_no_namesake(root):
+    check(root, SHOP, ("shop/pay.py", "(amount", "(cents"), [
+        "shop/pay.py: return cents + amount * tax",
+        "shop/pay.py: return cents + cents * tax",
+        "app.py: print(total(cents=3), subtotal(amount=4))",
+        "report.py: print(total, shop.pay.total(1), gross(cents=amount))",
+    ])  # fmt: skip
+
+
+def test_a_function_reaches_imports_and_the_export_list(root):
+    check(root, SHOP, ("shop/pay.py", "def total", "def price"), [
+        "app.py: from shop import subtotal, price",
+        "app.py: print(price(amount=3), subtotal(amount=4))",
+        "report.py: from shop.pay import price as gross",
+        "report.py: print(total, shop.pay.price(1), gross(amount=amount))",
+        "shop/__init__.py: from shop.pay import price",
+        'shop/__init__.py: __all__ = ["subtotal", "price"]',
+    ])  # fmt: skip
+
+
+def test_a_variable_reaches_its_later_assignments(root):
+    fixture = """
+        #- a.py
+        def count(items):
+            n = 0
+            for item in items:
+                n = n + 1
+            return f"é {n}", [n for n in items]
+    """
+    check(root, fixture, ("a.py", "n = 0", "seen = 0"), [
+        "a.py: seen = n + 1", "a.py: seen = seen + 1", 'a.py: return f"é {seen}", [n for n in items]'
+    ])  # fmt: skip
+
+
+def test_a_member_reaches_only_receivers_of_its_class(root):
+    fixture = """
+        #- a.py
+        class Bed:
+            def water(self): ...
+        class Pot:
+            def water(self): ...
+        #- b.py
+        from a import Bed, Pot
+        def tend(bed: Bed, pot: Pot, other):
+            pot.water()
+            other.water()
+            bed.water()
+    """
+    check(root, fixture, ("a.py", "def water", "def soak"), ["b.py: bed.soak()"])
+
+
+def test_typescript_keeps_the_key_of_a_shorthand(root):
+    fixture = """
+        #- pay.ts
+        export function total(amount: number) {
+          return { amount, twice: amount * 2 }
+        }
+        export const other = (amount: number) => amount
+        #- app.ts
+        import { total } from "./pay"
+        total(1)
+    """
+    user = User(root, fixture)
+    user.retype("pay.ts", "total(amount", "total(cents")
+    assert user.accept_all()[-1] == "pay.ts: return { amount: cents, twice: cents * 2 }"
+    user.retype("pay.ts", "function total", "function price")
+    assert user.accept_all() == ['app.ts: import { price } from "./pay"', "app.ts: price(1)"]
+
+
+@pytest.mark.parametrize("change", [("app.py", "total(amount=3", "total(cents=3"), ("shop/pay.py", "amount", "amount")])
+def test_a_change_that_is_not_at_a_definition_renames_nothing(root, change):
+    user = User(root, SHOP)
+    user.retype("report.py", "print(total", "print(amount")
+    user.retype(*change)
+    assert user.ask() is None
+
+
+def test_a_use_that_was_renamed_by_hand_or_has_moved_is_followed(root):
+    user = User(root, SHOP)
+    user.retype("shop/pay.py", "(amount", "(cents")
+    user.retype("shop/pay.py", "return amount +", "return cents +")
+    user.set("app.py", "import os\n" + user.text("app.py"))
+    assert user.accept_all() == [
+        "app.py: print(total(cents=3), subtotal(amount=4))",
+        "report.py: print(total, shop.pay.total(1), gross(cents=amount))",
+        "shop/pay.py: return cents + cents * tax",
+    ]
