@@ -77,6 +77,7 @@ def open_model(file: ModelFile, settings: Settings, on_step: OnStep) -> LoadedMo
 def _fitted_profile(model: Backend, name: str, pace: Pace) -> ModelProfile:
     """Give the model as much context as its speed can use, and the profile as much as the model could give."""
     profile = profile_of(name, model.template, pace.tokens_per_second)
+    model.tokenizer.starting_with(b" ")  # sorts the vocabulary now, rather than at the first key
     model.widen(profile.wanted_context)
     return replace(profile, context_size=model.context_size)
 

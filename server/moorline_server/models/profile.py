@@ -41,7 +41,7 @@ class ModelProfile:
     confidence_threshold: float = 0.5  # no automatic suggestion is less likely than this
     sure: float = 0.99  # a token this likely counts as certain: the rest is the floor of the model's noise
     unverified_penalty: float = 3.0  # in nats, for a name that nothing in sight confirms, unless the model is sure
-    draft_tokens: int = 4  # checked in one batch with each decoded token
+    draft_tokens: int = 3  # checked with a decoded token. A CPU multiplies four rows in less time than three
     rescorer: str = ""  # the name of fitted weights for its tokens, which apply only to the tokenizer that they name
 
     @property

@@ -81,4 +81,4 @@ class Decoder:
     def _speculate(self, written: bytes, pending: bytes) -> Tokens:
         guess = self.ngrams.draft(written.rpartition(b"\n")[2].decode(errors="ignore")) if self.ngrams else ""
         tokens = self.tokenizer.encode(pending.decode(errors="ignore") + guess) if guess else ()
-        return tokens[: self.profile.draft_tokens]
+        return tokens[: self.profile.draft_tokens if len(tokens) >= self.profile.draft_tokens else 1]

@@ -20,6 +20,9 @@ ORDERS = (None, 5, 3, 2, 1)
 # A lookup is made at every token, so these bound its time: lines searched, matches kept, and chunks fetched.
 _POOL_LINES, _MAX_MATCHES, _WORKSPACE_CHUNKS = 1_500, 40, 12
 _POOLS_KEPT = 64
+# A drafted token costs 40% of a decoded one, right or wrong. A draft from a match of under three lexemes, or with
+# less agreement than this, is wrong too often to pay.
+_DRAFT_ORDERS, _AGREEMENT = 3, 0.8
 # Raising scores to this power lets a few good lines outvote many poor ones.
 _SHARPNESS = 1.5
 _NEXT_WORD = re.compile(r" *[^\sA-Za-z]{0,6}[A-Za-z]{0,24}\n?")
@@ -61,11 +64,11 @@ class NgramLookup:
         return len(ORDERS), []
 
     def draft(self, line: str) -> str:
-        """A speculative draft of the rest of the line, if most matches of two lexemes or more agree on its start."""
-        for ending in list(_endings(line))[:-1]:
+        """A speculative draft of the rest of the line, if the longest matches nearly all agree on its start."""
+        for ending in list(_endings(line))[:_DRAFT_ORDERS]:
             if ending.strip() and (found := self._ranked.after(ending)):
                 agreeing = sum(it.weight for it in found if it.next_word == found[0].next_word)
-                return found[0].rest + "\n" if 2 * agreeing > sum(it.weight for it in found) else ""
+                return found[0].rest + "\n" if agreeing > _AGREEMENT * sum(it.weight for it in found) else ""
         return ""
 
     def _pool_of(self, run: tuple[str, ...]) -> "_Pool":
