@@ -16,6 +16,7 @@ from moorline_indexer.lookup.resolver import Resolver
 from moorline_indexer.lookup.search import MAX_HITS, Search
 from moorline_indexer.lookup.structure import MAX_DEPTH, Relation, Structure
 from moorline_server.cli.opening import find_root, settings_for
+from moorline_server.session.background import in_background
 from moorline_server.session.project import Project
 
 _Relation = Literal["definitions", "callers", "callees", "importers", "subclasses", "references"]
@@ -42,7 +43,7 @@ def run(root: str | None) -> None:
     with Project(folder, settings_for(folder)) as project:
         if project.refusal:
             raise MoorlineError(project.refusal)
-        threading.Thread(target=project.poll, daemon=True).start()
+        in_background("poll", project.poll)
         _server(project).run("stdio")
 
 

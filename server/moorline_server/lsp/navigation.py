@@ -1,8 +1,7 @@
 """Definitions, references and workspace symbols. They run on a thread of their own, and never need a model."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from lsprotocol import types
@@ -11,9 +10,9 @@ from moorline_indexer.lookup.definitions import definitions_at
 from moorline_indexer.lookup.graph import Graph
 from moorline_indexer.lookup.resolver import Location, Resolver
 from moorline_indexer.lookup.symbols import find_symbols
-from moorline_server.lsp.documents import View
 from moorline_server.lsp.editor import Editor
 from moorline_server.lsp.positions import units_of
+from moorline_server.session.documents import View
 from moorline_server.session.project import Project
 
 _Result = TypeVar("_Result")
@@ -36,12 +35,10 @@ class Navigation:
 
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
-        self._thread = ThreadPoolExecutor(1, "look up")
-        self._resolvers: dict[Project, Resolver] = {}
 
     async def look_up(self, project: Project, work: Callable[[Resolver], _Result], view: View | None = None) -> _Result:
-        buffers = self._editor.documents.buffers(project) | ({view.path: view.text} if view else {})
-        return await asyncio.wrap_future(self._thread.submit(lambda: work(self._resolver(project, buffers))))
+        snapshot, over = self._editor.documents.snapshot(project), {view.path: view.text} if view else {}
+        return await asyncio.wrap_future(self._editor.window.lookups.submit(project, snapshot, work, over))
 
     async def definition(self, params: types.DefinitionParams) -> list[types.Location]:
         return await self._at(params, lambda *place: definitions_at(*place).places)
@@ -82,13 +79,14 @@ class Navigation:
         find: Callable[[Resolver, str, int, int], Iterable[Location]],
     ) -> list[types.Location]:
         view = self._editor.view(params.text_document.uri)
-        if view is None or view.project.catalog.is_set_aside(view.path):
+        if view is None:
             return []
-        row, column = view.place_of(params.position, self._editor.documents.encoding)
+        row, column = self._editor.place_of(view, params.position)
         project, path, cells = view.project, view.path, self._editor.documents.cells_before(view)
 
         def work(resolver: Resolver) -> list[types.Location]:
-            return self._located(project, resolver, find(resolver, path, row + 1, column), cells)
+            places = () if project.catalog.is_set_aside(path) else find(resolver, path, row + 1, column)
+            return self._located(project, resolver, places, cells)
 
         return await self.look_up(project, work, view)
 
@@ -105,15 +103,8 @@ class Navigation:
             if cell := next((it for it in reversed(cells) if it.path == place.path and it.first_row <= row), None):
                 uri, row = cell.document.uri, row - cell.first_row
             start, end = (
-                types.Position(row, units_of(line[:column], self._editor.documents.encoding))
+                types.Position(row, units_of(line[:column], self._editor.encoding))
                 for column in (place.column, place.column + len(place.name))
             )
             locations.append(types.Location(uri, types.Range(start, end)))
         return locations
-
-    def _resolver(self, project: Project, buffers: Mapping[str, str]) -> Resolver:
-        if project not in self._resolvers:
-            self._resolvers = {old: it for old, it in self._resolvers.items() if old in self._editor.window.projects}
-            self._resolvers[project] = project.new_resolver()
-        self._resolvers[project].refresh(buffers)
-        return self._resolvers[project]
