@@ -1,15 +1,17 @@
 """Definitions, references and workspace symbols. They run on a thread of their own, and never need a model."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from lsprotocol import types
 
-from moorline_indexer.lookup.definitions import definitions_at
+from moorline_indexer.lookup.definitions import definitions_at, language_in
+from moorline_indexer.lookup.go_to import go_to
 from moorline_indexer.lookup.graph import Graph
 from moorline_indexer.lookup.resolver import Location, Resolver
 from moorline_indexer.lookup.symbols import find_symbols
+from moorline_indexer.syntax.languages import PYTHON
 from moorline_server.lsp.editor import Editor
 from moorline_server.lsp.positions import units_of
 from moorline_server.session.documents import View
@@ -41,7 +43,12 @@ class Navigation:
         return await asyncio.wrap_future(self._editor.window.lookups.submit(project, snapshot, work, over))
 
     async def definition(self, params: types.DefinitionParams) -> list[types.Location]:
-        return await self._at(params, lambda *place: definitions_at(*place).places)
+        def find(resolver: Resolver, path: str, line: int, column: int) -> Iterable[Location]:
+            if language_in(resolver, path) is PYTHON:
+                return go_to(resolver, path, line, column)
+            return definitions_at(resolver, path, line, column).places
+
+        return await self._at(params, find)
 
     async def references(self, params: types.ReferenceParams) -> list[types.Location]:
         """Those that match by name only come after the exact ones."""
@@ -91,7 +98,7 @@ class Navigation:
         return await self.look_up(project, work, view)
 
     def _located(
-        self, project: Project, resolver: Resolver, places: Iterable[Location], cells: list[View]
+        self, project: Project, resolver: Resolver, places: Iterable[Location], cells: Sequence[View]
     ) -> list[types.Location]:
         locations = []
         files: dict[str, tuple[str, list[str]]] = {}
