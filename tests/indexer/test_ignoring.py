@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from moorline_indexer.workspace.rules import Rules
+from moorline_indexer.workspace.rules import Rules, is_ignored_where_it_lies
 from moorline_indexer.workspace.scan import Scanner
 from support.repositories import generate, git, listed_by_git
 from support.workspaces import sync, write
@@ -120,6 +120,12 @@ def test_an_ignore_file_from_powershell_still_keeps_files_out(root):
     repository(root, "#- a.py\n#- private.py\n")
     (root / ".gitignore").write_text("private.py\r\n", encoding="utf-16")
     assert indexed(root) == ["a.py"]
+
+
+def test_a_file_outside_every_workspace_has_the_rules_of_its_own_place(root):
+    repository(root / "other", "#- .gitignore\nlocal.py\n#- local.py\n#- a.py\n")
+    names = ["other/local.py", "other/a.py", ".aws/config", "notes.py", "private.py"]
+    assert [is_ignored_where_it_lies(root / name, ["private.py"]) for name in names] == [True, False, True, False, True]
 
 
 def test_exclusions_ignore_case_where_git_does(root):

@@ -71,6 +71,7 @@ def _keep(spec: IndexSpec) -> None:
             condemn_catalog(spec.catalog_path)
         elif is_at_rest:
             seal_catalog(spec.catalog_path)
+        sweep(spec)  # an older release's keeper may have held its index at the start
     # A thread may still be loading a model, and must be gone before the lock is.
     os._exit(0)
 

@@ -78,6 +78,14 @@ class Rules:
         return any(it and it.common_folder == inner.common_folder and not it.is_bare for it in checkouts)
 
 
+def is_ignored_where_it_lies(file: Path, exclude: Iterable[str] = ()) -> bool:
+    """For a file of no indexed workspace: by its own repository's rules, or else by those of every folder above it."""
+    file = Path(os.path.realpath(file))
+    repository = Repository.around(file.parent)
+    top = repository.top if repository else Path(file.anchor)
+    return not Rules(top, exclude).reaches(file.relative_to(top).as_posix(), is_folder=False)
+
+
 def reason_not_to_index(root: Path) -> str:
     """Empty for any folder that may be a project."""
     if Path(os.path.realpath(os.path.expanduser("~"))).is_relative_to(root) or root == root.parent:

@@ -44,7 +44,7 @@ _TYPE = r"(?:\??:(?:[\w|?. ]|&(?:'static)?|\[[^\]\n]{0,40}\]{1,3}|<[^>\n]{0,40}>
 _IS = r"(?::=|=>|<-|[?|:]{0,2}={1,3}|!==?)"
 _WRAPPER = rf"(?:new )?[\w.:\[\]]{{0,40}}[(\[{{]{_BREAK}(?:default=)?"
 _OWNER = r" (?:for|of|to|on)(?: [\w.@'-]{1,60}){1,5}?"
-_VERB = r"\s(?:is|was|now|to|be|set|reset|changed|still)"
+_VERBS = rf"(?:(?:\s(?:is|was|now|to|be|set|reset|changed|still)){{1,3}}:?|:){_BREAK}"
 _LINKS = (
     # password = "…", and with a type, or in brackets on the next line
     _link(rf"{_TYPE}?{_SPACE}{_IS}{_BREAK}(?:\({_BREAK})?", _WORD),
@@ -63,17 +63,17 @@ _LINKS = (
     _link(rf":{_SPACE}[|>][+-]?\n{_SPACE}", None, _PASSWORD, is_setting=True),
     # password = Secret("…"), keys = ["…"], os.getenv("PASSWORD", "…"), set_password("…"), env.PASSWORD || "…"
     _link(rf"{_TYPE}?{_SPACE}[:=]{{1,2}}{_BREAK}(?:{_WRAPPER})?", _PASSWORD),
-    _link(rf"{_SPACE}(?:[,(]{_BREAK}(?:default=)?|(?:\|\||\?\?|\?:|or){_BREAK})", _PASSWORD),
+    _link(rf"{_SPACE}(?:(?<!\))[,(]{_BREAK}(?:default=)?|(?:\|\||\?\?|\?:|or){_BREAK})", _PASSWORD),
     # The password is …, --password …, | Password | … |
-    _link(rf"(?:{_VERB}){{0,3}}:?{_BREAK}(?<=\s)(?:[|\u2013\u2014-] +)?", _PASSWORD, _PASSWORD),
+    _link(rf"(?:{_VERBS}|{_SPACE}(?:[|\u2013\u2014-] +)?)(?<=\s)", _PASSWORD, _PASSWORD),
     # The password for the database is …
-    _link(rf"{_OWNER}(?:(?:{_VERB}){{1,3}}:?|:){_BREAK}(?<=\s)", _PASSWORD, _PASSWORD),
+    _link(rf"{_OWNER}{_VERBS}(?<=\s)", _PASSWORD, _PASSWORD),
 )  # fmt: skip
 
 _QUOTED = re.compile(r"""(?:[rbuf]{1,2}|[@LN])?(\\*(?:"{3}|'{3}|["'`]))((?:(?!\1)(?:[^\\\n]|\\.))*+)(\1)?""")
 _NEXT_STRING = re.compile(rf"{_SPACE}[+,.]?{_BREAK}(?:\+ )?")
 # A bare value ends at a space or a quote, or where the next field of a connection string or the next tag starts.
-_BARE = re.compile(r"""(?:(?![;&,][\w ]{1,30}=|</|\]\]>|-->)[^\s"'`\\])*+""")
+_BARE = re.compile(r"""(?:(?![;&,](?:[A-Z]?[a-z]{2}|[A-Z]{3})[\w ]{0,30}=|</|\]\]>|-->)[^\s"'`\\])*+""")
 _SETTING = re.compile(r"(?:(?![ \t]#|</)[^\n])*+")
 # Up to the character after a name that starts its line. A quote before the name must end there.
 _STARTS_SETTING = re.compile(r"[ \t]*(?:- |export |ENV |ARG )?(?:[\"']{2}|[^\"'])")
@@ -105,7 +105,7 @@ def _values(text: str, name: SecretName, link: _Link, is_settings: bool) -> list
     if is_settings and link.is_setting and ("\n" in joint[0] or _STARTS_SETTING.fullmatch(before + joint[0][:1])):
         if found := _judge(name, joint.end(), _matched(_SETTING, text, joint.end()).rstrip(" \t\\,"), _WORD):
             return found
-    value = _matched(_BARE, text, joint.end()).rstrip(".,;:)]}>*")
+    value = _matched(_BARE, text, joint.end()).rstrip(".,;:?)]}>*")
     if not value.isidentifier() and _EXPRESSION.fullmatch(value) and not holds_random_run(value):
         return []
     # As in `host=db password=…`, `--password=…` or `PGPASSWORD=…`, which no code looks like.
@@ -123,7 +123,7 @@ def _quoted_values(text: str, name: SecretName, quoted: re.Match[str], needs: Li
     if found and found[0].likeness is _RANDOM and quoted[3] and re.fullmatch(r"[\w-]+", value):
         found = [found[0]._replace(likeness=Likeness.UNMISTAKABLE)]
     while found and (more := _QUOTED.match(text, quoted.end() + len(_matched(_NEXT_STRING, text, quoted.end())))):
-        if not more[3] or " " in more[2] or not holds_random_run(more[2]):
+        if not more[3] or " " in more[2] or not looks_random(more[2]):
             break
         found.append(Finding(*more.span(2), _RANDOM))
         quoted = more
@@ -147,12 +147,18 @@ def _random_words_after(text: str, name: SecretName) -> list[Finding]:
     line_end = name.end + len(text[name.end : name.end + _NEARBY].partition("\n")[0])
     starts = (word.start() for word in _WORD_NEARBY.finditer(text, name.end, line_end))
     words = filter(None, (_WORD_NEARBY.match(text, start) for start in starts))
-    return [Finding(*word.span(), _RANDOM) for word in words if looks_random(word[0]) and holds_random_run(word[0])]
+    return [Finding(*word.span(), _PASSWORD) for word in words if _is_random_by_itself(word[0])]
+
+
+def _is_random_by_itself(word: str) -> bool:
+    """With nothing that joins it to a name, a rare word or a type such as `MLKEM768X25519Key` must not pass."""
+    is_word = re.fullmatch(r"[A-Z]?[a-z_]{,14}\W?|\w*Key", word)
+    return not is_word and looks_random(word) and holds_random_run(word)
 
 
 def _is_generated(value: str) -> bool:
     """Parsers and tokenizers call regular expressions and markup a "token" too."""
-    return holds_random_run(value) or not re.search(r"[\\|<\[({]", value)
+    return holds_random_run(value) or not re.search(r"[\\|<\[{]", value)
 
 
 def _matched(pattern: re.Pattern[str], text: str, start: int) -> str:

@@ -4,6 +4,7 @@ It takes a whole text, since a cut can part a secret from its name, or a key fro
 strings and comments. A long text is read in pieces whose results are remembered, so a key press costs one piece.
 """
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import dropwhile
@@ -22,6 +23,7 @@ MASK = "*"
 # In these a value needs no quotes, so all of the text is open to masking. So it is in prose. The rest is code.
 _SETTINGS = frozenset({"yaml", "toml", "ini", "json", "xml", "shell", "make", "dockerfile"})
 _PROSE = frozenset({"text", "markdown", "html"})
+_WITH_HEREDOCS, _HEREDOC = frozenset({"ruby", "php"}), re.compile(r"""<<[<~-]?["']?[A-Z]""")
 # A piece of this size is searched in about a millisecond.
 _PIECE_CHARACTERS = 4_096
 # A value may stand some lines below its name, and so in the next piece.
@@ -74,8 +76,9 @@ def _search(piece: str, is_settings: bool) -> tuple[Finding, ...]:
 def _outside_code(
     text: str, language: Language, pieces: list[tuple[int, int]], findings: list[Finding]
 ) -> Iterator[Finding]:
-    """A language without a grammar has no symbols to lose, and may have strings that the lexer does not know."""
-    is_sure = Likeness.UNMISTAKABLE if language.grammar else Likeness.RANDOM
+    """Where a text may hold strings that the lexer does not know, a random value is masked even if it seems code."""
+    has_unknown_strings = not language.grammar or (language.name in _WITH_HEREDOCS and _HEREDOC.search(text))
+    is_sure = Likeness.RANDOM if has_unknown_strings else Likeness.UNMISTAKABLE
     yield from (_apart_from_slashes(text, it) for it in findings if it.likeness >= is_sure)
     doubtful, openers = [it for it in findings if it.likeness < is_sure], ""
     for start, end in pieces:

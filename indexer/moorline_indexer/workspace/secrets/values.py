@@ -40,6 +40,9 @@ _FOLLOWERS = {
 _LETTERS_PER_RARE_PAIR = 6
 # Random letters and digits change their kind about every second character. Names do so at each word.
 _MAX_RANDOM_PIECE = 2.5
+# A name has few numbers between its letters: `sha256WithRsa2048Key` has two.
+_MAX_INNER_NUMBERS = 2
+_INNER_NUMBER = re.compile(r"[A-Za-z]\d+(?=[A-Za-z])")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _SHORT_PARTS = re.compile(r"(?:[\W_]*+(?:[A-Z]?[a-z]{1,9}\d{0,9}|[A-Z]{1,9}\d{0,9}|\d+[a-z]?)(?![^\W_]))*+[\W_]*")
 _STAND_IN = re.compile(
@@ -50,7 +53,7 @@ _STAND_IN = re.compile(
 )
 _NAMES_A_SECRET = re.compile(r"(?i)(?:(?<![a-z])|(?-i:(?=[A-Z])))(?:passw(?:or)?d|passphrase|secret)s?\d?$")
 _CHOSEN = re.compile(r"(?!.*[.,()\[\]{}])(?:\w*[!@#$%^&*+?~]|[^\W_]*(?:\d[a-z]|\d$)|[a-zA-Z-]+\d+$|.*[!@#$%^&])")
-_TECHNICAL = re.compile(r"(?i)(?:u?int|bytes|float|base|sha|utf|md|aes|argon|pbkdf|oauth|ed|[hre]s)-?\d+\w*")
+_TECHNICAL = re.compile(r"(?i)(?:u?int|bytes|float|base|sha|utf|latin|md|aes|argon|pbkdf|oauth|ed|[hre]s)-?\d+[\w-]*")
 
 
 def likeness_of(value: str) -> Likeness:
@@ -73,6 +76,8 @@ def looks_random(value: str) -> bool:
         return False
     pieces = _PIECE.findall(value)
     characters = sum(map(len, pieces))
+    if len(_INNER_NUMBER.findall(value)) > _MAX_INNER_NUMBERS:
+        return True
     in_words = sum(len(piece) for piece in pieces if _is_word(piece.lower()))
     return 2 * in_words < characters or characters < _MAX_RANDOM_PIECE * len(pieces)
 
@@ -87,7 +92,7 @@ def words_of(name: str) -> list[str]:
 
 
 def _is_word(piece: str) -> bool:
-    if len(piece) < 3 or piece.isdigit():
+    if len(piece) < 3 or not set(piece) & set("aeiouy"):
         return False
     return (
         sum(second not in _FOLLOWERS[first] for first, second in pairwise(piece))
