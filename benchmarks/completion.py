@@ -1,4 +1,4 @@
-"""What each part adds, and how completion does at the places that the yardstick does not visit.
+"""What each part adds, and how completion does at the places that `measure.py holes` does not visit.
 
 python benchmarks/completion.py parts|places [--model NAME] [--model-url URL] [--only ENGINE...] [--count N]
 

@@ -7,8 +7,8 @@ import pytest
 from moorline_indexer import power
 from moorline_indexer.keeper import attention
 from moorline_server.analysis.context import CursorContext
-from moorline_server.completion.engine import Engine, Interrupts
-from moorline_server.completion.suggestion import Request
+from moorline_server.completion.engine import Engine
+from moorline_server.completion.suggestion import Interrupts, Request
 from moorline_server.models.backend import Stop
 from moorline_server.models.backends.llama import LlamaBackend
 from moorline_server.models.loading import LoadedModel

@@ -58,7 +58,7 @@ class ScriptedModel:
 
     def _logits(self, tokens):
         middle = self.template.markers and self.template.markers.middle
-        text = self.tokenizer.spell(tokens[tokens.index(middle) + 1 :] if middle else tokens)
+        text = self.tokenizer.spell(tokens[tokens.index(middle) + 1 :] if middle in tokens else tokens)
         found = [(*self._next(text, script), weight) for script, weight in self._scripts.items()]
         furthest = max(done for done, *_ in found)
         found = [(token, chance * weight, weight) for done, token, chance, weight in found if done == furthest]

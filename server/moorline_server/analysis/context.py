@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -14,6 +15,8 @@ from moorline_indexer.workspace.secrets import mask_secrets
 _MAX_STATEMENT_CHARACTERS = 4_000
 # A longer line is not a definition's header, and matching it would be slow.
 _MAX_HEADER_CHARACTERS = 300
+# This much text on each side of the cursor shows the file's indentation.
+_NEARBY_CHARACTERS = 4_000
 _PYTHON_DEFINITION = re.compile(r"[ \t]*(?:async +)?(def|class) +(\w+)")
 _BRACED_DEFINITION = re.compile(
     r"(?!\s*(?:if|for|while|switch|catch|else|do|try|match|return)\b|\s*[})])"
@@ -22,7 +25,7 @@ _BRACED_DEFINITION = re.compile(
 )
 _BEFORE_A_BLOCK = re.compile(r'[:{](?:\s+""" *""")?\Z')
 _ONLY_CLOSERS = re.compile(r"""[\s)\]}"'`:,;]*""")
-_STEP_IN = re.compile(r"^([ \t]*)\S[^\n]*[:{]\n\1([ \t]+)(?:\S|\Z)", re.MULTILINE)
+_STEP_IN = re.compile(r"^([ \t]*)\S[^\n]*[:{](?=\n\1([ \t]+)(?:\S|\Z))", re.MULTILINE)
 _FIRST_INDENTED = re.compile(r"^()\S[^\n]*\n(\t|  +)[^\s*]", re.MULTILINE)
 
 
@@ -178,8 +181,9 @@ class CursorContext:
         """One level of this file's indentation."""
         if self.language.name == "make":  # only a tab starts a recipe, however the rest is indented
             return self.language.indent
-        steps = (pattern.search(text) for pattern in (_STEP_IN, _FIRST_INDENTED) for text in (self.prefix, self.suffix))
-        return next((step[2] for step in steps if step), self.language.indent)
+        near = self.prefix[-_NEARBY_CHARACTERS:] + self.suffix[:_NEARBY_CHARACTERS]
+        steps = Counter(step for _, step in _STEP_IN.findall(near) or _FIRST_INDENTED.findall(near))
+        return steps.most_common(1)[0][0] if steps else self.language.indent
 
     @cached_property
     def _lexed_above(self) -> Lexed:

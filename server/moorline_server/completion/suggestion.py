@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.snapshot import Snapshot
 from moorline_server.completion.retrieval.snippet import Snippet
+from moorline_server.models.backend import Stop
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,14 @@ class Request:
     snapshot: Snapshot = field(default_factory=Snapshot)
     eagerness: float = 0.5
     may_replace: bool = True  # false where a text can only be inserted at the cursor
+
+
+@dataclass(frozen=True)
+class Interrupts:
+    """The two ways in which other threads can stop a request in the middle of one of the model's batches."""
+
+    key: Stop = field(default_factory=Stop)  # the user has typed: what only fills a pause must end
+    jump: Stop = field(default_factory=Stop)  # the user is elsewhere, or wants something else: all must end
 
 
 @dataclass(frozen=True)

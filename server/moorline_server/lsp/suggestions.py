@@ -1,6 +1,7 @@
 """Suggestions over LSP: as ghost text, or for editors without it, as an entry in the completion list."""
 
 import asyncio
+import time
 
 from lsprotocol import types
 
@@ -74,12 +75,16 @@ async def _choices(
         loop.call_soon_threadsafe(editor.server.protocol.notify, REFRESH)
 
     request = Request(context, is_explicit, editor.documents.snapshot(project), project.settings.eagerness, may_replace)
+    asked = time.monotonic()
     future = completer.suggest(project, request, on_growth)
     project.attend_to(view.path)
     try:
-        return (await asyncio.wrap_future(future)).choices
+        suggestion = await asyncio.wrap_future(future)
     except StoppedError:
         return ()
+    if (model := completer.host.status).state == "ready":
+        editor.window.stats.suggested(model.name, view.path, context.prefix, suggestion.text, time.monotonic() - asked)
+    return suggestion.choices
 
 
 def _context_at(editor: Editor, view: View, position: types.Position) -> CursorContext:

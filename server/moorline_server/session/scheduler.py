@@ -8,8 +8,7 @@ from collections.abc import Callable, Generator
 from concurrent.futures import Future, InvalidStateError
 from dataclasses import dataclass, field
 
-from moorline_server.completion.engine import Interrupts
-from moorline_server.completion.suggestion import Request, Suggestion
+from moorline_server.completion.suggestion import Interrupts, Request, Suggestion
 from moorline_server.models.backend import StoppedError
 
 # The next key comes after about 150 ms, and one more token may be under way when this time is up.

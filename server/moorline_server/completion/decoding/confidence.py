@@ -10,9 +10,9 @@ from moorline_server.completion.decoding.draft import Draft, Mark
 SHORTEST_USEFUL = 3
 # The keys that a suggestion must be expected to save, at the default eagerness.
 _EXPECTED_KEYS = 2.7
-# What is left out can be offered next, for one more Tab and one more reading. Going on past a doubt puts at risk
+# What is left out can be offered next, for one more Tab and two keys of reading. Going on past a doubt puts at risk
 # all that stands before it, so a suggestion goes on only while that risk is at most this many keys.
-_KEYS_AT_RISK = 2.0
+_KEYS_AT_RISK = 3.0
 # A closer with this share of the confidence before it is as likely as the text that it closes.
 _AS_LIKELY = 0.9
 # From the least eagerness to the most, the threshold's exponent and the expected keys change by these factors.

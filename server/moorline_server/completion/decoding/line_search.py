@@ -12,8 +12,9 @@ from moorline_server.completion.decoding.draft import Draft
 _MAX_LINE_TOKENS = 64
 # The candidates after the best that are kept at each step.
 _RIVALS = 3
-# A choice less likely than the first is not worth coming back to, unless all others are dead ends.
-_WORTH_A_RETURN, _LAST_RESORT = 0.05, 0.001
+# How likely a choice must be: to challenge a sound line, to be an alternative, and when all others are dead ends.
+# The last lets a real name through that the model gave nothing for, at two of its tokens.
+_WORTH_A_RETURN, _WORTH_SHOWING, _LAST_RESORT = 0.05, 0.001, 1e-6
 # A line is valued by the keys that it is expected to save, up to this many.
 _FULL_LINE = 60
 # A line that ends by opening a bracket leaves all that is uncertain to the lines after it.
@@ -49,7 +50,7 @@ class LineSearch:
     def other_lines(self, deadline: float) -> Iterator[Draft]:
         """The lines that the search has finished, then those that its other choices lead to."""
         yield from [draft for draft in self._finished if draft.ends_line]
-        while self._waiting and -self._waiting[0][0] > _LAST_RESORT and time.monotonic() < deadline:
+        while self._waiting and -self._waiting[0][0] > _WORTH_SHOWING and time.monotonic() < deadline:
             if (draft := self._follow(heapq.heappop(self._waiting)[2], deadline)).ends_line:
                 yield draft
 

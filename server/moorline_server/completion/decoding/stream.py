@@ -61,26 +61,28 @@ class Stream:
         self._offered.clear()
 
     def offer(self) -> tuple[Fitted, float]:
-        """The longest part that is checked and likely, with its confidence."""
+        """The longest part that is checked and likely, with its confidence. Once finished, also why it was cut."""
         context, raw = self._context, self.draft.text()
-        ends = self._policy.ends(self.draft)[0]
+        ends, nothing = self._policy.ends(self.draft)[0], (Fitted(""), self.draft.probability)
         if self.is_growing and (not ends or context.next_line.strip().startswith((context.line_prefix + raw).strip())):
-            return Fitted(""), self.draft.probability  # it may yet prove to be a copy of the next line
+            return nothing  # it may yet prove to be a copy of the next line
         whole = self._postprocess(raw, semantics=None)  # its last name may be unfinished
-        fitting = ((it, mark) for mark in reversed(ends) if (it := self._fitted(mark)))
-        best: tuple[Fitted, Mark] | None = None
-        for fitted, mark in ((it, mark) for it, mark in fitting if whole.text.startswith(it.text.rstrip())):
-            # While its closer may still come, a bracket is left open only if there is nothing else to show.
-            is_settled = not left_open(fitted.text, context) or not (self.is_growing or self.ending == _TOO_LONG)
-            best = (fitted, mark) if is_settled or not best else best
-            if is_settled:
-                break
-        if self.is_growing:
-            return (best[0], best[1].confidence) if best else (Fitted(""), self.draft.probability)
-        fitted, confidence = (best[0], best[1].confidence) if best else (Fitted(""), self.draft.probability)
+        fitted, confidence = self._longest(ends, whole.text) or nothing
+        if self.is_growing or (whole.text and not ends):
+            return fitted, confidence
         checked = self._postprocess(self.draft.text(ends[-1].length), semantics=self._semantics) if ends else whole
         changes = tuple(dict.fromkeys([*whole.changes, *checked.changes]))
         return replace(fitted, changes=changes, unknown_name=checked.unknown_name), confidence
+
+    def _longest(self, ends: list[Mark], whole: str) -> tuple[Fitted, float] | None:
+        """While its closer may still come, a bracket is left open only if there is nothing else to show."""
+        may_yet_close, unclosed = self.is_growing or self.ending == _TOO_LONG, None
+        for mark in reversed(ends):
+            if (fitted := self._fitted(mark)) and whole.startswith(fitted.text.rstrip()):
+                if not (may_yet_close and left_open(fitted.text, self._context)):
+                    return fitted, mark.confidence
+                unclosed = unclosed or (fitted, mark.confidence)
+        return unclosed
 
     def _may_go_on(self) -> bool:
         draft, context = self.draft, self._context
@@ -99,8 +101,7 @@ class Stream:
         if not draft.ends_line:
             return "\n" not in text or cut_at_block_end(text, context) == text
         fitted = self._postprocess(text[: text.rfind("\n")], semantics=self._semantics)
-        is_cut = any(change.startswith("cut") for change in fitted.changes)
-        return not is_cut and not context.line_suffix[fitted.replaces :].strip() and "\n\n\n\n" not in text
+        return not fitted.is_cut and not context.line_suffix[fitted.replaces :].strip() and "\n\n\n\n" not in text
 
     def _fitted(self, mark: Mark) -> Fitted | None:
         """What is left of the text up to a mark, if the user can go on from its end."""

@@ -34,6 +34,7 @@ class Fitted:
     replaces: int = 0  # characters after the cursor
     changes: tuple[str, ...] = ()  # the reasons for which it differs from what the model wrote
     unknown_name: str = ""  # at which it was cut
+    is_cut: bool = False  # whatever the model writes after it would be cut too
 
 
 def postprocess(raw: str, context: CursorContext, semantics: Semantics | None, *, may_replace: bool = True) -> Fitted:
@@ -55,12 +56,13 @@ def postprocess(raw: str, context: CursorContext, semantics: Semantics | None, *
         name = _name_at(context.statement + text, len(context.statement) + offset)
         line_start = text.rfind("\n", 0, offset)
         text = take(text[:line_start].rstrip() if line_start > 0 else text[:offset].rstrip(" \t\n.,"), UNKNOWN_NAME)
+    is_cut = "".join(text.split()) != "".join(raw.split())
     text = take(drop_header_without_body(text, context), "drop header without body")
     if text != whole:
         text, replaces = fit_line_suffix(text, context, may_replace=may_replace)
     following = context.line_suffix[replaces : replaces + 1]
     keeps_its_space = text.strip() and following and (is_word_character(following) or following in "\"'([{*")
-    return Fitted(text.rstrip("\n") if keeps_its_space else text.rstrip(), replaces, tuple(changes), name)
+    return Fitted(text.rstrip("\n") if keeps_its_space else text.rstrip(), replaces, tuple(changes), name, is_cut)
 
 
 def _name_at(text: str, offset: int) -> str:

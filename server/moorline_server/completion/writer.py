@@ -1,0 +1,87 @@
+"""Write one request's suggestion under one layout: prefill, then a stream while typing or a search when asked."""
+
+import time
+from collections.abc import Iterator
+
+from moorline_server.completion.cache import LineCache, LineState, Shown
+from moorline_server.completion.decoding.best_guess import BestGuess
+from moorline_server.completion.decoding.confidence import ConfidencePolicy
+from moorline_server.completion.decoding.decoder import Decoder
+from moorline_server.completion.decoding.logits_cache import LogitsCache
+from moorline_server.completion.decoding.logits_processor import LogitsProcessor
+from moorline_server.completion.decoding.name_constraint import NameConstraint
+from moorline_server.completion.decoding.rescorer import Rescorer, network_for
+from moorline_server.completion.decoding.stream import Stream
+from moorline_server.completion.prompt.builder import Prompt, PromptBuilder
+from moorline_server.completion.prompt.layout import Layout
+from moorline_server.completion.report import Report
+from moorline_server.completion.retrieval.retriever import Retriever
+from moorline_server.completion.suggestion import Request, Suggestion
+from moorline_server.models.backend import Stop
+from moorline_server.models.loading import LoadedModel
+
+# An explicit request gets this long to decode, and alternatives only until it is `_ALTERNATIVES_SECONDS` old.
+_EXPLICIT_SECONDS, _ALTERNATIVES_SECONDS = 6.0, 0.7
+# A request prefills two of flash attention's tiles at a time, which a CPU needs to reach its speed. Less than one
+# tile goes into the batch of the first decoded token.
+_TILE_TOKENS = 64
+
+
+class Writer:
+    """Holds the caches that make a second request at nearly the same place cost nearly nothing."""
+
+    def __init__(self, loaded: LoadedModel, retriever: Retriever | None, repository: str) -> None:
+        self._backend, self._profile = loaded.model, loaded.profile
+        self.prompts = PromptBuilder(self._backend, self._profile, repository)
+        self._lines = LineCache(retriever) if retriever else None
+        self._logits = LogitsCache(self._backend)
+        self._network = network_for(self._profile, self._backend.tokenizer)
+
+    def line(self, request: Request, stop: Stop, *, thoroughly: bool = False) -> LineState | None:
+        return self._lines.at(request.context, request.snapshot, stop, thoroughly=thoroughly) if self._lines else None
+
+    def write(
+        self,
+        request: Request,
+        line: LineState | None,
+        layout: Layout,
+        stop: Stop,
+        shown: Shown | None = None,
+        started: float | None = None,
+    ) -> Iterator[Suggestion]:
+        """The suggestion before each run of the model, and last the finished one. `started` is when it was asked."""
+        context, semantics, started = request.context, line.semantics if line else None, started or time.monotonic()
+        prompt, report = self.prompts.render(layout, context), Report(request, semantics, shown)
+        report.note_prompt(self._backend, layout, prompt, started)
+        while prompt.tokens not in self._logits and self._backend.uncached(prompt.tokens) > _TILE_TOKENS:
+            yield report.growing(None)
+            self._backend.prefill(prompt.tokens[:-1], 2 * _TILE_TOKENS, stop)
+        report.note_prefill()
+        decoder = self._decoder(request, line, prompt, stop)
+        if request.is_explicit:
+            guess = BestGuess(decoder, context, semantics, may_replace=request.may_replace)
+            yield report.best_guess(guess, time.monotonic() + _EXPLICIT_SECONDS, started + _ALTERNATIVES_SECONDS)
+        else:
+            policy = ConfidencePolicy.of(self._profile.confidence_threshold, request.eagerness)
+            stream = Stream(decoder, context, semantics, policy, may_replace=request.may_replace)
+            yield from (report.growing(stream) for _ in stream.grow())
+            yield report.finished(stream)
+
+    def _decoder(self, request: Request, line: LineState | None, prompt: Prompt, stop: Stop) -> Decoder:
+        context, constraint, rescorer = request.context, None, None
+        if line:
+            constraint = NameConstraint(line.semantics, line.groups, len(context.statement))
+            if self._network:
+                rescorer = Rescorer(self._network, line.semantics, line.groups, line.ngrams, context)
+        return Decoder(
+            tokenizer=self._backend.tokenizer,
+            profile=self._profile,
+            prompt=prompt,
+            statement=context.statement.encode(),
+            logits=self._logits,
+            steps=line.steps if line else {},
+            processor=LogitsProcessor(self._profile, context, constraint, rescorer),
+            ngrams=line.ngrams if line else None,
+            stop=stop,
+            is_thorough=request.is_explicit,
+        )
