@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from corpus import indexed
+from moorline_indexer.lookup.library_names import read_library_names
 from moorline_indexer.lookup.resolver import Resolver
 from moorline_indexer.syntax.languages import PYTHON
 from moorline_indexer.syntax.lexer import indentation, lex
@@ -36,6 +37,8 @@ STANDARD_LIBRARY = "stdlib"
 # One name in this many is also misspelled.
 MISSPELL_EVERY = 10
 _NAME = re.compile(r"(?<!\w)[^\W\d]\w*+(?![\"'])")
+# The decoder judges a name as soon as this much follows it.
+_NEXT_SIGN = re.compile(r" *(?:[=:]=|[^ ])")
 
 
 def standard_library() -> Path:
@@ -52,11 +55,15 @@ def standard_library() -> Path:
 
 def refused_in(semantics: Semantics, statement: str, line: str, names: list[re.Match[str]]) -> set[int]:
     """The offsets of the names that are ruled out, while they are being written or once the line is whole."""
-    refused = {
-        it.start() for it in names if semantics.verify_prefix(statement + line[: it.start()], it[0]) is Verdict.INVENTED
-    }
+    refused, is_confirmed = set(), True
+    for name in names:
+        before, sign = statement + line[: name.start()], _NEXT_SIGN.match(line + "\n", name.end())
+        if (verdict := semantics.verify(before, name[0], sign[0] if sign else "")) is not Verdict.EXISTS:
+            is_confirmed = False
+            if Verdict.INVENTED in (verdict, semantics.verify_prefix(before, name[0])):
+                refused.add(name.start())
     done = 0
-    while (offset := semantics.first_invented(statement + line[:done], line[done:])) is not None:
+    while not is_confirmed and (offset := semantics.first_invented(statement + line[:done], line[done:])) is not None:
         refused.add(done + offset)
         done = next((it.end() for it in names if it.end() > done + offset), len(line))
     return refused
@@ -129,6 +136,7 @@ def main() -> None:
         with indexed(root, vectors=False) as (catalog, _):
             resolver, rng = Resolver(catalog, root, environment), random.Random(options.seed)
             resolver.refresh({})
+            read_library_names(root, environment)
             for path in sorted(catalog.digests()):
                 if path.endswith(".py") and rng.random() < options.share:
                     tally += check_file(resolver, path, verbose=options.verbose)

@@ -24,7 +24,7 @@ class Other:
 
 def check(root, fixture, expected):
     site = write(root, fixture)
-    found = Graph(resolver_of(root)).definitions(site.path, site.row + 1, len(site.typed))
+    found = Graph(resolver_of(root)).definitions(site.path, site.row + 1, len(site.line_prefix))
     assert " ".join(f"{it.path.rpartition('/')[2]}:{it.line}" for it in found) == expected
 
 

@@ -28,6 +28,9 @@ def refused(root, fixture, written):
         starts = (name[0][:size] for size in range(1, len(name[0]) + 1) if name.end() > len(statement))
         if any(semantics.verify_prefix(text[: name.start()], start) is Verdict.INVENTED for start in starts):
             return name[0]
+        rest = text[name.end() :][:2]
+        if name.end() > len(statement) and semantics.verify(text[: name.start()], name[0], rest) is Verdict.INVENTED:
+            return name[0]
         if offset is not None and name.end() > len(statement) + offset:
             return name[0]
     return None

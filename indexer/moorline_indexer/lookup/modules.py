@@ -26,10 +26,6 @@ class Modules:
         self._top_levels: dict[str, frozenset[str]] = {}
         self._stubs: dict[str, Module | None] = {}
 
-    @property
-    def knows_installed_packages(self) -> bool:
-        return bool(self._environment.packages)
-
     def find(self, name: str, importer: Module) -> Module | None:
         """`name` is as written, with the dots of a relative import."""
         key = name, posixpath.dirname(importer.path)

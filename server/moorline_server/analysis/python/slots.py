@@ -53,9 +53,28 @@ def slot_after(text: str) -> Slot:
     if taken := _IMPORTS_NAME.match(code):
         return Slot(Role.IMPORTED, taken[1])
     if len(whole.brackets) == 1 and _PARAMETERS.match(whole.code[whole.statement : whole.brackets[0] + 1]):
-        if _without_comments(code).rstrip(" \t\n*").endswith(("(", "[", ",")):
+        if starts_an_item(text.rstrip("*")):
             return Slot(Role.FREE)
     return expression_slot(text, PYTHON)
+
+
+def starts_an_item(text: str) -> bool:
+    """Whether `text` ends after an opening bracket or a comma, and any comments."""
+    return lex(text, PYTHON).code.rstrip(" \t\n#").endswith(("(", "[", ","))
+
+
+def comprehension_starts(text: str) -> list[int]:
+    """The offsets of the open brackets in which a `for` may still follow: those that hold no comma or `=` yet."""
+    lexed, starts = lex(text, PYTHON), []
+    for offset in lexed.brackets:
+        depth = 0
+        for sign in re.findall(r"[()\[\]{},]|(?<![=!<>:])=(?!=)", lexed.code[offset + 1 :]):
+            depth += (sign in "([{") - (sign in ")]}")
+            if sign in ",=" and not depth:
+                break
+        else:
+            starts.append(offset)
+    return starts
 
 
 @lru_cache(maxsize=512)
@@ -94,7 +113,3 @@ def _parameters_after(header: re.Match[str]) -> list[str]:
             names.append(sign)
             is_first = False
     return names
-
-
-def _without_comments(code: str) -> str:
-    return code.replace("#", " ")

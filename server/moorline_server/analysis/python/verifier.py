@@ -18,7 +18,13 @@ from moorline_indexer.syntax.lexer import lex
 from moorline_indexer.words import WORD_CHARACTER, names_in
 from moorline_server.analysis.name_set import NameSet, name_set
 from moorline_server.analysis.python.facts import Facts
-from moorline_server.analysis.python.slots import may_be_a_later_target, names_bound_in, slot_after
+from moorline_server.analysis.python.slots import (
+    comprehension_starts,
+    may_be_a_later_target,
+    names_bound_in,
+    slot_after,
+    starts_an_item,
+)
 from moorline_server.analysis.semantics import Verdict
 from moorline_server.analysis.slots import Role, Slot
 
@@ -72,7 +78,9 @@ class NameVerifier:
         for before, name, after in _names_of(text, len(statement)):
             if name not in bound or slot_after(before).role is not Role.BARE:
                 verdict = self.verify(before, name, after)
-                if verdict is Verdict.INVENTED or (verdict is Verdict.UNDECIDED and not _may_define(before, after)):
+                is_unbound = verdict is Verdict.UNVERIFIED and slot_after(before).role is Role.BARE
+                is_pending = verdict is Verdict.UNDECIDED or (is_unbound and self._facts.knows_all_globals)
+                if verdict is Verdict.INVENTED or (is_pending and not _may_define(before, after)):
                     return max(0, len(before) - len(statement))
         return None
 
@@ -102,8 +110,8 @@ class NameVerifier:
         return Verdict.UNVERIFIED if is_possible else Verdict.INVENTED
 
     def _bare(self, slot: Slot, before: str, name: str, after: str, *, is_target: bool) -> Verdict:
-        facts, is_assigned = self._facts, re.match(r" *=(?![=}!:])", after) is not None
-        if is_assigned and slot.in_brackets and not slot.may_be_target:
+        facts, is_assigned = self._facts, re.match(r" *=(?!=)", after) is not None
+        if is_assigned and slot.in_brackets and starts_an_item(before):
             signature = facts.signature(slot.callee if not self._is_in_doubt(slot.callee, before) else "")
             is_unknown = signature.is_closed and name not in signature.keywords and not _is_a_class_header(before)
             return Verdict.INVENTED if name in slot.keywords or is_unknown else Verdict.EXISTS
@@ -117,9 +125,12 @@ class NameVerifier:
             return Verdict.ELSEWHERE
         if not facts.knows_all_globals:
             return Verdict.ELSEWHERE if facts.occurrences.spells(name, whole=True) else Verdict.UNVERIFIED
-        may_be_bound_later = slot.in_brackets and (not _IS_USED.match(after) or len(name) < 3 or self._is_seen(name))
-        may_be_bound_later &= not after.startswith("(") or facts.occurrences.spells(name, whole=True)
-        return Verdict.UNDECIDED if may_be_bound_later or not after.strip(" ") else Verdict.INVENTED
+        if not after.strip(" "):
+            return Verdict.UNDECIDED
+        if not comprehension_starts(before):
+            return Verdict.INVENTED
+        is_likely = not _IS_USED.match(after) or (not after.startswith("(") and (len(name) < 3 or self._is_seen(name)))
+        return Verdict.UNDECIDED if is_likely else Verdict.UNVERIFIED
 
     def _member_prefix(self, slot: Slot, before: str, prefix: str) -> Verdict:
         members, occurrences = self._members(slot, before), self._facts.occurrences
@@ -198,26 +209,15 @@ def _names_of(text: str, start: int) -> Iterator[tuple[str, str, str]]:
 
 def _may_define(before: str, after: str) -> bool:
     """Whether the text defines the name that stands between these two, or a line that is not written yet still may."""
-    slot, opened = slot_after(before), lex(before, PYTHON).brackets
+    slot = slot_after(before)
     if not slot.in_brackets or slot.may_be_target:
         if _DEFINES.match(after):
             return True
     elif after.lstrip(" ").startswith(":="):
         return True
     # In a comprehension of several lines, the `for` comes on a later one.
-    still_open = set(opened) & set(lex(before + after, PYTHON).brackets)
-    return any(
-        before[offset + 1 : offset + 2] == "\n" and _is_first_item(before[offset + 1 :]) for offset in still_open
-    )
-
-
-def _is_first_item(inside: str) -> bool:
-    depth = 0
-    for sign in re.findall(r"[()\[\]{},=]", lex(inside, PYTHON).code.replace("==", "").replace("!=", "")):
-        depth += (sign in "([{") - (sign in ")]}")
-        if sign in ",=" and not depth:
-            return False
-    return True
+    still_open = lex(before + after, PYTHON).brackets
+    return any(offset in still_open and before.startswith("\n", offset + 1) for offset in comprehension_starts(before))
 
 
 def _is_a_class_header(before: str) -> bool:
