@@ -43,6 +43,7 @@ class Path: ...
         ("a.py", "import typing\nx = $0", "Counter()", "from collections import Counter"),
         ("a.py", "def $0", "f(x: Any, p: Path):", "from typing import Any; from pathlib import Path"),
         ("a.py", "def f(p: $0", "Path = None):", "from pathlib import Path"),
+        ("a.py", "x: $0", "Path = None", "from pathlib import Path"),
         ("a.py", "x: $0", "Iterable[int] = []", "from collections.abc import Iterable"),
         ("a.py", "@$0", "dataclass", "from dataclasses import dataclass"),
         ("a.py", "x = $0", "chain([], [])", "from itertools import chain"),

@@ -70,6 +70,8 @@ def make_plot(bed):
         ("class A:\n    size = property(len)\nx = A().size.$0", "real"),
         ("class Field: ...\nclass A(Model):\n    title = Field()\nx = A().title.$0", "upper()"),
         ("from garden import Bed, Plant\nbed: Bed = Plant()\nx = bed.$0", "grow()"),
+        ("class A:\n    size: int = field()\n    $0", "@size.validator"),
+        ("class A:\n    def helper(flag): ...\n    x = helper($0", "flag=1)"),
         ("globals().update(a=1)\nx = $0", "anything"),
         ("try:\n    pass\nexcept Exception as error:\n    x = error.$0", "status_code"),
         ("import pytest\n@pytest.mark.parametrize('bed', [1])\ndef test_it(bed):\n    assert bed.$0", "real"),

@@ -38,8 +38,7 @@ def doubt_about(resolver: Resolver, name: str, owners: list[Location] | None) ->
     if path := where_spelled(resolver, name):
         return f"{path} has that name, which may be a library's or a local one"
     libraries = library_names(resolver.environment)
-    while libraries.read_one():
-        pass
+    libraries.read_all()
     if name in _EVERYWHERE or libraries.homes(name) or resolver.modules.find(name, resolver.sources.module("_.py")):
         return "a library has that name"
     return f"{path} could not be indexed" if (path := skipped_source(resolver)) else ""

@@ -167,7 +167,9 @@ class Inference:
             return union(self.member(owner, name) for owner in self.infer(node.child_by_field_name("object"), place))
         name = text_of(node)
         if bindings := self._lookup(name, place):
-            return self._values_of(list(bindings), None)
+            # Inside its class's body, `size: int = field()` is still the field.
+            is_a_field = bindings[0].scope.is_class and bindings[0].annotation and bindings[0].source
+            return union((self._values_of(list(bindings), None), UNKNOWN if is_a_field else ()))
         return (BuiltinFunction(name),) if hasattr(builtins, name) else UNKNOWN
 
     def _through_descriptors(self, values: Values, target: Target, cls: Class) -> Values:

@@ -7,10 +7,10 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
-from moorline_indexer.lookup.environment import Environment, find_environment
+from moorline_indexer.lookup.environment import Environment, Version, find_environment
 from moorline_indexer.lookup.environment_search import text_in
 from moorline_indexer.lookup.typeshed import standard_modules, stubs_folder
 
@@ -18,10 +18,9 @@ from moorline_indexer.lookup.typeshed import standard_modules, stubs_folder
 _MAX_DEPTH = 3
 # Shallow modules come first, so in a huge environment this leaves out only deep ones. It is about 25 MB of names.
 _MAX_MODULES = 6_000
-# The first lookup may wait this long, which is enough for the standard library and a small project's packages.
-_FIRST_WAIT_SECONDS = 0.5
-# Each later one reads on for this long, unless another thread has finished the work.
-_LATER_WAIT_SECONDS = 0.01
+# A module takes about half a millisecond. If no other thread has read ahead, the first lookup reads this many,
+# which covers the standard library and a small project's packages, and each later one a few more.
+_READ_AT_FIRST, _READ_LATER = 500, 20
 # Nobody means to import from these.
 _NOT_OFFERED = frozenset({
     "test", "tests", "conftest", "setup", "vendor", "vendored", "examples", "migrations", "locale", "pip", "builtins",
@@ -42,42 +41,61 @@ class Home:
     is_listed: bool  # in `__all__`, or taken up into a package's `__init__`
 
 
-class LibraryNames:
-    """The names of one environment, as far as they have been read. Any thread may read on, and any may ask."""
+class _Index:
+    """The names of some modules, as far as they have been read. Any thread may read on, and any may ask."""
 
-    def __init__(self, environment: Environment) -> None:
-        self._homes: dict[str, list[Home]] = {}
+    def __init__(self, tops: list[tuple[str, str]], *, is_standard: bool) -> None:
+        self.homes: dict[str, list[Home]] = {}
         self._by_start: defaultdict[str, list[str]] = defaultdict(list)  # by their first two letters
-        self._modules = _modules_of(environment)
-        self._reading = threading.Lock()
-        self._patience = _FIRST_WAIT_SECONDS
-
-    def homes(self, name: str) -> list[Home]:
-        return list(self._homes.get(name, ()))
+        self._modules, self._is_standard = _breadth_first(tops), is_standard
+        self._reading, self.count = threading.Lock(), 0
 
     def starting(self, prefix: str) -> Iterator[str]:
         starts = [prefix[:2]] if len(prefix) > 1 else [it for it in list(self._by_start) if it.startswith(prefix)]
         return (name for start in starts for name in self._by_start.get(start, ()) if name.startswith(prefix))
-
-    def read_a_little(self) -> None:
-        """For a thread that must answer a key."""
-        deadline, self._patience = time.monotonic() + self._patience, _LATER_WAIT_SECONDS
-        while time.monotonic() < deadline and self.read_one():
-            pass
 
     def read_one(self) -> bool:
         """Read the next module. False if there was none."""
         with self._reading:
             if (found := next(self._modules, None)) is None:
                 return False
-            module, file, is_standard = found
+            module, file = found
             names, listed = _offered_by(module, "\n" + text_in(Path(file)), is_package="__init__." in file)
-            homes = Home(module, is_standard, False), Home(module, is_standard, True)
+            homes = Home(module, self._is_standard, False), Home(module, self._is_standard, True)
             for name in sorted(names | listed):
-                if name not in self._homes:
+                if name not in self.homes:
                     self._by_start[name[:2]].append(name)
-                self._homes.setdefault(name, []).append(homes[name in listed])
+                self.homes.setdefault(name, []).append(homes[name in listed])
+            self.count += 1
             return True
+
+
+class LibraryNames:
+    """The names that one environment offers: its standard library's, then its packages'."""
+
+    def __init__(self, environment: Environment) -> None:
+        standard = standard_modules(environment.version)
+        tops = [child for folder in environment.packages for child in _children("", folder)]
+        installed = _Index([it for it in (*tops, *environment.editable) if it[0] not in standard], is_standard=False)
+        self._indexes = _standard_index(environment.version), installed
+
+    def homes(self, name: str) -> list[Home]:
+        return [home for index in self._indexes for home in index.homes.get(name, ())]
+
+    def starting(self, prefix: str) -> Iterator[str]:
+        return (name for index in self._indexes for name in index.starting(prefix))
+
+    def read_a_little(self) -> None:
+        """For a thread that must answer a key."""
+        for index in self._indexes:
+            goal = max(_READ_AT_FIRST, index.count + _READ_LATER)
+            while index.count < goal and index.read_one():
+                pass
+
+    def read_all(self) -> None:
+        for index in self._indexes:
+            while index.read_one():
+                time.sleep(0)  # lets a waiting thread take the lock
 
 
 @lru_cache(maxsize=8)
@@ -87,18 +105,12 @@ def library_names(environment: Environment) -> LibraryNames:
 
 def read_library_names(root: Path, environment: Path | None) -> None:
     """Read all of a project's library names ahead of need. For a thread of its own."""
-    names = library_names(find_environment(root, environment))
-    while names.read_one():
-        time.sleep(0)  # lets a waiting thread take the lock
+    library_names(find_environment(root, environment)).read_all()
 
 
-def _modules_of(environment: Environment) -> Iterator[tuple[str, str, bool]]:
-    """Each module's name and file, and whether it is standard. The standard ones first, then by depth."""
-    standard = standard_modules(environment.version)
-    tops = [(name, path) for name, path in _children("", stubs_folder()) if name in standard]
-    yield from ((name, file, True) for name, file in _breadth_first(tops))
-    tops = [child for folder in environment.packages for child in _children("", folder)] + list(environment.editable)
-    yield from ((name, file, False) for name, file in _breadth_first([it for it in tops if it[0] not in standard]))
+@cache
+def _standard_index(version: Version | None) -> _Index:
+    return _Index([it for it in _children("", stubs_folder()) if it[0] in standard_modules(version)], is_standard=True)
 
 
 def _breadth_first(tops: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:

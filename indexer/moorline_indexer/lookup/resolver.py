@@ -84,7 +84,7 @@ class Resolver:
         if not isinstance(callee, Function):
             return [], False
         binding = callee.binding
-        takes_self = binding.scope.is_class and "staticmethod" not in binding.decorators
+        takes_self = callee.owner is not None and binding.scope.is_class and "staticmethod" not in binding.decorators
         parameters = binding.body.parameters[int(takes_self) :]
         is_plain = all(
             name in ("staticmethod", "classmethod", "abstractmethod", "override") for name in binding.decorators
@@ -145,7 +145,7 @@ class Resolver:
         for ancestor in lineage.classes:
             names = ancestor.binding.body.contents.names
             if (constructors := names.get("__init__")) and constructors[-1].kind == "function":
-                parameters, is_closed = self.parameters(Function(constructors[-1]))
+                parameters, is_closed = self.parameters(Function(constructors[-1], cls))
                 return fields + parameters, is_closed and lineage.is_whole and not fields
             fields[:0] = [found[0] for found in names.values() if found[0].annotation]
         are_dataclasses = all(ancestor.binding.decorators == ("dataclass",) for ancestor in lineage.classes)

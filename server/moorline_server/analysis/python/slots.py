@@ -30,13 +30,16 @@ _BOUND_INLINE = re.compile(
 )
 _HEADER = re.compile(rf"\b(def|class|type) +{_NAME} *(?=[(\[])")
 _SIGNS = re.compile(rf"[()\[\]{{}},]|{_NAME}")
+_BLOCK_HEADER = r"[ \t]*(?:if|elif|else|try|except|finally|for|while|class|with)\b.*:(?!=)"
 # All that stands before a statement's last `=`, if that is only targets, or one annotated target.
-_ASSIGNED = re.compile(r"(?:^|;|: )[ \t]*((?:[^=:;\n\"'+\-/<>!|&%^@]+=(?!=))+|[^\s.=:]+(?= *:[^=\n]+=))", re.MULTILINE)
+_ASSIGNED = re.compile(
+    rf"(?:^{_BLOCK_HEADER}|^|;)[ \t]*((?:[^=:;\n\"'+\-/<>!|&%^@]+=(?!=))+|[^\s.=:]+(?= *:[^=\n]+=))", re.MULTILINE
+)
 _STATEMENT_BINDS = re.compile(r"^\s*(?:from +\S+ +import|import|global|nonlocal) +(\([^)]*|.*)", re.MULTILINE)
 _TARGETS = rf"(?:[\s,()\[\]*.]|{WORD_CHARACTER})"
 # A target may also follow other targets and their `=`, a `;`, or the colon of a block on one line.
 _BEFORE_A_LATER_TARGET = re.compile(
-    rf"(?:^{_TARGETS}+=|;|^\s*(?:if|elif|else|try|except|for|while|class|with)\b.*:)"
+    rf"(?:^{_TARGETS}+=|;|^{_BLOCK_HEADER})"
     rf"(?:{_TARGETS}+=)*[\s(]*(?:[\w.]+, *)*[\w.]*$"
 )
 
