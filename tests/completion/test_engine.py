@@ -124,6 +124,12 @@ def test_a_real_member_takes_the_place_of_an_invented_one(root, family, lead):
     assert suggest(root, fixture, "push_letter(1)\n", family).text.startswith("send_message")
 
 
+def test_a_real_member_beats_a_likelier_invented_one_while_typing(root, family):
+    fixture = f"{MAIL}#- a.py\nfrom mail import Outbox\nbox = Outbox()\nrun = box.$0\n"
+    writes = {"push(box)\n": 0.55, "send_message(box)\n": 0.45}
+    assert suggest(root, fixture, writes, family, explicit=False, eagerness=0.8).text == "send_message(box)"
+
+
 def test_a_name_whose_characters_span_tokens_is_written_and_checked(root, family):
     fixture = "#- a.py\ndef गिनती(a):\n    return a\n\n\nz = $0\n"
     assert suggest(root, fixture, "गिनती(5)\n", family, explicit=False).text == "गिनती(5)"

@@ -12,6 +12,7 @@ from functools import partial
 from moorline_indexer.errors import MoorlineError, first_line
 from moorline_indexer.power import is_on_battery
 from moorline_indexer.store.schema import SET_ASIDE
+from moorline_indexer.workspace.rules import is_ignored_where_it_lies
 from moorline_indexer.workspace.secrets import is_secret_file
 from moorline_server.analysis.workspace import Workspace
 from moorline_server.completion.engine import Engine
@@ -39,9 +40,15 @@ def refusal_for(project: Project, path: str, *, is_sent_away: bool) -> Suggestio
         return Suggestion(reason=f"This file {SET_ASIDE}.")
     if is_secret_file(posixpath.basename(path)):
         return Suggestion(reason="This kind of file holds secrets, so no model sees it.")
-    if is_sent_away and project.keeper and not os.path.isabs(path) and not project.would_index(path):
+    if is_sent_away and _is_ignored(project, path):
         return Suggestion(reason="This file is ignored or excluded, so none of it is sent to `model_url`.")
     return None
+
+
+def _is_ignored(project: Project, path: str) -> bool:
+    if project.keeper and not os.path.isabs(path):
+        return not project.would_index(path)
+    return is_ignored_where_it_lies(project.file_of(path), project.settings.exclude)
 
 
 class Completer:

@@ -15,6 +15,8 @@ from moorline_server.models.profile import ModelProfile
 _PROPOSED_PROBABILITY = 0.002
 # However much of the model's probability was ruled out, what is left keeps the square root of this.
 _LEAST_KEPT = 0.01
+# In nats. Chained assignments are so rare that a real member with a hundredth of the probability is the better bet.
+_CHAINED_ASSIGNMENT_PENALTY = 5.0
 _COMMENT = "the model would write a comment next, which Moorline leaves to you"
 
 
@@ -54,11 +56,17 @@ class LogitsProcessor:
         else:
             probabilities = {key: min(1.0, top.probabilities[key] / kept) for key in uses}
         for key, names in uses.items():
-            if top.probabilities[key] < self._profile.sure and any(it.verdict is Verdict.UNVERIFIED for it in names):
-                probabilities[key] *= math.exp(-self._profile.unverified_penalty)
+            probabilities[key] *= math.exp(-self._doubt(names)) if top.probabilities[key] < self._profile.sure else 1
         best_first = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
         candidates = tuple(top.candidate(key, probabilities[key]) for key in best_first)
         return Step(candidates, obstacle if isinstance(obstacle, str) else "")
+
+    def _doubt(self, uses: list[NameUse]) -> float:
+        """In nats, for a token that leads to a name which nothing confirms."""
+        unverified = [use for use in uses if use.verdict is Verdict.UNVERIFIED]
+        if self._constraint and any(map(self._constraint.can_only_be_assigned, unverified)):
+            return _CHAINED_ASSIGNMENT_PENALTY
+        return self._profile.unverified_penalty if unverified else 0.0
 
     def _propose_names(self, text: str, unfinished: bytes, top: TopK) -> None:
         """Add the first token of each real name that fits, as this tokenizer would write it here."""

@@ -49,6 +49,10 @@ class NameConstraint:
             found.append(NameUse(lead, part, match[0], after, self._verdict(lead, part, match[0], after)))
         return found
 
+    def can_only_be_assigned(self, use: NameUse) -> bool:
+        """Whether an unconfirmed member's owner is wholly known, so that nothing but `a = b.new = 1` could save it."""
+        return use.before.endswith(".") and self._semantics.verify(use.before, use.name, "(") is Verdict.INVENTED
+
     def proposals(self, text: str, pieces: Iterable[str]) -> Iterator[str]:
         """Texts that go on from `text` with a real name: at once, after a space, or after the sign that one of the
         model's own `pieces` puts before a name."""

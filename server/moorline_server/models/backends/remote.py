@@ -139,9 +139,7 @@ class RemoteBackend:
 
     def _prompt_of(self, data: bytes) -> str:
         """Secrets are masked, one that is half typed too. A marker's spelling in the user's text is broken up."""
-        text = data.decode(errors="ignore")
-        for quote in "\"'":
-            text = mask_secrets(text + quote)[:-1]
+        text = mask_secrets(data.decode(errors="ignore"))
         return re.sub(r"\0(\d+)\0", lambda it: self.spellings.get(int(it[1]), ""), _MARKER.sub("<\u200b", text))
 
     def _hang_up(self) -> None:
