@@ -44,16 +44,12 @@ SHOP = """
 """
 
 
-class Cursor(CursorContext):
-    typed = property(lambda self: self.line_prefix)
-
-
 def write(root, fixture):
     """Returns the context of the cursor, if there is one."""
     context, parts = None, re.split(r"^#- (.+)\n", textwrap.dedent(fixture).rstrip(" "), flags=re.MULTILINE)
     for path, text in zip(parts[1::2], parts[2::2], strict=True):
         if "$0" in text:
-            context = Cursor(path, *text.split("$0"))
+            context = CursorContext(path, *text.split("$0"))
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_text(text.replace("$0", ""), encoding="utf-8")
     return context

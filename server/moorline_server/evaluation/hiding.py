@@ -44,7 +44,8 @@ def hide_lines(root: Path, exclude: tuple[str, ...], copy: Path, count: int, see
     texts: dict[str, str] = {}
     for found in scanner.scan(""):
         try:
-            texts |= {} if found.problem else {found.path: mask_secrets(read_source(root / found.path))}
+            if not found.problem:
+                texts[found.path] = mask_secrets(read_source(root / found.path), found.path)
         except UnreadableError:
             continue
     chance, hidden = random.Random(seed), defaultdict[str, list[int]](list)
