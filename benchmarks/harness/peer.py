@@ -94,4 +94,4 @@ def running_peer(program: str, model_file: str, threads: int) -> Iterator[Peer]:
             wait_for(is_up, pause=0.2)
             yield Peer(server)
         finally:
-            process.terminate()
+            process.kill()  # it has nothing to save, and a polite end can wait for minutes on a request
