@@ -25,6 +25,8 @@ _MODELS = frozenset({"model", "ask_model", "embedder", "reranker"})
 
 @dataclass(frozen=True)
 class Settings:
+    """Every setting, checked and with its paths absolute. docs/settings.md says what each means."""
+
     model: str = ""  # empty: the default, or its stand-in
     threads: int = 0  # 0: by the number of cores
     gpu_layers: int = -1  # all, where the build has a GPU back end
