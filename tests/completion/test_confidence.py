@@ -17,6 +17,10 @@ def test_a_sure_block_is_one_suggestion(offered):
     assert offered("for $0\n", block + "\n") == block
 
 
+def test_sure_arguments_on_several_lines_take_the_place_of_the_closer(offered):
+    assert offered("print($0)\n", "\n    total,\n    price,\n)\n") == "\n    total,\n    price,\n)"
+
+
 def test_it_ends_at_a_doubt_that_would_risk_much(offered):
     writes = {"max(total, price) + count\n": 0.6, "max(total, price) + other\n": 0.4}
     assert offered("x = $0\n", writes) == "max(total, price) +"

@@ -20,6 +20,8 @@ _LETTERS_BEFORE = re.compile(r"\w{0,4}\Z")
 
 
 class Kind(Enum):
+    """What can be open at some place in a text."""
+
     BRACKET = auto()
     STRING = auto()
     COMMENT = auto()

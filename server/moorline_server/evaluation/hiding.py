@@ -17,11 +17,14 @@ from moorline_indexer.workspace.scan import Scanner
 from moorline_indexer.workspace.secrets import mask_secrets
 from moorline_server.analysis.context import CursorContext
 
+# In characters. A shorter line is not worth a suggestion, and a longer one is data or prose.
 _SHORTEST, _LONGEST = 12, 110
 
 
 @dataclass(frozen=True)
 class Case:
+    """One hidden line: where it is asked for, and what the author wrote."""
+
     context: CursorContext  # holds the start of the line, and nothing else of any hidden line
     truth: str  # the rest of that line
     language: str
@@ -29,6 +32,8 @@ class Case:
 
 @dataclass(frozen=True)
 class Copy:
+    """A copy of the workspace from which the lines of its cases are missing."""
+
     cases: list[Case]
     names: frozenset[str]  # all that the whole workspace spells
 

@@ -15,7 +15,9 @@ MEASURES = {
     "latency_p95_ms": "Wait, 95th percentile, ms",
 }
 SIDES = {"with_retrieval": "With retrieval", "without_retrieval": "Without retrieval"}
+# More examples than this would not be read.
 _CASES_SHOWN = 25
+# In pixels: the width of the chart's labels, of one percent, and of the room for one bar.
 _LEFT, _SCALE, _BAR = 250, 4.4, 26
 _STYLE = """
 :root { color-scheme: light dark; --good: #1a7f5a; --plain: #8a93a0; --bad: #c4432b; --line: #8884 }

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from moorline_server.evaluation.hiding import Case
 
 _Z = 1.96  # for 95%
+# Enough for the ends of a bootstrap interval to hold still at the precision shown.
 _RESAMPLES = 1_000
 _STANDARD = frozenset(
     {*dir(builtins), *keyword.kwlist, *(name for kind in (str, list, dict, set) for name in dir(kind))}
@@ -22,6 +23,8 @@ _USED = re.compile(r"(?<=\.)[^\W\d]\w*+(?! *=[^=])|\b[^\W\d]\w*(?=\()")
 
 @dataclass(frozen=True)
 class Outcome:
+    """What was suggested for one case."""
+
     case: Case
     text: str  # the suggestion's first line
     milliseconds: float

@@ -20,6 +20,8 @@ _TIE_POINTS = 2.0
 
 @dataclass(frozen=True)
 class Trial:
+    """One model's outcomes on the same cases, with retrieval and without."""
+
     model: str
     with_retrieval: list[Outcome]
     without_retrieval: list[Outcome]

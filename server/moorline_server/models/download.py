@@ -19,6 +19,7 @@ from moorline_server.models.presets import CONVERTED_FILE, DEFAULTS, PRESETS, Pr
 # What is being done, with the bytes done and the bytes in all, or zeros.
 OnStep = Callable[[str, int, int], None]
 
+# While a stand-in serves, the default is tried again once a day, so that no start waits for a hub that refuses.
 _RETRY_DEFAULT_SECONDS = 24 * 3_600
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _CONVERSION_NEEDS = ["config.json", "tokenizer.json"]
@@ -26,6 +27,8 @@ _CONVERSION_NEEDS = ["config.json", "tokenizer.json"]
 
 @dataclass(frozen=True)
 class ModelFile:
+    """A GGUF file on this machine, with the name to show for it."""
+
     name: str
     path: Path
     notice: str = ""  # set if this one stands in for the default

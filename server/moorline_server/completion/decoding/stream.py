@@ -100,6 +100,12 @@ class Stream:
             return False
         if not draft.ends_line:
             return "\n" not in text or cut_at_block_end(text, context) == text
+        if (
+            context.line_suffix.strip()
+            and context.only_closers_follow
+            and context.lex(context.statement + text).brackets
+        ):
+            return True  # a later line may yet write the closers that follow the cursor
         fitted = self._postprocess(text[: text.rfind("\n")], semantics=self._semantics)
         return not fitted.is_cut and not context.line_suffix[fitted.replaces :].strip() and "\n\n\n\n" not in text
 
