@@ -4,7 +4,8 @@
 
 Found: where a package's authors wrote a stand-in such as `your-api-key` or `changeme`, a random secret is put. The
 forms are theirs, so no rule was written for them. Harm: 2,000 source files are masked as they are, and a parser says
-whether anything but a string or a comment changed. `gitleaks` must be on the PATH, and `detect-secrets` installed.
+whether anything but a string or a comment changed. The two sets need
+`pip install credsweeper==1.19.5 detect-secrets==1.5.0`.
 """
 
 import argparse
@@ -169,14 +170,14 @@ def last_release(files: Files) -> Files:
     return {path: names["mask_secrets"](text) for path, text in files.items()}
 
 
-def gitleaks(files: Files) -> Files:
+def credsweeper(files: Files) -> Files:
     with tempfile.TemporaryDirectory() as folder:
         for number, (path, text) in enumerate(files.items()):
             save(Path(folder, "files", str(number), path.rpartition("/")[2]), text)
-        command = ["gitleaks", "dir", "files", "--report-path=report.json", "--exit-code=0", "--log-level=error"]
-        subprocess.run([*command, "--no-banner"], cwd=folder, check=True)
+        command = ["credsweeper", "--path", "files", "--save-json", "report.json", "--no-stdout"]
+        subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
         report = json.loads(Path(folder, "report.json").read_bytes())
-    found = [(int(Path(it["File"]).parts[1]), it["Secret"]) for it in report]
+    found = [(int(Path(it["path"]).parent.name), it["value"]) for each in report for it in each["line_data_list"]]
     return {path: _starred(files[path], (it for at, it in found if at == number)) for number, path in enumerate(files)}
 
 
@@ -193,7 +194,7 @@ def detect_secrets(files: Files) -> Files:
 
 
 MASKERS: dict[str, Callable[[Files], Files]] = {
-    "Moorline": moorline, "last-release": last_release, "gitleaks": gitleaks, "detect-secrets": detect_secrets,
+    "Moorline": moorline, "last-release": last_release, "CredSweeper": credsweeper, "detect-secrets": detect_secrets,
 }  # fmt: skip
 
 

@@ -128,7 +128,7 @@ def test_a_password_is_sent_as_stars(session, text):
     assert SECRET[:8] not in sent
 
 
-@pytest.mark.parametrize("path", ["local.py", "hidden/a.py", "private/a.py"])
+@pytest.mark.parametrize("path", ["local.py", "hidden/a.py", "private/a.py", "../other/local.py"])
 def test_nothing_of_an_ignored_or_excluded_file_is_sent_and_explain_says_why(session, path):
     (session.root / path).parent.mkdir(exist_ok=True)
     text = "def merger_plan(target):\n    return target.merger_price\n\n\nprice = merger_$0"
