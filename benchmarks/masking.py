@@ -20,6 +20,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import time
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -48,6 +49,7 @@ SETS = {
     ),
 }  # fmt: skip
 SOURCE_FILES = 2_000
+LONG_FILE = 20_000
 # No one package may decide the figure for secrets found.
 MAX_FORMS_OF_A_PACKAGE = 150
 # Larger files are mostly generated, and would take detect-secrets many minutes.
@@ -97,6 +99,18 @@ def main() -> None:
         for path, text in changed.items() if options.verbose else ():
             lines = zip(sources[path].split("\n"), text.split("\n"), strict=True)
             print(*(f"changed in {path[-30:]}: {old.strip()[:150]}" for old, new in lines if old != new), sep="\n")
+    for name in [name for name in options.maskers if name in ("Moorline", "last-release")]:
+        print(f"{name}: {key_milliseconds(MASKERS[name], sources):.1f} ms for a key in a file of {LONG_FILE:,} lines")
+
+
+def key_milliseconds(mask: Callable[[Files], Files], sources: Files) -> float:
+    """The first line is typed in, and the last holds a password, so every offset moves and all must be lexed."""
+    lines = "\n".join(text for path, text in sources.items() if path.endswith(".py")).split("\n")[:LONG_FILE]
+    text, keys = "\n".join([*lines, 'DSN = "host=db password=swordfish"']), range(1, 21)
+    mask({"a.py": text})
+    started = time.process_time()
+    mask({f"{key}.py": "x" * key + text for key in keys})
+    return 1_000 * (time.process_time() - started) / len(keys)
 
 
 def plant(files: Files, chance: random.Random, planted: Files, secrets: list[tuple[str, range]]) -> None:

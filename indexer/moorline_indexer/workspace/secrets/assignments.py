@@ -103,7 +103,9 @@ def _values(text: str, name: SecretName, link: _Link, is_settings: bool) -> list
         return []
     before = text[max(0, name.start - _NEARBY) : name.start].rpartition("\n")[2]
     if is_settings and link.is_setting and ("\n" in joint[0] or _STARTS_SETTING.fullmatch(before + joint[0][:1])):
-        if found := _judge(name, joint.end(), _matched(_SETTING, text, joint.end()).rstrip(" \t\\,"), _WORD):
+        rest = _matched(_SETTING, text, joint.end())
+        value = rest.partition(" ")[0] if joint[0] == "=" else rest  # in a shell, a command may follow
+        if found := _judge(name, joint.end(), value.rstrip(" \t\\,;"), _WORD):
             return found
     value = _matched(_BARE, text, joint.end()).rstrip(".,;:?)]}>*")
     if not value.isidentifier() and _EXPRESSION.fullmatch(value) and not holds_random_run(value):
@@ -114,10 +116,12 @@ def _values(text: str, name: SecretName, link: _Link, is_settings: bool) -> list
 
 
 def _quoted_values(text: str, name: SecretName, quoted: re.Match[str], needs: Likeness) -> list[Finding]:
-    """With the strings that go on from it. One that is not closed yet is being typed."""
+    """With the strings that go on from it. An unclosed one is being typed, and backticks may hold a command."""
     value = quoted[2]
     is_between_strings = value.startswith((" ", ",", ")", "]", "}", "+", ";")) and not holds_random_run(value)
-    if (is_between_strings and (" " in value or not looks_random(value))) or (not quoted[3] and " " in value):
+    if (is_between_strings and (" " in value or not looks_random(value))) or (
+        " " in value and quoted[3] in (None, "`")
+    ):
         return []
     found = _judge(name, quoted.start(2), value, needs)
     if found and found[0].likeness is _RANDOM and quoted[3] and re.fullmatch(r"[\w-]+", value):
