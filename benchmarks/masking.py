@@ -1,6 +1,6 @@
 """Masking in both directions, beside the last release's rules and two maintained sets.
 
-    python benchmarks/masking.py [--set development|held-out] [--maskers NAME...] [--verbose]
+    python benchmarks/masking.py [--set development|held-out] [--maskers NAME...] [--files N] [--verbose]
 
 Found: where a package's authors wrote a stand-in such as `your-api-key` or `changeme`, a random secret is put. The
 forms are theirs, so no rule was written for them. Harm: 2,000 source files are masked as they are, and a parser says
@@ -48,7 +48,6 @@ SETS = {
         "npm:nodemailer@10.6.1", "npm:next-auth@4.24.15",
     ),
 }  # fmt: skip
-SOURCE_FILES = 2_000
 LONG_FILE = 20_000
 # No one package may decide the figure for secrets found.
 MAX_FORMS_OF_A_PACKAGE = 150
@@ -74,6 +73,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--set", choices=list(SETS), default="held-out")
     parser.add_argument("--maskers", nargs="+", choices=list(MASKERS), default=list(MASKERS))
+    parser.add_argument("--files", type=int, default=2_000, help="how many source files are masked as they are")
     parser.add_argument("--verbose", action="store_true", help="print each secret missed and each line changed")
     options = parser.parse_args()
     chance, packages = random.Random(0), [files_of(name) for name in SETS[options.set]]
@@ -81,7 +81,7 @@ def main() -> None:
     secrets: list[tuple[str, range]] = []
     for files in packages:
         plant(files, chance, planted, secrets)
-    sources = sample_sources(packages, chance)
+    sources = sample_sources(packages, options.files, chance)
     print(f"{len(secrets)} secrets in {len(planted)} files; {len(sources)} source files as they are\n")
     print("| Rules | Secrets masked | Files changed | Outside strings and comments | Symbols lost | CPU seconds |")
     print("|---|---|---|---|---|---|")
@@ -117,6 +117,8 @@ def plant(files: Files, chance: random.Random, planted: Files, secrets: list[tup
     """A line that the package repeats counts once, and a stand-in that is a name in code not at all."""
     seen: set[str] = set()
     for path in chance.sample(sorted(files), len(files)):
+        if len(seen) == MAX_FORMS_OF_A_PACKAGE:
+            break
         text, language, shift = files[path], parsed_language_of(path), 0
         for found in STAND_IN.finditer(files[path]):
             line = files[path][files[path].rfind("\n", 0, found.start()) + 1 : found.start()].strip()
@@ -132,13 +134,13 @@ def plant(files: Files, chance: random.Random, planted: Files, secrets: list[tup
                 shift += length - len(found[0])
 
 
-def sample_sources(packages: list[Files], chance: random.Random) -> Files:
+def sample_sources(packages: list[Files], count: int, chance: random.Random) -> Files:
     """The packages take turns, until each is used up."""
     turns = []
     for files in packages:
         paths = sorted(path for path, text in files.items() if parsed_language_of(path) and text.strip())
         turns += [(turn, path, files[path]) for turn, path in enumerate(chance.sample(paths, len(paths)))]
-    return {path: text for _, path, text in sorted(turns)[:SOURCE_FILES]}
+    return {path: text for _, path, text in sorted(turns)[:count]}
 
 
 def harm_to(path: str, text: str, masked: str) -> tuple[bool, int]:
