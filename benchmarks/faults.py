@@ -20,8 +20,11 @@ from client import Client, wait_for
 from moorline_indexer.keeper.client import KeeperClient
 from moorline_indexer.spec import IndexSpec
 
+# Who is killed, and when. The kills go through these in turn.
 _MOMENTS = ("keeper, any time", "keeper, as Chroma writes", "keeper, as it closes", "server")
+# Generated functions are named from these, so that their vectors differ.
 _WORDS = ("refund", "ledger", "parcel", "invoice", "socket", "garden", "tariff", "cursor", "signal", "harbour")
+# All that two catalogs must agree on. Row ids depend on the order of writing, and are left out.
 _TABLES = (
     "SELECT path, digest, problem FROM files",
     "SELECT path, start_line, end_line, symbol, key, text FROM chunks JOIN files ON files.id = file",

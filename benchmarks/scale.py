@@ -1,23 +1,28 @@
-"""Costs at about 100,000 and 1,000,000 lines of real packages, and after many edits.
+"""Costs at about 100,000 and 1,000,000 lines of real packages, after many edits, and in long or many buffers.
 
 python benchmarks/scale.py small|large|edits
+python benchmarks/scale.py buffers [PROGRAM]    PROGRAM is another release's `moorline`, for a baseline
 """
 
 import json
 import statistics
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 import psutil
 
-from client import Client, wait_for
+from buffers import with_buffers, write_files
+from client import PROGRAM, Client, wait_for
 from corpus import DJANGO, unpacked
 from faults import keeper_of
 from moorline_indexer.spec import IndexSpec
 
+# Well-known packages whose lines add up to the two sizes.
 SMALL = ("rich==14.2.0", "poetry==2.2.1", "flask==3.1.2", "httpx==0.28.1", "werkzeug==3.1.3")
 LARGE = (*SMALL, DJANGO, "sqlalchemy==2.0.44", "pandas==2.2.3")
+# The function that is typed, in a file of its own.
 HEAD = "from rich.console import Console\nfrom rich.table import Table\n\n\ndef show_{}(console: Console, rows):\n"
 BODY = '    table = Table(title="Rows")\n    for row in rows:\n        table.add_row(*row)\n    console.print(table)'
 
@@ -81,7 +86,17 @@ def after_edits(root: Path) -> dict[str, float]:
     return figures
 
 
+def in_buffers(program: str = PROGRAM) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as scratch:
+        rows = write_files(root := Path(scratch).resolve())
+        with Client(root, program=[program]) as client:
+            return with_buffers(client.ready(), root, rows)
+
+
 if __name__ == "__main__":
-    with unpacked(*(LARGE if sys.argv[1] == "large" else SMALL)) as workspace:
-        measured = (after_edits if sys.argv[1] == "edits" else at_size)(workspace)
+    if sys.argv[1] == "buffers":
+        measured = in_buffers(*sys.argv[2:])
+    else:
+        with unpacked(*(LARGE if sys.argv[1] == "large" else SMALL)) as workspace:
+            measured = (after_edits if sys.argv[1] == "edits" else at_size)(workspace)
     print(json.dumps({name: round(value, 1) for name, value in measured.items()}))
