@@ -44,6 +44,12 @@ def test_a_failed_query_raises_for_as_long_as_it_fails(root, catalog):
     assert catalog.symbols_named("Outbox")
 
 
+def test_a_wrong_query_raises_but_is_not_held_against_the_catalog(catalog):
+    with pytest.raises(CatalogError, match=r"no such column: colour.*report"):
+        catalog.rows("SELECT colour FROM files")
+    catalog.retry_failed_query()
+
+
 def test_a_file_that_is_no_database_raises(root, catalog):
     remove_catalog(IndexSpec(root))
     IndexSpec(root).catalog_path.write_bytes(b"nonsense" * 999)

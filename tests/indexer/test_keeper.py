@@ -181,6 +181,25 @@ def test_progress_counts_the_chunks_that_are_read_while_others_are_embedded(root
     assert next(batches) == 60 - 48 + 30
 
 
+@pytest.mark.parametrize("has_symbols_first", [False, True])
+def test_no_count_of_a_first_index_runs_backwards(root, has_symbols_first):
+    write(root, "".join(f"#- a{n}.py\na{n} = 1\n" for n in range(200)))
+    seen = []
+
+    def follow(keeper, is_enough):
+        wait_for(lambda: seen.append(keeper.progress()) or is_enough(seen[-1]), pause=0.002)
+
+    with KeeperClient(IndexSpec(root), vectors=not has_symbols_first) as first:
+        follow(first, lambda now: now.has_symbols)
+        with KeeperClient(IndexSpec(root)) as second:
+            follow(second, lambda now: now.has_vectors)
+    steps = [now.step for now in seen if not now.has_vectors]
+    for stage in ("Reading files", "Embedding chunks"):
+        counts = [done for text, done, size in steps if text == stage and size]
+        assert counts == sorted(counts)
+    assert any(0 < count < 200 for count in counts)
+
+
 def test_an_index_of_another_format_is_rebuilt_and_says_so(root, monkeypatch):
     write(root, SHOP)
     with monkeypatch.context() as patch:

@@ -1,12 +1,16 @@
 """A window's parts, one at a time."""
 
 import queue
+import threading
+from types import SimpleNamespace
 
 import pytest
 
 from moorline_indexer.errors import MoorlineError
 from moorline_indexer.keeper.protocol import Progress
+from moorline_server.models.backend import Stop
 from moorline_server.session.documents import Document, Documents
+from moorline_server.session.model_manager import ModelManager
 from moorline_server.session.project import Project
 from moorline_server.session.watches import watch_status
 from moorline_server.session.window import Window
@@ -41,6 +45,22 @@ def test_a_status_that_cannot_be_worked_out_is_told_and_recovers(monkeypatch, pa
     while told.get(timeout=30).summary.state != "ready":
         pass
     window.close()
+
+
+def test_a_models_state_does_not_follow_from_the_words_of_a_step():
+    states, closed = [], threading.Event()
+
+    def load(on_fetch, on_open):
+        on_fetch("Loading dock, a model", 1, 2)
+        on_open("Opening it", 0, 0)
+        return SimpleNamespace(name="m", notices=(), model=SimpleNamespace(close=closed.set))
+
+    manager = ModelManager("m", load, lambda: states.append(manager.status.state))
+    with manager.lease(Stop(), waits_for_download=True):
+        assert states[:3] == ["loading", "downloading", "loading"]
+        manager.close()
+        assert not closed.is_set()
+    assert closed.wait(30)
 
 
 def test_a_failed_search_by_meaning_is_told_until_one_succeeds(root, monkeypatch):

@@ -7,10 +7,12 @@ import pytest
 
 import faults
 from client import Client, wait_for
+from moorline_indexer.errors import MoorlineError
 from moorline_indexer.keeper.client import KeeperClient
 from moorline_indexer.spec import IndexSpec
 from moorline_indexer.store.catalog import Catalog
 from support.programs import as_json, moorline
+from support.staging import stage
 
 CRASHING_PARSER = """
 import ctypes
@@ -25,15 +27,10 @@ def refuse(*_, **__):
     raise OSError(errno.ENOSPC, "inotify watch limit reached")
 BaseObserver.schedule = refuse
 """
-
-
-@pytest.fixture
-def staged(tmp_path, monkeypatch):
-    def stage(code):
-        (tmp_path / "sitecustomize.py").write_text(code)
-        monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-
-    return stage
+FAILING_THREAD = """
+import moorline_indexer.keeper.files as files
+files.FileSync.__init__ = lambda *_: 1 / 0
+"""
 
 
 @pytest.mark.parametrize("number", range(4))
@@ -63,8 +60,8 @@ def test_a_full_disk_is_told_and_survived(root):
     assert faults.equals_a_fresh_index(root)
 
 
-def test_a_file_that_crashes_the_parser_is_set_aside(root, staged):
-    staged(CRASHING_PARSER)
+def test_a_file_that_crashes_the_parser_is_set_aside(root, tmp_path, monkeypatch):
+    stage(CRASHING_PARSER, tmp_path, monkeypatch)
     (root / "bad.py").write_text("poison = 1\n")
     (root / "good.py").write_text("x = 1\n")
     report = as_json(root, "index")
@@ -80,12 +77,30 @@ def test_a_file_that_crashes_the_parser_is_set_aside(root, staged):
     assert as_json(root, "index")["problems"] == []
 
 
-def test_without_a_watcher_changes_are_found_by_polling(root, staged):
-    staged(NO_WATCHES)
+def test_without_a_watcher_changes_are_found_by_polling(root, tmp_path, monkeypatch):
+    stage(NO_WATCHES, tmp_path, monkeypatch)
     with KeeperClient(IndexSpec(root), vectors=False) as keeper:
         assert "limit" in keeper.wait(lambda now: now.has_symbols, lambda _: None).watcher_failure
         (root / "a.py").write_text("def polled(): ...\n")
         assert wait_for(lambda: Catalog(IndexSpec(root).catalog_path).symbols_named("polled"), 30)
+
+
+def test_a_keepers_thread_does_not_end_in_silence(root, tmp_path, monkeypatch):
+    stage(FAILING_THREAD, tmp_path, monkeypatch)
+    assert "division by zero" in moorline(root, "index", code=1).stderr
+
+
+def test_a_stopped_keeper_is_an_error_and_not_a_hang(root, monkeypatch):
+    with KeeperClient(IndexSpec(root), vectors=False) as keeper:
+        keeper.progress()
+        (process := faults.keeper_of(IndexSpec(root))).suspend()
+        try:
+            with monkeypatch.context() as patch, pytest.raises(MoorlineError, match="does not answer"):
+                patch.setattr("moorline_indexer.keeper.client._ANSWER_SECONDS", 0.2)
+                keeper.progress()
+        finally:
+            process.resume()
+        assert not keeper.progress().failure
 
 
 def test_a_change_lost_to_an_overflow_is_found(root):

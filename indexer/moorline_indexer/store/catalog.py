@@ -14,7 +14,7 @@ from typing import Any
 
 from moorline_indexer.documents.commits import COMMITS
 from moorline_indexer.errors import MoorlineError, first_line
-from moorline_indexer.store.schema import NOT_TEXT, SET_ASIDE
+from moorline_indexer.store.schema import NOT_TEXT, SET_ASIDE, TABLES
 from moorline_indexer.syntax.imports import Import
 from moorline_indexer.syntax.outline import Symbol
 
@@ -62,7 +62,7 @@ class Catalog:
         self._database: sqlite3.Connection | None = None
         self._inode: int | None = None  # of the file that was last opened
         self._openings = 0  # SQLite counts writes for each connection afresh
-        self._failed: tuple[str, tuple[object, ...]] | None = None  # the last query that did
+        self._failed: tuple[str, tuple[object, ...]] | None = None  # the last query that the file is to blame for
 
     def exists(self) -> bool:
         return inode_of(self._path) is not None
@@ -76,7 +76,7 @@ class Catalog:
             return self._openings, writes
 
     def retry_failed_query(self) -> None:
-        """Raise for as long as the last query that failed, on whatever thread, still does."""
+        """Raise for as long as a fault in the file, met on whatever thread, is still there."""
         with self._lock:
             failed, self._failed = self._failed, None
             if failed:
@@ -218,6 +218,10 @@ class Catalog:
                 self.close()
                 if inode_of(self._path) != self._inode:
                     return []
+                if not _runs_on_a_new_catalog(query, values):
+                    raise CatalogError(
+                        f"A query of the index failed ({first_line(error)}). Please report it."
+                    ) from error
                 self._failed = query, values
                 raise CatalogError(
                     f"The index in {self._path.parent} cannot be read ({first_line(error)}). "
@@ -257,6 +261,14 @@ def inode_of(path: Path) -> int | None:
     with contextlib.suppress(OSError):
         return os.stat(path).st_ino
     return None
+
+
+def _runs_on_a_new_catalog(query: str, values: Sequence[object]) -> bool:
+    """If not, the query itself is wrong, and rebuilding the index would not help."""
+    with contextlib.suppress(sqlite3.DatabaseError), contextlib.closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(TABLES).execute(query, values).fetchall()
+        return True
+    return False
 
 
 def _quoted(term: str) -> str:

@@ -16,7 +16,6 @@ from pygls.exceptions import FeatureNotificationError
 from pygls.lsp.server import LanguageServer
 
 from moorline_indexer.workspace.reading import UnreadableError, read_source
-from moorline_server.lsp import documents as transitional
 from moorline_server.lsp.positions import column_of
 from moorline_server.lsp.uris import real_file_of, spelled_file_of
 from moorline_server.session.background import in_background
@@ -42,7 +41,7 @@ class Editor:
 
     def __init__(self, server: LanguageServer) -> None:
         self.server = server
-        self.documents = transitional.Documents()
+        self.documents = Documents()
         self.encoding = "utf-16"  # in which the editor counts columns
         self._folders: dict[str, Path] = {}  # by URI, as the editor spells them
         self._locating: dict[str, asyncio.Task[None]] = {}  # by URI
@@ -54,7 +53,7 @@ class Editor:
         root = params.root_uri or (params.root_path and Path(params.root_path).absolute().as_uri())
         self._add_folders([folder.uri for folder in params.workspace_folders or ()] or ([root] if root else []))
         encoding = self.server.workspace.position_encoding or "utf-16"
-        self.encoding = self.documents.encoding = str(getattr(encoding, "value", encoding))
+        self.encoding = str(getattr(encoding, "value", encoding))
         folders = list(self._folders.values())
         self.window = await off_the_loop("start", partial(Window, folders, params.initialization_options))
 
@@ -97,15 +96,13 @@ class Editor:
         if uri and not self.documents.get(uri):
             self._unopened = await off_the_loop("read", partial(self._read, uri))
 
-    def view(self, uri: str) -> "transitional.View | None":
+    def view(self, uri: str) -> View | None:
         """Of an open buffer, or of a file that `prepare` has just read."""
         if (document := self.documents.get(uri)) is None:
-            view = self._unopened if self._unopened and self._unopened.document.uri == uri else None
-        elif self.documents.is_located(uri):
-            view = self.documents.view(document, self.window.project_of(self.documents.file_behind(uri)))
-        else:
-            view = None
-        return transitional.View(**vars(view)) if view else None
+            return self._unopened if self._unopened and self._unopened.document.uri == uri else None
+        if not self.documents.is_located(uri):
+            return None
+        return self.documents.view(document, self.window.project_of(self.documents.file_behind(uri)))
 
     def place_of(self, view: View, position: types.Position) -> tuple[int, int]:
         """Row and column in the view's text. A position past the end means the end."""

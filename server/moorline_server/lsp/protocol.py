@@ -6,12 +6,11 @@ from typing import Any
 
 import cattrs
 from lsprotocol import types
+from lsprotocol.types import ErrorCodes
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
 from pygls.protocol.json_rpc import RPCRequest
-
-_CODES = types.ErrorCodes
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Server(LanguageServer):
     def report_server_error(self, error: Exception, source: Any) -> None:
         is_unreadable = isinstance(error, json.JSONDecodeError | UnicodeDecodeError | RecursionError)
         if is_unreadable and source is JsonRpcException and isinstance(self.protocol, Protocol):
-            self.protocol.refuse(None, _CODES.ParseError, "The message is not valid JSON.")
+            self.protocol.refuse(None, ErrorCodes.ParseError, "The message is not valid JSON.")
         else:
             super().report_server_error(error, source)
 
@@ -65,7 +64,7 @@ class Protocol(LanguageServerProtocol):
         except JsonRpcException as error:
             faults = cattrs.transform_error(error.__cause__ or error, path="", format_exception=_fault)
             reason = f"The parameters of {method} are wrong: {faults[0].replace(' @ .', ' ')}."
-            return _Malformed(_id_of(data) if method else None, _CODES.InvalidParams, reason)
+            return _Malformed(_id_of(data) if method else None, ErrorCodes.InvalidParams, reason)
 
     def handle_message(self, message: Any) -> None:
         method = getattr(message, "method", "")
@@ -75,7 +74,7 @@ class Protocol(LanguageServerProtocol):
             else:
                 self.refuse(message.id, message.code, message.reason)
         elif not hasattr(message, "jsonrpc"):
-            self.refuse(_id_of(message), _CODES.InvalidRequest, "The message is not a JSON-RPC 2.0 request.")
+            self.refuse(_id_of(message), ErrorCodes.InvalidRequest, "The message is not a JSON-RPC 2.0 request.")
         elif method == types.EXIT or not method:
             super().handle_message(message)
         elif self._initialize_id is not None:
@@ -94,11 +93,11 @@ class Protocol(LanguageServerProtocol):
 
     def _objection_to(self, method: str) -> tuple[int, str] | None:
         if self._shutdown:
-            return _CODES.InvalidRequest, "The server has been shut down."
+            return ErrorCodes.InvalidRequest, "The server has been shut down."
         if self._is_initialized and method == types.INITIALIZE:
-            return _CODES.InvalidRequest, "The server has been initialized already."
+            return ErrorCodes.InvalidRequest, "The server has been initialized already."
         if not self._is_initialized and method != types.INITIALIZE:
-            return _CODES.ServerNotInitialized, "Send `initialize` first."
+            return ErrorCodes.ServerNotInitialized, "Send `initialize` first."
         return None
 
     def _send_response(self, msg_id: int | str, result: Any = None, error: types.ResponseError | None = None) -> None:

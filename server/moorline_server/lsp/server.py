@@ -1,5 +1,6 @@
 """Wire the protocol to the features, and run it on standard input and output."""
 
+import gc
 import logging
 import os
 import signal
@@ -43,6 +44,7 @@ def serve(reader: BinaryIO, writer: BinaryIO) -> None:
     server.feature(types.EXIT)(lambda _params: _leave(editor))
     signal.signal(signal.SIGTERM, lambda *_: _leave(editor))
     server.shutdown = partial(_leave, editor)  # type: ignore[method-assign]  # what pygls calls when its input ends
+    gc.freeze()  # a full collection would otherwise walk all that the imports made, in the middle of a suggestion
     server.start_io(reader, writer)
 
 

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from moorline_indexer.errors import MoorlineError, first_line
@@ -23,13 +24,15 @@ _RETRY_SECONDS = 10.0
 # How often work that waits for the model looks whether it has been stopped.
 _WAIT_SECONDS = 0.01
 
+ModelState = Literal["unloaded", "downloading", "loading", "ready", "failed"]
+
 
 @dataclass(frozen=True)
 class ModelStatus:
     """Where a model is on its way from the hub into memory."""
 
     name: str
-    state: Literal["unloaded", "downloading", "loading", "ready", "failed"] = "unloaded"
+    state: ModelState = "unloaded"
     message: str = ""
     percent: int | None = None
     notices: tuple[str, ...] = ()
@@ -42,13 +45,14 @@ class ModelStatus:
 def manager_for(settings: Settings, role: str, on_change: Callable[[], None]) -> "ModelManager":
     """For the model that the settings name for `role`, which is "completion" or "ask"."""
     name = (settings.ask_model if role == "ask" else settings.model) or settings.model_url or DEFAULTS[role][0].name
-    return ModelManager(name, lambda on_step: load_model(settings, on_step, role), on_change)
+    return ModelManager(name, lambda on_fetch, on_open: load_model(settings, on_fetch, role, on_open), on_change)
 
 
 class ModelManager:
     """Lends a model to one thread at a time. Only `lease` ever waits for the model."""
 
-    def __init__(self, name: str, load: Callable[[OnStep], LoadedModel], on_change: Callable[[], None]) -> None:
+    def __init__(self, name: str, load: Callable[[OnStep, OnStep], LoadedModel], on_change: Callable[[], None]) -> None:
+        """`load` tells its first argument of the steps that fetch the model, and its second of those that open it."""
         self.status = ModelStatus(name)
         self._load, self._on_change = load, on_change
         self._loaded: LoadedModel | None = None
@@ -109,7 +113,7 @@ class ModelManager:
 
     def _run(self) -> None:
         try:
-            loaded = self._load(self._on_step)
+            loaded = self._load(partial(self._on_step, "downloading"), partial(self._on_step, "loading"))
         except Exception as error:
             if not isinstance(error, MoorlineError):
                 logging.getLogger(__name__).exception("The model could not be loaded")
@@ -122,12 +126,9 @@ class ModelManager:
         if self._is_closed:
             self._unload()
 
-    def _on_step(self, text: str, done: int, size: int) -> None:
+    def _on_step(self, state: ModelState, text: str, done: int, size: int) -> None:
         message = f"{text}: {done / 1e6:.0f} of {size / 1e6:.0f} MB" if size else text
-        percent = 100 * done // size if size else None
-        self._set(
-            ModelStatus(self.status.name, "loading" if text.startswith("Loading") else "downloading", message, percent)
-        )
+        self._set(ModelStatus(self.status.name, state, message, 100 * done // size if size else None))
 
     def _set(self, status: ModelStatus) -> None:
         has_changed, self.status = status != self.status, status

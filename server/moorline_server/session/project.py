@@ -95,6 +95,8 @@ class Project:
         """Until the catalog matches the disk, and with `vectors`, until every chunk is embedded."""
         if self.keeper:
             self._take_in(self.keeper.wait(lambda now: now.has_vectors if vectors else now.has_symbols, on_progress))
+            if failure := self.progress.failure:
+                raise MoorlineError(failure)
         return self.progress
 
     def report(self) -> dict[str, object]:
