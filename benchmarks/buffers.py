@@ -1,5 +1,6 @@
 """How the wait for a suggestion grows with the open file and with the number of unsaved buffers. Run by scale.py."""
 
+import shutil
 import statistics
 import sysconfig
 import time
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from client import Client
 
+LIBRARY = Path(sysconfig.get_path("stdlib"))
 # Real code for the rest of the file, from modules that every Python has.
 MODULES = ("_pydecimal", "argparse", "inspect", "tarfile", "doctest", "pydoc", "typing", "difflib", "mailbox")
 # The other extreme: as many names as a file of that length can hold.
@@ -19,7 +21,6 @@ STATEMENTS = (
     "paths = [os.path.join(folder, name) for name in names]",
     "sizes = [os.path.getsize(path) for path in paths]",
     "rows.append((folder, total, sum(sizes)))",
-    "print(folder, max(sizes))",
 )
 FUNCTIONS = 2
 # Between two keys, and before a new line, as a quick typist has them.
@@ -29,10 +30,10 @@ KEY_SECONDS, PAUSE_SECONDS = 0.15, 0.3
 class Typist:
     """Types into one buffer as an editor reports it, by its changes, and times the suggestion after each."""
 
-    def __init__(self, server: Client, file: Path, row: int) -> None:
+    def __init__(self, server: Client, file: Path, text: str, row: int) -> None:
         self._server, self._uri, self._row, self._column = server, file.as_uri(), row, 0
         self._version = 10**6
-        server.edit(self._uri, file.read_text(encoding="utf-8"))
+        server.edit(self._uri, text)
 
     def type(self, text: str, pause: float) -> float:
         """Milliseconds from the change to the reply."""
@@ -53,8 +54,7 @@ class Typist:
 
 def real_code(lines: int) -> list[str]:
     """Up to the first top-level definition after that many lines."""
-    folder = Path(sysconfig.get_path("stdlib"))
-    code = [line for name in MODULES for line in (folder / f"{name}.py").read_text(encoding="utf-8").splitlines(True)]
+    code = [line for name in MODULES for line in (LIBRARY / f"{name}.py").read_text(encoding="utf-8").splitlines(True)]
     return code[: definition_after(code, lines)]
 
 
@@ -62,9 +62,9 @@ def definition_after(code: list[str], row: int) -> int:
     return next(n for n in range(row, len(code)) if code[n].startswith(("def ", "class ")) and code[n - 1] == "\n")
 
 
-def typing_costs(server: Client, file: Path, row: int) -> dict[str, float]:
+def typing_costs(server: Client, file: Path, text: str, row: int) -> dict[str, float]:
     """Medians, over functions written at `row`. The first keys of each line are typed, and its rest is pasted."""
-    typist, new_lines, keys = Typist(server, file, row), list[float](), list[float]()
+    typist, new_lines, keys = Typist(server, file, text, row), list[float](), list[float]()
     for number in range(FUNCTIONS):
         typist.type(HEAD.format(number), 2 * PAUSE_SECONDS)
         for statement in STATEMENTS:
@@ -75,25 +75,26 @@ def typing_costs(server: Client, file: Path, row: int) -> dict[str, float]:
     return {"new_line_ms": statistics.median(new_lines), "key_ms": statistics.median(keys)}
 
 
-def write_files(root: Path) -> dict[Path, int]:
-    """Each with the row to type at: the middle of real code, and the end of a file of small functions."""
-    rows = {}
+def open_files() -> dict[str, tuple[str, int]]:
+    """Each text with the row to type at: the middle of real code, and the end of a file of small functions."""
+    files = {}
     for lines in FILE_LINES:
         code = real_code(lines)
-        (file := root / f"real_{lines}.py").write_text("".join(code), encoding="utf-8")
-        rows[file] = definition_after(code, len(code) // 2) - 1
-        text = "".join(map(SMALL_FUNCTION.format, range(lines // SMALL_FUNCTION.count("\n"))))
-        (file := root / f"functions_{lines}.py").write_text(text, encoding="utf-8")
-        rows[file] = lines
-    return rows
+        files[f"real_{lines}"] = "".join(code), definition_after(code, len(code) // 2) - 1
+        functions = map(SMALL_FUNCTION.format, range(lines // SMALL_FUNCTION.count("\n")))
+        files[f"functions_{lines}"] = "".join(functions), lines
+    return files
 
 
-def with_buffers(server: Client, root: Path, rows: dict[Path, int]) -> dict[str, float]:
-    """Every file is in the one index throughout, so only the open file and the buffers differ."""
-    costs = {file.stem: typing_costs(server, file, row) for file, row in rows.items()}
-    others, small = sorted(Path(sysconfig.get_path("stdlib"), "asyncio").glob("[a-z]*.py")) * 2, next(iter(rows))
-    for count in BUFFERS:
-        for number, other in enumerate(others[: count - 1]):
-            server.edit((root / f"unsaved_{number}.py").as_uri(), other.read_text(encoding="utf-8"))
-        costs[f"buffers_{count}"] = typing_costs(server, small, rows[small])
+def in_buffers(root: Path, program: str) -> dict[str, float]:
+    """No buffer is ever saved, so the index is the same throughout: a copy of the `json` package."""
+    shutil.copytree(LIBRARY / "json", root / "codec", ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
+    files, others = open_files(), sorted((LIBRARY / "asyncio").glob("[a-z]*.py")) * 2
+    with Client(root, program=[program]) as server:
+        server.ready()
+        costs = {name: typing_costs(server, root / f"{name}.py", *file) for name, file in files.items()}
+        for count in BUFFERS:
+            for number, other in enumerate(others[: count - 1]):
+                server.edit((root / f"unsaved_{number}.py").as_uri(), other.read_text(encoding="utf-8"))
+            costs[f"buffers_{count}"] = typing_costs(server, root / "typed.py", *next(iter(files.values())))
     return {f"{case}_{name}": value for case, figures in costs.items() for name, value in figures.items()}

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from buffers import with_buffers, write_files
+from buffers import in_buffers
 from client import PROGRAM, Client, wait_for
 from corpus import DJANGO, unpacked
 from faults import keeper_of
@@ -86,16 +86,10 @@ def after_edits(root: Path) -> dict[str, float]:
     return figures
 
 
-def in_buffers(program: str = PROGRAM) -> dict[str, float]:
-    with tempfile.TemporaryDirectory() as scratch:
-        rows = write_files(root := Path(scratch).resolve())
-        with Client(root, program=[program]) as client:
-            return with_buffers(client.ready(), root, rows)
-
-
 if __name__ == "__main__":
     if sys.argv[1] == "buffers":
-        measured = in_buffers(*sys.argv[2:])
+        with tempfile.TemporaryDirectory() as scratch:
+            measured = in_buffers(Path(scratch).resolve(), sys.argv[2] if sys.argv[2:] else PROGRAM)
     else:
         with unpacked(*(LARGE if sys.argv[1] == "large" else SMALL)) as workspace:
             measured = (after_edits if sys.argv[1] == "edits" else at_size)(workspace)

@@ -61,6 +61,8 @@ def _download(repository: str, name: str, target: Path, on_progress: OnProgress 
     from huggingface_hub.utils import build_hf_headers, tqdm  # type: ignore[attr-defined]
 
     class Bar(tqdm):
+        """The hub reports progress only to a bar. This one shows nothing, and passes it on."""
+
         def __init__(self, *_arguments: Any, **_options: Any) -> None:
             super().__init__(disable=True)  # type: ignore[no-untyped-call]
 
