@@ -22,7 +22,7 @@ _TABLE = (
 _HEADINGS = {
     SUGGESTIONS: {
         "model": "Model", "language": "Language", "shown": "Shown", "taken": "Taken", "keys_saved": "Keys saved",
-        "wait_p50_ms": "Median wait, ms", "wait_p95_ms": "95th percentile, ms",
+        "wait_p50_ms": "Wait p50, ms", "wait_p95_ms": "p95, ms",
     },
     NEXT_EDITS: {"rule": "Rule", "language": "Language", "shown": "Shown", "taken": "Taken", "dismissed": "Dismissed"},
 }  # fmt: skip

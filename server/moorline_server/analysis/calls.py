@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from moorline_indexer.syntax.languages import PYTHON, language_of
+from moorline_indexer.syntax.lexer import lex
 from moorline_indexer.syntax.parsing import text_of
 from moorline_indexer.words import IDENTIFIER
 from moorline_server.analysis.references import ancestors, node_at
@@ -57,7 +58,7 @@ class Call:
 
 def function_at(path: str, text: str, offset: int) -> Function | None:
     """The function whose parameter list holds the offset. None if that is broken, or if callers may see another."""
-    node = node_at(path, text, offset)
+    node = node_at(path, text, offset) if _may_be_in_parameters(path, text, offset) else None
     for listed in (node, *ancestors(node)) if node else ():
         if (function := listed.parent) and listed == function.child_by_field_name("parameters"):
             name = _name_of(function)
@@ -89,6 +90,16 @@ def call_at(path: str, text: str, offset: int) -> Call | None:
             )
             return Call(_offset(text, listed.start_byte) + 1, _offset(text, listed.end_byte) - 1, tuple(arguments))
     return None
+
+
+def _may_be_in_parameters(path: str, text: str, offset: int) -> bool:
+    """Most edits are not, and the lexer can tell that without a parse."""
+    language = language_of(path)
+    lexed = lex(text[:offset], language)
+    openings = [it for it in lexed.brackets if text[it] == "("]
+    if language is PYTHON:
+        return bool(openings) and text[lexed.statement : openings[0]].lstrip().startswith(("def ", "async "))
+    return bool(openings) and "{" not in (text[it] for it in lexed.brackets if it > openings[-1])
 
 
 def _name_of(function: Node) -> Node | None:

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, compress, count
+from operator import ne
 from typing import NamedTuple
 
 from moorline_indexer.words import WORD_CHARACTER
@@ -56,6 +57,7 @@ class Diff:
 
     def __init__(self, before: str, after: str) -> None:
         self.hunks = _replacements(_lines(before), _lines(after))  # of whole lines, each with its LF
+        self._length = len(after)
 
     @cached_property
     def lines(self) -> list[ChangedLine]:
@@ -76,7 +78,8 @@ class Diff:
         if place < len(changes) and changes[place].old_start < max(end, start + 1):
             return None
         last = changes[place - 1] if place else Replacement(0, 0, "", "")
-        return start + last.new_start + len(last.new) - last.old_start - len(last.old)
+        shift = last.new_start + len(last.new) - last.old_start - len(last.old)
+        return start + shift if end + shift <= self._length else None  # the last line's LF is not really there
 
 
 @lru_cache(maxsize=64)
@@ -105,8 +108,8 @@ def changed_rows(before: str, after: str) -> tuple[int, int, int]:
 def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
     """How many items the two share at their start, and how many of the others at their end."""
     most = min(len(old), len(new))
-    head = next((place for place in range(most) if old[place] != new[place]), most)
-    return head, next((back for back in range(most - head) if old[~back] != new[~back]), most - head)
+    head = next(compress(count(), map(ne, old, new)), most)
+    return head, min(most - head, next(compress(count(), map(ne, reversed(old), reversed(new))), most))
 
 
 def line_around(text: str, offset: int) -> tuple[int, str]:

@@ -1,7 +1,7 @@
 """The places that refer to one definition, found one file at a time. A namesake or a guess is never among them."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
@@ -74,13 +74,13 @@ class References:
         """The files that may hold references."""
         if definition.reach in (Reach.FILE, Reach.IMPORT):
             return {definition.path}
-        names = filter(None, (definition.name, definition.callee))
-        spelling = set.intersection(*(self.paths_naming(buffers, name, definition.path) for name in names))
-        return spelling | {definition.path}
+        names = [*filter(None, (definition.name, definition.callee))]
+        return self.paths_naming(buffers, names, definition.path) | {definition.path}
 
-    def paths_naming(self, buffers: Mapping[str, str], name: str, like: str) -> set[str]:
-        """The files that spell `name`, of those in the same family of languages as the file `like`."""
-        paths = {*self._sources.catalog.paths_naming(name), *(path for path in buffers if name in buffers[path])}
+    def paths_naming(self, buffers: Mapping[str, str], names: Sequence[str], like: str) -> set[str]:
+        """The files that spell all the names, of those in the same family of languages as the file `like`."""
+        paths = set.intersection(*(set(self._sources.catalog.paths_naming(name)) for name in names))
+        paths |= {path for path, text in buffers.items() if all(name in text for name in names)}
         return {path for path in paths if family_of(path) == family_of(like) and not path.startswith("../")}
 
     def find(

@@ -5,8 +5,12 @@ from pathlib import Path
 
 from moorline_server.analysis.edits import Edit, likeness, line_around
 from moorline_server.analysis.references import References
+from moorline_server.analysis.workspace import Workspace
+from moorline_server.next_edit import lines
+from moorline_server.next_edit.imports import ImportRule
 from moorline_server.next_edit.offer import Offer, Rule
 from moorline_server.next_edit.rename import RenameRule
+from moorline_server.next_edit.repeat import RepeatRule
 from moorline_server.next_edit.scene import Request, Scene
 from moorline_server.next_edit.signature import SignatureRule
 
@@ -14,16 +18,19 @@ from moorline_server.next_edit.signature import SignatureRule
 class NextEditEngine:
     """The rules for one project, the most certain first. For one thread."""
 
-    def __init__(self, references: References, root: Path) -> None:
+    def __init__(self, references: References, workspace: Workspace, root: Path) -> None:
         self._references, self._root = references, root
         renames = RenameRule()
-        self._rules = (renames.offers, SignatureRule().offers)
+        repeats, imports = RepeatRule(renames), ImportRule(workspace)
+        self._rules = renames.offers, SignatureRule().offers, repeats.offers, lines.offers, imports.offers
 
     def next_edit(self, request: Request, check: Callable[[], None] = lambda: None) -> Offer | None:
         """`check` is called often, and may raise to stop the work."""
+        if not request.edits:
+            return None
         scene = Scene(request, self._root, self._references, check)
         for offer in (offer for rule in self._rules for offer in rule(scene)):
-            is_refused = any(refusal.forbids(offer) for refusal in request.refusals)
+            is_refused = any(refusal.forbids(offer, request.edits[-1]) for refusal in request.refusals)
             if not is_refused and not any(_undoes(offer, edit) for edit in request.edits if edit.path == offer.path):
                 return offer
         return None

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from cachetools import LRUCache
 
 from moorline_indexer.documents.kinds import family_of
-from moorline_indexer.words import IDENTIFIER, names_in
-from moorline_server.analysis.edits import Edit, replaced_words
+from moorline_indexer.words import IDENTIFIER, names_in, split_name
+from moorline_server.analysis.edits import Edit, Replacement, likeness, line_around, replaced_words
 from moorline_server.analysis.references import Definition, node_at
 from moorline_server.next_edit.offer import Offer, Rule
-from moorline_server.next_edit.scene import Found, Scene
+from moorline_server.next_edit.scene import MAX_CHANGED_LINES, Found, Scene
 
 # A rename is left unfinished once the user has made this many other edits.
 _RECENT_EDITS = 8
-# An edit of more lines is a paste, a formatter's work or a checkout.
-_MAX_CHANGED_LINES = 30
+# On a line that has been rewritten further than this, the old name may have a new meaning.
+_SAME_LINE = 0.6
 
 
 @dataclass(frozen=True)
@@ -59,18 +59,21 @@ class RenameRule:
 
 
 def _replaced_names(edit: Edit) -> Iterator[tuple[int, int, str]]:
-    """Each name that gave way to another, by its offsets before and after. Names that only moved do not count."""
-    for line in edit.diff.lines if len(edit.diff.lines) <= _MAX_CHANGED_LINES else ():
-        if line.old and line.new:
-            was, now = names_in(line.old), names_in(line.new)
-            for word in replaced_words(line.old, line.new):
-                are_names = all(IDENTIFIER.fullmatch(it) and not keyword.iskeyword(it) for it in (word.old, word.new))
-                if (
-                    are_names
-                    and now.count(word.old) < was.count(word.old)
-                    and was.count(word.new) < now.count(word.new)
-                ):
-                    yield line.old_start + word.old_start, line.new_start + word.new_start, word.new
+    """Each name that gave way to another, by its offsets before and after."""
+    for line in edit.diff.lines if len(edit.diff.lines) <= MAX_CHANGED_LINES else ():
+        for word in replaced_words(line.old, line.new) if line.old and line.new else ():
+            if _is_rename(word, line.old or "", line.new or ""):
+                yield line.old_start + word.old_start, line.new_start + word.new_start, word.new
+
+
+def _is_rename(word: Replacement, old_line: str, new_line: str) -> bool:
+    """Names that only moved do not count. Nor does an unrelated name, on a line that now says something else."""
+    if not all(IDENTIFIER.fullmatch(it) and not keyword.iskeyword(it) for it in (word.old, word.new)):
+        return False
+    was, now = names_in(old_line), names_in(new_line)
+    is_moved = now.count(word.old) >= was.count(word.old) or was.count(word.new) >= now.count(word.new)
+    is_related = not set(split_name(word.old)).isdisjoint(split_name(word.new))
+    return not is_moved and (is_related or "(" in old_line[: word.old_start] or set(was) - set(now) <= {word.old})
 
 
 def _offers_in(scene: Scene, rename: Rename, path: str) -> Iterator[Offer]:
@@ -80,6 +83,11 @@ def _offers_in(scene: Scene, rename: Rename, path: str) -> Iterator[Offer]:
     places = [(offset, start) for offset, start in carried if start is not None]
     for offset, start in sorted(places, key=lambda place: scene.place_order(path, place[1])):
         source, line = scene.text_of(path), edit.after.count("\n", 0, rename.start) + 1
+        if (
+            likeness(line_around(text, offset)[1].replace(old, new), line_around(source, start)[1].replace(old, new))
+            < _SAME_LINE
+        ):
+            continue
         is_shorthand = _is_shorthand(path, text, offset)
         if is_shorthand and not _is_shorthand(path, source, start):
             continue  # it has been spelled out, and what is left is the key

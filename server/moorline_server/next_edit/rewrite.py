@@ -1,6 +1,6 @@
 """What a change to one line did, in a form that can be done again elsewhere: `Optional[…]` became `… | None`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -21,13 +21,9 @@ class Rewrite:
 
     def __str__(self) -> str:
         old, new = "…".join(self.old).strip(), "…".join(self.new).strip()
-        return (
-            f"Change {old} to {new}"
-            if old.strip("…") and new.strip("…")
-            else f"Remove {old}"
-            if old.strip("…")
-            else f"Add {new}"
-        )
+        if old.strip("…") and new.strip("…"):
+            return f"Change {old} to {new}"
+        return f"Remove {old}" if old.strip("…") else f"Add {new}"
 
     def apply(self, line: str, start: int) -> tuple[int, str] | None:
         """If the rewrite fits the line from `start` on: where the fit ends, and the text to put in its place."""
@@ -40,6 +36,12 @@ class Rewrite:
             end, text = hole_end + len(old), text + line[end:hole_end] + new
         return end, text
 
+    def is_made_at(self, line: str, start: int) -> bool:
+        """What a rewrite leaves may fit it again, as `self.x` holds `x`."""
+        old, new = self.old[0], self.new[0]
+        leads = (lead for lead in range(min(start, len(new)) + 1) if new.startswith(old, lead))
+        return len(new) > len(old) and any(line.startswith(new, start - lead) for lead in leads)
+
 
 @lru_cache(maxsize=1_024)
 def rewrites_of(old: str, new: str) -> tuple[tuple[Rewrite, int, int], ...]:
@@ -50,14 +52,15 @@ def rewrites_of(old: str, new: str) -> tuple[tuple[Rewrite, int, int], ...]:
     if len(groups) > 1:
         start, end = words[0].old_start, words[-1].old_start + len(words[-1].old)
         parts.insert(0, (Rewrite((old[start:end],), (new[start : len(new) - len(old) + end],)), start, end))
-    return tuple(parts)
+    # One that leaves a bracket or a quote open is part of a change to several lines.
+    return tuple(part for part in parts if not _unbalances(part[0].old, part[0].new))
 
 
 def _groups(line: str, words: list[Replacement]) -> Iterator[list[Replacement]]:
-    """Changes belong together while one has opened a bracket, or no name lies between them."""
+    """Changes belong together while one has opened a bracket or a quote, or no name lies between them."""
     group: list[Replacement] = []
     for word in words:
-        is_open = _depth("".join(it.old for it in group)) != _depth("".join(it.new for it in group))
+        is_open = _unbalances([it.old for it in group], [it.new for it in group])
         if group and not is_open and IDENTIFIER.search(line, group[-1].old_start + len(group[-1].old), word.old_start):
             yield group
             group = []
@@ -98,5 +101,7 @@ def _stands_at(line: str, start: int, piece: str) -> bool:
     return line.startswith(piece, start) and not splits_a_word
 
 
-def _depth(text: str) -> int:
-    return sum(_DEPTHS.get(sign, 0) for sign in text)
+def _unbalances(old: Sequence[str], new: Sequence[str]) -> bool:
+    was, now = "".join(old), "".join(new)
+    has_odd_quote = any((was + now).count(quote) % 2 for quote in "\"'`")
+    return has_odd_quote or sum(_DEPTHS.get(sign, 0) for sign in was) != sum(_DEPTHS.get(sign, 0) for sign in now)

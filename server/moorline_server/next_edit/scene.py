@@ -1,14 +1,22 @@
 """What a rule reads: the request, the files as they are now, and the workspace as it was before an edit."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from moorline_indexer.syntax.languages import parsed_language_of
 from moorline_indexer.workspace.reading import UnreadableError, read_source
-from moorline_server.analysis.edits import Edit, diff_of
+from moorline_server.analysis.edits import Edit, diff_of, line_around
 from moorline_server.analysis.references import Definition, References
 from moorline_server.next_edit.offer import MAX_REFUSALS, Refusal
 
+# An edit of more lines is a paste, a formatter's work or a checkout, and is no example of anything.
+MAX_CHANGED_LINES = 30
+# The edits that show where the user has been at work.
+_RECENT_EDITS = 100
+# A guess is not looked for in more files than this, so that an answer of none stays quick.
+_MAX_FILES = 20
 # The references of a definition in each file that has been searched: its text then, and their offsets.
 Found = dict[str, tuple[str, list[int]]]
 
@@ -36,7 +44,7 @@ class Scene:
         return [edit for edit in reversed(self.request.edits) if not edit.rule][:count]
 
     def is_dropped(self, cause: Hashable) -> bool:
-        return sum(refusal.offer.cause == cause for refusal in self.request.refusals) >= MAX_REFUSALS
+        return sum(it.is_held_against and it.offer.cause == cause for it in self.request.refusals) >= MAX_REFUSALS
 
     def text_of(self, path: str) -> str:
         """From the buffer or the disk. The index will not do: it lags, and masks secrets."""
@@ -66,6 +74,27 @@ class Scene:
     def files_in_order(self, paths: Iterable[str]) -> list[str]:
         """The cursor's file, then onwards by name, and round."""
         return sorted(paths, key=lambda path: (path < self.request.path, path))
+
+    def files_naming(self, choices: Iterable[Sequence[str]]) -> Iterator[str]:
+        """The cursor's file, then the next few in its language that spell all the names of one of the choices."""
+        request = self.request
+        yield request.path
+        paths: set[str] = set()
+        for names in filter(None, choices if parsed_language_of(request.path) else ()):
+            paths |= self.references.paths_naming(request.buffers, names, request.path)
+        others = (path for path in paths if path != request.path and not self.is_passed(path, 0))
+        yield from self.files_in_order(others)[:_MAX_FILES]
+
+    def is_passed(self, path: str, offset: int) -> bool:
+        """Whether the user has worked their way past a place: it lies between a recent edit and the cursor's line."""
+        first, last = self._stretch_worked
+        return first <= (path, offset) < last
+
+    @cached_property
+    def _stretch_worked(self) -> tuple[tuple[str, int], tuple[str, int]]:
+        here = self.request.path, line_around(self.text_of(self.request.path), self.request.cursor)[0]
+        edited = ((edit.path, it.new_start) for edit in self.own_edits(_RECENT_EDITS) for it in edit.diff.hunks[:1])
+        return min([here, *edited]), here
 
     def place_order(self, path: str, offset: int) -> tuple[bool, int]:
         """A key for the places in one file: from the cursor down, and round."""

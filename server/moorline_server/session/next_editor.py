@@ -4,12 +4,13 @@ import contextlib
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
 
 from moorline_server.analysis.edits import changed_rows
 from moorline_server.analysis.references import References
 from moorline_server.analysis.snapshot import Snapshot
+from moorline_server.analysis.workspace import Workspace
 from moorline_server.models.backend import Stop
 from moorline_server.next_edit.engine import NextEditEngine
 from moorline_server.next_edit.offer import Offer, Refusal
@@ -36,6 +37,8 @@ class Given:
 
 @dataclass
 class _ProjectState:
+    """What the user has done in one project, and the rules that read it."""
+
     history: EditHistory = field(default_factory=EditHistory)
     refusals: tuple[Refusal, ...] = ()
     taken: Offer | None = None  # the last offer that was accepted, until the next change
@@ -67,6 +70,10 @@ class NextEditor:
         if given and offer and (path, after) == (offer.path, offer.result):
             state.history.record(path, before, after, offer.rule)
             state.taken = offer
+            state.refusals = tuple(
+                replace(it, is_held_against=it.is_explicit) if it.offer.cause == offer.cause else it
+                for it in state.refusals
+            )
             self._note(given, "taken")
         elif state.history.record(path, before, after) and given and offer and self._was_shown(given):
             first, end, _ = changed_rows(before, after)
@@ -94,7 +101,7 @@ class NextEditor:
             known = tuple(edit for edit in edits if edit.path == path or project.would_index(edit.path))
             if state.engine is None:
                 resolver = project.new_resolver()
-                state.engine = NextEditEngine(References(resolver), project.root)
+                state.engine = NextEditEngine(References(resolver), Workspace(resolver), project.root)
             return state.engine.next_edit(Request(path, cursor, buffers, known, refusals), check)
 
         return self._worker.submit(work)
