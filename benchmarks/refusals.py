@@ -45,7 +45,7 @@ def standard_library() -> Path:
     """A copy of the running Python's, without its tests."""
     root = CACHE / STANDARD_LIBRARY / sysconfig.get_python_version()
     if not root.exists():
-        left_out = shutil.ignore_patterns("test", "tests", "idle_test", "site-packages", "__pycache__", "config-*")
+        left_out = shutil.ignore_patterns("test", "tests", "site-packages", "__pycache__", "config-*")
         shutil.copytree(sysconfig.get_path("stdlib"), root, ignore=left_out)
         for file in root.rglob("*.txt"):
             file.unlink()

@@ -1,6 +1,7 @@
 """Source distributions as workspaces, tests included, and an environment with what they need. Both stay cached."""
 
 import os
+import re
 import subprocess
 import sys
 import tarfile
@@ -11,16 +12,17 @@ from pathlib import Path
 from moorline_indexer.spec import cache_home
 
 CACHE = cache_home() / "benchmarks"
+_KEPT = re.compile(r"\.pyi?$|/pyproject\.toml$|requirements.*\.txt$")
 
 
 def source_of(requirement: str) -> Path:
-    """The Python files of a pinned release. Indexes made from now on lie beside them."""
+    """The Python files and the requirements of a pinned release. Indexes made from now on lie beside them."""
     folder = CACHE / f"{requirement}-source"
     if not any(folder.glob("*.tar.gz")):
         _pip("download", "--no-deps", "--no-binary", requirement.partition("==")[0], "-d", str(folder), requirement)
     if not (folder / "unpacked").exists():
         with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
-            members = [member for member in archive if member.name.endswith((".py", ".pyi"))]
+            members = [member for member in archive if _KEPT.search(member.name)]
             archive.extractall(folder / "unpacked", members, filter="data")
     os.environ["MOORLINE_INDEX_DIR"] = str(folder / "index")
     return next((folder / "unpacked").iterdir()).resolve()

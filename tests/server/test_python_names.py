@@ -21,6 +21,8 @@ class Plant:
 from garden import Plant
 class Rose(Plant):
     def prick(self): ...
+def sow(seedling, day):
+    seedling.sown_on = day
 #- conftest.py
 import pytest
 from garden import Bed
@@ -42,6 +44,7 @@ def make_plot(bed):
         ("from typing import $0", "ReadOnly"),
         ("import $0", "annotationlib"),
         ("import $0", "not_installed_yet"),
+        ("import sys\nx = sys.$0", "frozen"),
         ("def f(count: int):\n    return count.$0", "is_integer()"),
         ("def fir$0", "st[T, *Ts](items: list[T]) -> T:"),
         ("class $0", "Box[T: int]:\n    def get(self) -> T: ..."),
@@ -72,6 +75,15 @@ def make_plot(bed):
         ("from garden import Bed, Plant\nbed: Bed = Plant()\nx = bed.$0", "grow()"),
         ("class A:\n    size: int = field()\n    $0", "@size.validator"),
         ("class A:\n    def helper(flag): ...\n    x = helper($0", "flag=1)"),
+        ("import enum\nclass Sign(enum.Enum):\n    PLUS = '+'\nx = Sign.PLUS.$0", "value"),
+        ("from nowhere import Choices\nclass Sign(Choices):\n    PLUS = '+'\nx = Sign.PLUS.$0", "label"),
+        ("def f(names: str):\n    names = names.split()\n    names.$0", "sort()"),
+        ("class Box[T = int]:\n    def get(self):\n        return list[$0]", "T"),
+        ("import pathlib\npathlib.Path().glob('*', $0", "case_sensitive=True)"),
+        ("from garden import Plant\ndef f(seedling: Plant):\n    return seedling.$0", "sown_on"),
+        ("def f(x):\n    try:\n        pass\n    except KeyError, OSError:\n        y = 1\n    return $0", "x + y"),
+        ("def f(a, \\\n      $0", "flag=None):"),
+        ("rows = []\n$0", "x = {entry: 1\n     for entry in rows}"),
         ("globals().update(a=1)\nx = $0", "anything"),
         ("try:\n    pass\nexcept Exception as error:\n    x = error.$0", "status_code"),
         ("import pytest\n@pytest.mark.parametrize('bed', [1])\ndef test_it(bed):\n    assert bed.$0", "real"),
@@ -103,6 +115,9 @@ def test_a_real_name_is_not_ruled_out(root, code, written):
         ("from garden import opened\nwith opened() as bed:\n    bed.$0", "drain()", "drain"),
         ("import garden\nasync def f():\n    async with garden.awaited() as bed:\n        bed.$0", "drain()", "drain"),
         ("$0", "display(1)", "display"),
+        ("import os\nx = os.$0", "getwd()", "getwd"),
+        ("import math\nx = math.$0", "square_root(4)", "square_root"),
+        ("print(\n    $0", "made_up,", "made_up"),
     ],
 )
 def test_a_name_that_cannot_exist_is_ruled_out(root, code, written, name):
@@ -114,6 +129,21 @@ def test_a_context_manager_gives_its_members(root):
         root, f"{GARDEN}#- a.py\nimport garden\nwith garden.opened() as bed:\n    bed.$0\n"
     )
     assert semantics.members(semantics.slot_after(statement)) == {"water"}
+
+
+def test_a_generated_module_that_git_ignores_is_not_ruled_out(root):
+    fixture = "#- .gitignore\n_version.py\n#- shop/_version.py\nnumber = 1\n#- shop/__init__.py\n$0\n"
+    assert refused(root, fixture, "from ._version import number") is None
+    assert refused(root, fixture, "from ._edition import number") == "_edition"
+
+
+@pytest.mark.parametrize(
+    ("code", "package", "expected"),
+    [("import $0", "madeup", "madeup"), ("import $0", "task_queue", None), ("try:\n    import $0", "madeup", None)],
+)
+def test_a_missing_package_is_ruled_out_only_if_nothing_expects_it(root, code, package, expected):
+    fixture = f"{VENV}#- {SITE}/tools.py\n#- requirements.txt\nTask-Queue\n#- a.py\n{code}\n"
+    assert refused(root, fixture, package) == expected
 
 
 def test_a_notebook_has_ipythons_names(root):

@@ -17,8 +17,9 @@ _ADDS_NO_MEMBERS = re.compile(r"(?:\w+\.)?(?:object|ABC|Generic|Protocol)\b|meta
 _PLAIN_DECORATORS = ("dataclass", "final", "total_ordering", "runtime_checkable", "deprecated")
 # With one of these in its body, a class may have members that it does not spell out.
 _MAKES_MEMBERS = (
-    b"__getattr__", b"__getattribute__", b"setattr(", b"__setattr__(", b"__dict__", b"vars(self", b"locals()",
-    b"update_wrapper(", b"wraps(", b".__class__ =", b"exec(",
+    b"__getattr__", b"def __getattribute__", b"setattr(self", b"setattr(cls", b"setattr(obj", b"setattr(inst",
+    b"__setattr__(", b"__dict__[", b"__dict__.update", b"__dict__.setdefault", b"__dict__ =", b"__dict__ |=",
+    b"vars(self", b"vars(cls", b"locals()", b"update_wrapper(self", b")(self)", b".__class__ =", b"exec(",
 )  # fmt: skip
 _USED_MEMBER = re.compile(r"(?:self|cls)\.(\w+)")
 # What a class has from `type` and `ABCMeta`.

@@ -11,6 +11,7 @@ from tree_sitter import Node
 from moorline_indexer.lookup import containers
 from moorline_indexer.lookup.annotations import Annotations
 from moorline_indexer.lookup.classes import Classes
+from moorline_indexer.lookup.descriptors import as_an_attribute
 from moorline_indexer.lookup.fixtures import fixture_for
 from moorline_indexer.lookup.names import Names, Target
 from moorline_indexer.lookup.narrowing import narrowed_to
@@ -40,9 +41,8 @@ _KEEP_THE_RESULT = frozenset({
     "staticmethod", "classmethod", "property", "cached_property", "abstractmethod", "override", "final", "cache",
     "lru_cache", "contextmanager", "asynccontextmanager", "fixture", "deprecated", "wraps",
 })  # fmt: skip
-# A model's field of one of these kinds gives an instance of the model that is its first argument.
-_DJANGO_RELATIONS = ("ForeignKey", "OneToOneField")
-_BUILT_IN_DESCRIPTORS = ("property", "classmethod", "staticmethod")
+# Of a longer list or tuple, only this many items are looked at.
+_MAX_ITEMS = 8
 _LITERALS = {
     "concatenated_string": "str", "integer": "int", "float": "float", "true": "bool", "false": "bool",
     "dictionary": "dict", "dictionary_comprehension": "dict", "set": "set", "set_comprehension": "set",
@@ -106,7 +106,10 @@ class Inference:
             case Class() | Instance() | Super():
                 cls = owner if isinstance(owner, Class) else owner.of
                 if targets := self.member_targets(owner, name):
-                    return self._through_descriptors(self._values_of(targets, cls), targets[0], cls)
+                    values, first = self._values_of(targets, cls), targets[0]
+                    if isinstance(first, Binding) and first.kind == "variable":
+                        return as_an_attribute(self, first, values, cls)
+                    return values
                 return FOREIGN if self.classes.lineage(cls).has_foreign_base else UNKNOWN
         return UNKNOWN
 
@@ -152,13 +155,16 @@ class Inference:
                 return union(_awaited(value) for value in self.infer(parts[-1] if parts else None, place))
             case "subscript":
                 return union(self._subscript(value, parts[-1]) for value in self.infer(parts[0], place))
-            case "tuple" | "expression_list":
-                return (Builtin("tuple", tuple(self.infer(child, place) for child in parts[:8])),)
-            case "list":
-                return (Builtin("list", (union(self.infer(child, place) for child in parts[:4]) or UNKNOWN,)),)
+            case "tuple" | "expression_list" | "list":
+                items = [self.infer(child, place) for child in parts[:_MAX_ITEMS]] + [UNKNOWN] * (
+                    len(parts) > _MAX_ITEMS
+                )
+                return (
+                    Builtin("list", (union(items) or UNKNOWN,)) if node.type == "list" else Builtin("tuple", (*items,)),
+                )
             case kind if kind in COMPREHENSIONS and kind not in _LITERALS:
-                items = self.infer(part("body"), Place(place.scope.child(node), place.at))
-                return (Builtin("list" if kind == "list_comprehension" else "iterable", (items,)),)
+                item = self.infer(part("body"), Place(place.scope.child(node), place.at))
+                return (Builtin("list" if kind == "list_comprehension" else "iterable", (item,)),)
         return (Builtin(_LITERALS[node.type]),) if node.type in _LITERALS else UNKNOWN
 
     def _named(self, node: Node, place: Place) -> Values:
@@ -171,24 +177,6 @@ class Inference:
             is_a_field = bindings[0].scope.is_class and bindings[0].annotation and bindings[0].source
             return union((self._values_of(list(bindings), None), UNKNOWN if is_a_field else ()))
         return (BuiltinFunction(name),) if hasattr(builtins, name) else UNKNOWN
-
-    def _through_descriptors(self, values: Values, target: Target, cls: Class) -> Values:
-        """What a class's body assigns need not be what its instances see: `__get__` or a metaclass may step in."""
-        if not isinstance(target, Binding) or target.kind != "variable":
-            return values
-        call = target.source if target.source and target.source.type == "call" else None
-        arguments = call.child_by_field_name("arguments") if call else None
-        if call and arguments and text_of(call.child_by_field_name("function")).endswith(_DJANGO_RELATIONS):
-            related = (self.annotations.read(it, self.place_of(target)) for it in arguments.named_children[:1])
-            return union((*related, UNKNOWN))
-        may_be_replaced = call is not None and not target.annotation and not self.classes.lineage(cls).is_whole
-        seen = (self._as_an_attribute(value) for value in values)
-        return union((*seen, UNKNOWN if may_be_replaced else ()))
-
-    def _as_an_attribute(self, value: Value) -> Values:
-        if isinstance(value, Instance) and self.classes.member(value.of, "__get__"):
-            return union((self._special(value, "__get__"), UNKNOWN))
-        return UNKNOWN if isinstance(value, Builtin) and value.name in _BUILT_IN_DESCRIPTORS else (value,)
 
     def _lookup(self, name: str, place: Place) -> list[Binding]:
         return self.names.lookup(name, place.scope, place.at) or [it for it in place.assumed if it.name == name]
@@ -204,7 +192,9 @@ class Inference:
         """An annotation outweighs what is assigned, unless it says nothing."""
         declared = [target for target in targets if isinstance(target, Binding) and target.annotation]
         if declared and (values := self.value_of(declared[0])) != UNKNOWN:
-            return values
+            # A parameter's name is often used again for what it was turned into.
+            later = [it for it in targets if it is not declared[0]] if declared[0].kind == "parameter" else []
+            return union((values, *(self._reached(target, owner) for target in later)))
         return union(self._reached(target, owner) for target in targets)
 
     def _reached(self, target: Target, owner: Class | None) -> Values:
@@ -224,14 +214,7 @@ class Inference:
         if binding.annotation and not binding.steps:
             values = self.annotations.read(binding.annotation, Place(place.scope, None))
             if values != UNKNOWN and binding.kind != "parameter":
-                # `app: Flask = LocalProxy(...)` has the members of both.
-                is_a_call = binding.source is not None and binding.source.type == "call"
-                made = (
-                    self.infer(binding.source.child_by_field_name("function"), place)
-                    if binding.source and is_a_call
-                    else ()
-                )
-                return union((values, (Instance(it) for it in made if isinstance(it, Class))))
+                return union((values, self._constructed(binding.source, place)))
             if binding.kind == "parameter" or "Any" in text_of(binding.annotation):
                 return values
         if binding.kind == "parameter":
@@ -240,6 +223,11 @@ class Inference:
         for step in binding.steps:
             values = union([self._step(value, step) for value in values])
         return values
+
+    def _constructed(self, source: Node | None, place: Place) -> Values:
+        """`app: Flask = LocalProxy(...)` has the members of both classes."""
+        callee = source.child_by_field_name("function") if source else None
+        return tuple(Instance(it) for it in self.infer(callee, place) if isinstance(it, Class))
 
     def _parameter(self, binding: Binding) -> Values:
         if fixture := fixture_for(binding, self.names):
@@ -267,18 +255,19 @@ class Inference:
                 return UNKNOWN if value.name in containers.MAPPINGS else containers.subscript_of(value, step)
             return containers.items_of(value) if step in (ITEM, ENTERED) else UNKNOWN
         if step == ENTERED:
-            entered = self._special(value, "__enter__") or self._special(value, "__aenter__")
+            entered = self.special(value, "__enter__") or self.special(value, "__aenter__")
             return union(_awaited(result, or_itself=True) for result in entered) or UNKNOWN
-        iterators = self._special(value, "__iter__") if step == ITEM else ()
+        iterators = self.special(value, "__iter__") if step == ITEM else ()
         return union(containers.items_of(it) if isinstance(it, Builtin) else UNKNOWN for it in iterators) or UNKNOWN
 
     def _subscript(self, value: Value, index: Node) -> Values:
         if isinstance(value, Builtin):
             position = int(text_of(index)) if text_of(index).isdecimal() and len(text_of(index)) < 4 else None
             return (value,) if index.type == "slice" else containers.subscript_of(value, position)
-        return (self._special(value, "__getitem__") or UNKNOWN) if isinstance(value, Instance) else (value,)
+        return (self.special(value, "__getitem__") or UNKNOWN) if isinstance(value, Instance) else (value,)
 
-    def _special(self, value: Value, name: str) -> Values:
+    def special(self, value: Value, name: str) -> Values:
+        """What a special method of the value, such as `__enter__`, returns."""
         methods = self.member(value, name) if isinstance(value, Instance) else ()
         return union(self._returned(method) for method in methods if isinstance(method, Function))
 
@@ -302,7 +291,7 @@ class Inference:
             case Function():
                 return self._returned(callee)
             case Instance():
-                return self._special(callee, "__call__") or UNKNOWN
+                return self.special(callee, "__call__") or UNKNOWN
             case BuiltinFunction():
                 return containers.result_of(
                     callee,

@@ -7,10 +7,13 @@ from moorline_indexer.lookup.inference import Inference
 from moorline_indexer.lookup.scopes import Binding, Module
 from moorline_indexer.lookup.sources import is_in_workspace
 from moorline_indexer.lookup.subclasses import Subclasses
+from moorline_indexer.lookup.typeshed import stubs_folder
 from moorline_indexer.lookup.values import Builtin, Class, Instance, ModuleValue, Super, Unknown, Value, Values
 
 # The import system sets these on every module.
 _MODULE_MEMBERS = frozenset({"__name__", "__file__", "__doc__", "__path__", "__package__", "__spec__", "__dict__"})
+# Programs put names of their own in these, such as `sys.frozen`. Private modules are not tested in full.
+_ADDED_TO_BY_PROGRAMS = ("sys/", "sys.", "builtins.", "site.", "_")
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class Members:
     is_closed: bool = False  # there can be no others
     is_foreign: bool = False  # the others belong to a library that cannot be read
     possible: frozenset[str] = frozenset()  # a subclass has them, or the class's own code expects them
+    is_publicly_closed: bool = False  # any others are private, or are some platform's constants
 
 
 class MemberLists:
@@ -68,7 +72,14 @@ class MemberLists:
             implied = implied.union(self._names.globals_of(stub)[0], self._modules.submodule_names(stub))
         is_readable = bool(module.text.strip()) or module.folder is not None or is_in_workspace(module.path)
         is_closed &= is_readable and not module.is_stub
-        return Members(defined, implied, is_closed, not is_in_workspace(module.path) and not is_closed)
+        is_foreign = not is_in_workspace(module.path) and not is_closed
+        return Members(defined, implied, is_closed, is_foreign, is_publicly_closed=self._is_typesheds(stub or module))
+
+    def _is_typesheds(self, stub: Module) -> bool:
+        """Typeshed is tested against every version of Python on every system, so it lists all public names."""
+        name = stub.path.removeprefix(stubs_folder() + "/")
+        is_listed = name != stub.path and not name.startswith(_ADDED_TO_BY_PROGRAMS)
+        return is_listed and "__getattr__" not in self._names.globals_of(stub)[0]
 
     def _of_a_class(self, cls: Class, *, skip: int) -> Members:
         lineage, (members, is_closed) = self._classes.lineage(cls), self._classes.members(cls, skip=skip)

@@ -6,13 +6,13 @@ from functools import cached_property
 from pathlib import Path
 
 from moorline_indexer.lookup.environment import Environment
-from moorline_indexer.lookup.scopes import Module
+from moorline_indexer.lookup.scopes import UNREAD, Module
 from moorline_indexer.lookup.sources import Sources, is_in_workspace
 from moorline_indexer.lookup.typeshed import standard_modules, stubs_folder
 
 # In the order in which they are tried. Source comes before its stub, since it is what a reader wants to see.
 _ENDINGS = ("/__init__.py", "/__init__.pyi", ".py", ".pyi")
-_COMPILED = (".so", ".pyd")
+_COMPILED = (".so", ".pyd", ".pyx")
 
 
 class Modules:
@@ -22,7 +22,7 @@ class Modules:
         self._sources, self._root, self._root_name, self._environment = sources, root, root.name, environment
         self.standard_names = standard_modules(environment.version)
         self._found: dict[tuple[str, str], Module | None] = {}
-        self._compiled: dict[str, set[str]] = {}
+        self._unread: dict[str, set[str]] = {}
         self._top_levels: dict[str, frozenset[str]] = {}
         self._stubs: dict[str, Module | None] = {}
 
@@ -40,8 +40,8 @@ class Modules:
     def submodule_names(self, package: Module) -> set[str]:
         entries = (entry for folder in self._portions(package) for entry in self._sources.names_in(folder))
         stems = (entry.partition(".")[0] for entry in entries if "." not in entry or entry.endswith(_ENDINGS))
-        compiled = self._compiled_in(package.folder) if package.folder is not None else ()
-        return {stem for stem in (*stems, *compiled) if stem.isidentifier()} - {"__init__", "__pycache__"}
+        unread = self._unread_in(package.folder) if package.folder is not None else ()
+        return {stem for stem in (*stems, *unread) if stem.isidentifier()} - {"__init__", "__pycache__"}
 
     def top_level_names(self, importer: Module) -> frozenset[str]:
         if (folder := posixpath.dirname(importer.path)) not in self._top_levels:
@@ -106,7 +106,7 @@ class Modules:
             self._at(root, parts) for root in self._roots(folder) if root in ("", "src", folder, *self._package_roots)
         ]
         found = [module for module in (*near, *self._editable(parts), *installed, standard) if module]
-        return min(found, key=lambda module: (module.is_namespace, module.path.endswith(_COMPILED)), default=None)
+        return min(found, key=lambda module: (module.is_namespace, module.is_unread), default=None)
 
     def _standard(self, parts: Sequence[str]) -> Module | None:
         """Typeshed stands in for what is compiled, and for what only other versions of Python have."""
@@ -135,15 +135,17 @@ class Modules:
         if self._sources.names_in(base):
             return Module(base, None)
         beside, stem = posixpath.split(base)
-        return Module(base + _COMPILED[0], "") if parts and stem in self._compiled_in(beside) else None
+        return Module(base + UNREAD, "") if parts and stem in self._unread_in(beside) else None
 
-    def _compiled_in(self, folder: str) -> set[str]:
-        """The index leaves compiled modules out, so those of the workspace too are looked for on the disk."""
-        if folder not in self._compiled:
+    def _unread_in(self, folder: str) -> set[str]:
+        """The modules on the disk that cannot be read: compiled ones, and those that the index leaves out."""
+        if folder not in self._unread:
             is_there = not is_in_workspace(folder) or folder in self._sources.folders
             entries = self._sources.names_in((self._root / folder).as_posix()) if is_there else ()
-            self._compiled[folder] = {it.partition(".")[0] for it in entries if it.endswith((*_COMPILED, ".pyx"))}
-        return self._compiled[folder]
+            indexed = self._sources.names_in(folder) if is_in_workspace(folder) else entries
+            unread = (it for it in entries if it.endswith(_COMPILED) or (it.endswith(".py") and it not in indexed))
+            self._unread[folder] = {entry.partition(".")[0] for entry in unread}
+        return self._unread[folder]
 
     def _roots(self, folder: str) -> list[str]:
         """Where an absolute import may start: above the importer's outermost package, the root, and `src`."""

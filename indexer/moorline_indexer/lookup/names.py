@@ -31,7 +31,7 @@ class Names:
                 return bindings[:1]
             if not is_comprehension:
                 use = None
-        return self.globals_of(scope.module)[0].get(name, [])
+        return scope.type_parameters().get(name) or self.globals_of(scope.module)[0].get(name, [])
 
     def follow(self, binding: Binding, links: int = 0) -> list[Target]:
         """Empty for an import that leads out of sight."""

@@ -90,7 +90,10 @@ class Resolver:
             name in ("staticmethod", "classmethod", "abstractmethod", "override") for name in binding.decorators
         )
         takes_any = "**" in text_of(binding.body.node.child_by_field_name("parameters"))
-        return [parameter for parameter in parameters if not parameter.steps], is_plain and not takes_any
+        # The project's Python may be newer than the one whose standard library stands in for its own.
+        may_be_old = binding.scope.module.path.startswith(self.environment.standard_library + "/")
+        may_be_old &= not self.environment.own_standard_library and "-packages/" not in binding.scope.module.path
+        return [it for it in parameters if not it.steps], is_plain and not takes_any and not may_be_old
 
     def _reset(self) -> None:
         if self._generation != self.sources.generation:
@@ -154,7 +157,7 @@ class Resolver:
 
 def location_of(target: Target) -> Location | None:
     if isinstance(target, Module):
-        return None if target.is_namespace else Location(target.path, 1, 0, "")
+        return None if target.is_namespace or target.is_unread else Location(target.path, 1, 0, "")
     row, byte_column = target.node.start_point
     module = target.scope.module
     return Location(module.path, row + 1, character_column(module.lines[row], byte_column), target.name)

@@ -19,6 +19,8 @@ from moorline_indexer.syntax.parsing import Reparser, UnparsableError, parse, te
 ITEM, ENTERED, CAUGHT, OPAQUE = "item", "entered", "caught", "opaque"
 Step = str | int  # how a bound value follows from its expression: one of the above, or a place in a tuple
 
+# Ends the path of a module that has no text to read.
+UNREAD = ".<unread>"
 COMPREHENSIONS = ("list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression")
 _SCOPES = ("function_definition", "class_definition", "lambda", *COMPREHENSIONS)
 _UNPACKED = ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list")
@@ -47,7 +49,12 @@ class Module:
     @property
     def is_stub(self) -> bool:
         """A stub, or a compiled module, shows no code, so it may hold more than it declares."""
-        return self.path.endswith((".pyi", ".so", ".pyd"))
+        return self.is_unread or self.path.endswith(".pyi")
+
+    @property
+    def is_unread(self) -> bool:
+        """It exists, but is compiled or was left out of the index."""
+        return self.path.endswith(UNREAD)
 
     @cached_property
     def makes_names(self) -> bool:
@@ -178,6 +185,13 @@ class Scope:
             sees_classes &= scope.node.type in COMPREHENSIONS
             scope = scope.parent
 
+    def type_parameters(self) -> dict[str, list[Binding]]:
+        """Those of the classes around this scope. Unlike a class's other names, they are seen inside its methods."""
+        generic = self.node.child_by_field_name("type_parameters") if self.is_class else None
+        firsts = [found[0] for found in self.contents.names.values()] if generic else []
+        own = {it.name: [it] for it in firsts if generic and it.node.end_byte <= generic.end_byte}
+        return self.parent.type_parameters() | own if self.parent else own
+
     @cached_property
     def binding(self) -> Binding | None:
         """The class or function that opens this scope."""
@@ -227,6 +241,8 @@ class Scope:
 
 def reaching(bindings: Sequence[Binding], use: Node | None) -> list[Binding]:
     """Those of one scope's bindings that may be in force at `use`, or with no `use`, at the scope's end."""
+    if use is None and len(bindings) == 1:
+        return list(bindings)
     found: list[Binding] = []
     for binding in reversed(bindings):
         if use is not None and not _precedes(binding, use):
@@ -268,12 +284,12 @@ class _Collector:
         for type_parameter in generic.named_children if generic else []:
             self._bind_all_names(type_parameter)
         body = node if node.type in COMPREHENSIONS else node.child_by_field_name("body") or node
-        waiting = body.named_children[::-1]
+        waiting, has_walrus = body.named_children[::-1], b":=" in (body.text or b"")
         while waiting:
             current = waiting.pop()
             kind = current.type
             self._visit(current, kind)
-            if kind in _HOLDS_STATEMENTS or (kind not in _SCOPES and b":=" in (current.text or b"")):
+            if kind in _HOLDS_STATEMENTS or (has_walrus and kind not in _SCOPES and b":=" in (current.text or b"")):
                 waiting += current.named_children[::-1]
             elif kind == "assignment" and (value := current.child_by_field_name("right")):
                 waiting += [value] if value.type in ("assignment", "yield") else []

@@ -77,7 +77,7 @@ def parse_expression(text: str) -> Node | None:
 
 
 def text_of(node: Node | None) -> str:
-    return node.text.decode(errors="replace") if node is not None and node.text else ""
+    return (node.text or b"").decode(errors="replace") if node is not None else ""
 
 
 def character_column(line: str, byte_column: int) -> int:
@@ -100,7 +100,8 @@ def _point(source: bytes, offset: int) -> tuple[int, int]:
 
 
 def _parse_within_limits(source: bytes, language: Language, earlier: Tree | None = None) -> Tree:
-    if len(set(_DEEP_INDENT.findall(source))) > MAX_INDENT_LEVELS // 2:
+    may_be_deep = b"\t" in source or b"\f" in source or b" " * (MAX_INDENT_LEVELS // 2) in source
+    if may_be_deep and len(set(_DEEP_INDENT.findall(source))) > MAX_INDENT_LEVELS // 2:
         raise UnparsableError(f"has more than {MAX_INDENT_LEVELS} levels of indentation")
     parser = Parser(grammar_of(language))
     deadline = time.thread_time() + MAX_PARSE_SECONDS

@@ -1,6 +1,7 @@
 """What is known for certain at a line of Python: the names in scope, a receiver's members, a callee's keywords."""
 
 import builtins
+import heapq
 import keyword
 import re
 from collections import Counter
@@ -35,6 +36,11 @@ _ALWAYS_THERE = frozenset({
 _IN_A_NOTEBOOK = frozenset({"display", "get_ipython", "In", "Out"})
 # A test of a value's type, or a comprehension's `for`, stands within this many lines of where it matters.
 _NEARBY_LINES = 40
+# A member that a workspace relies on shows up within this many uses of its receiver, which take 2 ms to read.
+_CHUNKS_OF_USES = 60
+# Each unused name costs a search of the whole file, and one that was just defined is the one about to be used.
+_MAX_PRIVATE_NAMES = 20
+_LISTS_REQUIREMENTS = re.compile(r".*requirements.*\.(?:txt|in)$|pyproject\.toml|setup\.|Pipfile$|environment\.y")
 # A longer function is generated, and reading it at each line would be slow.
 _MAX_FUNCTION_CHARACTERS = 20_000
 
@@ -50,6 +56,7 @@ class Facts:
         self.occurrences = Occurrences(self.module, context.row, resolver.names)
         self._members: dict[tuple[Role, str], Members] = {}
         self._signatures: dict[str, Signature] = {}
+        self._used_elsewhere: dict[str, NameSet] = {}
         self._places: dict[str, Place] = {}
         self._kinds: dict[str, frozenset[str]] = {}
 
@@ -63,7 +70,8 @@ class Facts:
     @cached_property
     def local_names(self) -> frozenset[str]:
         scopes = [scope for scope in self.place.scope.visible() if scope.parent]
-        return frozenset(name for scope in scopes for name in (*scope.contents.names, *scope.contents.outer_names))
+        bound = (name for scope in scopes for name in (*scope.contents.names, *scope.contents.outer_names))
+        return frozenset((*bound, *self.place.scope.type_parameters()))
 
     @cached_property
     def global_names(self) -> frozenset[str]:
@@ -73,7 +81,8 @@ class Facts:
     def in_scope(self) -> NameSet:
         """With what the rest of the cursor's statement binds, as in `[row for row in rows]`."""
         context, text = self._context, self.module.text
-        below = self.module.lines[self._row + 1 : self._row + _NEARBY_LINES] if context.lexed.brackets else []
+        is_open = context.lex(context.statement + context.line_suffix).brackets
+        below = self.module.lines[self._row + 1 : self._row + _NEARBY_LINES] if is_open else []
         rest = re.split(r"\n\s*\n", "\n".join([context.line_suffix, *below]), maxsplit=1)[0]
         later = names_bound_in("\n".join(re.findall(r"\bfor [^\n]*? in\b(?![^\n]*:$)", rest, re.MULTILINE)))
         is_a_notebook = ".ipynb" in context.path or text.startswith("# %%") or "\n# %%" in text
@@ -102,21 +111,38 @@ class Facts:
 
     @cached_property
     def unused_globals(self) -> frozenset[str]:
-        """Imported, or private to the module, and never read."""
+        """Imported, or private to the module and defined nearby, and never read."""
         scopes = (scope for scope in self.place.scope.visible() if not scope.is_class)
-        bindings = (found[0] for scope in scopes for found in scope.contents.names.values() if len(found) == 1)
-        return frozenset(
-            it.name
-            for it in bindings
-            if (it.imported.module != "__future__" if it.imported else it.name[0] == "_" and not it.scope.parent)
-            and not it.name.endswith("__")
-            and not self.occurrences.is_read(it.name, it.node)
-        )
+        bindings = [found[0] for scope in scopes for found in scope.contents.names.values() if len(found) == 1]
+        imported = [it for it in bindings if it.imported and it.imported.module != "__future__"]
+        private = (it for it in bindings if it.name[0] == "_" and not it.name.endswith("__") and not it.scope.parent)
+        nearest = heapq.nsmallest(_MAX_PRIVATE_NAMES, private, key=lambda it: abs(it.node.start_point[0] - self._row))
+        return frozenset(it.name for it in (*imported, *nearest) if not self.occurrences.is_read(it.name, it.node))
 
     def is_tested(self, expression: str, before: str) -> bool:
         """Whether nearby code asks what the expression is, in which case it may not be what it was declared as."""
         asks = rf"(?:\b(?:_?is\w+|hasattr|type|callable)\(\s*|match +){re.escape(expression)}\s*[,):]"
         return any(expression in text and re.search(asks, text) for text in (before, self._nearby))
+
+    def may_be_installed_later(self, start: str, before: str, *, whole: bool) -> bool:
+        """For a package that is missing: it may be optional, or be named by another file, such as a requirement."""
+        catalog, is_guarded = self._resolver.sources.catalog, before.rpartition("\n")[2].startswith((" ", "\t"))
+        if is_guarded or not self._resolver.environment.packages or start[0] == "_" or "sys.path" in self.module.text:
+            return True
+        if start.lower() in self._requirements:
+            return True
+        if not whole:
+            return catalog.spells_prefix(start)
+        return any(chunk.path != self.module.path for chunk in catalog.chunks_with_run([start], _CHUNKS_OF_USES))
+
+    def members_used_elsewhere(self, receiver: str) -> NameSet:
+        """What other files take from a receiver of this name, as with `request.user`, which a middleware sets."""
+        if (word := receiver.rpartition(".")[2]) not in self._used_elsewhere:
+            is_telling = word.isidentifier() and word not in ("self", "cls")
+            chunks = self._resolver.sources.catalog.chunks_with_run([word], _CHUNKS_OF_USES) if is_telling else []
+            texts = (it.text for it in chunks if it.path != self.module.path and it.path.endswith(".py"))
+            self._used_elsewhere[word] = NameSet(re.findall(rf"\b{re.escape(word)}\.(\w+)", "\n".join(texts)))
+        return self._used_elsewhere[word]
 
     def values(self, expression: str) -> Values:
         node = parse_expression(expression)
@@ -158,6 +184,17 @@ class Facts:
         return self._signatures[callee]
 
     @cached_property
+    def _requirements(self) -> str:
+        """The text of the files at the top of the workspace that say what it needs, spelled as modules are."""
+        sources = self._resolver.sources
+        paths = [*sources.names_in(""), *(f"requirements/{name}" for name in sources.names_in("requirements"))]
+        return (
+            "\n".join(sources.text_of(path) for path in paths if _LISTS_REQUIREMENTS.match(path))
+            .lower()
+            .replace("-", "_")
+        )
+
+    @cached_property
     def _nearby(self) -> str:
         return (
             "\n".join(self.module.lines[max(0, self._row - _NEARBY_LINES) : self._row + 3]) + self._context.line_suffix
@@ -166,14 +203,13 @@ class Facts:
     def _place_for(self, expression: str) -> Place:
         """An expression that starts with a name which is not imported yet is read as if it were."""
         root = IDENTIFIER.match(expression)
-        if root is None or root[0] in self.in_scope or not self.may_import:
+        if root is None or root[0] in self.in_scope or not self.knows_all_globals:
             return self.place
         if root[0] not in self._places:
             self._places[root[0]] = replace(self.place, assumed=self.importer.bindings_for(root[0]))
         return self._places[root[0]]
 
     def _importable(self, slot: Slot) -> Members:
-        """A package that is not installed may be installed next, so no top-level name is ruled out."""
         modules = self._resolver.modules
         if not slot.owner:
             return Members(modules.top_level_names(self.module), is_foreign=True)

@@ -10,6 +10,7 @@ from tree_sitter import Node
 from moorline_indexer.lookup.typeshed import standard_modules
 from moorline_indexer.syntax.imports import Import, read_imports
 from moorline_indexer.syntax.languages import PYTHON
+from moorline_indexer.syntax.lexer import lex
 from moorline_indexer.syntax.parsing import UnparsableError, last_row, parse
 from moorline_indexer.words import split_lines
 from moorline_server.analysis.line_edit import LineEdit
@@ -37,7 +38,7 @@ class _Statement:
 def python_import_edits(path: str, text: str, statements: Sequence[str]) -> list[LineEdit]:
     """Nothing for an import that the file has already, or for a statement that is no import."""
     first = _FIRST_DEFINITION.search(text)
-    is_in_a_string = first and (text.count('"""', 0, first.start()) % 2 or text.count("'''", 0, first.start()) % 2)
+    is_in_a_string = first and lex(text[: first.start()], PYTHON).inside
     old = split_lines(text[: first.start() + 1] if first and not is_in_a_string else text)
     new = list(old)
     for imported in (

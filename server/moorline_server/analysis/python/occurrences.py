@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 
 from tree_sitter import Node
@@ -10,6 +11,7 @@ from tree_sitter import Node
 from moorline_indexer.lookup.names import Names
 from moorline_indexer.lookup.scopes import Module
 from moorline_indexer.syntax.parsing import text_of
+from moorline_server.analysis.name_set import NameSet
 
 # In UTF-8, every byte of a letter outside ASCII is above 127.
 _WORD = rb"[\w\x80-\xff]"
@@ -55,29 +57,27 @@ class Occurrences:
 
     def gives_attribute(self, start: str, *, whole: bool) -> bool:
         """Whether the file assigns such an attribute, or asks for one with `hasattr` and its kin, on any object."""
-        for match in self._words(start, whole=whole):
-            lead, trail = (
-                self._source[max(0, match.start() - 80) : match.start()],
-                self._source[match.end() : match.end() + 8],
-            )
-            is_assigned = lead.endswith(b".") and re.match(rb" *=(?!=)", trail)
-            if (is_assigned or re.search(rb"(?:attr|object)\([\w.]+, *[\"']$", lead)) and self._is_elsewhere(match):
-                return True
-        return False
+        return start in self._given if whole else bool(self._given.starting(start))
 
     def uses_attribute(self, receiver: str, start: str, *, whole: bool) -> bool:
         """Whether the file's code already has `receiver.name`."""
         matches = islice(self._words(f"{receiver}.{start}", whole=whole), _LOOKS_FOR_A_NAME)
         return any(self._node(match).type == "attribute" and self._is_elsewhere(match) for match in matches)
 
+    @cached_property
+    def _given(self) -> NameSet:
+        patterns = (r"\.(\w++) *=(?!=)", r"""attr\([\w.]+, *["'](\w+)""", r"""object\([\w.]+, *["'](\w+)""")
+        return NameSet(name for pattern in patterns for name in re.findall(pattern, self._module.text))
+
     def _words(self, start: str, *, whole: bool, span: tuple[int, int] | None = None) -> Iterator[re.Match[bytes]]:
         """`bytes.find` is many times as quick as a pattern that must first be compiled."""
         source, needle = self._source, start.encode()
+        word = re.compile(rb"(?s)(?<!%s).{%d}%s*" % (_WORD, len(needle), _WORD))
         at, end = span or (0, len(source))
         for _ in range(_MAX_MATCHES):
             if (at := source.find(needle, at, end)) < 0:
                 return
-            match = re.compile(rb"(?s)(?<!%s).{%d}%s*" % (_WORD, len(needle), _WORD)).match(source, at)
+            match = word.match(source, at)
             if match and (not whole or match[0] == needle):
                 yield match
             at += len(needle)

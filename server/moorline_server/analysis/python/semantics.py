@@ -27,7 +27,7 @@ def with_placeholder_line(context: CursorContext) -> str:
     if context.statement != context.line_prefix:
         code = context.lex(line).code
         is_balanced = sum(map(code.count, "([{")) == sum(map(code.count, ")]}")) and '"""' not in line
-        line = indent if is_balanced else line
+        line = indent if is_balanced and not context.text_above.endswith("\\\n") else line
     elif not goes_on_below and not below.startswith((f"{indent}el", f"{indent}except", f"{indent}finally")):
         line = indent + "pass"
     return context.text_above + line + context.suffix[len(context.line_suffix) :]

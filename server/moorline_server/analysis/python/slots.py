@@ -63,7 +63,7 @@ def slot_after(text: str) -> Slot:
 
 def starts_an_item(text: str) -> bool:
     """Whether `text` ends after an opening bracket or a comma, and any comments."""
-    return lex(text, PYTHON).code.rstrip(" \t\n#").endswith(("(", "[", ","))
+    return lex(text, PYTHON).code.rstrip(" \t\n#\\").endswith(("(", "[", ","))
 
 
 def comprehension_starts(text: str) -> list[int]:

@@ -34,6 +34,12 @@ _EVERYDAY_TYPES = (
     logging.Logger, asyncio.Event, collections.deque, datetime.datetime,
 )  # fmt: skip
 _EVERYDAY_MEMBERS = NameSet(name for kind in _EVERYDAY_TYPES for name in dir(kind))
+# Python itself, in some version, or a class decorator of its standard library may give an object these.
+_SPECIAL = NameSet([
+    *dir(type), *dir(io), "__class_getitem__", "__orig_class__", "__orig_bases__", "__parameters__", "__type_params__",
+    "__weakref__", "__slots__", "__wrapped__", "__match_args__", "__dataclass_fields__", "__dataclass_params__",
+    "__replace__", "__static_attributes__", "__firstlineno__", "__annotate__", "__notes__", "__version__", "__next__",
+])  # fmt: skip
 _STRING_PREFIXES = frozenset({"r", "b", "f", "u", "t", "rb", "br", "rf", "fr", "rt", "tr"})
 _WORD = re.compile(f"{WORD_CHARACTER}+")
 _ASSIGNS = re.compile(r" *(?:=(?!=)|:|,|[)\]]+ *[=,])")
@@ -138,7 +144,7 @@ class NameVerifier:
             return Verdict.EXISTS
         if name_set(members.possible).starting(prefix):
             return Verdict.ELSEWHERE
-        if not members.is_closed or prefix.startswith("__"):
+        if self._may_have_others(members, slot, before, prefix, whole=False):
             is_seen = _EVERYDAY_MEMBERS.starting(prefix) or self._catalog.spells_prefix(prefix)
             if is_seen or occurrences.spells(prefix, whole=False):
                 return Verdict.ELSEWHERE
@@ -157,14 +163,27 @@ class NameVerifier:
             return Verdict.UNDECIDED if is_target else Verdict.ELSEWHERE
         if name in members.possible:
             return Verdict.ELSEWHERE
-        # Each version of Python gives its objects a few more special attributes, and `_Cart__total` is `__total`.
-        if not members.is_closed or name.startswith("__") or (name.startswith("_") and "__" in name):
+        if self._may_have_others(members, slot, before, name, whole=True):
             return Verdict.ELSEWHERE if self._is_seen(name) else Verdict.UNVERIFIED
         return Verdict.ELSEWHERE if self._is_expected(slot, name, whole=True) else Verdict.INVENTED
 
+    def _may_have_others(self, members: Members, slot: Slot, before: str, start: str, *, whole: bool) -> bool:
+        """Whether the owner may have such a name although it does not list it."""
+        if slot.role is Role.MODULE and not slot.owner:
+            return self._facts.may_be_installed_later(start, before, whole=whole)
+        if start.startswith("__"):
+            return not members.is_closed or (start in _SPECIAL if whole else bool(_SPECIAL.starting(start)))
+        if members.is_closed:
+            return re.match(r"_[A-Z]\w*__" if whole else r"_$|_[A-Z]", start) is not None  # `_Cart__total` is `__total`
+        return not members.is_publicly_closed or start.startswith("_") or start.isupper()
+
     def _members(self, slot: Slot, before: str) -> Members:
         members = self._facts.members(slot)
-        if members.is_closed and slot.role is Role.ATTRIBUTE and self._is_in_doubt(slot.owner, before):
+        if (
+            (members.is_closed or members.is_publicly_closed)
+            and slot.role is Role.ATTRIBUTE
+            and self._is_in_doubt(slot.owner, before)
+        ):
             return Members(members.defined, members.implied, possible=members.possible)
         return members
 
@@ -174,10 +193,13 @@ class NameVerifier:
         return is_rebound or (bool(expression) and self._facts.is_tested(expression, before))
 
     def _is_expected(self, slot: Slot, start: str, *, whole: bool) -> bool:
-        """Whether the file treats such a member as existing, though the owner does not define it."""
+        """Whether the workspace treats such a member as existing, though the owner does not define it."""
         occurrences = self._facts.occurrences
         if slot.role is not Role.ATTRIBUTE:
             return False
+        used = self._facts.members_used_elsewhere(slot.owner)
+        if start in used if whole else used.starting(start):
+            return True
         return occurrences.gives_attribute(start, whole=whole) or occurrences.uses_attribute(
             slot.owner, start, whole=whole
         )
@@ -216,8 +238,8 @@ def _may_define(before: str, after: str) -> bool:
     elif after.lstrip(" ").startswith(":="):
         return True
     # In a comprehension of several lines, the `for` comes on a later one.
-    still_open = lex(before + after, PYTHON).brackets
-    return any(offset in still_open and before.startswith("\n", offset + 1) for offset in comprehension_starts(before))
+    still_open = comprehension_starts(before + after)
+    return any(offset in still_open and "\n" in (before + after)[offset:-1] for offset in comprehension_starts(before))
 
 
 def _is_a_class_header(before: str) -> bool:
