@@ -1,5 +1,7 @@
 """The real names that fit a place, in groups by why they fit."""
 
+from functools import lru_cache
+
 from cachetools import LRUCache
 
 from moorline_indexer.store.catalog import Catalog
@@ -26,7 +28,6 @@ class NameGroups:
         self._semantics, self._catalog = semantics, catalog
         function, comment = context.function, context.language.comment or None
         self._function = function.name if function else ""
-        self._words = {word for word in split_name(self._function) if len(word) > 2}
         code = (
             it
             for it in reversed(context.lines_above)
@@ -58,7 +59,7 @@ class NameGroups:
             "unused global": scope.unused_globals - written,
             "keyword": frozenset(keywords) - slot.keywords,
             "parameter": frozenset(keywords[slot.position :][:1]),
-            "kindred": self._kindred(scope.global_names),
+            "kindred": _kindred(self._function, scope.global_names),
             "local": scope.local_names,
             "global": scope.global_names,
             "python": ALWAYS_IN_SCOPE,
@@ -69,15 +70,17 @@ class NameGroups:
         if (groups := self._by_members.get(members)) is None:
             counted = [name for name in members if not name.startswith("__")] if len(members) < _MAX_COUNTED else []
             unused = frozenset(name for name in counted if catalog.chunks_spelling(name) == 1)  # at its definition
-            groups = {"member": members, "unused member": unused, "kindred": self._kindred(members)}
+            groups = {"member": members, "unused member": unused, "kindred": _kindred(self._function, members)}
             self._by_members[members] = groups
         if is_awaited:
             return groups | {"awaited": members & catalog.coroutines_named(sorted(members)[:_MAX_COUNTED])}
         return groups
 
-    def _kindred(self, names: frozenset[str]) -> frozenset[str]:
-        if not self._words:
-            return frozenset()
-        shared = {name: len(self._words.intersection(split_name(name))) for name in names - {self._function}}
-        most = max([1, *shared.values()])
-        return frozenset(name for name, count in shared.items() if count == most)
+
+@lru_cache(maxsize=32)  # the globals are the same at each line of a function, and a long file has thousands
+def _kindred(function: str, names: frozenset[str]) -> frozenset[str]:
+    if not (words := {word for word in split_name(function) if len(word) > 2}):
+        return frozenset()
+    shared = {name: len(words.intersection(split_name(name))) for name in names - {function}}
+    most = max([1, *shared.values()])
+    return frozenset(name for name, count in shared.items() if count == most)
