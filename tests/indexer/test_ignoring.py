@@ -9,6 +9,7 @@ import pytest
 
 from moorline_indexer.workspace.rules import Rules, is_ignored_where_it_lies
 from moorline_indexer.workspace.scan import Scanner
+from support.python_names import semantics_of
 from support.repositories import generate, git, listed_by_git
 from support.workspaces import sync, write
 
@@ -90,12 +91,14 @@ def test_a_folder_of_a_repository_has_its_rules_unless_it_is_ignored_itself(root
     assert (indexed(root / "app"), indexed(root / "scratch")) == (["a.py"], ["c.py"])
 
 
-def test_a_worktree_inside_the_workspace_gives_no_second_definition(root):
+def test_a_worktree_inside_the_workspace_gives_no_second_definition_and_imports_are_still_added(root):
     repository(root, "#- mail.py\nclass Outbox: ...\n", "mail.py")
     git(root, "worktree", "add", ".worktrees/try")
     assert [it.path for it in sync(root).symbols_named("Outbox")] == ["mail.py"]
     assert sync(root, [".worktrees/try/mail.py"]).file_count() == 1
     assert indexed(root / ".worktrees/try") == ["mail.py"]
+    semantics, statement = semantics_of(root, "#- app.py\nbox = $0\n")
+    assert list(semantics.imports_for(statement, "Outbox()")) == ["from mail import Outbox"]
 
 
 def test_a_worktree_that_is_seen_half_made_is_purged(root):
