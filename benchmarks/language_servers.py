@@ -37,7 +37,7 @@ def tsserver(root: Path) -> Iterator[Definitions]:
 def gopls(root: Path) -> Iterator[Definitions]:
     """It is kept from downloading anything, so it knows the standard library and the project."""
     offline = {"GOPROXY": "off", "GOTOOLCHAIN": "local", "GOFLAGS": "-mod=mod", "CGO_ENABLED": "0"}
-    with _running(["gopls"], root, offline | {"GOTELEMETRY": "off"}) as (write, read):
+    with _running(["gopls"], root, offline) as (write, read):
         numbers = itertools.count()
 
         def send(**message: object) -> None:

@@ -120,7 +120,7 @@ def compare(program: str, root: Path, calls: list[Call], *, verbose: bool) -> st
         with Client(root, program=[program]) as client:
             for call in calls:
                 started = time.perf_counter()
-                found = client.at("textDocument/definition", (root / call.path).as_uri(), call.line - 1, call.column)
+                found = client.at("definition", (root / call.path).as_uri(), call.line - 1, call.column)
                 seconds.append(time.perf_counter() - started)
                 expected = {((root / path).as_uri(), line - 1) for path, line in call.expected}
                 are_right = [(it["uri"], it["range"]["start"]["line"]) in expected for it in found]

@@ -122,6 +122,11 @@ GARDEN = """
     def leave(shed)
       shed.lock
     end
+    #- bin/weed
+    #!/usr/bin/env python3
+    from count import total
+    def main():
+        total()
     #- run.sh
     sow() { :; }
     spring() { sow beans; }
@@ -132,6 +137,8 @@ GARDEN = """
     ("name", "relation", "expected"),
     [
         ("गिनती", "callers", "count.py:total"),
+        ("total", "callers", "bin/weed:main"),
+        ("bin/weed:main", "callees", "count.py:total"),
         ("total", "callees", "count.py:गिनती"),
         ("roundCents", "callers", "web/page.tsx:Page"),
         ("money/src/index.ts", "importers", "web/page.tsx:"),

@@ -94,6 +94,7 @@ def test_a_member_of_a_wholly_known_type_is_checked(root, path, text, right, inv
         ("a.ts", QUEUE + "function same<T extends Queue>(a: T): T {}\nsame(other).$0"),
         ("a.ts", "class A {\n  f() {\n    if (this.$0) {\n    }\n  }\n  unheardOf() {}\n}"),
         ("a.js", "class A {\n  constructor(o) { Object.assign(this, o) }\n  f() {\n    return this.$0\n  }\n}"),
+        ("a.ts", "class A {\n  f() {\n    this.unheardOf(0)\n    return this.$0\n  }\n}"),
         ("a.js", "const a = { x: 1 };\nrun(a.$0)"),
         ("a.go", 'package main\nimport "strings"\nfunc f() {\n\tstrings.$0\n}'),
         ("a.go", PLOT + "func f(l plot.Locked) {\n\tl.$0\n}"),

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from moorline_indexer.lookup.parsed import ParsedFile, Place, Syntax
 from moorline_indexer.lookup.resolver import Resolver
 from moorline_indexer.lookup.symbols import symbols_of
-from moorline_indexer.lookup.typed import MemberList, TypedResolver
+from moorline_indexer.lookup.typed import TypedResolver
 from moorline_indexer.store.catalog import StoredChunk
 from moorline_indexer.words import IDENTIFIER, WORD_CHARACTER, names_in
 from moorline_indexer.workspace.secrets import mask_secrets
@@ -33,6 +33,7 @@ class TypedSemantics(PlainSemantics, ABC):
         self._members_of = cache(lambda receiver: typed.members_at(self._place, receiver))
         self._names_of = cache(lambda expression: typed.resolve_at(self._place, expression).names)
         self._is_known, self._import_of = cache(self._is_wholly_known), cache(self._import_for)
+        self._used_on = cache(self._members_used_on)
         self._masked_lines = cache(lambda file: mask_secrets(file.text, file.path).split("\n"))
 
     def members(self, slot: Slot) -> frozenset[str]:
@@ -60,7 +61,7 @@ class TypedSemantics(PlainSemantics, ABC):
         if slot.role is Role.ATTRIBUTE:
             if name_set(self._members_of(slot.owner).names).starting(lead + prefix):
                 return Verdict.EXISTS
-            if self._is_known(slot.owner, before) and not self._may_be_member(slot, lead + prefix, None):
+            if self._is_ruled_out(slot, before, lead + prefix, None):
                 return Verdict.INVENTED
         return super().verify_prefix(before, prefix)
 
@@ -69,7 +70,7 @@ class TypedSemantics(PlainSemantics, ABC):
         if slot.role is Role.ATTRIBUTE:
             if lead + name in self._members_of(slot.owner).names:
                 return Verdict.EXISTS
-            if self._is_known(slot.owner, before) and not self._may_be_member(slot, lead + name, after):
+            if self._is_ruled_out(slot, before, lead + name, after):
                 return Verdict.INVENTED
         elif slot.role is Role.BARE and name not in self.scope.global_names and self._import_of(name, after):
             return Verdict.IMPORTABLE
@@ -132,8 +133,9 @@ class TypedSemantics(PlainSemantics, ABC):
 
     @cached_property
     def _top_statement(self) -> Syntax:
-        """The function or class at the top of the file that holds the cursor, or else the file."""
-        return [*self._place.inside.ancestors()][-2:][0]
+        """The outermost method or statement that holds the cursor, or else the file."""
+        around = [*self._place.inside.ancestors()][::-1]
+        return next((it for it in around if it.type == "method_definition"), around[:2][-1])
 
     @cached_property
     def _is_sound(self) -> bool:
@@ -141,9 +143,19 @@ class TypedSemantics(PlainSemantics, ABC):
         code = self._context.lex(self._file.text).code
         return code.count("{") == code.count("}") and not self._top_statement.node.has_error
 
+    def _is_ruled_out(self, slot: Slot, before: str, name: str, after: str | None) -> bool:
+        """A member that the file already uses on this receiver is one that its author is about to declare."""
+        if not self._is_known(slot.owner, before) or self._may_be_member(slot, name, after):
+            return False
+        used = name_set(self._used_on(slot.owner))
+        return not (used.starting(name) if after is None else name in used)
+
+    def _members_used_on(self, receiver: str) -> frozenset[str]:
+        code = self._context.lex(self._file.text).code
+        return frozenset(re.findall(rf"{re.escape(receiver)}[?!]?\.(#?{WORD_CHARACTER}+)", code))
+
     def _is_wholly_known(self, receiver: str, before: str) -> bool:
-        members: MemberList = self._members_of(receiver)
-        if not members.is_closed or not self._is_sound:
+        if not self._members_of(receiver).is_closed or not self._is_sound:
             return False
         # The resolver has not seen the cursor's line, where any name that stands alone may have been declared.
         earlier = self._context.lex(before).code[: max(0, before.rfind(receiver))]
