@@ -12,15 +12,14 @@ import re
 import shutil
 import statistics
 import subprocess
+import sys
 import tarfile
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from client import PROGRAM, Client
 from language_servers import gopls, tsserver
 from moorline_indexer.lookup.parsed import ParsedFile, Syntax
 from moorline_indexer.spec import cache_home
@@ -111,23 +110,20 @@ def _ask_the_server(root: Path, count: int) -> Iterator[Call]:
                     return
 
 
-def compare(program: str, root: Path, calls: list[Call], *, verbose: bool) -> str:
+def compare(python: str, root: Path, calls: list[Call], *, verbose: bool) -> str:
     """It agrees if its first place is the server's. If only a later one is, it has listed it among candidates."""
-    tally, seconds = Counter[str](), []
+    command = [python, str(Path(__file__).with_name("answer_places.py")), str(root)]
     with tempfile.TemporaryDirectory() as index:
-        os.environ["MOORLINE_INDEX_DIR"] = index
-        subprocess.run([program, "symbol", "main", "--root", root], capture_output=True, check=False)  # it indexes
-        with Client(root, program=[program]) as client:
-            for call in calls:
-                started = time.perf_counter()
-                found = client.at("definition", (root / call.path).as_uri(), call.line - 1, call.column)
-                seconds.append(time.perf_counter() - started)
-                expected = {((root / path).as_uri(), line - 1) for path, line in call.expected}
-                are_right = [(it["uri"], it["range"]["start"]["line"]) in expected for it in found]
-                verdict = "none" if not found else "agree" if are_right[0] else "listed" if any(are_right) else "differ"
-                tally[verdict] += 1
-                if verbose and verdict != "agree":
-                    print(verdict, call)
+        places, variables = json.dumps([call[:3] for call in calls]), os.environ | {"MOORLINE_INDEX_DIR": index}
+        printed = subprocess.check_output(command, input=places, text=True, env=variables)
+    tally, seconds = Counter[str](), []
+    for call, (found, taken) in zip(calls, json.loads(printed), strict=True):
+        are_right = [tuple(place) in call.expected for place in found]
+        verdict = "none" if not found else "agree" if are_right[0] else "listed" if any(are_right) else "differ"
+        tally[verdict] += 1
+        seconds.append(taken)
+        if verbose and verdict != "agree":
+            print(verdict, call, found)
     shares = (f"{100 * tally[verdict] / len(calls):.1f}" for verdict in ("agree", "listed", "differ", "none"))
     return " | ".join([str(len(calls)), *shares, f"{1000 * statistics.median(seconds):.1f}"])
 
@@ -136,16 +132,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--projects", nargs="+", default=PROJECTS)
     parser.add_argument("--count", type=int, default=300)
-    parser.add_argument("--baseline", help="another release's `moorline`, to measure beside this one")
+    parser.add_argument("--baseline", help="a Python that has another release, to measure beside this one")
     parser.add_argument("--verbose", action="store_true")
     options = parser.parse_args()
-    print("| Project | Release | Calls | Agree, % | Listed, % | Differ, % | No answer, % | Median ms |")
+    print("| Project | Release | Calls | Agree, % | Listed, % | Differ, % | No answer, % | Median CPU ms |")
     for project in options.projects:
         calls = calls_in(root := fetched(project), options.count)
         name = (root.parent / "release").read_text(encoding="utf-8")
-        for release, program in (("this", PROGRAM), ("baseline", options.baseline)):
-            if program:
-                print(f"| {name} | {release} | {compare(program, root, calls, verbose=options.verbose)} |", flush=True)
+        for release, python in (("this", sys.executable), ("baseline", options.baseline)):
+            if python:
+                print(f"| {name} | {release} | {compare(python, root, calls, verbose=options.verbose)} |", flush=True)
 
 
 if __name__ == "__main__":

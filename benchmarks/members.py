@@ -10,7 +10,7 @@ import statistics
 import time
 from collections import Counter
 
-from corpus import indexed
+from answer_places import symbols_indexed
 from languages import PROJECTS, fetched, nodes_of, source_files
 from moorline_indexer.lookup.resolver import Resolver
 from moorline_server.analysis.context import CursorContext
@@ -26,24 +26,23 @@ def measure(project: str, count: int, *, verbose: bool) -> str:
     names = [it.children[-1] for it in nodes if it.type in ("member_expression", "selector_expression")]
     names = random.Random(0).sample(names, min(count, len(names)))
     tally, first_seconds, later_seconds = Counter[str](), [], []
-    with indexed(root, vectors=False) as (catalog, _):
-        workspace = Workspace(Resolver(catalog, root))
-        for name in names:
-            (line, column), word = name.position, name.text.removeprefix("#")
-            context = CursorContext.at(name.file.path, name.file.text, line - 1, column + len(name.text) - len(word))
-            before, after = context.statement, context.line_suffix[len(word) :] + "\n"
-            started = time.process_time()
-            workspace.move_to(context, Snapshot())
-            semantics = workspace.semantics_at(context)
-            verdicts = [semantics.verify_prefix(before, word[:3]), semantics.verify(before, word, after)]
-            first_seconds.append(time.process_time() - started)
-            tally["refused"] += Verdict.INVENTED in verdicts
-            tally["caught"] += semantics.verify(before, word + "zq", after) is Verdict.INVENTED
-            started = time.process_time()
-            semantics.verify_prefix(before, word[:2])
-            later_seconds.append(time.process_time() - started)
-            if verbose and Verdict.INVENTED in verdicts:
-                print(f"{name.file.path}:{line}", context.line_prefix.strip() + "▮" + context.line_suffix)
+    workspace = Workspace(Resolver(symbols_indexed(root), root))
+    for name in names:
+        (line, column), word = name.position, name.text.removeprefix("#")
+        context = CursorContext.at(name.file.path, name.file.text, line - 1, column + len(name.text) - len(word))
+        before, after = context.statement, context.line_suffix[len(word) :] + "\n"
+        started = time.process_time()
+        workspace.move_to(context, Snapshot())
+        semantics = workspace.semantics_at(context)
+        verdicts = [semantics.verify_prefix(before, word[:3]), semantics.verify(before, word, after)]
+        first_seconds.append(time.process_time() - started)
+        tally["refused"] += Verdict.INVENTED in verdicts
+        tally["caught"] += semantics.verify(before, word + "zq", after) is Verdict.INVENTED
+        started = time.process_time()
+        semantics.verify_prefix(before, word[:2])
+        later_seconds.append(time.process_time() - started)
+        if verbose and Verdict.INVENTED in verdicts:
+            print(f"{name.file.path}:{line}", context.line_prefix.strip() + "▮" + context.line_suffix)
     waits = " | ".join(f"{1000 * statistics.median(seconds):.2f}" for seconds in (first_seconds, later_seconds))
     return f"{len(names)} | {tally['refused']} | {100 * tally['caught'] / len(names):.0f} | {waits}"
 

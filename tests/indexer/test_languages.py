@@ -4,6 +4,8 @@ import re
 import textwrap
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from moorline_indexer.lookup.definitions import definitions_at
 from support.workspaces import resolver_of, write
@@ -94,6 +96,9 @@ def check(root, fixture):
         "#- can.js\nexports.$1water = function () {}\n#- a.js\nvar can = require('./can')\ncan.$0water()",
         "#- can.js\nfunction Can() {}\nCan.prototype.$1water = function () {}\nmodule.exports = Can\n#- a.js\nvar Can = require('./can')\nnew Can().$0water()",
         "#- a.js\nvar app = (module.exports = {})\napp.$1water = function () {}\napp.run = function () { this.$0water() }",
+        "#- can.js\nfunction $1water() {}\n#- a.js\n$0water()",
+        "#- all.d.ts\nexport {}\ndeclare global { interface Can { $1water(): void } }\n#- a.ts\nconst f = (can: Can) => can.$0water()",
+        "#- can.js\nexports.$1water = () => 1\n#- a.js\nconst can = require('./can')\nexports.water = can.water\nexports.$0water()",
         "#- a.js\nfunction f() { if (1) { var $1water = 1 } return $0water }",
         "#- a.ts\nimport { Can } from 'library'\nfunction f(can: Can) { can.$0water() }",
         "#- a.ts\ntype A = B\ntype B = A\nconst a: A = b, b = a\nclass C extends C {}\nnew C().x.$0nothing(a.b, b.a)",
@@ -132,3 +137,26 @@ def test_an_unsaved_buffer_stands_in_for_its_file(root):
 def test_code_that_is_nested_without_end_is_no_error(root, text):
     write(root, f"#- a.ts\n{text}\n")
     assert not definitions_at(resolver_of(root), "a.ts", 1, len(text)).exact
+
+
+WHOLE = {
+    "a.ts": "import * as n from './a'\nexport class A<T> extends n.B { #x: T[] = []; f({ a: [b] }: A<T>['f']) { return (<A>this).#x.map((y) => y.f(b as A)) } }",
+    "a.js": "const { a: b } = require('./a')\n/** @param {b} c */\nmodule.exports = { a(c) { for (const d of c.a()) new d.e(<b.F />) } }",
+    "a.go": 'package a\nimport b "a"\ntype A[T any] struct{ *b.B; c []T }\nfunc (a *A[T]) F() (x, y A[T]) { for _, d := range a.c { e := A{c: d.F()}; e.(A).F() } }',
+}
+
+
+def test_broken_code_leads_only_to_places_that_spell_a_name(root):
+    resolver = resolver_of(root)
+
+    @given(st.sampled_from(sorted(WHOLE)), st.integers(0, 150), st.integers(1, 12))
+    @example("a.ts", 136, 5)
+    def without_a_slice(path, start, length):
+        text = WHOLE[path][:start] + WHOLE[path][start + length :]
+        resolver.refresh({path: text})
+        for number, line in enumerate(lines := text.split("\n"), 1):
+            for name in re.finditer(r"\w+", line):
+                for place in definitions_at(resolver, path, number, name.start()).places:
+                    assert lines[place.line - 1].startswith(place.name, place.column)
+
+    without_a_slice()

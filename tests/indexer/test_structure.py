@@ -102,6 +102,14 @@ GARDEN = """
     import { default as Badge } from "./badge"
     function Page() { return <Badge>{roundCents()}</Badge> }
     function Footer() { return <Label /> }
+    const Home = memo(() => <Label />)
+    #- web/can.js
+    exports.water = function () {}
+    #- web/tend.js
+    const { water: pour } = require("./can")
+    const spray = require("./can").water
+    class Hose { open = () => pour() }
+    function mist() { spray() }
     #- plot.go
     package garden
     type Filler interface{ Fill() }
@@ -142,7 +150,8 @@ GARDEN = """
         ("total", "callees", "count.py:गिनती"),
         ("roundCents", "callers", "web/page.tsx:Page"),
         ("money/src/index.ts", "importers", "web/page.tsx:"),
-        ("Badge", "callers", "web/page.tsx:Page web/page.tsx:Footer"),
+        ("Badge", "callers", "web/page.tsx:Page web/page.tsx:Footer web/page.tsx:Home"),
+        ("can.water", "callers", "web/tend.js:Hose.open web/tend.js:mist"),
         ("Wallet.open", "definitions", "money/src/index.ts:Purse.open"),
         ("Plot.Fill", "callers", "work.go:dig work.go:either?"),
         ("Raised.water", "callers", "beds.py:tend?"),

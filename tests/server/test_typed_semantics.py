@@ -17,6 +17,7 @@ SHARED = """
 #- queue.ts
 export class Queue {
   #items = []
+  private limit = 1
   drainAll(limit: number): void {}
 }
 export interface Job { id: number }

@@ -58,7 +58,7 @@ class Graph:
         symbols = self.symbols_of(target.path)
         symbol = next((it for it in symbols if (it.line, it.column) == (target.line, target.column)), None)
         is_member = symbol is not None and symbol.kind in ("method", "attribute")
-        is_private = symbol and symbol.is_local and self._language_of(target.path).family != "js"
+        is_private = self._is_private(target, symbol)
         overridden = self._overridden(target.path, symbol) if symbol and symbol.kind == "method" else set()
         uses = []
         for name in self._spellings(target):
@@ -148,6 +148,15 @@ class Graph:
             if owner in owners[1:] or (is_interface and namesake.symbol.kind == "method"):
                 found.add(location_of_symbol(namesake))
         return set() if method.name in ("__init__", "constructor") else found
+
+    def _is_private(self, target: Location, symbol: Symbol | None) -> bool:
+        """Whether only its own file can name it. JavaScript hands inner functions out, as the members of objects."""
+        language = self._language_of(target.path)
+        if symbol or language is PYTHON:
+            return symbol is not None and symbol.is_local and language.family != "js"
+        name = self._resolver.others.files.get(target.path).name_at(target.line, target.column)
+        around = name.ancestors() if name and name.type == "identifier" else ()
+        return any("func" in it.type or "method" in it.type for it in around)
 
     def _paths(self, name: str, target: Location) -> list[str]:
         paths, family = (

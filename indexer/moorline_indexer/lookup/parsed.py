@@ -64,7 +64,8 @@ class Syntax:
 
     @property
     def type(self) -> str:
-        return self.node.type
+        """A file that is broken throughout is still a `program`, where the parser calls all of it an error."""
+        return "program" if self.node.is_error and not self.node.parent else self.node.type
 
     @property
     def text(self) -> str:

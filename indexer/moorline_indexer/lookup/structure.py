@@ -187,6 +187,8 @@ class Structure:
                     it for it in self._graph.symbols_of(use.at.path) if it.start_line <= use.at.line <= it.end_line
                 ]
                 holder = next((it for it in reversed(holders) if it.kind in ("class", "function", "method")), None)
+                if not holder and holders and language_in(self._resolver, use.at.path).family == "js":
+                    holder = holders[0]  # `const Page = memo(() => ...)`
                 yield (
                     self._use(use.at, holder, is_exact=use.is_exact),
                     _location(use.at.path, holder) if holder else None,

@@ -95,7 +95,9 @@ class TypedSemantics(PlainSemantics, ABC):
         if not wanted:
             return []
         file, start = self._with(whole)
-        uses = ((file.node_at(start + len(whole[:offset].encode())), found) for offset, found in wanted)
+        uses = [(file.node_at(start + len(whole[:offset].encode())), found) for offset, found in wanted]
+        if file.root.node.has_error:  # its scopes may have lost a name that it does declare
+            uses = [(use, found) for use, found in uses if use.text not in self.scope.global_names]
         return list(dict.fromkeys(found for use, found in uses if self._is_use(use) and not self._typed.is_bound(use)))
 
     @abstractmethod

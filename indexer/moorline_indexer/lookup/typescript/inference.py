@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from moorline_indexer.lookup.parsed import ParsedFiles, Syntax
 from moorline_indexer.lookup.typed import FOREIGN, UNKNOWN, Budget, Declared, Generics, Instance, Values, union
 from moorline_indexer.lookup.typescript.annotations import Annotations
-from moorline_indexer.lookup.typescript.builtins import container
+from moorline_indexer.lookup.typescript.builtins import builtins_named, container
 from moorline_indexer.lookup.typescript.calls import Calls
 from moorline_indexer.lookup.typescript.jsdoc import documented_type
 from moorline_indexer.lookup.typescript.members import Member, Members
@@ -17,6 +17,7 @@ from moorline_indexer.lookup.typescript.scopes import (
     NAMESPACES,
     ONLY_TYPES,
     PARAMETERS,
+    globals_of,
     is_javascript,
     parameters_of,
 )
@@ -24,6 +25,7 @@ from moorline_indexer.lookup.typescript.tables import INDEXED, WHOLE_MODULE, exp
 
 _PRIMITIVES = ("string", "template_string", "number", "regex", "true", "false", "unary_expression", "update_expression")
 _FIELDS = ("public_field_definition", "field_definition", "property_signature", "variable_declarator")
+_OWN_EXPORTS = ("exports", "module.exports")
 _SIGNATURES = ("function_signature", "method_signature")
 # The first few items of an array literal show what it holds.
 _MAX_ITEMS = 4
@@ -65,6 +67,11 @@ class Inference:
             return (Declared(self._files.get(path).root),)
         return UNKNOWN if specifier.startswith((".", "@/", "~", "#", "$")) else FOREIGN
 
+    def globals_named(self, name: str) -> list[Syntax]:
+        """The declarations that need no import: the language's own, or else the workspace's."""
+        roots = (self._files.get(path).root for path in self._modules.files_with_global(name))
+        return builtins_named(name) or [it for root in roots for it in root.derived(globals_of).get(name, [])]
+
     def this(self, node: Syntax, generics: Generics) -> Values:
         holder = this_holder(node)
         parent = holder.parent
@@ -85,6 +92,9 @@ class Inference:
     def _infer(self, node: Syntax, generics: Generics) -> Values:
         if node.type in FUNCTIONS or node.type in CLASSES or node.type == "object":
             return (Declared(node, generics),)
+        if is_javascript(node) and node.type in ("identifier", *QUALIFIED) and node.text in _OWN_EXPORTS:
+            is_shadowed = node.type == "identifier" and self.names.is_bound(node)
+            return UNKNOWN if is_shadowed else (Declared([*node.ancestors()][-1]), *UNKNOWN)
         if node.type in QUALIFIED:
             return self.members.values(self.infer(node.children[0], generics), node.children[-1].text)
         match node.type:

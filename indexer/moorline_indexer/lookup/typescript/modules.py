@@ -14,6 +14,7 @@ EXTENSION = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
 # A package's manifest names built files. Their sources are in `src`, or beside the manifest.
 _BUILT = re.compile(r"^(?:\./)?(?:(?:dist|build|lib|out|esm|cjs|es|types|modern|legacy)/)+")
 _PACKAGE = re.compile(r"((?:@[^/]+/)?[^/]*)(.*)", re.DOTALL)
+_IS_A_MODULE = re.compile(r"^(?:import|export)\b|\brequire\(|\bexports\b", re.MULTILINE)
 _ENTRIES = ("source", "types", "typings", "module", "main")
 
 
@@ -32,6 +33,7 @@ class Modules:
     def __init__(self, manifests: Manifests) -> None:
         self._manifests, self._sources = manifests, manifests.sources
         self._found, self._configs_for = cache(self._find), cache(self._nearest_configs)
+        self.files_with_global = cache(self._files_with_global)
 
     def find(self, specifier: str, importer: str) -> str | None:
         is_javascript = importer.endswith((".js", ".jsx", ".mjs", ".cjs"))
@@ -53,6 +55,12 @@ class Modules:
 
     def package_name(self, manifest: str) -> str:
         return "".join(strings_in(self._manifests.json(manifest).get("name"))[:1])
+
+    def _files_with_global(self, name: str) -> list[str]:
+        """The scripts that define a name at their top, and the modules that may do so in `declare global`."""
+        paths = (it.path for it in self._sources.catalog.symbols_named(name) if it.symbol.qualified == name)
+        texts = ((path, self._sources.text_of(path)) for path in dict.fromkeys(paths) if EXTENSION.search(path))
+        return [path for path, text in texts if "declare global" in text or not _IS_A_MODULE.search(text)]
 
     def _find(self, specifier: str, folder: str, is_javascript: bool) -> str | None:
         for target in self._targets(specifier, folder):

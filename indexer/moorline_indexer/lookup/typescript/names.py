@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from moorline_indexer.lookup.parsed import Syntax
 from moorline_indexer.lookup.typed import FOREIGN, Declared, Resolution, Values
-from moorline_indexer.lookup.typescript.builtins import builtins_named
 from moorline_indexer.lookup.typescript.jsdoc import type_definitions
 from moorline_indexer.lookup.typescript.scopes import ONLY_TYPES, TYPES, bindings_of, is_javascript, names_bound_by
 from moorline_indexer.lookup.typescript.tables import WHOLE_MODULE, assigned_value, exports
@@ -34,7 +33,7 @@ class Names:
             found = _meant(self.followed(bound), is_type=is_type)
             if found.names or found.is_foreign:
                 return found
-        return _meant(Resolution(tuple(builtins_named(node.text)), is_foreign=True), is_type=is_type)
+        return _meant(Resolution(tuple(self._inference.globals_named(node.text)), is_foreign=True), is_type=is_type)
 
     def is_bound(self, name: Syntax) -> bool:
         return any(self._scopes(name))
@@ -84,6 +83,8 @@ class Names:
         found = self._required(value)
         if not found and value and value.type in ("identifier", "shorthand_property_identifier"):
             found = self.followed(next(bindings_of(value.text, value), []))
+        elif not found and value and value.type == "member_expression" and value.text_in("property") == name.text:
+            found = self.targets(value) if parent.text_in("object") != "this" else None
         is_definite = found and found.names and all(_is_at_the_top(it) for it in found.names)
         is_renamed = parent.type == "pair" and parent.text_in("value") != name.text
         return found if found and is_definite and not is_renamed else itself

@@ -9,7 +9,7 @@ from moorline_indexer.lookup.typescript.calls import fits
 from moorline_indexer.lookup.typescript.inference import Inference
 from moorline_indexer.lookup.typescript.modules import Modules
 from moorline_indexer.lookup.typescript.names import QUALIFIED
-from moorline_indexer.lookup.typescript.scopes import CLASSES, FUNCTIONS, bindings_of
+from moorline_indexer.lookup.typescript.scopes import CLASSES, FUNCTIONS, NAMESPACES, bindings_of, globals_of
 from moorline_indexer.lookup.typescript.tables import CALLED, CONSTRUCTED
 
 # What every object has, every class and function, and every module.
@@ -105,13 +105,7 @@ class TypeScriptResolver:
                 is_closed &= table.is_whole and not self._may_grow(value)
                 is_closed &= CALLED not in table.names and CONSTRUCTED not in table.names
                 for name, (declared, *_) in table.names.items():
-                    is_hidden = name.startswith("#") and not _shares_a_class(declared, place)
-                    if (
-                        _MEMBER_NAME.match(name)
-                        and name != "constructor"
-                        and not is_hidden
-                        and not is_builtin(declared)
-                    ):
+                    if _MEMBER_NAME.match(name) and name != "constructor" and _is_visible(declared, place):
                         names.add(name)
         return MemberList(frozenset(names), is_closed and bool(names), IMPLIED)
 
@@ -122,11 +116,11 @@ class TypeScriptResolver:
         at = value.at
         if at.child("decorator") or at.parent.child("decorator") or _GUARD.search(at.file.source, at.start, at.end):
             return True
-        is_global = not at.file.root.child("import_statement", "export_statement")
-        if is_global and at.type == "interface_declaration":
-            return True
         if not (name := at.text_in("name")):
             return False
+        may_merge = at.type == "interface_declaration" or at.type in NAMESPACES
+        if may_merge and name in at.file.root.derived(globals_of):  # a library may declare it too
+            return True
         others = {it.path for it in self._sources.catalog.symbols_named(name) if it.path != at.file.path}
         return any(_AUGMENTATION.search(self._sources.text_of(path)) for path in others)
 
@@ -143,5 +137,9 @@ def _is_tag(name: Syntax) -> bool:
     return name == name.parent.field("name") and name.text[0].islower()
 
 
-def _shares_a_class(member: Syntax, place: Place) -> bool:
-    return any(it.type == "class_body" and it.holds(member) for it in place.inside.ancestors())
+def _is_visible(member: Syntax, place: Place) -> bool:
+    """A private member is so only inside its class. Those of builtins.d.ts are too few to be offered."""
+    modifier = member.parent.child("accessibility_modifier")
+    if member.text.startswith("#") or (modifier and modifier.text == "private"):
+        return any(it.type == "class_body" and it.holds(member) for it in place.inside.ancestors())
+    return not is_builtin(member)

@@ -45,6 +45,14 @@ def names_bound_by(scope: Syntax) -> Names:
     return dict(names)
 
 
+def globals_of(root: Syntax) -> Names:
+    """All that a script declares, or what a module does in `declare global`."""
+    if not root.child("import_statement", "export_statement"):
+        return names_bound_by(root)
+    blocks = (it.child("statement_block") for it in root.children if it.child("global"))
+    return {name: found for block in blocks if block for name, found in names_bound_by(block).items()}
+
+
 def declared_in(statement: Syntax) -> Iterator[Syntax]:
     """The names that one statement declares or imports."""
     waiting = [statement]

@@ -3,6 +3,7 @@
 (generator_function_declaration name: (_) @name body: (_) @body) @function
 (class_body (method_definition name: (_) @name body: (_) @body) @function)
 (field_definition property: (_) @name) @variable
+(field_definition property: (_) @name value: (arrow_function body: (_) @body)) @function
 (variable_declarator name: (identifier) @name
   value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]) @function
 (program [(lexical_declaration (variable_declarator name: (identifier) @name) @variable)
@@ -43,6 +44,16 @@
 (import_statement (import_clause (namespace_import (identifier) @alias)) source: (_) @module) @import
 (import_statement
   (import_clause (named_imports (import_specifier name: (_) @name alias: (_)? @alias))) source: (_) @module) @import
-((variable_declarator name: [(identifier) @alias (object_pattern (shorthand_property_identifier_pattern) @name)]
+((call_expression function: (_) @call arguments: (arguments . (string) @module)) @import
+ (#any-of? @call "require" "import"))
+((variable_declarator name: (identifier) @alias
+  value: (member_expression
+    object: (call_expression function: (identifier) @call arguments: (arguments (string) @module))
+    property: (_) @name)) @import
+ (#eq? @call "require"))
+((variable_declarator
+  name: [(identifier) @alias
+         (object_pattern [(shorthand_property_identifier_pattern) @name
+                          (pair_pattern key: (_) @name value: (identifier) @alias)])]
   value: (call_expression function: (identifier) @call arguments: (arguments (string) @module))) @import
  (#eq? @call "require"))

@@ -11,6 +11,7 @@
 (type_alias_declaration
   value: (object_type [(method_signature name: (_) @name) @function (property_signature name: (_) @name) @variable]))
 (public_field_definition name: (_) @name) @variable
+(public_field_definition name: (_) @name value: (arrow_function body: (_) @body)) @function
 (required_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @name) @attribute
 (enum_body [(property_identifier) @name @variable (enum_assignment name: (_) @name) @variable])
 (variable_declarator name: (identifier) @name

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cache, cached_property
 
 from moorline_indexer.lookup.parsed import ParsedFile, Syntax
@@ -50,7 +50,7 @@ class Homes:
         if not self._sources.catalog.chunks_spelling(name):
             return ""
         modules, package = self._resolver.modules, self._resolver.modules.package_of(self._file.path)
-        votes, examples = Counter[str](), dict[str, tuple[str, str]]()
+        votes, examples = Counter[str](), defaultdict[str, list[tuple[str, str]]](list)
         for path, found in self._sources.catalog.imports_binding(name):
             if language_of(path).family == "js":
                 target = modules.find(found.module, path)
@@ -59,18 +59,17 @@ class Homes:
                 is_reachable = modules.package_of(target) == package if target and is_ours else home[:1] != "."
                 if is_reachable and home != self._file.path:
                     votes[home] += 1
-                    examples.setdefault(home, (path, found.module))
+                    examples[home].append((path, found.module))
         ranked = votes.most_common(2)
         if not ranked or (len(ranked) > 1 and ranked[0][1] == ranked[1][1]):
             return ""
         home = ranked[0][0]
-        path, module = examples[home]
-        bound = self._files.get(path).root.derived(names_bound_by).get(name)
-        if not bound:
-            return ""
-        is_type = any(it.child("type") for it in bound[0].ancestors()) or self._is_type(bound[0])
-        specifier = self._specifier(home, module) if self._sources.has_file(home) and home != module else module
-        return self._written(_clause(bound[0]), specifier, is_type=is_type and self._is_type(bound[0], if_foreign=True))
+        for path, module in examples[home][:_MAX_HOMES]:  # some only export it again
+            if bound := self._files.get(path).root.derived(names_bound_by).get(name):
+                is_type = self._is_type(bound[0], if_foreign=any(it.child("type") for it in bound[0].ancestors()))
+                specifier = self._specifier(home, module) if home != module else module
+                return self._written(_clause(bound[0]), specifier, is_type=is_type)
+        return ""
 
     def _from_its_file(self, name: str) -> str:
         stored = symbols_named(self._sources.catalog, self._sources.buffers, name)
@@ -93,7 +92,7 @@ class Homes:
         is_type = bool(named) and all(it.parent.type in ONLY_TYPES for it in named)
         return self._written(clause, self._specifier(path, ""), is_type=is_type)
 
-    def _is_type(self, name: Syntax, *, if_foreign: bool = False) -> bool:
+    def _is_type(self, name: Syntax, *, if_foreign: bool) -> bool:
         found = self._resolver.followed(name).names
         return all(it.parent.type in ONLY_TYPES for it in found) if found else if_foreign
 
