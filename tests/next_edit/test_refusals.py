@@ -55,6 +55,14 @@ def test_an_offer_that_was_passed_over_returns_once_another_is_taken(user):
     assert sorted(user.accept_all()) == [f"a.py: use_{n}(width)" for n in range(4)]
 
 
+def test_the_only_offer_follows_its_line_after_an_edit_elsewhere(root):
+    user = User(root, "#- a.py\ndef f(size):\n    return size\n")
+    user.retype("a.py", "(size", "(width")
+    assert user.ask().row == 1
+    user.set("a.py", "x = 1\n" + user.text("a.py"))
+    assert user.ask().row == 2
+
+
 def test_typing_on_is_no_refusal(user):
     for old, new in (("width", "width_"), ("width_", "width_m"), ("width_m", "width_mm")):
         user.ask()

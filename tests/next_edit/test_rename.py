@@ -122,3 +122,11 @@ def test_a_use_that_was_renamed_by_hand_or_has_moved_is_followed(root):
         "report.py: print(total, shop.pay.total(1), gross(cents=amount))",
         "shop/pay.py: return cents + cents * tax",
     ]
+
+
+def test_a_name_that_the_user_defines_again_was_not_renamed(root):
+    user = User(root, "#- a.py\ndef show(path):\n    code = read(path)\n    print(code)\n")
+    user.retype("a.py", "code =", "code_lines =")
+    assert user.ask()
+    user.set("a.py", user.text("a.py").replace("    print", "    code = join(code_lines)\n    print"))
+    assert user.ask() is None

@@ -100,3 +100,9 @@ def test_a_line_that_was_removed_twice_is_removed_again(root):
     assert user.ask() is None
     user.set("a.py", user.text("a.py").replace("    print(state)\n", "", 1))
     assert user.accept_all() == ["a.py: -print(state)"]
+
+
+def test_the_line_that_defines_the_new_name_is_left(root):
+    user = user_of(root, "use(self.base_layer)\nlayer = self.base_layer\nkeep(self.base_layer)\n")
+    user.retype("a.py", "self.base_layer", "layer")
+    assert user.accept_all() == ["a.py: keep(layer)"]

@@ -29,11 +29,20 @@ class NextEditEngine:
         if not request.edits:
             return None
         scene = Scene(request, self._root, self._references, check)
-        for offer in (offer for rule in self._rules for offer in rule(scene)):
-            is_refused = any(refusal.forbids(offer, request.edits[-1]) for refusal in request.refusals)
-            if not is_refused and not any(_undoes(offer, edit) for edit in request.edits if edit.path == offer.path):
-                return offer
+        for rule in self._rules:
+            passed_over = None  # it waits until the rule has nothing else
+            for offer in (offer for offer in rule(scene) if _is_welcome(offer, request)):
+                if not any(offer.repeats(refusal.offer) for refusal in request.refusals):
+                    return offer
+                passed_over = passed_over or offer
+            if passed_over:
+                return passed_over
         return None
+
+
+def _is_welcome(offer: Offer, request: Request) -> bool:
+    is_refused = any(refusal.forbids(offer) for refusal in request.refusals)
+    return not is_refused and not any(_undoes(offer, edit) for edit in request.edits if edit.path == offer.path)
 
 
 def _undoes(offer: Offer, edit: Edit) -> bool:

@@ -15,8 +15,8 @@ from moorline_server.analysis.references import ancestors, node_at
 _TOKEN = re.compile(rf"{WORD_CHARACTER}+|\S")
 # Stands for a line's start or end among its tokens.
 _EDGE = "\n"
-# A place is offered from about two chances in three of being right.
-_LEAST_LOG_ODDS = 0.6
+# Places that only just pass are right a little more often than not. Those above them make up for that.
+_LEAST_LOG_ODDS = 0.5
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ _MAX_EXAMPLES = 6
 _MAX_PLACES = 200
 # Context counts as the same once this many tokens on each side agree.
 _CLOSE_CONTEXT = 2
+# What a change must not make of the line that defines its new name.
+_ASSIGNS_ITSELF = re.compile(r"\s*(?:(?:const|let|var) )?([\w.]+) = \1;?")
 _WORD, _LAST_WORD, _FIRST_WORD = re.compile(r"\w+"), re.compile(r"\b\w+\W*\Z"), re.compile(r"\W*\w+")
 
 
@@ -63,13 +65,15 @@ class Habit:
 
     def offer(self, fit: Fit) -> Offer | None:
         place, last = fit.place, self._examples[-1]
+        if _ASSIGNS_ITSELF.fullmatch(fit.text.join(place.around)):
+            return None
         if all(place.is_prose != it.is_prose for it in reversed(self._examples)):
             return None
         differs = all(place.syntax != it.syntax for it in reversed(self._examples))
         if not (evidence := replace(fit.evidence, differs_in_syntax=differs)).is_enough:
             return None
         span = place.path, place.source, place.start, place.end
-        return Offer(Rule.REPEAT, self.rewrite, *span, fit.text, str(self.rewrite), _reason(evidence, last, place))
+        return Offer(Rule.REPEAT, self.rewrite, *span, fit.text, str(self.rewrite), _reason(evidence, last))
 
     @cached_property
     def _anchors(self) -> set[tuple[str, int]]:
@@ -122,7 +126,7 @@ def _with_left_alone(evidence: Evidence, passed: list[Evidence]) -> Evidence:
     return replace(evidence, left_alone=sum(it.left >= left and it.right >= right for it in passed))
 
 
-def _reason(evidence: Evidence, example: Place, place: Place) -> str:
+def _reason(evidence: Evidence, example: Place) -> str:
     times = "once" if evidence.examples == 1 else f"{evidence.examples} times"
     line = example.source.count("\n", 0, example.start) + 1
     return f"You made this change {times}, last at {example.path}:{line}, and this place is like that one."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from moorline_server.analysis.edits import Edit, diff_of, line_around
+from moorline_server.analysis.edits import diff_of, line_around
 
 # After this many refusals, nothing more is offered for the same change.
 MAX_REFUSALS = 2
@@ -68,8 +68,6 @@ class Refusal:
     is_explicit: bool  # not merely passed over
     is_held_against: bool = True  # passing over is forgiven when another offer for the same change is taken
 
-    def forbids(self, offer: Offer, last: Edit) -> bool:
-        """What is certain, and was only passed over, comes back when the user's last edit has taken it up again."""
-        is_resumed = any(offer.text in (it.new or "") and offer.text not in (it.old or "") for it in last.diff.lines)
-        may_return = not self.is_explicit and offer.rule is not Rule.REPEAT and (is_resumed or last.rule == offer.rule)
-        return not may_return and offer.repeats(self.offer)
+    def forbids(self, offer: Offer) -> bool:
+        """What is certain may be offered once more after it was passed over. A guess may not."""
+        return (self.is_explicit or offer.rule is Rule.REPEAT) and offer.repeats(self.offer)

@@ -8,15 +8,13 @@ from cachetools import LRUCache
 
 from moorline_indexer.documents.kinds import family_of
 from moorline_indexer.words import IDENTIFIER, names_in, split_name
-from moorline_server.analysis.edits import Edit, Replacement, likeness, line_around, replaced_words
+from moorline_server.analysis.edits import ChangedLine, Edit, Replacement, line_around, replaced_words
 from moorline_server.analysis.references import Definition, node_at
 from moorline_server.next_edit.offer import Offer, Rule
 from moorline_server.next_edit.scene import MAX_CHANGED_LINES, Found, Scene
 
 # A rename is left unfinished once the user has made this many other edits.
 _RECENT_EDITS = 8
-# On a line that has been rewritten further than this, the old name may have a new meaning.
-_SAME_LINE = 0.6
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class RenameRule:
         for rename in self.renames(scene):
             edit, definition = rename.edit, rename.definition
             stands = scene.carry(edit.path, edit.after, rename.start, rename.start + len(rename.new)) is not None
-            if stands and not scene.is_dropped((edit.serial, definition)):
+            if stands and not _is_taken_back(scene, rename) and not scene.is_dropped((edit.serial, definition)):
                 for path in scene.files_in_order(scene.references.paths(scene.buffers_before(edit), definition)):
                     yield from _offers_in(scene, rename, path)
 
@@ -76,27 +74,40 @@ def _is_rename(word: Replacement, old_line: str, new_line: str) -> bool:
     return not is_moved and (is_related or "(" in old_line[: word.old_start] or set(was) - set(now) <= {word.old})
 
 
+def _is_taken_back(scene: Scene, rename: Rename) -> bool:
+    """Whether the user has written the old name again in that file, and so still has a meaning for it."""
+    lines = _lines_edited_since(scene, rename, rename.edit.path)
+    return any(_times(rename.definition.name, line.new) > _times(rename.definition.name, line.old) for line in lines)
+
+
 def _offers_in(scene: Scene, rename: Rename, path: str) -> Iterator[Offer]:
     edit, old, new = rename.edit, rename.definition.name, rename.new
     text, offsets = scene.references_to(rename.definition, edit, path, rename.found)
     carried = ((offset, scene.carry(path, text, offset, offset + len(old))) for offset in offsets)
     places = [(offset, start) for offset, start in carried if start is not None]
+    rewritten = {it.new for it in _lines_edited_since(scene, rename, path) if not _times(new, it.new)}
+    line = edit.after.count("\n", 0, rename.start) + 1
     for offset, start in sorted(places, key=lambda place: scene.place_order(path, place[1])):
-        source, line = scene.text_of(path), edit.after.count("\n", 0, rename.start) + 1
-        if (
-            likeness(line_around(text, offset)[1].replace(old, new), line_around(source, start)[1].replace(old, new))
-            < _SAME_LINE
-        ):
-            continue
-        is_shorthand = _is_shorthand(path, text, offset)
+        source, is_shorthand = scene.text_of(path), _is_shorthand(path, text, offset)
         if is_shorthand and not _is_shorthand(path, source, start):
             continue  # it has been spelled out, and what is left is the key
+        if line_around(source, start)[1] in rewritten:
+            continue  # the user has been there since, and made something else of it
         yield Offer(
             Rule.RENAME, (edit.serial, rename.definition), path, source, start, start + len(old),
             text=f"{old}: {new}" if is_shorthand else new,
             label=f"Rename {old} to {new}",
             reason=f"You renamed {old} to {new} at {edit.path}:{line}, and this refers to it.",
         )  # fmt: skip
+
+
+def _lines_edited_since(scene: Scene, rename: Rename, path: str) -> Iterator[ChangedLine]:
+    for edit in scene.own_edits(_RECENT_EDITS):
+        yield from edit.diff.lines if edit.path == path and edit.serial > rename.edit.serial else ()
+
+
+def _times(name: str, line: str | None) -> int:
+    return names_in(line or "").count(name)
 
 
 def _is_shorthand(path: str, text: str, offset: int) -> bool:
