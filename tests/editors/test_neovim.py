@@ -1,64 +1,23 @@
 """Headless Neovim with the real server, Chroma, embedder and model."""
 
-import contextlib
-
-import pynvim
 import pytest
 
-from client import MODEL, PROGRAM, wait_for
-from support.programs import CHECKOUT, tool
+from client import MODEL, wait_for
+from support.neovim import neovim
 from support.workspaces import SHOP, write
-
-SETUP = """
-local plugin, program, model = ...
-vim.opt.runtimepath:append(plugin)
-vim.o.swapfile, vim.o.expandtab = false, false
-notices = {}
-vim.notify = function(text) table.insert(notices, text) end
-vim.ui.select = function(hits, _, choose) choose(hits[1]) end
-require("moorline").setup({ cmd = { program, "serve" }, settings = { model = model, eagerness = 0.8 } })
-"""
-
-
-class Neovim:
-    def __init__(self, root):
-        self.root = root
-        self.api = pynvim.attach("child", argv=[tool("nvim"), "--embed", "--headless", "--clean", "-i", "NONE"])
-        self.api.chdir(str(root))
-        self.api.exec_lua(SETUP, str(CHECKOUT / "editors/neovim"), PROGRAM, MODEL)
-
-    def ghost(self):
-        namespace = self.api.api.create_namespace("nvim.lsp.inline_completion")
-        marks = self.api.api.buf_get_extmarks(0, namespace, 0, -1, {"details": True})
-        return marks[0][3]["virt_text"][0][0] if marks else ""
-
-    def notice(self, words):
-        return wait_for(lambda: next((text for text in self.api.exec_lua("return notices") if words in text), None))
-
-    def line_becomes(self, text):
-        return wait_for(lambda: self.api.current.line == text, 20)
 
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     root = tmp_path_factory.mktemp("shop").resolve()
     write(root, SHOP)
-    (root / ".git").mkdir()
-    editor = Neovim(root)
-    editor.api.command("edit app.py")
-    editor.api.command("Moorline status")
-    wait_for(lambda: editor.api.exec_lua("return require('moorline').status()") == "Moorline: ready")
-    yield editor
-    with contextlib.suppress(EOFError, OSError):
-        editor.api.command("qall!")
-    editor.api.close()
+    with neovim(root, "app.py", model=MODEL, eagerness=0.8) as editor:
+        yield editor
 
 
 @pytest.fixture
 def nvim(running):
-    running.api.input("<Esc>")
-    running.api.command("silent only! | edit app.py")
-    running.api.current.buffer[:] = ["from mail import Outbox", "", "", "def thank(outbox: Outbox, user):", "    pass"]
+    running.start("app.py", "from mail import Outbox\n\n\ndef thank(outbox: Outbox, user):\n    pass")
     yield running
     running.api.input("<Esc>")
     running.api.command("silent! wall")
@@ -127,7 +86,7 @@ def test_definition_reindex_search_and_health(nvim):
 
 
 @pytest.mark.parametrize(
-    ("command", "source"), [("explain", "notices.py:"), ("ask what calls enqueue_letter", "\\[2\\] notices.py:9")]
+    ("command", "source"), [("explain", "notices.py:"), ("ask what calls enqueue_letter", "\\[2\\] `notices.py:9")]
 )
 def test_a_page_opens_its_sources(nvim, command, source):
     nvim.api.input("Gccoutbox.")

@@ -14,7 +14,8 @@ local function pick(title)
       local doubt = hit.exact == false and " (by name only)" or ""
       return ("%s  %s%s  %s"):format(pages.place_of(hit), hit.symbol, doubt, vim.trim(hit.excerpt):match("[^\n]*"))
     end
-    vim.ui.select(hits, { prompt = title, format_item = label }, function(hit)
+    local prompt = hits[1].weak and "Nothing matches well. These are the nearest." or title
+    vim.ui.select(hits, { prompt = prompt, format_item = label }, function(hit)
       if hit then
         pages.open_hit(hit)
       end
@@ -46,7 +47,14 @@ end
 
 function actions.explain()
   server.run("explain", nil, function(explanation)
-    pages.new("explanation").fill(explanation.markdown, explanation.context)
+    local note = config.is_paused and "Moorline is paused, so it suggests only when asked.\n\n" or ""
+    pages.new("explanation").fill(note .. explanation.markdown, explanation.context)
+  end)
+end
+
+function actions.stats(text)
+  server.run("stats", { reset = text == "reset" }, function(stats)
+    pages.new("statistics").fill(stats.markdown, {})
   end)
 end
 
@@ -60,6 +68,7 @@ end
 function actions.pause()
   config.is_paused = not config.is_paused
   require("moorline.ghost").dismiss()
+  require("moorline.next_edit").clear()
   vim.notify(config.is_paused and "Moorline is paused. Run :Moorline pause again to resume." or "Moorline has resumed.")
 end
 
@@ -79,16 +88,38 @@ actions.ask = with_text("Ask: ", function(question)
   server.run("ask", { question = question }, function(answer)
     local lines = { "# " .. question, "", answer.answer, "" }
     for number, hit in ipairs(answer.citations) do
-      table.insert(lines, ("[%d] %s %s"):format(number, pages.place_of(hit), hit.symbol))
+      table.insert(lines, ("[%d] `%s`"):format(number, vim.trim(pages.place_of(hit) .. " " .. hit.symbol)))
     end
     page.fill(table.concat(lines, "\n"), answer.citations)
   end)
 end)
 
-for _, relation in ipairs({ "definitions", "callers", "callees", "importers", "subclasses" }) do
-  actions[relation] = function(text)
-    local name = text ~= "" and text or vim.fn.expand("<cword>")
+-- Where the word under the cursor has namesakes, it is qualified by its file and class, as in `config.py:Config.dump`.
+local function with_name_at_cursor(action)
+  local word, client = vim.fn.expand("<cword>"), vim.lsp.get_clients({ name = "moorline", bufnr = 0 })[1]
+  if not client then
+    return action(word)
+  end
+  client:request("textDocument/definition", vim.lsp.util.make_position_params(0, client.offset_encoding), function(_, places)
+    local place = places and #places == 1 and places[1]
+    server.run("symbol", { name = word }, function(namesakes)
+      local meant = place and #namesakes > 1 and vim.iter(namesakes):find(function(hit)
+        return hit.uri == place.uri and hit.start_line <= place.range.start.line + 1 and place.range.start.line < hit.end_line
+      end)
+      action(meant and ("%s:%s"):format(meant.path, meant.symbol) or word)
+    end)
+  end)
+end
+
+for _, relation in ipairs({ "definitions", "references", "callers", "callees", "importers", "subclasses" }) do
+  local function look_up(name)
     server.run("symbol", { name = name, relation = relation }, pick(("The %s of %s"):format(relation, name)))
+  end
+  actions[relation] = function(text)
+    if text ~= "" then
+      return look_up(text)
+    end
+    with_name_at_cursor(look_up)
   end
 end
 

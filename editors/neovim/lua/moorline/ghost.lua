@@ -1,21 +1,20 @@
--- Ghost text. Neovim draws it; this module decides when to ask, what is stale, and what a key inserts.
+-- Ghost text: when to ask, what is stale, and what a key inserts.
 --
--- Left alone, Neovim asks 200 ms after a key, never cancels, shows a late reply at the new cursor, and on
--- accepting repeats what was typed since the reply. So its requests pass through here, and the callback that
--- comes with them is kept, to draw replies to requests of our own.
+-- `vim.lsp.inline_completion` is not used. It waits 200 ms, never cancels, shows a late reply at the new cursor,
+-- repeats on accepting what was typed since the reply, and draws a range past the cursor over the rest of the line.
 local config = require("moorline.config")
+local drawing = require("moorline.drawing")
 local keys = require("moorline.keys")
+local suggestion = require("moorline.suggestion")
 
-local M = {}
+--- `on_change` is called whenever ghost text has been drawn or cleared.
+local M = { on_change = function() end }
 
-local METHOD = "textDocument/inlineCompletion"
 local INVOKED, AUTOMATIC = 1, 2
+-- Keys that come closer together than this, as in a macro, make one request.
 local DELAY_MS = 30
-local buffers = {}
-
-local function current()
-  return buffers[vim.api.nvim_get_current_buf()]
-end
+local shown = { bufnr = 0, suggestions = {} } -- the first is drawn, and the others are its alternatives
+local asked = {} -- the latest request: { moment, kind, client, id while it is under way, is_outgrown }
 
 local function moment()
   return vim.inspect({ vim.api.nvim_get_current_buf(), vim.b.changedtick, vim.api.nvim_win_get_cursor(0) })
@@ -25,79 +24,119 @@ local function is_inserting()
   return vim.api.nvim_get_mode().mode:sub(1, 1) == "i"
 end
 
--- Neovim misses the keys that come before it has attached, and then sends no request whose callback could be kept.
-local function nudge(buffer)
-  local group = "nvim.lsp.inline_completion:" .. buffer.number
-  pcall(vim.api.nvim_exec_autocmds, "CursorMovedI", { group = group, buffer = buffer.number, modeline = false })
+local function client_here()
+  return vim.lsp.get_clients({ name = "moorline", bufnr = 0 })[1]
 end
 
-local function show(buffer, items)
-  buffer.items = items
-  if not buffer.draw and #items > 0 then
-    nudge(buffer)
-  elseif buffer.draw and is_inserting() then
-    buffer.draw(nil, { items = items }, { client_id = buffer.client.id })
+local function rest()
+  local first = shown.bufnr == vim.api.nvim_get_current_buf() and is_inserting() and shown.suggestions[1]
+  return first and suggestion.rest_of(first) or nil
+end
+
+local function show(suggestions)
+  drawing.clear(shown.bufnr, drawing.GHOST)
+  shown = { bufnr = vim.api.nvim_get_current_buf(), suggestions = suggestions }
+  local left = rest()
+  if left then
+    drawing.ghost(left)
+    keys.hold(M, { i = { accept = M.accept, accept_word = M.accept_word, accept_line = M.accept_line, dismiss = M.dismiss, next = M.next } })
+  else
+    shown.suggestions = {}
+    keys.release(M)
   end
-  keys.hold(buffer.number, #items > 0 and M or nil)
+  M.on_change()
 end
 
--- The part of the first item that has not been typed yet, or nothing if what was typed differs from it.
-local function rest_of(buffer)
-  local item = buffer and buffer.items[1]
-  local row, column = unpack(vim.api.nvim_win_get_cursor(0))
-  local line = vim.api.nvim_get_current_line()
-  if not item or row ~= buffer.row or not vim.startswith(line:sub(1, column), buffer.before) then
-    return nil
+local function forget_request(now)
+  if asked.id then
+    asked.client:cancel_request(asked.id)
   end
-  local typed = line:sub(#buffer.before + 1, column)
-  local is_same_place = line:sub(column + 1) == buffer.after and vim.startswith(item.insertText, typed)
-  return is_same_place and #typed < #item.insertText and item.insertText:sub(#typed + 1) or nil
+  asked = { moment = now }
 end
 
-local function ask(buffer, kind)
-  local now = moment()
-  if not is_inserting() or (kind == AUTOMATIC and (buffer.asked == now or config.is_paused)) then
+local function ask(kind)
+  local client = client_here()
+  if not client or not is_inserting() or (kind == AUTOMATIC and config.is_paused) then
     return
   end
-  if buffer.pending then
-    buffer.client:cancel_request(buffer.pending)
-  end
-  local params = vim.lsp.util.make_position_params(0, buffer.client.offset_encoding)
-  params.context = { triggerKind = kind }
-  local _, id
-  _, id = buffer.client:request(METHOD, params, function(failure, result)
-    local is_latest = buffer.pending == id
-    buffer.pending = not is_latest and buffer.pending or nil
-    if is_latest and not failure and moment() == now and is_inserting() then
-      local row, column = unpack(vim.api.nvim_win_get_cursor(0))
-      local line = vim.api.nvim_get_current_line()
-      buffer.row, buffer.before, buffer.after = row, line:sub(1, column), line:sub(column + 1)
-      show(buffer, result and result.items or {})
+  local is_refresh = kind == AUTOMATIC and asked.moment == moment()
+  forget_request(moment())
+  local request, params = asked, vim.lsp.util.make_position_params(0, client.offset_encoding)
+  request.kind, request.client, params.context = kind, client, { triggerKind = kind }
+  request.id = select(2, client:request("textDocument/inlineCompletion", params, function(failure, result)
+    request.id = nil
+    if failure or request ~= asked or request.moment ~= moment() then
+      return
     end
-  end, buffer.number, true)
-  buffer.asked, buffer.pending = now, id
+    local items = result and result.items or {}
+    if #items > 0 or not is_refresh then
+      show(vim.tbl_map(function(item)
+        return suggestion.from(item, client.offset_encoding)
+      end, items))
+    end
+    if request.is_outgrown then
+      ask(AUTOMATIC)
+    end
+  end))
+end
+
+local function ask_soon()
+  local now = moment()
+  vim.defer_fn(function()
+    if moment() == now and asked.moment ~= now then
+      ask(AUTOMATIC)
+    end
+  end, DELAY_MS)
+end
+
+--- The server has more to say at the place of the last request.
+function M.refresh()
+  if asked.kind ~= AUTOMATIC or asked.moment ~= moment() then
+    return
+  elseif asked.id then
+    asked.is_outgrown = true
+  else
+    ask(AUTOMATIC)
+  end
+end
+
+-- For the names in the statement that ends with `text`, which has just arrived before the cursor.
+local function add_imports(text)
+  local client = client_here()
+  if not client then
+    return
+  end
+  local place = vim.lsp.util.make_position_params(0, client.offset_encoding)
+  local width = vim.str_utfindex(text:match("[^\n]*$"), client.offset_encoding)
+  local start = { line = place.position.line, character = math.max(0, place.position.character - width) }
+  local argument = { uri = place.textDocument.uri, range = { start = start, ["end"] = place.position } }
+  client:request("workspace/executeCommand", { command = "moorline.addImports", arguments = { argument } }, function() end)
 end
 
 local function take(pattern)
-  local buffer = current()
-  local rest = rest_of(buffer)
-  if not rest then
+  local left = rest()
+  if not left then
     return false
   end
-  local text, command = rest:match(pattern) or rest, buffer.items[1].command
-  local row, column = unpack(vim.api.nvim_win_get_cursor(0))
-  local lines = vim.split(text, "\n", { plain = true })
-  show(buffer, {})
-  vim.o.undolevels = vim.o.undolevels -- setting it starts a new step of undo
-  vim.api.nvim_buf_set_text(0, row - 1, column, row - 1, column, lines)
-  vim.api.nvim_win_set_cursor(0, { row + #lines - 1, (#lines == 1 and column or 0) + #lines[#lines] })
-  for _, statement in ipairs(command and command.arguments[1].imports or {}) do
-    if (buffer.before .. text):find(statement:match("%S+$"), 1, true) then
-      local argument = { uri = command.arguments[1].uri, imports = { statement } }
-      buffer.client:exec_cmd({ title = "", command = command.command, arguments = { argument } }, { bufnr = buffer.number })
-    end
+  local command, text = shown.suggestions[1].command, left.text:match(pattern) or left.text
+  local following = suggestion.insert(left, #text)
+  following.command = command
+  show({ following })
+  local client = client_here()
+  if command and client and #text == #left.text then
+    client:exec_cmd(command, { bufnr = shown.bufnr })
+  else
+    add_imports(text)
   end
   return true
+end
+
+function M.is_shown()
+  return rest() ~= nil
+end
+
+function M.clear()
+  show({})
 end
 
 --- Each of these returns whether there was a suggestion to act on.
@@ -113,90 +152,53 @@ function M.accept_line()
   return take("^\n*[^\n]+")
 end
 
+--- Nothing more is asked for at this place.
 function M.dismiss()
-  local buffer = current()
-  local was_shown = rest_of(buffer) ~= nil
-  if buffer then
-    buffer.asked, buffer.pending = moment(), nil
-    show(buffer, {})
-  end
+  local was_shown = M.is_shown()
+  forget_request(moment())
+  M.clear()
   return was_shown
 end
 
 function M.next()
-  local buffer = current()
-  if not rest_of(buffer) then
+  if not M.is_shown() then
     return false
-  elseif #buffer.items == 1 then
+  elseif #shown.suggestions == 1 then
     return M.trigger()
   end
-  table.insert(buffer.items, table.remove(buffer.items, 1))
-  show(buffer, buffer.items)
+  table.insert(shown.suggestions, table.remove(shown.suggestions, 1))
+  show(shown.suggestions)
   return true
 end
 
 function M.trigger()
-  local buffer = current()
-  if buffer then
-    ask(buffer, INVOKED)
-  end
-  return buffer ~= nil
+  ask(INVOKED)
+  return client_here() ~= nil
 end
 
-function M.adopt(client)
-  local request = client.request
-  function client.request(self, method, params, handler, bufnr, is_ours)
-    local buffer = method == METHOD and not is_ours and buffers[bufnr]
-    if not buffer then
-      return request(self, method, params, handler, bufnr)
+function M.attach(bufnr, on)
+  keys.map_lasting(bufnr, M.trigger)
+  on({ "CursorMovedI", "TextChangedI", "TextChangedP" }, function()
+    if #shown.suggestions > 0 then
+      show(shown.bufnr == bufnr and shown.suggestions or {})
     end
-    local is_first = not buffer.draw
-    buffer.draw = handler
-    if buffer == current() then
-      if is_first and rest_of(buffer) then
-        show(buffer, buffer.items)
-      end
-      ask(buffer, AUTOMATIC)
-    end
-    return true
-  end
-end
-
-function M.attach(client, bufnr)
-  local buffer = { client = client, number = bufnr, items = {} }
-  buffers[bufnr] = buffer
-  vim.lsp.inline_completion.enable(true, { bufnr = bufnr })
-  keys.map_trigger(bufnr, M.trigger)
-  local group = vim.api.nvim_create_augroup("moorline." .. bufnr, {})
-
-  local function on(events, callback)
-    vim.api.nvim_create_autocmd(events, { group = group, buffer = bufnr, callback = callback })
-  end
-
-  on({ "CursorMovedI", "TextChangedI" }, function()
-    if #buffer.items > 0 and not rest_of(buffer) then
-      show(buffer, {})
-    end
-    local now = moment()
-    vim.defer_fn(function()
-      if moment() == now and not client:is_stopped() then
-        ask(buffer, AUTOMATIC)
-      end
-    end, DELAY_MS)
+    ask_soon()
   end)
-  on("InsertLeave", function()
-    buffer.asked, buffer.pending = nil, nil
-    show(buffer, {})
-  end)
-  on("BufUnload", function()
-    buffers[bufnr], vim.b[bufnr].moorline_attached = nil, nil
-  end)
-  -- The user may have begun to type while the server was starting.
-  vim.schedule(function()
-    if buffer == current() then
-      ask(buffer, AUTOMATIC)
+  on("CompleteDone", function()
+    local word = vim.v.completed_item.word
+    if word and word ~= "" and not config.is_paused then
+      add_imports(word)
     end
   end)
+  on("InsertEnter", vim.schedule_wrap(ask_soon))
+  -- Unlike InsertLeave, this also follows CTRL-C.
+  on({ "ModeChanged", "BufLeave" }, function(event)
+    if event.event == "BufLeave" or (event.match:find("^i") and not is_inserting()) then
+      forget_request(nil)
+      M.clear()
+    end
+  end)
+  ask_soon() -- the user may have begun to type while the server was starting
 end
 
 return M

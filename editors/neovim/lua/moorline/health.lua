@@ -2,7 +2,7 @@
 local M = {}
 
 function M.check()
-  local health, program = vim.health, require("moorline.config").options.cmd[1]
+  local health, program = vim.health, require("moorline.config").command()[1]
   health.start("Moorline")
   if not vim.lsp.inline_completion then
     return health.error("This Neovim has no inline completion.", "Upgrade to Neovim 0.12 or later.")

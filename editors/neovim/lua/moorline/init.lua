@@ -1,16 +1,23 @@
 -- Moorline for Neovim 0.12. See `:help moorline`.
 local config = require("moorline.config")
 local ghost = require("moorline.ghost")
+local next_edit = require("moorline.next_edit")
 local server = require("moorline.server")
 
 local M = {
-  accept = ghost.accept,
   accept_word = ghost.accept_word,
   accept_line = ghost.accept_line,
-  dismiss = ghost.dismiss,
   trigger = ghost.trigger,
   next = ghost.next,
 }
+
+function M.accept()
+  return ghost.accept() or next_edit.accept()
+end
+
+function M.dismiss()
+  return ghost.dismiss() or next_edit.dismiss()
+end
 
 function M.setup(options)
   if not vim.lsp.inline_completion then
@@ -18,6 +25,7 @@ function M.setup(options)
   end
   config.apply(options or {})
   require("moorline.commands").define()
+  require("moorline.drawing").define_highlights()
   vim.api.nvim_create_autocmd({ "FileType", "BufEnter" }, {
     group = vim.api.nvim_create_augroup("moorline", {}),
     callback = function(event)

@@ -21,13 +21,14 @@ end
 
 function M.new(title)
   local origin, bufnr, sources = vim.api.nvim_get_current_win(), vim.api.nvim_create_buf(false, true), {}
+  vim.cmd.stopinsert()
   local window = vim.api.nvim_open_win(bufnr, true, { split = "below" })
   pcall(vim.api.nvim_buf_set_name, bufnr, "moorline://" .. title)
   vim.bo[bufnr].modeline, vim.bo[bufnr].bufhidden, vim.bo[bufnr].filetype = false, "wipe", "markdown"
   vim.wo[window].wrap, vim.wo[window].linebreak = true, true
   vim.keymap.set("n", "q", "<Cmd>close<CR>", { buffer = bufnr })
   vim.keymap.set("n", "<CR>", function()
-    local line = vim.api.nvim_get_current_line() .. " "
+    local line = vim.api.nvim_get_current_line():gsub("`", " ") .. " "
     for _, hit in ipairs(sources) do
       if line:find(M.place_of(hit) .. " ", 1, true) then
         pcall(vim.api.nvim_set_current_win, origin)
