@@ -29,10 +29,13 @@ from moorline_indexer.syntax.languages import language_of
 PROJECTS = [
     "npm:@tanstack/query-core@5.108.9:src",
     "npm:rxjs@7.8.2:src",
+    "npm:@trpc/server@11.0.0:src",
     "npm:eslint@9.20.0:lib",
     "npm:undici@7.3.0:lib",
+    "npm:mongoose@8.9.0:lib",
     "deb:golang-github-yuin-goldmark-dev",
     "deb:golang-go.uber-zap-dev",
+    "deb:golang-github-go-git-go-git-dev",
 ]
 _TSCONFIG = {"allowJs": True, "module": "preserve", "target": "esnext", "strict": True, "jsx": "preserve"}
 

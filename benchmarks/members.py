@@ -50,7 +50,7 @@ def measure(project: str, count: int, *, verbose: bool) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--projects", nargs="+", default=PROJECTS)
-    parser.add_argument("--count", type=int, default=1_000)
+    parser.add_argument("--count", type=int, default=400)
     parser.add_argument("--verbose", action="store_true")
     options = parser.parse_args()
     print("| Project | Members | Refused | Misspellings caught, % | CPU ms on a new line | CPU ms after that |")
