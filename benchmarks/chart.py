@@ -7,7 +7,12 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-CHARTED = ("Exact line, %", "Keys saved, %", "Invented name, %", "Wait for a new suggestion, p50, ms")
+CHARTED = (
+    "Keys saved, %",
+    "Keys saved in changed lines, %",
+    "Shown and right, %",
+    "Wait for a new suggestion, p50, ms",
+)
 COLOURS = ("#1a7f5a", "#8a93a0", "#c9a15a")
 
 
