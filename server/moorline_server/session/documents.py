@@ -27,7 +27,8 @@ class Document:
 
     @cached_property
     def text(self) -> str:
-        return normalize(self.raw)
+        is_normal = self.raw.isascii() and "\r" not in self.raw  # far quicker to see than to make so, at every key
+        return self.raw if is_normal else normalize(self.raw)
 
 
 @dataclass(frozen=True)
