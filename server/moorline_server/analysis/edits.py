@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from moorline_indexer.words import WORD_CHARACTER
 
+# Texts are compared this many characters at a time, which is about a hundred lines.
+_BLOCK = 4_096
 TOKEN = re.compile(rf"{WORD_CHARACTER}+|[^\S\n]+|\n|\S")
 # Comparing words takes quadratic time, and a larger run of changed lines is a rewrite in which nothing can be followed.
 _MAX_COMPARED_CHARACTERS = 6_000
@@ -100,9 +102,21 @@ def likeness(old: str, new: str) -> float:
 
 def changed_rows(before: str, after: str) -> tuple[int, int, int]:
     """The first row that differs, and the row after the last one, in each text. Quick enough for every key."""
-    old, new = before.split("\n"), after.split("\n")
-    head, tail = shared_ends(old, new)
-    return head, len(old) - tail, len(new) - tail
+    # Splitting a long file into lines is slow, so the whole lines that agree at either end are cut off first.
+    most = min(len(before), len(after))
+    ahead = next((at for at in range(0, most, _BLOCK) if before[at : at + _BLOCK] != after[at : at + _BLOCK]), most)
+    start = before.rfind("\n", 0, ahead) + 1
+    backs = range(0, most - ahead - 2 * _BLOCK, _BLOCK)  # never into the block that holds the first difference
+    differing = (back for back in backs if _block_from_end(before, back) != _block_from_end(after, back))
+    end = before.find("\n", len(before) - next(differing, len(backs) * _BLOCK))
+    kept = len(before) - end if end >= 0 else 0
+    old, new = (text[start : len(text) - kept].split("\n") for text in (before, after))
+    (head, tail), above = shared_ends(old, new), before.count("\n", 0, start)
+    return above + head, above + len(old) - tail, above + len(new) - tail
+
+
+def _block_from_end(text: str, back: int) -> str:
+    return text[len(text) - back - _BLOCK : len(text) - back]
 
 
 def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
