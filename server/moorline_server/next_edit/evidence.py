@@ -81,7 +81,7 @@ class Evidence:
 
     @property
     def log_odds(self) -> float:
-        """The weights began as a logistic regression's, on the development releases in docs/benchmarks.md."""
+        """The weights began as a logistic regression's, on the changes between releases of 21 public packages."""
         distance = 512 if self.rows_away is None else min(self.rows_away, 512)
         return (
             -1.4
