@@ -50,13 +50,14 @@ class Session:
 
 @pytest.fixture
 def no_patience(monkeypatch):
-    monkeypatch.setattr(scheduler, "_ANSWER_SECONDS", 0)
-    monkeypatch.setattr(scheduler, "_DECODING_SECONDS", 0)
+    monkeypatch.setattr(scheduler, "_AFTER_A_KEY_SECONDS", 0)
+    monkeypatch.setattr(scheduler, "_AFTER_A_MOVE_SECONDS", 0)
 
 
 @pytest.fixture
 def all_patience(monkeypatch):
-    monkeypatch.setattr(scheduler, "_ANSWER_SECONDS", 1_000)
+    monkeypatch.setattr(scheduler, "_AFTER_A_KEY_SECONDS", 1_000)
+    monkeypatch.setattr(scheduler, "_AFTER_A_MOVE_SECONDS", 1_000)
 
 
 def test_a_request_is_answered_with_what_is_ready_and_the_rest_follows(family, no_patience):
@@ -79,6 +80,17 @@ def test_a_quick_model_is_answered_whole(family, all_patience):
     session = Session(family)
     session.run_freely()
     assert (session.ask(SHORT).result(20).text, session.refreshes) == (LINE, [])
+
+
+@pytest.mark.parametrize(("typed", "is_hurried"), [("f", True), ("fi", False)])
+def test_an_answer_is_hurried_only_in_a_run_of_keys(all_patience, monkeypatch, typed, is_hurried):
+    monkeypatch.setattr(scheduler, "_AFTER_A_KEY_SECONDS", 0)
+    session = Session("qwen")
+    session.ask(SHORT)
+    session.reach_a_batch()
+    answer = session.ask(SHORT.after_typing(typed))
+    session.run(4)
+    assert answer.done() == is_hurried
 
 
 def test_keys_that_agree_throw_no_token_away(family, all_patience):

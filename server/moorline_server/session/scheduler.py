@@ -11,10 +11,11 @@ from dataclasses import dataclass, field
 from moorline_server.completion.suggestion import Interrupts, Request, Suggestion
 from moorline_server.models.backend import StoppedError
 
-# The next key comes after about 150 ms, and one more token may be under way when this time is up.
-_ANSWER_SECONDS = 0.09
-# After a long prefill the answer is late anyway, so a quick model gets this long to finish its line.
-_DECODING_SECONDS = 0.06
+# How long an answer waits for a suggestion that is still growing. In a run of keys the next comes after about 150 ms,
+# and after Tab, Enter or a jump about twice as late. One more batch may be under way when the time is up.
+_AFTER_A_KEY_SECONDS, _AFTER_A_MOVE_SECONDS = 0.09, 0.22
+# After a long prefill the answer is late anyway, so decoding gets this share of the wait, to finish its line.
+_DECODING_SHARE = 0.7
 # A request this few rows from the last one shares its prompt, so the batch that is under way is still of use.
 _NEARBY_ROWS = 3
 
@@ -30,7 +31,8 @@ class _Job:
     on_growth: Callable[[], None]  # called when the answer has grown and no key has come since
     future: Future[Suggestion] = field(default_factory=Future)
     interrupts: Interrupts = field(default_factory=Interrupts)
-    due: float = field(default_factory=lambda: time.monotonic() + _ANSWER_SECONDS)
+    patience: float = 0.0  # in seconds
+    due: float = 0.0  # when it runs out
     is_decoding: bool = False
     latest: Suggestion | None = None  # once it has been answered, what the editor has or is about to ask for
 
@@ -42,6 +44,7 @@ class Scheduler:
         self._changed = threading.Condition()
         self._waiting: _Job | None = None
         self._running: _Job | None = None
+        self._last: Request | None = None
         threading.Thread(target=self._run, name="complete", daemon=True).start()
 
     def submit(self, request: Request, work: Work, on_growth: Callable[[], None]) -> Future[Suggestion]:
@@ -55,7 +58,8 @@ class Scheduler:
             self.stop(everything=not running or not _is_near(request, running.request))
             if request.is_explicit:
                 job.future.add_done_callback(lambda future: job.interrupts.key.set() if future.cancelled() else None)
-            self._waiting = job
+            job.patience = _AFTER_A_KEY_SECONDS if _is_one_key_on(request, self._last) else _AFTER_A_MOVE_SECONDS
+            job.due, self._waiting, self._last = time.monotonic() + job.patience, job, request
             self._changed.notify()
         return job.future
 
@@ -102,7 +106,7 @@ def _publish(job: _Job, suggestion: Suggestion) -> bool:
         has_grown, job.latest = suggestion.text != job.latest.text, suggestion
         return has_grown and not job.request.is_explicit
     if suggestion.trace.written and not job.is_decoding:
-        job.is_decoding, job.due = True, max(job.due, time.monotonic() + _DECODING_SECONDS)
+        job.is_decoding, job.due = True, max(job.due, time.monotonic() + _DECODING_SHARE * job.patience)
     is_due = suggestion.is_on_screen or time.monotonic() >= job.due
     if not suggestion.is_growing or (suggestion.text and is_due):
         job.latest = suggestion
@@ -112,6 +116,11 @@ def _publish(job: _Job, suggestion: Suggestion) -> bool:
 
 def _repeats(request: Request, earlier: Request) -> bool:
     return not request.is_explicit and request == earlier
+
+
+def _is_one_key_on(request: Request, earlier: Request | None) -> bool:
+    new, old = request.context, earlier.context if earlier else None
+    return bool(old and (new.path, new.row) == (old.path, old.row) and abs(len(new.prefix) - len(old.prefix)) == 1)
 
 
 def _is_near(request: Request, earlier: Request) -> bool:
