@@ -84,6 +84,16 @@ def make_plot(bed):
         ("def f(x):\n    try:\n        pass\n    except KeyError, OSError:\n        y = 1\n    return $0", "x + y"),
         ("def f(a, \\\n      $0", "flag=None):"),
         ("rows = []\n$0", "x = {entry: 1\n     for entry in rows}"),
+        (
+            "class A:\n    def f(self, key):\n        return {\n            'a': (1,\n            'b' 2:,\n            'c': $0\n        ]",
+            "self.f(key)",
+        ),
+        (
+            "class A:\n    def f(self, key):\n        return {\n            'a': 1,\n            'c': $0\n\n    def g(self): ...",
+            "self.f(key)",
+        ),
+        ("class Codes: ...\ncodes = Codes()\nfor n in 'ab':\n    setattr(codes, n, 1)\nx = codes.$0", "teapot"),
+        ("try:\n    from garden import $0\nexcept ImportError:\n    pass", "Greenhouse"),
         ("globals().update(a=1)\nx = $0", "anything"),
         ("try:\n    pass\nexcept Exception as error:\n    x = error.$0", "status_code"),
         ("import pytest\n@pytest.mark.parametrize('bed', [1])\ndef test_it(bed):\n    assert bed.$0", "real"),

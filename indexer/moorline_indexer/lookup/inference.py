@@ -222,7 +222,7 @@ class Inference:
         values = self.infer(binding.source, place)
         for step in binding.steps:
             values = union([self._step(value, step) for value in values])
-        return values
+        return union((values, UNKNOWN)) if binding.name in binding.scope.module.given_attributes else values
 
     def _constructed(self, source: Node | None, place: Place) -> Values:
         """`app: Flask = LocalProxy(...)` has the members of both classes."""

@@ -62,6 +62,11 @@ class Module:
         return any(sign in self.text for sign in _MAKES_NAMES)
 
     @cached_property
+    def given_attributes(self) -> frozenset[str]:
+        """The names that it passes to `setattr`, whose values may therefore have any member."""
+        return frozenset(re.findall(r"setattr\((\w+),", self.text))
+
+    @cached_property
     def has_type_comments(self) -> bool:
         return re.search(r"# type:(?! *ignore)", self.text) is not None
 

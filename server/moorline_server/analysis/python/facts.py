@@ -41,6 +41,10 @@ _CHUNKS_OF_USES = 60
 # Each unused name costs a search of the whole file, and one that was just defined is the one about to be used.
 _MAX_PRIVATE_NAMES = 20
 _LISTS_REQUIREMENTS = re.compile(r".*requirements.*\.(?:txt|in)$|pyproject\.toml|setup\.|Pipfile$|environment\.y")
+# These run in environments of their own.
+_RUN_BY_OTHER_TOOLS = ("setup.py", "conf.py", "noxfile.py")
+# What is imported under such a line is expected to be missing from some versions.
+_GUARDS_AN_IMPORT = re.compile(r"\s*(?:try:|except .*(?:Import|ModuleNotFound)Error|(?:el)?if .*(?i:version))")
 # A longer function is generated, and reading it at each line would be slow.
 _MAX_FUNCTION_CHARACTERS = 20_000
 
@@ -71,7 +75,7 @@ class Facts:
     def local_names(self) -> frozenset[str]:
         scopes = [scope for scope in self.place.scope.visible() if scope.parent]
         bound = (name for scope in scopes for name in (*scope.contents.names, *scope.contents.outer_names))
-        return frozenset((*bound, *self.place.scope.type_parameters()))
+        return frozenset((*bound, *self.place.scope.type_parameters(), *self._names_lost_to_an_error()))
 
     @cached_property
     def global_names(self) -> frozenset[str]:
@@ -129,7 +133,7 @@ class Facts:
         catalog, is_guarded = self._resolver.sources.catalog, before.rpartition("\n")[2].startswith((" ", "\t"))
         if is_guarded or not self._resolver.environment.packages or start[0] == "_" or "sys.path" in self.module.text:
             return True
-        if start.lower() in self._requirements:
+        if start.lower() in self._requirements or self.module.path.endswith(_RUN_BY_OTHER_TOOLS):
             return True
         if not whole:
             return catalog.spells_prefix(start)
@@ -200,6 +204,16 @@ class Facts:
             "\n".join(self.module.lines[max(0, self._row - _NEARBY_LINES) : self._row + 3]) + self._context.line_suffix
         )
 
+    def _names_lost_to_an_error(self) -> list[str]:
+        """Broken code can hide the function around the cursor from the parser. Then all that it spells may be bound."""
+        if (header := self._context.function) is None:
+            return []
+        functions = [scope.node for scope in self.place.scope.visible() if scope.is_function]
+        if functions and functions[-1].start_point[0] == header.row and not functions[-1].has_error:
+            return []
+        code = lex("\n".join(self.module.lines[header.row : self._row]), PYTHON).code
+        return re.findall(r"(?<![\w.])[^\W\d]\w*", code)
+
     def _place_for(self, expression: str) -> Place:
         """An expression that starts with a name which is not imported yet is read as if it were."""
         root = IDENTIFIER.match(expression)
@@ -210,6 +224,11 @@ class Facts:
         return self._places[root[0]]
 
     def _importable(self, slot: Slot) -> Members:
+        above = next((line for line in reversed(self.module.lines[: self._row]) if line.strip()), "")
+        members = self._in_a_module(slot)
+        return Members(members.defined, members.implied) if _GUARDS_AN_IMPORT.match(above) else members
+
+    def _in_a_module(self, slot: Slot) -> Members:
         modules = self._resolver.modules
         if not slot.owner:
             return Members(modules.top_level_names(self.module), is_foreign=True)
