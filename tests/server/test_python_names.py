@@ -94,6 +94,7 @@ def make_plot(bed):
         ),
         ("class Codes: ...\ncodes = Codes()\nfor n in 'ab':\n    setattr(codes, n, 1)\nx = codes.$0", "teapot"),
         ("try:\n    from garden import $0\nexcept ImportError:\n    pass", "Greenhouse"),
+        ("x = $0", "[garden.acres for garden in []]"),
         ("globals().update(a=1)\nx = $0", "anything"),
         ("try:\n    pass\nexcept Exception as error:\n    x = error.$0", "status_code"),
         ("import pytest\n@pytest.mark.parametrize('bed', [1])\ndef test_it(bed):\n    assert bed.$0", "real"),

@@ -189,7 +189,11 @@ class NameVerifier:
 
     def _is_in_doubt(self, expression: str, before: str) -> bool:
         """Whether the expression may not be what was inferred: `before` binds it anew, or its type is tested."""
-        is_rebound = not names_bound_in(before).isdisjoint(names_in(expression)[:1])
+        root = "".join(names_in(expression)[:1])
+        # In `[path.name for path in ...]`, the first `path` is not one that could be imported.
+        is_rebound = root in names_bound_in(before) or (
+            root.islower() and root not in self._facts.in_scope and bool(comprehension_starts(before))
+        )
         return is_rebound or (bool(expression) and self._facts.is_tested(expression, before))
 
     def _is_expected(self, slot: Slot, start: str, *, whole: bool) -> bool:
