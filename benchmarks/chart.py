@@ -7,12 +7,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-CHARTED = (
-    "Keys saved, %",
-    "Keys saved in changed lines, %",
-    "Shown and right, %",
-    "Wait for a new suggestion, p50, ms",
-)
+CHARTED = ("Keys saved, %", "Net, %", "In changed lines, %", "Shown and right, %")
 COLOURS = ("#1a7f5a", "#8a93a0", "#c9a15a")
 
 
