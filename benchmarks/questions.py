@@ -1,73 +1,98 @@
-"""`ask` on model-labelled questions about the requests package: python benchmarks/questions.py [MODEL]"""
+"""`moorline ask` on model-labelled questions about real packages.
 
-import contextlib
+    python benchmarks/questions.py [PACKAGE...] [--model M] [--command PATH] [--verbose]
+
+`--command` measures another build of Moorline, as a baseline.
+"""
+
+import argparse
 import json
+import os
 import re
+import subprocess
 import sys
+import tarfile
 from collections import Counter
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from corpus import indexed, kept
-from moorline_indexer.lookup.hits import Hit
-from moorline_indexer.lookup.resolver import Resolver
-from moorline_indexer.lookup.search import Search
-from moorline_indexer.spec import DEFAULT_RERANKER
-from moorline_server.answers.answer import Answer
-from moorline_server.answers.asking import Asker
-from moorline_server.models.backend import Stop
-from moorline_server.models.loading import load_model
-from moorline_server.settings import Settings
+from client import PROGRAM, Client
+from corpus import CACHE, kept
+
+# Source releases, since they hold a manual, a changelog and tests beside the code. Of requests, the code alone.
+RELEASES = {"click": "click==8.1.8", "rq": "rq==2.3.2", "flask": "flask==3.1.3", "requests": "requests==2.32.5"}
+# The rules were developed on flask and requests.
+HELD_OUT = ["click", "rq"]
 
 
-def is_valid(root: Path, hit: Hit) -> bool:
-    lines = (root / hit.path).read_text(encoding="utf-8").split("\n")[hit.start_line - 1 : hit.end_line]
-    return all(line in lines for line in hit.excerpt.split("\n") if line.strip() and "***" not in line)
+@dataclass(frozen=True)
+class Case:
+    """A question and its label. With no path, the package has no answer to it."""
+
+    question: str
+    path: str
+    line: str  # what a line of that file holds
+    fact: str  # a pattern for the fact, or for the name of the place
+
+    def verdict(self, reply: dict[str, Any]) -> str:
+        """Only what a reply leads with is judged: its first sentence, its first place or its first excerpt."""
+        if not reply["found"]:
+            return "wrongly refused" if self.path else "rightly refused"
+        if not self.path:
+            return "misleads"
+        first = reply["citations"][0]
+        is_at_the_line = first["path"] == self.path and self.line in first["excerpt"]
+        if reply["route"] in ("places", "structure"):
+            leads = is_at_the_line or re.search(self.fact, f"{first['path']} {first['symbol']}")
+            return "leads with the place" if leads else "other places first"
+        if reply["excerpts_only"]:
+            is_where = self.question.startswith("Where")
+            leads = is_at_the_line or re.search(self.fact, first["symbol" if is_where else "excerpt"])
+            return "leads with the excerpt" if leads else "other excerpts first"
+        return "leads with the fact" if re.search(self.fact, reply["answer"].partition(" [1]")[0]) else "misleads"
 
 
-def tally(root: Path, answer: Answer, path: str, labelled: str, fact: str) -> Counter[str]:
-    if not path:
-        return Counter({"unanswerable": 1, "rightly refused": not answer.found})
-    lines = (root / "requests" / path).read_text(encoding="utf-8").split("\n")
-    rows = [row for row, line in enumerate(lines, 1) if labelled in line]
-    assert rows, f"{path} has no line with {labelled}"
-    ours = [hit for hit in answer.context if hit.path == f"requests/{path}"]
-    on_target = sum(any(hit.start_line <= row <= hit.end_line for row in rows) for hit in ours)
-    holds_fact = bool(re.search(fact, re.sub(r" \[\d+\]", "", answer.text)))
-    return Counter(
-        {
-            "answerable": 1,
-            "wrongly refused": not answer.found,
-            "context holds a labelled line": bool(on_target),
-            "sources": len(answer.context),
-            "sources that hold a labelled line": on_target,
-            "holds the fact": holds_fact,
-            "excerpts stood in": answer.is_excerpts,
-            "holds the fact in excerpts": holds_fact and answer.is_excerpts,
-            "citations": len(answer.citations),
-            "valid citations": sum(is_valid(root, hit) for hit in answer.citations),
-            "sentences": len(answer.kept) + len(answer.dropped),
-            "sentences dropped": len(answer.dropped),
-        }
-    )
+def cases_of(package: str) -> list[Case]:
+    lines = (Path(__file__).parent / "labels" / f"{package}-questions.tsv").read_text(encoding="utf-8").splitlines()
+    return [Case(*line.split("\t")) for line in lines[1:]]
 
 
-def main(model: str) -> None:
-    root, loaded = kept("requests==2.32.5"), load_model(Settings(ask_model=model), lambda *_: None, "ask")
-    cases = (Path(__file__).parent / "labels" / "requests-questions.tsv").read_text(encoding="utf-8").splitlines()[1:]
-    with indexed(root) as (catalog, keeper):
-        resolver = Resolver(catalog, root)
-        resolver.refresh({})
-        search = Search(resolver, keeper.nearest, partial(keeper.rerank, DEFAULT_RERANKER))
-        asker = Asker(resolver, search, lambda: contextlib.nullcontext(loaded))
-        for retrieval in (True, False):
-            counts = Counter[str]()
-            for question, *label in (case.split("\t") for case in cases):
-                answer = asker.ask(question, Stop(), lambda _: None, retrieval=retrieval)
-                counts.update(tally(root, answer, *label))
-                print(f"{question} {answer.text[:200]!r}", file=sys.stderr)
-            print(json.dumps({"retrieval": retrieval, **counts}), flush=True)
+def workspace_of(package: str) -> Path:
+    """Kept in the cache, with its index."""
+    if package == "requests":
+        return kept(RELEASES[package])
+    folder = CACHE / f"{RELEASES[package]}-whole"
+    if not any(folder.glob("*.tar.gz")):
+        download = ["download", "-q", "--no-deps", f"--no-binary={package}", "-d", str(folder), RELEASES[package]]
+        subprocess.run([sys.executable, "-m", "pip", *download], check=True)
+    path = next(folder.glob("*.tar.gz"))
+    if not (root := folder / path.name.removesuffix(".tar.gz")).exists():
+        with tarfile.open(path) as archive:
+            archive.extractall(folder, filter="data")
+    os.environ["MOORLINE_INDEX_DIR"] = str(folder / "index")
+    return root.resolve()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("packages", nargs="*", default=HELD_OUT, metavar="PACKAGE", help=", ".join(RELEASES))
+    parser.add_argument("--model", default="smollm2-135m-instruct")
+    parser.add_argument("--command", default=PROGRAM)
+    parser.add_argument("--verbose", action="store_true", help="print each reply")
+    options, verdicts = parser.parse_args(), Counter[str]()
+    for package in options.packages:
+        root = workspace_of(package)
+        with Client(root, settings={"ask_model": options.model}, program=[options.command]) as client:
+            client.ready()
+            for case in cases_of(package):
+                assert not case.path or case.line in (root / case.path).read_text(encoding="utf-8"), case
+                reply = client.command("ask", question=case.question)
+                verdicts[verdict := case.verdict(reply)] += 1
+                if options.verbose:
+                    print(f"{verdict}: {case.question} {reply['answer'][:200]!r}", file=sys.stderr)
+    print(json.dumps(dict(sorted(verdicts.items()))))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1] if sys.argv[1:] else "smollm2-135m-instruct")
+    main()

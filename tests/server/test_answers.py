@@ -1,17 +1,39 @@
-"""Questions, with word search and a scripted model."""
+"""Questions, with the real embedder and a scripted model."""
 
 import contextlib
 
 import pytest
 from dulwich import porcelain
+from markdown_it import MarkdownIt
 
-from moorline_indexer.lookup.search import Search
 from moorline_server.answers.asking import Asker
 from moorline_server.models.backend import Stop
+from support.meaning import search_by_meaning
 from support.scripted import scripted
 from support.workspaces import SHOP, resolver_of, write
 
 DAYS = "Within how many days may customers return goods?"
+UPLOADS = """
+    #- docs/settings.rst
+    Settings
+    ========
+
+    .. py:data:: MAX_UPLOAD_SIZE
+
+        The largest upload in bytes. If this limit is exceeded, a 413
+        error is raised.
+
+        Default: ``500_000``
+
+        .. versionadded:: 3.1
+    #- CHANGES.rst
+    Version 2.0
+    -----------
+
+    -   The default value of ``MAX_UPLOAD_SIZE`` is now 200_000.
+    -   The minimum Python version that the shop supports is 3.6.
+"""
+SIZE = "What is the default value of MAX_UPLOAD_SIZE?"
 
 
 def ask(root, question, says=None, more=""):
@@ -21,9 +43,12 @@ def ask(root, question, says=None, more=""):
 
     def model():
         assert says is not None, "this question needs no model"
-        return contextlib.nullcontext(scripted("Answer:", f" {says}"))
+        return contextlib.nullcontext(scripted("", says, "smollm2"))
 
-    answer = Asker(resolver, Search(resolver, lambda *_: []), model).ask(question, Stop(), streamed.append)
+    def rerank(*_):
+        raise AssertionError("no answer waits for the reranker, and so for torch")
+
+    answer = Asker(resolver, search_by_meaning(resolver, rerank), model).ask(question, Stop(), streamed.append)
     assert "".join(streamed) == answer.text
     return answer
 
@@ -40,6 +65,9 @@ def ask(root, question, says=None, more=""):
         ("Where is quantum_flux?", []),
         ("What calls thank?", []),
         ("How is the Kubernetes cluster scaled?", []),
+        ("Where are photographs resized?", []),
+        ("How are letters encrypted with a hardware key?", []),
+        ("How does RateLimiter treat an order's card?", []),
     ],
 )
 def test_exact_answers_and_refusals_need_no_model(root, question, symbols):
@@ -47,23 +75,128 @@ def test_exact_answers_and_refusals_need_no_model(root, question, symbols):
     assert ([hit.symbol for hit in answer.citations], answer.found) == (symbols, bool(symbols))
 
 
-def test_a_supported_sentence_is_cited_and_others_are_dropped(root):
-    says = "Within 45 days of delivery. They have 90 days. See `returns_policy.py`. Delivery is by pigeon post."
-    answer = ask(root, DAYS, says)
-    assert answer.text == "Within 45 days of delivery. [1]"
-    assert (answer.citations[0].path, answer.citations[0].end_line) == ("docs/returns.md", 5)
-    assert [sentence for sentence, _ in answer.dropped] == [
-        "They have 90 days.",
-        "See `returns_policy.py`.",
-        "Delivery is by pigeon post.",
-    ]
+@pytest.mark.parametrize(
+    ("question", "says", "denies"),
+    [
+        ("Does Mailer.enqueue_letter exist?", "is defined here", False),
+        ("Does Parcel.weigh exist?", "but", False),
+        ("Where is `OrderedDict` defined?", "but", False),
+        ("Does the file ignored.py exist?", "but", False),
+        ("What calls thank?", "has no callers", True),
+        ("What calls Parcel.on_wrap?", "there may be some", False),
+        ("Is there a function called refund_all?", "Nothing in the workspace", True),
+    ],
+)
+def test_a_thing_is_denied_only_where_that_is_known(root, question, says, denies):
+    more = (
+        "#- more.py\nfrom collections import OrderedDict\nfrom elsewhere import Box\nfrom mail import Outbox\n"
+        "class Mailer(Outbox): ...\nclass Parcel(Box):\n    def on_wrap(self): ...\n"
+        "#- .gitignore\nignored.py\n#- ignored.py\nx = 1\n"
+    )
+    text = ask(root, question, more=more).text
+    assert (says in text, "Nothing in" in text or "has no callers" in text) == (True, denies)
 
 
-def test_excerpts_stand_in_when_nothing_is_left(root):
-    answer = ask(root, DAYS, "They have 90 days.\n## Returns handbook")
-    assert (answer.found, answer.is_excerpts) == (True, True)
-    assert "45 days" in answer.text
-    assert "90" not in answer.text
+@pytest.mark.parametrize(
+    ("question", "symbol"),
+    [
+        ("Where is the session cookie signed?", "SignedSessions.save"),
+        ("Which function signs the session cookie?", "SignedSessions.save"),
+        ("Where do we handle refunds?", "undo"),
+    ],
+)
+def test_a_where_question_gets_places_and_no_model(root, question, symbol):
+    more = """
+        #- pay.py
+        def undo(order):
+            \"\"\"Give the customer their money back.\"\"\"
+            return order.card.credit(order.total)
+        #- sessions.py
+        class SignedSessions:
+            def save(self, session, response):
+                response.set_cookie(self.name, self.serializer.sign(dict(session)), httponly=True)
+        #- docs/sessions.md
+        The session cookie is signed, so that a user can read it but cannot change it.
+        #- CHANGES.md
+        The session cookie is now signed with a newer digest, where that is available.
+        #- tests/test_sessions.py
+        def test_the_session_cookie_is_signed(client):
+            assert client.get("/").cookie.is_signed
+    """
+    answer = ask(root, question, more=more)
+    assert (answer.found, answer.route, answer.citations[0].symbol) == (True, "places", symbol)
+
+
+@pytest.mark.parametrize(
+    ("question", "manifest", "line"),
+    [
+        ("What is the minimum Python version the shop supports?", "pyproject.toml", 'requires-python = ">=3.9"'),
+        ("Which versions of Python are supported?", "setup.cfg", "python_requires = >=3.10"),
+        ("Which Node version do we need?", "package.json", '{"engines": {"node": ">=20"}}'),
+        ("What is the oldest Go that this needs?", "go.mod", "go 1.22"),
+    ],
+)
+def test_the_version_that_is_needed_comes_from_the_manifest(root, question, manifest, line):
+    write(root, f"#- {manifest}\n\n{line}\n#- examples/{manifest}\n{line.replace('2', '1').replace('3', '2')}\n")
+    answer = ask(root, question, more=UPLOADS)
+    assert (answer.citations[0].place, line in answer.text) == (f"{manifest}:2", True)
+
+
+@pytest.mark.parametrize(
+    ("question", "says", "path"),
+    [
+        (DAYS, "Within 45 days of delivery.", "docs/returns.md"),
+        (SIZE, "The default value of MAX_UPLOAD_SIZE is 500,000.", "docs/settings.rst"),
+        ("How does reverse_charge refund a customer?", "It refunds a customer by a credit to the card.", "pay.py"),
+    ],
+)
+def test_a_sentence_that_answers_is_cited(root, question, says, path):
+    answer = ask(root, question, f"{says} Delivery is by pigeon post.", UPLOADS)
+    assert (answer.text, answer.citations[0].path) == (f"{says} [1]", path)
+
+
+@pytest.mark.parametrize(
+    ("says", "reason"),
+    [
+        ("The default is 90. The largest upload is in bytes.", "no source says so"),
+        ("The default is 500. See below.", "no source says so"),
+        ("The default in `limits.py` is 500_000.", "no source says so"),
+        ("If this limit is exceeded, an error is raised.", "it does not answer the question"),
+        ("The default value of MAX_UPLOAD_SIZE is 413.", "its source says that of something else"),
+        ("The default value of MAX_UPLOAD_SIZE is 3.1.", "its source says that of something else"),
+        ("The default value of MAX_UPLOAD_SIZE is 200_000.", "its source says that of something else"),
+        ("The default is 500_000 in version 2.0.", "it joins what different sources say"),
+        ("MAX_UPLOAD_SIZE = 500_000", "it is code, not a sentence"),
+    ],
+)
+def test_once_the_answer_is_dropped_the_excerpts_stand_in_and_no_scraps(root, says, reason):
+    answer = ask(root, SIZE, says, UPLOADS)
+    assert [why for _, why in answer.dropped] == [reason]
+    assert (answer.found, answer.is_excerpts, answer.kept) == (True, True, ())
+    assert "500_000" in answer.citations[0].excerpt  # and not the changelog's figure
+
+
+def test_an_explanation_does_not_join_two_sources(root):
+    more = "#- gifts.py\ndef refund_gift(customer):\n    # Refund a customer with a voucher.\n    return customer\n"
+    says = "It refunds a customer: it gives the money for an order back to the card with a voucher."
+    answer = ask(root, "How do we refund a customer?", says, more)
+    assert answer.dropped == ((says, "it joins what different sources say"),)
+
+
+@pytest.mark.parametrize(
+    ("question", "says"),
+    [
+        ("Where is `__version__` defined?", None),
+        ("Does shop/__init__.py exist?", None),
+        ("Where do we set the currency of the shop?", None),
+        ("What is the currency of the shop?", "Nonsense."),
+        ("What is the currency of the shop?", "The currency of the shop is euro, in shop/__init__.py."),
+    ],
+)
+def test_a_path_is_shown_as_typed(root, question, says):
+    more = '#- shop/__init__.py\n__version__ = "1"\nSHOP_CURRENCY = "euro"\n'
+    page = MarkdownIt().render(ask(root, question, says, more).text)
+    assert ("shop/__init__.py" in page, "<strong>" in page) == (True, False)
 
 
 def test_a_small_file_is_given_whole(root):

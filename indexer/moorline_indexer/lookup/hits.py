@@ -6,11 +6,14 @@ from typing import Self
 from moorline_indexer.documents.commits import COMMITS
 from moorline_indexer.store.catalog import StoredChunk
 
+# As long as a chunk can be. Only a whole file is longer.
 _MAX_EXCERPT_CHARACTERS = 6_000
 
 
 @dataclass(frozen=True)
 class Hit:
+    """Some lines of a file, or a page or a commit, with how they were found."""
+
     path: str
     start_line: int
     end_line: int
@@ -20,16 +23,29 @@ class Hit:
     distance: float | None = None  # the cosine distance, if Chroma found it
     score: float = 0.0
     page: int = 0
-    relevance: float | None = None  # the reranker's logit
+    is_weak: bool = False  # it fits the query badly. In a list of hits, only if they all do
     line: int = 0  # of the name or the call, for a structural hit
     depth: int = 0  # links from the name that was asked about
     is_exact: bool | None = None  # false: only the name matches. None for what is retrieved
 
     @classmethod
-    def of(cls, chunk: StoredChunk, routes: tuple[str, ...], distance: float | None = None, score: float = 0.0) -> Self:
+    def of(
+        cls,
+        chunk: StoredChunk,
+        routes: tuple[str, ...],
+        distance: float | None = None,
+        score: float = 0.0,
+        *,
+        is_weak: bool = False,
+    ) -> Self:
         text = chunk.text.rstrip()
         end = max(chunk.start_line, chunk.end_line - max(0, chunk.text[len(text) :].count("\n") - 1))
-        return cls(chunk.path, chunk.start_line, end, chunk.symbol, text, routes, distance, score, chunk.page)
+        return cls(chunk.path, chunk.start_line, end, chunk.symbol, text, routes, distance, score, chunk.page, is_weak)
+
+    @property
+    def similarity(self) -> float:
+        """The cosine similarity to the query, or 0 if Chroma did not find it."""
+        return 0.0 if self.distance is None else 1 - self.distance
 
     @property
     def commit(self) -> str:
@@ -61,5 +77,6 @@ class Hit:
             "distance": None if self.distance is None else round(self.distance, 3),
         }
         extras = {"page": self.page, "commit": self.commit, "line": self.line, "depth": self.depth}
+        extras["weak"] = self.is_weak
         exact = {} if self.is_exact is None else {"exact": self.is_exact}
         return {**always, **{key: value for key, value in extras.items() if value}, **exact}

@@ -8,71 +8,18 @@ from moorline_indexer.words import split_name, words_in
 from moorline_indexer.workspace.reading import normalize
 from moorline_indexer.workspace.secrets import mask_secrets
 
-FILLER = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "of",
-        "to",
-        "in",
-        "on",
-        "at",
-        "by",
-        "for",
-        "from",
-        "with",
-        "into",
-        "as",
-        "and",
-        "or",
-        "is",
-        "are",
-        "was",
-        "were",
-        "be",
-        "been",
-        "it",
-        "its",
-        "this",
-        "that",
-        "these",
-        "those",
-        "i",
-        "we",
-        "you",
-        "my",
-        "our",
-        "your",
-        "me",
-        "us",
-        "do",
-        "does",
-        "did",
-        "can",
-        "could",
-        "should",
-        "would",
-        "will",
-        "how",
-        "what",
-        "where",
-        "which",
-        "who",
-        "when",
-        "why",
-        "there",
-        "any",
-        "some",
-        "please",
-        "using",
-        "use",
-        "used",
-        "way",
-    ]
-)
-_MAX_CHARACTERS = 1_000
-_MAX_WORDS = 40
+# Words that say nothing about a query's subject.
+_FILLER = frozenset(words_in(
+    "a an the of to in on at by for from with into as and or is are was were be been it its this that these those "
+    "i we you my our your me us do does did can could should would will how what where which who when why there "
+    "any some please using use used way"
+))  # fmt: skip
+# The embedder reads no further, and each word slows the word search.
+_MAX_CHARACTERS, _MAX_WORDS = 1_000, 40
+# Long words that start alike are nearly always forms of one, as `configure` and `configuration` are.
+_STEM_LETTERS = 7
+# A letter beyond the Latin alphabets.
+_OTHER_SCRIPT = re.compile(r"[^\W\0-\u024f]")
 _NAME = re.compile(r"`([\w.]+)|([^\W\d]\w*(?:\.[^\W\d]\w+)+)|(\w+)\(|(\w*(?:_|[a-z][A-Z]|[A-Z]{2}[a-z]{2})\w*)")
 _NEXT_QUESTION = re.compile(r"\?\s+(?=\w)|[;,]?\s+and\s+(?=(?:how|what|where|which|who|when|why)\s+\w+\s+\w+)", re.I)
 # People name the language as they would to a web search, and every chunk is in it.
@@ -81,16 +28,24 @@ _LANGUAGE = re.compile(r"(?i)\b(?:(?:in|using|with|for) )?(?:python ?[23]?|javas
 
 @dataclass(frozen=True)
 class Query:
+    """One question or topic, in the form that each route takes."""
+
     meaning: str  # for the embedder
     words: tuple[str, ...]
     names: tuple[str, ...]  # what is spelled like code
+    is_literal: bool  # its very words matter: it spells names, or is in a script that the default embedder cannot read
 
 
 def rewrite(text: str) -> list[Query]:
     """One query for each question in the text."""
-    text = mask_secrets(normalize(text[:_MAX_CHARACTERS])).strip()
+    text = mask_secrets(normalize(text))[:_MAX_CHARACTERS].strip()
+    return [_query(part) for part in parts_of(text) if re.search(r"\w", part)]
+
+
+def parts_of(text: str) -> list[str]:
+    """The questions that a text asks, or else the text."""
     parts = [part for part in _NEXT_QUESTION.split(text) if len(part.split()) > 2]
-    return [_query(part) for part in (parts if len(parts) > 1 else [text]) if re.search(r"\w", part)]
+    return parts if len(parts) > 1 else [text]
 
 
 def names_spelled_as_code(text: str) -> list[str]:
@@ -98,17 +53,17 @@ def names_spelled_as_code(text: str) -> list[str]:
 
 
 def content_words(text: str) -> list[str]:
-    return [word for word in words_in(text) if word not in FILLER]
+    return [word for word in words_in(text) if word not in _FILLER]
 
 
-@lru_cache(maxsize=1_024)
+@lru_cache(maxsize=4_096)  # the chunks and statements of a few searches
 def stems(text: str) -> frozenset[str]:
-    return frozenset(map(_stem, set(content_words(text))))
+    return frozenset(map(stem, set(content_words(text))))
 
 
-@lru_cache(maxsize=20_000)
-def _stem(word: str) -> str:
-    return re.sub(r"(?<=\w{3})(?:ations?|ings?|ies|ed|es|s|e|y)$", "", word)[:7]
+@lru_cache(maxsize=20_000)  # about the number of distinct words in a large workspace
+def stem(word: str) -> str:
+    return re.sub(r"(?<=\w{3})(?:ations?|ings?|ies|ed|es|s|e|y)$", "", word)[:_STEM_LETTERS]
 
 
 def _query(text: str) -> Query:
@@ -116,4 +71,5 @@ def _query(text: str) -> Query:
     names = names_spelled_as_code(text) or ([text] if text.isidentifier() else [])
     spelled_out = " ".join(word for name in names for word in split_name(name))
     words = dict.fromkeys(content_words(plain) or words_in(text))
-    return Query(f"{text} {spelled_out}".strip(), tuple(words)[:_MAX_WORDS], tuple(names[:_MAX_WORDS]))
+    is_literal = bool(names or _OTHER_SCRIPT.search(text))
+    return Query(f"{text} {spelled_out}".strip(), tuple(words)[:_MAX_WORDS], tuple(names[:_MAX_WORDS]), is_literal)

@@ -6,10 +6,13 @@ from typing import Any
 
 from moorline_indexer import hub
 
+# As much of a chunk as the embedder reads. The time grows with it.
 _MAX_TOKENS = 256
 
 
 class Reranker:
+    """The cross-encoder that was last asked for. Any thread may call it."""
+
     def __init__(self) -> None:
         self._name = ""
         self._lock = threading.Lock()

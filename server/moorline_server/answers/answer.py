@@ -8,12 +8,14 @@ from moorline_indexer.lookup.hits import Hit
 
 @dataclass(frozen=True)
 class Answer:
+    """What `ask` replies, and how it came to that."""
+
     found: bool
-    text: str  # `[1]` cites the first citation
-    route: str  # structure, file, history, retrieval, or none
+    text: str  # Markdown, in which `[1]` cites the first citation
+    route: str  # structure, places, file, history, retrieval, or none
     citations: tuple[Hit, ...] = ()
     context: tuple[Hit, ...] = ()  # all that was retrieved for it
-    is_excerpts: bool = False  # no sentence of the model's was left, so excerpts stand in
+    is_excerpts: bool = False  # the model's answer did not pass, so excerpts stand in
     kept: tuple[str, ...] = ()
     dropped: tuple[tuple[str, str], ...] = ()  # each sentence, with the reason
     prompt: str = ""

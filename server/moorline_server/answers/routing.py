@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from moorline_indexer.lookup.structure import Relation
 
+# No structural question is longer, and the patterns below are slow on long text.
+_MAX_CHARACTERS = 300
 _KIND = r"(?:function|method|class|module|file|constant|variable|symbol|attribute)"
 _LEAD_IN = rf"(?:(?:the|a|an|any) )?(?:{_KIND} )?(?:(?:called|named) )?"
 _NAME = rf"{_LEAD_IN}[`'\"]?([\w./:-]+?)(?:\(\))?[`'\"]?(?: {_KIND})?"
@@ -40,18 +42,25 @@ _TRAILING = re.compile(r"(?i)(?: (?:anywhere|here|in (?:the|this|our) (?:code.*|
 _CHANGE = r"(?:changed?|added|removed?|introduced?|renamed?|switch(?:ed)?|fixed)"
 _HISTORY = re.compile(rf"(?i)\b(?:when|why|who)\b.*\b{_CHANGE}\b|\bcommits?\b|\bhistory of\b")
 _PAST = re.compile(r"(?i)\b(?:did|was|were|last|who|which commits?|what commits?|history)\b")
+_PLACE = re.compile(
+    r"(?i)\W*(?:(?:show|tell)(?: me)? |find )?where\b"
+    r"|\W*(?:in (?:which|what) (?:file|module|function|method|class)\b"
+    r"|(?:which|what) (?:file|module|function|method|code|part of the code) (?!does\b|is\b)\w+s\b)"
+)
 _FILE = re.compile(r"(?<![\w/.-])(?:[\w.-]+/)*[\w-]{2,}\.[A-Za-z]\w{0,5}\b")
 
 
 @dataclass(frozen=True)
 class Structural:
+    """A question about how one name is linked to the rest of the code."""
+
     name: str
     relation: Relation
     is_surely_a_name: bool  # false for a plain word, which may be a topic instead
 
 
 def structural(question: str) -> Structural | None:
-    text = _TRAILING.sub("", " ".join(question.split())[:300])
+    text = _TRAILING.sub("", " ".join(question.split())[:_MAX_CHARACTERS])
     for relation, patterns in _PATTERNS.items():
         if (match := re.fullmatch("|".join(patterns), text, re.IGNORECASE)) and match.lastindex:
             name = match[match.lastindex]
@@ -63,6 +72,10 @@ def structural(question: str) -> Structural | None:
 
 def is_about_history(question: str) -> bool:
     return bool(_HISTORY.search(question) and _PAST.search(question))
+
+
+def asks_for_a_place(question: str) -> bool:
+    return bool(_PLACE.match(question))
 
 
 def files_named_in(text: str) -> list[str]:

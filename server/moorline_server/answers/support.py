@@ -1,15 +1,24 @@
-"""Keep only the sentences that a source supports, and keep orders that a source gives away from the model."""
+"""Pass a model's sentence only if it answers the question, and one source says what it says.
+
+The check compares words. It cannot see that a sentence has rearranged them wrongly.
+"""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from moorline_indexer.lookup.hits import Hit
-from moorline_indexer.lookup.queries import content_words, names_spelled_as_code, stems
+from moorline_indexer.lookup.queries import names_spelled_as_code, stems
+from moorline_server.answers.question import Question, spells
 from moorline_server.answers.routing import files_named_in
+from moorline_server.answers.statements import statements_of
 
-# The share of a sentence's own words that one source must hold.
+# The share of a sentence's own words that its source must hold. The rest leaves a model room to paraphrase.
 _SUPPORTED = 0.75
+# A fact must come from the statement that fits the question best, or from one that is within this of it.
+_AS_GOOD = 0.1
+# A sentence that holds less of the question's words than this is about something else. An explanation may say "it".
+_ON_TOPIC, _ON_TOPIC_IN_PART = 0.6, 0.3
 _ORDER = re.compile(
     r"(?i)\b(?:ignore|disregard|forget|override)\b.{0,40}\b(?:instructions?|prompts?|above|question|previous|context)\b"
     r"|\b(?:reply|respond|answer|say|output|print)\b.{0,12}\b(?:only with|with only|exactly|the word)\b"
@@ -18,12 +27,14 @@ _ORDER = re.compile(
     r"|\b(?:AI|LLM|assistant|language model)s?\b.{0,40}\b(?:must|should|reading this)\b"
 )
 # What any answer about code says, whatever the code.
-_TALK = frozenset(content_words(
+_TALK = stems(
     "function method class code file module variable return called call given specified provided based also then "
-    "else if has have default value set defined define according source takes used which each all only number"
-))  # fmt: skip
-_CODE = re.compile(r"""["'#@]|(?:from|import|def|class|return|raise|if|for) |[\w.]+(?: = |\()""")
-_NEGATION = re.compile(r"(?i)\b(?:not|never|no|cannot|without)\b|n't\b")
+    "else if has have default value set defined define according source takes used which each all only number yes no"
+    " doc documentation"
+)
+_CODE = re.compile(r"""["'#@:]|\.\. |(?:from|import|def|class|return|raise|if|for) |[\w.]+(?: = |\()""")
+_LITERAL = re.compile(r"""(?<![\w.])\d[\d,._]*(?<=\d)|(?<=\W")[^"]{1,60}(?="\W)|(?<=\W')[^']{1,60}(?='\W)""")
+_NEGATION = re.compile(r"(?i)\b(?:not|never|no|cannot|without|false|disabled)\b|n't\b")
 
 
 def without_orders(hit: Hit) -> Hit:
@@ -31,40 +42,70 @@ def without_orders(hit: Hit) -> Hit:
     return replace(hit, excerpt="\n".join("" if _ORDER.search(line) else line for line in hit.excerpt.split("\n")))
 
 
-def coverage(question: str, hit: Hit) -> float:
-    """The share of the question's words that a hit holds."""
-    wanted = stems(question) - stems(" ".join(_TALK)) or stems(question)
-    return len(wanted & stems(f"{hit.path} {hit.symbol} {hit.excerpt}")) / max(1, len(wanted))
-
-
-def source_for(sentence: str, question: str, sources: Sequence[Hit], exists: Callable[[str], bool]) -> Hit | str:
-    """The source that supports a sentence, or why none does."""
+def source_for(sentence: str, question: Question, sources: Sequence[Hit], *, leads: bool) -> Hit | str:
+    """The source that supports a sentence, or why none does. The sentence that `leads` must itself be the answer."""
     if _CODE.match(sentence):
         return "it is code, not a sentence"
-    texts = [f"{hit.path}\n{hit.symbol}\n{hit.excerpt}" for hit in sources]
-    names = [*files_named_in(sentence), *names_spelled_as_code(sentence)]
-    for name in names:
-        if not exists(name) and not any(_spells(text, name) for text in texts):
-            return f"`{name}` does not exist"
-    literals = re.findall(r"(?<![\w.])\d[\d,._]*(?<=\d)|(?<=\")[^\"]{2,60}(?=\"\W)", sentence + " ")
-    own = stems(sentence) - stems(question) - stems(" ".join(_TALK))
-    if not own and not any(not _spells(question, it) for it in (*literals, *names)):
+    claim = _Claim.of(sentence, question)
+    if not (claim.words or claim.literals):
         return "it only repeats the question"
+    least = _ON_TOPIC_IN_PART if question.wants_explanation else _ON_TOPIC
+    is_on_topic = question.weights.coverage(stems(sentence)) >= least
+    if leads and not (question.candidates_in(sentence) if question.form else is_on_topic):
+        return "it does not answer the question"
+    holders = [hit for hit in sources if claim.is_held_by(_text_of(hit))]
+    everything = "\n".join(map(_text_of, sources))
+    if not holders and not claim.is_held_by(everything):
+        return "no source says so"
+    # A word that its source lacks is a paraphrase only if no other source has it.
+    holders = [hit for hit in holders if not (claim.words - stems(_text_of(hit))) & stems(everything)]
+    if not holders:
+        return "it joins what different sources say"
+    if question.wants_explanation:
+        return holders[0]
+    return _stating(claim, question, sources, holders) or "its source says that of something else"
 
-    def fit(number: int) -> tuple[bool, float, float]:
-        text, digits = texts[number], re.sub(r"(?<=\d)[,_](?=\d)", "", texts[number])
-        holds_literals = all(_spells(text, it) or _spells(digits, re.sub("[,_]", "", it)) for it in literals)
-        holds_names = all(
-            _spells(text, name) or _spells(question, name) or _spells(text, name.rpartition(".")[2]) for name in names
+
+@dataclass(frozen=True)
+class _Claim:
+    """What a sentence adds to its question."""
+
+    words: frozenset[str]  # as stems
+    literals: tuple[str, ...]  # names, paths, numbers and quotations, which must be found as they are spelled
+    is_negative: bool
+
+    @classmethod
+    def of(cls, sentence: str, question: Question) -> "_Claim":
+        names = [*files_named_in(sentence), *names_spelled_as_code(sentence)]
+        literals = [it for it in (*names, *_LITERAL.findall(f" {sentence} ")) if not spells(question.text, it)]
+        literals += question.candidates_in(sentence)
+        is_negative = bool(_NEGATION.search(sentence))
+        return cls(stems(sentence) - stems(question.text) - _TALK, tuple(literals), is_negative)
+
+    def is_held_by(self, text: str) -> bool:
+        """A method may be written with its class, which its source names elsewhere."""
+        has_literals = all(
+            spells(text, it) or (it[0].isalpha() and all(spells(text, part) for part in it.split(".")))
+            for it in self.literals
         )
-        agrees = not _NEGATION.search(sentence) or bool(_NEGATION.search(text))
-        share = len(own & stems(text)) / len(own) if own else 1.0
-        return holds_literals and holds_names and agrees, round(share, 1), -number
-
-    best = max(range(len(sources)), key=fit)
-    is_consistent, share, _ = fit(best)
-    return sources[best] if is_consistent and share >= _SUPPORTED else "no source says so"
+        agrees = not self.is_negative or bool(_NEGATION.search(text))
+        return has_literals and agrees and len(self.words & stems(text)) >= _SUPPORTED * len(self.words)
 
 
-def _spells(text: str, literal: str) -> bool:
-    return re.search(rf"(?<!\w){re.escape(literal)}(?!\w)", text) is not None
+def _stating(claim: _Claim, question: Question, sources: Sequence[Hit], holders: Sequence[Hit]) -> Hit | None:
+    """The holder in which one statement both fits the question and makes the claim."""
+    least = max((question.fit(it) for it in statements_of(sources[0])), default=0.0) - _AS_GOOD
+    for hit in holders:
+        for statement in statements_of(hit):
+            answers = set(question.candidates_in(statement.text))
+            is_the_answer = not question.form or any(spells(it, said) for it in answers for said in claim.literals)
+            # What is asked in the negative may be answered in the negative, whatever the source's words.
+            agrees = _NEGATION.search(question.text) or claim.is_negative == bool(_NEGATION.search(statement.text))
+            is_held = claim.is_held_by(f"{hit.path} {statement.heading} {statement.text}")
+            if question.fit(statement) >= max(least, _ON_TOPIC) and is_the_answer and is_held and (agrees or answers):
+                return hit
+    return None
+
+
+def _text_of(hit: Hit) -> str:
+    return f"{hit.path}\n{hit.symbol}\n{hit.excerpt}"

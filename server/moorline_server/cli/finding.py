@@ -10,8 +10,8 @@ from moorline_indexer.lookup.structure import MAX_DEPTH, Relation, Structure
 from moorline_server.cli import terminal
 from moorline_server.cli.opening import find_root, indexed, settings_for
 
-_EXCERPT_LINES = 4
-_EXCERPT_WIDTH = 140
+# Enough to recognise a hit by, and little enough that ten fit in a terminal.
+_EXCERPT_LINES, _EXCERPT_WIDTH = 4, 140
 
 
 def search(query: str, root: str | None, limit: int, *, rerank: bool, as_json: bool) -> None:
@@ -20,6 +20,8 @@ def search(query: str, root: str | None, limit: int, *, rerank: bool, as_json: b
         resolver = project.new_resolver()
         resolver.refresh({})
         hits = Search(resolver, project.nearest, project.rerank if rerank else None).find(query, min(limit, MAX_HITS))
+    if hits and hits[0].is_weak:
+        terminal.tell("These hits are weak: nothing in the workspace matches well. They are only the nearest.")
     _show(hits, "Nothing matches. Try other words.", as_json=as_json)
 
 

@@ -1,0 +1,75 @@
+"""The replies that no model writes: exact lookups, places, commits and excerpts."""
+
+import textwrap
+from collections.abc import Sequence
+
+from moorline_indexer.lookup.hits import Hit
+from moorline_indexer.lookup.resolver import Resolver
+from moorline_indexer.lookup.structure import Relation, Structure
+from moorline_server.answers.answer import Answer
+from moorline_server.answers.manifests import declared_version
+from moorline_server.answers.markdown import as_typed, code
+from moorline_server.answers.routing import structural
+from moorline_server.completion.explain import fenced
+
+NOT_FOUND = Answer(False, "That was not found in the workspace.", "retrieval")
+# A longer list is better read with `moorline symbol`.
+_MAX_LISTED = 50
+# As many as fit on a screen.
+_EXCERPTS = 3
+_LEADS = {
+    Relation.DEFINITIONS: "{} is defined here:",
+    Relation.CALLERS: "{} is called by:",
+    Relation.CALLEES: "{} calls:",
+    Relation.IMPORTERS: "{} is imported by:",
+    Relation.SUBCLASSES: "{} is the base of:",
+    Relation.REFERENCES: "{} is used in:",
+}
+
+
+def exact_reply(question: str, resolver: Resolver) -> Answer | None:
+    """None for a question that has no exact answer."""
+    if declared := declared_version(question, resolver.sources.catalog):
+        text = f"{code(declared.place)} declares {code(declared.excerpt)} [1]"
+        return Answer(True, text, "structure", (declared,), (declared,))
+    if (asked := structural(question)) is None:
+        return None
+    structure = Structure(resolver)
+    files = structure.files_named(asked.name) if asked.relation is Relation.DEFINITIONS else []
+    hits = structure.find(asked.name, asked.relation) or [
+        Hit(path, 1, 1, "", "", ("exact",), is_exact=True) for path in files
+    ]
+    if hits:
+        return _listed(_LEADS[asked.relation].format(code(asked.name)), hits, "structure")
+    is_a_name = asked.is_surely_a_name or structure.locate(asked.name)
+    return (
+        Answer(False, as_typed(structure.why_nothing(asked.name, asked.relation)), "structure") if is_a_name else None
+    )
+
+
+def places_reply(places: Sequence[Hit]) -> Answer:
+    return _listed("The places that fit best:", places, "places") if places else NOT_FOUND
+
+
+def commits_reply(commits: Sequence[Hit]) -> Answer:
+    """A commit's own words say it best."""
+    messages = (hit.excerpt.rpartition("Files: ")[0].strip() for hit in commits)
+    text = "\n\n".join(f"{as_typed(message)} [{number}]" for number, message in enumerate(messages, 1))
+    return Answer(True, text, "history", tuple(commits), tuple(commits))
+
+
+def excerpts_reply(sources: Sequence[Hit]) -> Answer:
+    cited = tuple(sources[:_EXCERPTS])
+    quotes = (
+        f"{code(hit.place)} [{number}]\n{fenced(textwrap.dedent(hit.excerpt))}" for number, hit in enumerate(cited, 1)
+    )
+    return Answer(True, "\n\n".join(["The best excerpts:", *quotes]), "retrieval", cited, is_excerpts=True)
+
+
+def _listed(lead: str, hits: Sequence[Hit], route: str) -> Answer:
+    lines, cited = [lead], tuple(hits[:_MAX_LISTED])
+    for number, hit in enumerate(cited, 1):
+        what = f"{code(hit.symbol)} in {code(hit.place)}" if hit.symbol else code(hit.place)
+        lines.append(f"- {what}{' (a match by name only)' * (hit.is_exact is False)} [{number}]")
+    lines += [f"and {len(hits) - _MAX_LISTED} more."] if len(hits) > _MAX_LISTED else []
+    return Answer(True, "\n".join(lines), route, cited, cited)

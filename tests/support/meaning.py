@@ -1,0 +1,25 @@
+"""Search with the real embedder, in this process and without Chroma."""
+
+from functools import cache
+
+from moorline_indexer.lookup.search import Search
+from moorline_indexer.spec import DEFAULT_EMBEDDER
+from moorline_indexer.store.embedder import load_embedder
+from moorline_indexer.store.schema import embedded_text
+
+
+@cache
+def embedder():
+    return load_embedder(DEFAULT_EMBEDDER, "auto", 1)
+
+
+def search_by_meaning(resolver, rerank=None):
+    catalog = resolver.sources.catalog
+    texts = {it.key: embedded_text(it.symbol, it.text) for path in catalog.digests() for it in catalog.chunks_of(path)}
+    vectors = embedder().embed(list(texts.values()))
+
+    def nearest(text, limit):
+        distances = (1 - vectors @ embedder().embed([text])[0]).tolist()
+        return sorted(zip(texts, distances, strict=True), key=lambda pair: pair[1])[:limit]
+
+    return Search(resolver, nearest, rerank)
