@@ -22,7 +22,7 @@ from corpus import CACHE, kept
 
 # Source releases, since they hold a manual, a changelog and tests beside the code. Of requests, the code alone.
 RELEASES = {"click": "click==8.1.8", "rq": "rq==2.3.2", "flask": "flask==3.1.3", "requests": "requests==2.32.5"}
-# The rules were developed on flask and requests.
+# The rules were developed on flask.
 HELD_OUT = ["click", "rq"]
 
 
