@@ -1,119 +1,319 @@
-"""The packaged extension in real VS Code, with the real server and model. The tests follow one another."""
+"""The packaged extension in real VS Code, with its default settings and the real server.
 
+The tests share one window, since it takes long to start. All but the last use a scripted model.
+"""
+
+import json
+import zipfile
+
+import psutil
 import pytest
 from playwright.sync_api import expect
 
-from client import wait_for
-from support.vscode import vscode
+from client import MODEL, PROGRAM, wait_for
+from support.typist import FILES, ScriptedModel
+from support.vscode import ACTIVE, vscode
 from support.workspaces import SHOP, write
 
+OTHERS = """
+    #- .vscode/settings.json
+    {"moorline.serverPath": "/bin/false", "moorline.model": "/none.gguf"}
+    #- web.ts
+    function receipt() {}
+
+
+    receipt()
+    #- till.py
+    import cashbox
+
+
+    class Receipt:
+        pass
+"""
+# What Moorline uses of the API of Microsoft's Python extension, which cannot be downloaded for tests.
+PYTHON_EXTENSION = """
+exports.activate = () => ({ environments: {
+  getActiveEnvironmentPath: () => ({ path: %s }),
+  onDidChangeActiveEnvironmentPath: new (require("vscode").EventEmitter)().event,
+} });
+"""
+
 
 @pytest.fixture(scope="module")
-def shop(tmp_path_factory):
+def model():
+    with ScriptedModel() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def python_extension(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("chosen").resolve()
+    write(
+        folder,
+        "#- pyvenv.cfg\nversion = 3.12.1\n#- bin/python\n#- lib/python3.12/site-packages/cashbox.py\nTILLS = 1\n",
+    )
+    manifest = {"name": "python", "publisher": "ms-python", "version": "1.0.0", "engines": {"vscode": "^1.106.0"}}
+    with zipfile.ZipFile(folder / "python.vsix", "w") as package:
+        package.writestr("extension/package.json", json.dumps(manifest | {"main": "main.js", "activationEvents": []}))
+        package.writestr("extension/main.js", PYTHON_EXTENSION % json.dumps(str(folder / "bin/python")))
+    return folder / "python.vsix"
+
+
+@pytest.fixture(scope="module")
+def window(model, python_extension, tmp_path_factory):
     root = tmp_path_factory.mktemp("shop").resolve()
-    write(root, SHOP.replace("        pass\n", ""))
-    write(root, '#- .vscode/settings.json\n{"moorline.serverPath": "/bin/false", "moorline.model": "/none.gguf"}\n')
-    write(root, "#- web.ts\nfunction target() {}\n\n\ntarget()")
-    return root
-
-
-@pytest.fixture(scope="module")
-def code(shop, tmp_path_factory):
-    with vscode(shop, tmp_path_factory.mktemp("code"), **{"moorline.eagerness": 0.8}) as editor:
-        expect(editor.status).to_contain_text("ready")
+    for files in (SHOP, FILES, OTHERS):
+        write(root, files)
+    settings = {"moorline.model": "", "moorline.model_url": model.url}
+    with vscode(root, tmp_path_factory.mktemp("code"), packages=[python_extension], **settings) as editor:
+        expect(editor.status).to_contain_text("ready", timeout=150_000)
+        editor.open("till.py")
+        editor.press("Control+Home", "End")
         yield editor
 
 
-def test_ghost_text_is_accepted_saved_and_explained(code, shop):
-    code.open("app.py")
-    code.keys.press("Control+End")
-    code.keys.type("    outbox.", delay=60)
+@pytest.fixture
+def code(window, model, tmp_path):
+    model.may_go_on.clear()
+    yield window
+    model.may_go_on.set()
+    window.page.screenshot(path=tmp_path / "at_the_end.png")
+    window.press("Escape")
+    window.run("File: Save All Files")
+    expect(window.page.locator(".tab.dirty")).to_have_count(0)
+    window.run("View: Close All Editor Groups")
+    expect(window.page.locator(".tab")).to_have_count(0)
 
-    def type_the_dot_again():
-        """On a busy machine, an automatic request can run out of time."""
-        for key in ("Backspace", "."):
-            code.keys.press(key)
 
-    wait_for(lambda: code.ghost().startswith("enqueue_letter") or type_the_dot_again(), pause=3)
+def start(code, name, typed):
+    """Type at the end of a new file's function."""
+    (code.root / name).write_text(f"def {name.removesuffix('.py')}(rows):\n    ")
+    code.open(name)
+    expect(
+        code.page.locator(f"{ACTIVE} .bracket-highlighting-0").first
+    ).to_be_visible()  # now brackets close themselves
+    code.press("Control+End")
+    code.keys.type(typed, delay=30)
+
+
+def servers_of(code):
+    processes = psutil.Process().children(recursive=True)
+    return [it for it in processes if it.status() != psutil.STATUS_ZOMBIE and it.cmdline()[-2:] == [PROGRAM, "serve"]]
+
+
+def test_in_the_middle_of_a_line_tab_replaces_the_closer_and_explain_shows_that_line(code):
+    start(code, "middle.py", "found = sorted(")
+    code.draws("    found = sorted(rows, key=len) or rows\n")
+    code.press("Tab")
+    code.saves("middle.py", "    found = sorted(rows, key=len) or rows")
+    assert (code.root / "middle.py").read_text().endswith(" or rows")
     code.run("Moorline: Explain Last Suggestion")
-    expect(code.webview().locator("body")).to_contain_text("enqueue_letter")
-    code.keys.type("e")
-    wait_for(lambda: code.ghost().startswith("nqueue_letter"))
-    code.keys.press("Tab")
-    code.keys.press("Control+S")
-    wait_for(lambda: "    outbox.enqueue_letter" in (shop / "app.py").read_text())
-    code.webview().get_by_role("link", name="notices.py").first.click()
-    code.shows("notices.py")
+    expect(code.webview().locator("pre").first).to_have_text("found = sorted(rows, key=len) or rows")
+    expect(code.webview().locator("b")).to_have_text("rows, key=len) or rows")
 
 
-def test_accepting_adds_the_import(code, shop):
-    code.run("View: Close All Editor Groups")
-    code.open("app.py")
-    for key in ("Control+End", "Shift+Home"):
-        code.keys.press(key)
-    code.keys.type("return reverse_ch", delay=60)
-    wait_for(lambda: code.ghost().startswith("arge") or code.keys.press("Alt+\\"), pause=4)
-    code.keys.press("Tab")
-    wait_for(
-        lambda: code.keys.press("Control+S") or "from pay import reverse_charge" in (shop / "app.py").read_text(),
-        pause=0.5,
-    )
+def test_a_word_of_a_block_is_accepted_inside_its_brackets(code):
+    start(code, "words.py", "if any(")
+    code.draws("    if any(rows) and rows[0]:\n        return rows")
+    code.press("Control+ArrowRight")
+    code.saves("words.py", "    if any(rows)")
+    assert (code.root / "words.py").read_text().endswith("    if any(rows)")
 
 
-def test_go_to_definition(code):
-    code.open("notices.py")
-    for key in ("Control+Home", "End", "F12"):
-        code.keys.press(key)
-    code.shows("mail.py")
+def test_a_suggestion_grows_with_no_key_and_no_flicker(code, model):
+    start(code, "grows.py", "total = ")
+    code.draws("    total = sum(rows)")
+    assert "max" not in code.screen()
+    code.page.evaluate("""() => {
+      window.blankFrames = 0;
+      const look = () => { window.blankFrames += !document.querySelector(".ghost-text-decoration"); requestAnimationFrame(look) };
+      look();
+    }""")
+    model.may_go_on.set()
+    code.draws("    total = sum(rows) + len(rows) + max(rows) + min(rows)\n")
+    assert code.page.evaluate("window.blankFrames") == 0
+    code.press("Tab")
+    code.saves("grows.py", "    total = sum(rows) + len(rows) + max(rows) + min(rows)")
 
 
-def test_beside_another_server_a_definition_shows_once(code):
+def test_a_refresh_does_not_bring_back_what_was_dismissed(code, model):
+    start(code, "dismissed.py", "total = ")
+    code.draws("    total = sum(rows)")
+    code.press("Escape")
+    code.draws("    total = \n")
+    model.may_go_on.set()
+    code.page.wait_for_timeout(1_500)  # nothing marks that a text has not come
+    assert code.ghost() == ""
+
+
+def test_a_name_gets_its_import_by_word(code):
+    start(code, "by_word.py", "paid = ")
+    code.draws("paid = reverse_charge(rows, rows)")
+    code.press("Control+ArrowRight")
+    code.draws("from pay import reverse_charge\n")
+
+
+def test_a_name_gets_its_import_from_the_editors_list(code):
+    code.open("mail.py")
+    code.press("Control+K", "Enter")  # keeps it open, so that its words are listed
+    start(code, "listed.py", "box = Outb")
+    expect(code.list.locator(".monaco-list-row.focused")).to_contain_text("Outbox")
+    code.press("Tab")
+    code.draws("from mail import Outbox\n")
+    code.draws("    box = Outbox\n")
+
+
+def test_a_notebooks_cell_knows_the_names_of_the_cell_above(code):
+    cells = [{"cell_type": "code", "metadata": {}, "outputs": [], "source": it} for it in ("rows = [1]", "found =")]
+    notebook = {"cells": cells, "metadata": {"language_info": {"name": "python"}}, "nbformat": 4, "nbformat_minor": 4}
+    (code.root / "cells.ipynb").write_text(json.dumps(notebook))
+    code.choose(str(code.root / "cells.ipynb"), "cells.ipynb")
+    code.page.locator(".view-line", has_text="found").click()
+    code.press("End", "Space")
+    expect(code.page.locator(".view-line", has_text="found")).to_contain_text("sorted(rows, key=len) or rows")
+
+
+def test_a_renamed_parameter_is_mended_in_two_other_files_with_tab_alone(code):
+    code.open("prices.py")
+    code.press("Control+Home", "End", "ArrowLeft", "ArrowLeft", "Control+Backspace")
+    code.keys.type("cents", delay=30)
+    hint = "Tab: Rename amount to cents"
+    for shown in (
+        f"return amount«cents» * 1.2«{hint}»\n",
+        f"return cents * 1.2«{hint}, at basket.py:5»\n",
+        f"gross(amount«cents»=3)«{hint}»\n",
+        f"gross(cents=3)«{hint}, at invoice.py:3»\n",
+        f"gross(amount«cents»=40)«{hint}»\n",
+    ):
+        code.draws(shown)
+        code.press("Tab")
+    code.draws("gross(cents=40)\namount = 7\n")
+    code.run("File: Save All Files")
+    code.saves("prices.py", "def gross(cents):\n    return cents * 1.2\n")
+    code.saves("basket.py", "    return gross(cents=3)\n")
+    code.saves("invoice.py", "gross(cents=40)\namount = 7\n")
+
+
+def test_esc_dismisses_an_edit_and_one_undo_takes_one_back(code):
+    code.open("undone.py")
+    code.press("Control+Home", "End", "ArrowLeft", "ArrowLeft", "Control+Backspace")
+    code.keys.type("kegs", delay=30)
+    code.draws("print(rows«kegs»)")
+    code.press("Tab")
+    code.draws("return rows«kegs»")
+    code.press("Escape")
+    code.draws("print(kegs)\n    return rows\n")
+    code.press("Control+Z")
+    code.saves("undone.py", "def undone(kegs):\n    print(rows)\n    return rows\n")
+    code.run("Moorline: Show Statistics")
+    expect(code.webview().locator("body")).to_contain_text("rename")
+
+
+def test_definitions_reach_the_workspace_and_the_chosen_interpreters_packages(code):
+    for name, target in (("notices.py", "mail.py"), ("till.py", "cashbox.py")):
+        code.open(name)
+        code.press("Control+Home", "End", "F12")
+        code.shows(target)
+
+
+def test_beside_another_server_definitions_and_symbols_show_once(code):
     code.open("web.ts")
-    for key in ("Control+End", "Home"):
-        code.keys.press(key)
-
-    def typescript_answers():
-        code.run("Show or Focus Hover")
-        code.page.wait_for_timeout(1_000)
-        hovers = code.page.locator(".monaco-hover").all_inner_texts()
-        code.keys.press("Escape")
-        return any("target(): void" in hover for hover in hovers)
-
-    wait_for(typescript_answers)
-    code.keys.press("F12")
+    code.press("Control+Home")
+    expect(code.page.locator(f"{ACTIVE} .breadcrumbs-control")).to_contain_text("receipt")  # TypeScript has started
+    code.press("Control+End", "ArrowUp", "F12")
     expect(code.page.locator("#status\\.editor\\.selection")).to_contain_text("Ln 1, Col 10")
     expect(code.page.locator(".peekview-widget")).to_have_count(0)
+    code.press("F1")
+    code.page.locator(".quick-input-box input").fill("#Receipt")
+    expect(code.entries.filter(has_text="till.py")).to_have_count(1)
+    expect(code.entries.filter(has_text="web.ts")).to_have_count(1)
 
 
-def test_search_and_ask_open_their_sources(code):
+def test_search_look_up_and_ask_open_their_sources(code):
     code.run("Moorline: Search Workspace", "money back")
-    code.page.locator(".quick-input-list .monaco-list-row", has_text="reverse_charge").first.click()
+    code.entries.filter(has_text="reverse_charge").first.click()
     code.shows("pay.py")
+    code.open("config.py")
+    code.press("Control+Home", "ArrowDown", "Control+ArrowRight", "Control+ArrowRight")
+    code.run("Moorline: Look Up")
+    expect(code.page.locator(".quick-input-box input")).to_have_value("config.py:Config.dump")
+    code.press("Escape")
     code.run("Moorline: Ask a Question", "where is welcome defined?")
+    expect(code.webview().locator(".prose code").first).to_have_text("welcome")
     code.webview().get_by_role("link", name="notices.py:4").click()
     code.shows("notices.py")
 
 
-def test_reindex_pause_and_settings_without_a_restart(code):
+def test_choose_model_starts_on_the_one_in_use(code):
+    code.run("Moorline: Choose Model")
+    expect(code.entries.filter(has_text="qwen2.5-coder-7b")).to_contain_text("MB to download, Apache-2.0")
+    expect(code.page.locator(".quick-input-list .monaco-list-row.focused")).to_contain_text("scriptedin use")
+
+
+def test_reindex_and_settings_apply_without_a_restart(code):
     code.run("Moorline: Reindex Workspace")
-    expect(code.page.locator(".notifications-toasts")).to_contain_text("Moorline indexed 7 files")
+    expect(code.page.locator(".notifications-toasts")).to_contain_text("Moorline indexed")
     code.run("Moorline: Toggle Retrieval")
     expect(code.status).to_contain_text("no retrieval")
+    code.run("Moorline: Toggle Retrieval")
+    expect(code.status).not_to_contain_text("no retrieval")
+    code.configure(**{"moorline.languages": {"markdown": False}})
+    code.open("docs/returns.md")
+    expect(code.status).to_contain_text("off for markdown")
+    code.run("Moorline: Explain Last Suggestion")
+    expect(code.webview().locator("body")).to_contain_text("off for markdown")
+
+
+def test_two_restarts_and_a_crash_leave_one_server_that_answers(code):
+    (first,) = servers_of(code)
+    for _ in range(2):
+        code.run("Moorline: Restart Server")
+    code.run("Moorline: Reindex Workspace")
+    first.wait(30)
+    expect(code.page.locator(".notifications-toasts")).to_contain_text("Moorline indexed")
+    (second,) = wait_for(lambda: len(found := servers_of(code)) == 1 and found)
+    second.kill()
+    wait_for(lambda: servers_of(code) not in ([], [second]))
+    expect(code.status).to_contain_text("ready")
+    start(code, "crashed.py", "found = sorted(")
+    code.draws("sorted(rows, key=len) or rows\n")
+
+
+def test_while_paused_the_key_still_asks(code):
     code.run("Moorline: Pause or Resume")
     expect(code.status).to_contain_text("paused")
+    start(code, "paused.py", "found = sorted(")
+    code.press("Alt+\\")
+    code.draws("sorted(rows, key=len) or rows\n")
+    code.run("Moorline: Pause or Resume")
+    expect(code.status).to_contain_text("ready")
 
 
-def test_while_paused_and_in_a_comment_the_key_still_asks(code):
+def test_a_pause_outlasts_a_reload_and_a_wrong_path_is_mended_in_the_settings(code):
+    code.run("Moorline: Pause or Resume")
     expect(code.status).to_contain_text("paused")
-    code.run("View: Close All Editor Groups")
-    code.open("pay.py")
-    code.keys.press("Control+End")
-    code.keys.type("\n# Return the")
-    code.keys.press("Alt+\\")
-    wait_for(code.ghost)
+    code.configure(**{"moorline.serverPath": "/nowhere/moorline"})
+    expect(code.status).to_contain_text("failed")
+    with code.page.expect_navigation():
+        code.run("Developer: Reload Window")
+    code.page.get_by_role("button", name="Open Settings").click()
+    path = code.page.get_by_role("textbox", name="moorline.serverPath", exact=True)
+    expect(path).to_have_value("/nowhere/moorline")
+    path.fill(PROGRAM)
+    expect(code.status).to_contain_text("paused")
+    expect(code.page.locator(".notifications-toasts .codicon-error")).to_have_count(0)
+    code.press("Escape")
+    code.run("Moorline: Pause or Resume")
+    expect(code.status).to_contain_text("ready")
 
 
-def test_choose_model_lists_the_presets(code):
-    code.run("Moorline: Choose Model")
-    presets = code.page.locator(".quick-input-list .monaco-list-row")
-    expect(presets.filter(has_text="smollm2-135m")).to_contain_text("on this machine, Apache-2.0")
+def test_the_real_model_names_what_only_an_unopened_file_defines(code):
+    code.configure(**{"moorline.model": MODEL, "moorline.model_url": "", "moorline.eagerness": 0.8})
+    expect(code.status).to_have_text("Moorline: ready")
+    code.open("app.py")
+    code.press("Control+End", "ArrowUp", "End", "Control+Backspace")
+    code.keys.type("outbox.", delay=30)
+    code.draws("    outbox.enqueue_letter")
+    code.run("Moorline: Explain Last Suggestion")
+    code.webview().get_by_role("link", name="notices.py").first.click()
+    code.shows("notices.py")

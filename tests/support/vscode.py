@@ -8,17 +8,16 @@ import subprocess
 
 from playwright.sync_api import expect, sync_playwright
 
-from client import MODEL, PROGRAM
+from client import MODEL, PROGRAM, wait_for
 from support.programs import CHECKOUT, free_port, missing, serving, tool
 
-OF_THE_MACHINE = ("moorline.serverPath", "moorline.model")
+OF_THE_MACHINE = ("moorline.serverPath", "moorline.model", "moorline.model_url")
+# How the editor behaves while typing is left at its defaults. Saving is as on the desktop.
 SETTINGS = {
     "moorline.serverPath": PROGRAM,
     "moorline.model": MODEL,
-    "editor.quickSuggestions": {"other": "off"},
-    "editor.suggestOnTriggerCharacters": False,
-    "editor.minimap.enabled": False,
     "files.autoSave": "off",
+    "editor.minimap.enabled": False,
     "workbench.startupEditor": "none",
     "workbench.colorTheme": "Default Dark Modern",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
@@ -26,28 +25,63 @@ SETTINGS = {
     "git.enabled": False,
     "telemetry.telemetryLevel": "off",
 }
+PATIENCE_SECONDS = 60
+ACTIVE = ".editor-group-container.active"
+# The lines of the active editor as they are drawn: with ghost text, and with decorations' text in «».
+SCREEN = """() => {
+  const drawn = (node) => {
+    if (node.nodeType === Node.TEXT_NODE) return node.data;
+    if (getComputedStyle(node).fontSize === "0px") return "";
+    const added = (side) => getComputedStyle(node, side).content.replace(/^"(.*)"$|.*/, (_, text) => (text ? `«${text.trim()}»` : ""));
+    return added("::before") + [...node.childNodes].map(drawn).join("") + added("::after");
+  };
+  const lines = [...document.querySelectorAll(".editor-group-container.active .lines-content .view-line")];
+  lines.sort((one, other) => one.getBoundingClientRect().top - other.getBoundingClientRect().top);
+  return lines.map((line) => drawn(line).replaceAll("\\u00a0", " ") + "\\n").join("");
+}"""
 
 
 class Code:
-    def __init__(self, page):
-        self.page, self.keys = page, page.keyboard
+    def __init__(self, page, root, scratch):
+        self.page, self.keys, self.root = page, page.keyboard, root
         self.status = page.locator(".statusbar-item", has_text="Moorline:").first
+        self.entries = page.locator(".quick-input-list .monaco-list-row")
+        self.list = page.locator(".suggest-widget.visible")
+        self._scratch = scratch
+
+    def configure(self, **settings):
+        """Of its two files of settings, code-server watches only the machine's."""
+        file = self._scratch / "Machine/settings.json"
+        file.write_text(json.dumps(json.loads(file.read_text()) | settings))
+
+    def press(self, *keys):
+        for key in keys:
+            self.keys.press(key)
 
     def run(self, command, answer=None):
-        self.keys.press("F1")
-        self._choose(">" + command, command)
+        self.choose(">" + command, command)
         if answer:
             expect(self.page.locator(".quick-input-message")).to_be_visible()
             self.keys.type(answer + "\n")
 
     def open(self, name):
-        self.keys.press("F1")
-        self._choose(name, name)
+        """By its full path, since the list of files by name is cached."""
+        self.choose(str(self.root / name), name := name.rpartition("/")[2])
         self.shows(name)
-        self.page.locator(".editor-group-container.active .editor-instance .view-lines").first.click()
+        expect(self.page.locator(f"{ACTIVE} .monaco-editor.focused[data-uri$='{name}']")).to_be_visible()
 
     def shows(self, name):
-        expect(self.page.locator(".editor-group-container.active .tab.active")).to_contain_text(name)
+        expect(self.page.locator(f"{ACTIVE} .tab.active")).to_contain_text(name)
+
+    def screen(self):
+        return self.page.evaluate(SCREEN)
+
+    def draws(self, text):
+        self._comes(text, self.screen)
+
+    def saves(self, name, text):
+        self.keys.press("Control+S")
+        self._comes(text, (self.root / name).read_text)
 
     def ghost(self):
         parts = self.page.locator(".ghost-text-decoration, .ghost-text-decoration-preview")
@@ -56,21 +90,31 @@ class Code:
     def webview(self):
         return self.page.frame_locator("iframe.webview.ready").last.frame_locator("#active-frame")
 
-    def _choose(self, text, label):
+    def choose(self, text, label):
+        self.keys.press("F1")
         self.page.locator(".quick-input-box input").fill(text)
         expect(self.page.locator(".quick-input-list .monaco-list-row.focused")).to_contain_text(label)
         self.keys.press("Enter")
 
+    def _comes(self, text, read):
+        with contextlib.suppress(TimeoutError):
+            wait_for(lambda: text in read(), PATIENCE_SECONDS)
+        assert text in read()
+
+
+def _write_settings(scratch, settings):
+    for folder, is_the_machines in (("User", False), ("Machine", True)):
+        (scratch / folder).mkdir(parents=True, exist_ok=True)
+        chosen = {name: value for name, value in settings.items() if (name in OF_THE_MACHINE) == is_the_machines}
+        (scratch / folder / "settings.json").write_text(json.dumps(chosen))
+
 
 @contextlib.contextmanager
-def vscode(root, scratch, size=(1_200, 640), **settings):
+def vscode(root, scratch, size=(1_200, 640), packages=(), **settings):
     program, browser_program, port = tool("code-server"), tool("chromium"), free_port()
     package = CHECKOUT / "editors/vscode/moorline.vsix"
     package.exists() or missing(package.name)
-    for folder, has_it in (("User", lambda name: name not in OF_THE_MACHINE), ("Machine", OF_THE_MACHINE.__contains__)):
-        (scratch / folder).mkdir(parents=True)
-        chosen = {name: value for name, value in (SETTINGS | settings).items() if has_it(name)}
-        (scratch / folder / "settings.json").write_text(json.dumps(chosen))
+    _write_settings(scratch, SETTINGS | settings)
     environment = {**os.environ, "EXTENSIONS_GALLERY": "{}", "PATH": f"{os.path.dirname(program)}:{os.environ['PATH']}"}
     command = [
         program,
@@ -81,9 +125,10 @@ def vscode(root, scratch, size=(1_200, 640), **settings):
         "--config",
         scratch / "config.yaml",
     ]
-    subprocess.run([*command, "--install-extension", package], env=environment, check=True, capture_output=True)
+    installs = [f"--install-extension={it}" for it in (package, *packages)]
+    subprocess.run([*command, *installs], env=environment, check=True, capture_output=True)
     command += ["--auth", "none", "--bind-addr", f"127.0.0.1:{port}", "--disable-telemetry", "--disable-update-check"]
-    expect.set_options(timeout=90_000)
+    expect.set_options(timeout=PATIENCE_SECONDS * 1_000)
     with (
         serving([*command, "--disable-workspace-trust"], f"http://127.0.0.1:{port}/healthz", env=environment),
         sync_playwright() as playwright,
@@ -91,6 +136,7 @@ def vscode(root, scratch, size=(1_200, 640), **settings):
         browser = playwright.chromium.launch(executable_path=browser_program, args=["--disable-gpu"])
         page = browser.new_page(viewport={"width": size[0], "height": size[1]})
         page.context.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
-        page.goto(f"http://127.0.0.1:{port}/?folder={root}")
-        yield Code(page)
+        page.set_default_timeout(PATIENCE_SECONDS * 1_000)
+        page.goto(f"http://127.0.0.1:{port}/?folder={root}", wait_until="commit")
+        yield Code(page, root, scratch)
         browser.close()

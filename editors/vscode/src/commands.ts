@@ -1,11 +1,13 @@
 // What each of the extension's commands does.
 import * as vscode from "vscode";
 
-import { answerBody, explanationBody, openSource, Page } from "./pages";
-import { Answer, Explanation, Hit, placeOf, Report } from "./protocol";
+import { Arrivals } from "./arrivals";
+import { answerBody, explanationBody, markdownBody, openSource, Page } from "./pages";
+import { Answer, Hit, placeOf, Report } from "./protocol";
 import { Server } from "./server";
 import { change } from "./settings";
 import { StatusItem } from "./status";
+import { Switches } from "./switches";
 
 interface Model {
   name: string;
@@ -17,9 +19,10 @@ interface Model {
 
 const { showInformationMessage, showInputBox, showQuickPick } = vscode.window;
 
-export function commandsFor(server: Server, item: StatusItem): Record<string, () => unknown> {
+export function commandsFor(server: Server, item: StatusItem, switches: Switches, arrivals: Arrivals): Record<string, () => unknown> {
   const explanation = new Page("Moorline: Explanation");
   const answer = new Page("Moorline: Answer");
+  const statistics = new Page("Moorline: Statistics");
   return {
     async reindexWorkspace() {
       const { files, chunks, embedded, problems } = await server.run<Report>("reindex");
@@ -28,11 +31,15 @@ export function commandsFor(server: Server, item: StatusItem): Record<string, ()
       void showInformationMessage(`Moorline indexed ${files} files: ${chunks} chunks, ${embedded} newly embedded.${skipped}`);
     },
     async explainLastSuggestion() {
-      explanation.show(explanationBody(await server.run<Explanation>("explain")));
+      const { details, offered } = await arrivals.explain();
+      explanation.show(explanationBody(details, offered, switches.whyOff(vscode.window.activeTextEditor?.document)));
     },
-    togglePause: () => item.togglePause(),
+    async showStatistics() {
+      statistics.show(markdownBody((await server.run<{ markdown: string }>("stats")).markdown));
+    },
+    togglePause: () => switches.togglePause(),
     toggleRetrieval: () => change("retrieval", !item.status.retrieval),
-    chooseModel: () => chooseModel(server),
+    chooseModel: () => chooseModel(server, item.status.model),
     showLog: () => server.log.show(),
     restartServer: () => server.start(),
     async searchWorkspace() {
@@ -40,8 +47,9 @@ export function commandsFor(server: Server, item: StatusItem): Record<string, ()
       if (query) await pick(await server.run<Hit[]>("search", { query, limit: 20 }), query);
     },
     async lookUpSymbol() {
-      const name = await showInputBox({ prompt: "A name, such as pay.refund", value: wordAtCursor() });
-      const relation = name && (await showQuickPick(["callers", "callees", "importers", "subclasses", "definitions"]));
+      const name = await showInputBox({ prompt: "A name, such as pay.refund", value: await nameAtCursor(server) });
+      const relations = ["callers", "callees", "references", "importers", "subclasses", "definitions"];
+      const relation = name && (await showQuickPick(relations));
       if (relation) await pick(await server.run<Hit[]>("symbol", { name, relation }), `The ${relation} of ${name}`);
     },
     askQuestion: () => ask(server, answer),
@@ -73,26 +81,36 @@ async function pick(hits: Hit[], title: string): Promise<void> {
     description: `${placeOf(hit)} (${hit.route})`,
     detail: hit.excerpt.trim().replace(/\s+/g, " ").slice(0, 160),
   }));
-  const chosen = await showQuickPick(entries, { title, matchOnDescription: true, matchOnDetail: true });
+  const placeHolder = hits[0]?.weak ? "Nothing matches well. These are the nearest." : undefined;
+  const chosen = await showQuickPick(entries, { title, placeHolder, matchOnDescription: true, matchOnDetail: true });
   if (chosen) await openSource(chosen.hit);
 }
 
-async function chooseModel(server: Server): Promise<void> {
+/** The model in use comes first, so that Enter changes nothing and downloads nothing. */
+async function chooseModel(server: Server, inUse: string): Promise<void> {
   const models = JSON.parse(await server.program("models", "--json")) as Model[];
   const presets = models
-    .filter((model) => model.role === "completion")
+    .filter((model) => model.role === "completion" && model.name !== inUse)
     .map(({ name, licence, download_mb, on_disk_mb }) => ({
       label: name,
       description: `${on_disk_mb ? "on this machine" : `${download_mb} MB to download`}, ${licence}`,
     }));
+  const current = { label: `$(check) ${inUse || "Keep the model"}`, description: "in use" };
   const file = { label: "A GGUF file…", description: "" };
-  const chosen = await showQuickPick([...presets, file], { title: "The model for completions" });
+  const chosen = await showQuickPick([current, ...presets, file], { title: "The model for completions" });
   const name = chosen === file ? (await vscode.window.showOpenDialog({ filters: { GGUF: ["gguf"] } }))?.[0]?.fsPath : chosen?.label;
-  if (name) await change("model", name);
+  if (name && chosen !== current) await change("model", name);
 }
 
-function wordAtCursor(): string {
+/** Where the word has namesakes, it is qualified by its file and class, as in `config.py:Config.dump`. */
+async function nameAtCursor(server: Server): Promise<string> {
   const editor = vscode.window.activeTextEditor;
   const range = editor?.document.getWordRangeAtPosition(editor.selection.active);
-  return editor && range ? editor.document.getText(range) : "";
+  if (!editor || !range) return "";
+  const name = editor.document.getText(range);
+  const [[place], namesakes] = await Promise.all([server.definitions(editor.document, range.start), server.run<Hit[]>("symbol", { name })]);
+  const line = (place?.range.start.line ?? -1) + 1;
+  const isInFile = (hit: Hit) => hit.uri && vscode.Uri.parse(hit.uri).toString() === place?.uri.toString();
+  const meant = namesakes.find((hit) => isInFile(hit) && hit.start_line <= line && line <= hit.end_line);
+  return meant && namesakes.length > 1 ? `${meant.path}:${meant.symbol}` : name;
 }

@@ -1,37 +1,56 @@
 // A thin client: every decision about a suggestion is the server's.
 import * as vscode from "vscode";
 
+import { Arrivals } from "./arrivals";
 import { commandsFor } from "./commands";
-import { openSource } from "./pages";
+import { NextEdits } from "./nextEdits";
+import { followLink } from "./pages";
 import { Server } from "./server";
 import { StatusItem } from "./status";
+import { Suggestions } from "./suggestions";
+import { Switches } from "./switches";
 
 interface Manifest {
   contributes: { commands: { command: string; title: string }[] };
 }
 
-let server: Server | undefined;
+let running: Server | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
-  const item = new StatusItem();
-  const running = (server = new Server(item));
-  const commands = { ...commandsFor(running, item), showMenu: () => showMenu(context, item) };
+  const switches = new Switches(context.globalState);
+  const item = new StatusItem(switches);
+  const suggestions = new Suggestions(context.extension.id, switches);
+  const server = (running = new Server(item, suggestions));
+  const arrivals = new Arrivals(server, suggestions);
+  const nextEdits = new NextEdits(server, suggestions, switches);
+  const commands = {
+    ...commandsFor(server, item, switches, arrivals),
+    showMenu: () => showMenu(context, item),
+    dismissSuggestion: () => suggestions.dismiss(),
+    acceptNextEdit: () => nextEdits.accept(),
+    dismissNextEdit: () => nextEdits.dismiss(),
+  };
   context.subscriptions.push(
     item,
-    running.log,
+    suggestions,
+    arrivals,
+    nextEdits,
+    server.log,
     ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`moorline.${name}`, () => reported(run))),
-    vscode.commands.registerCommand("moorline.openSource", openSource),
-    vscode.workspace.onDidGrantWorkspaceTrust(() => running.pushSettings()),
+    vscode.commands.registerCommand("moorline.openSource", followLink),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => server.pushSettings()),
+    vscode.workspace.onDidChangeWorkspaceFolders(() => server.pushSettings()),
     vscode.workspace.onDidChangeConfiguration(async (event) => {
-      if (event.affectsConfiguration("moorline.serverPath")) await reported(() => running.start());
-      else if (event.affectsConfiguration("moorline")) await running.pushSettings();
+      if (event.affectsConfiguration("moorline.serverPath")) await reported(() => server.start(true));
+      else if (event.affectsConfiguration("moorline")) await server.pushSettings();
     }),
   );
-  await reported(() => running.start());
+  server.interpreter.follow(() => server.pushSettings(), context.subscriptions);
+  await reported(() => server.start());
 }
 
 export async function deactivate(): Promise<void> {
-  await server?.stop();
+  await running?.stop();
 }
 
 async function showMenu(context: vscode.ExtensionContext, item: StatusItem): Promise<void> {

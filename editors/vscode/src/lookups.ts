@@ -1,32 +1,40 @@
-// VS Code lists what every provider finds. Where another one has an answer, Moorline gives none.
+// VS Code lists what every provider finds, so Moorline leaves out what another one has.
 import * as vscode from "vscode";
 import { Middleware } from "vscode-languageclient/node";
 
 export function yieldingLookups(): Middleware {
   const underWay = new Set<string>();
 
-  /** Asking VS Code for all providers' answers asks us again, and that inner call finds nothing. */
-  async function unlessOthersAnswer<Result>(command: string, question: unknown[], ours: () => vscode.ProviderResult<Result>) {
+  /** Asking VS Code for all providers' answers asks us again. That inner call gets null, and must find nothing. */
+  async function othersAnswers<Result>(command: string, ...question: unknown[]): Promise<Result[] | null> {
     const key = JSON.stringify([command, ...question.map((part) => (part instanceof vscode.Uri ? part.toString() : part))]);
     if (underWay.has(key)) return null;
     underWay.add(key);
     try {
-      const theirs = await vscode.commands.executeCommand<unknown[] | undefined>(command, ...question);
-      if (theirs?.length) return null;
+      return (await vscode.commands.executeCommand<Result[] | undefined>(command, ...question)) ?? [];
     } finally {
       underWay.delete(key);
     }
-    return await ours();
   }
 
   return {
-    provideDefinition: (document, position, token, next) =>
-      unlessOthersAnswer("vscode.executeDefinitionProvider", [document.uri, position], () => next(document, position, token)),
-    provideReferences: (document, position, options, token, next) =>
-      unlessOthersAnswer("vscode.executeReferenceProvider", [document.uri, position], () =>
-        next(document, position, options, token),
-      ),
-    provideWorkspaceSymbols: (query, token, next) =>
-      unlessOthersAnswer("vscode.executeWorkspaceSymbolProvider", [query], () => next(query, token)),
+    async provideDefinition(document, position, token, next) {
+      const theirs = await othersAnswers("vscode.executeDefinitionProvider", document.uri, position);
+      return theirs?.length === 0 ? next(document, position, token) : null;
+    },
+    async provideReferences(document, position, options, token, next) {
+      const theirs = await othersAnswers("vscode.executeReferenceProvider", document.uri, position);
+      return theirs?.length === 0 ? next(document, position, options, token) : null;
+    },
+    async provideWorkspaceSymbols(query, token, next) {
+      const theirs = await othersAnswers<vscode.SymbolInformation>("vscode.executeWorkspaceSymbolProvider", query);
+      const listed = new Set(theirs?.map(identityOf));
+      return theirs && (await next(query, token))?.filter((symbol) => !listed.has(identityOf(symbol)));
+    },
   };
+}
+
+/** TypeScript names a function `receipt()`, and gopls a method `Pot.Fill`. */
+function identityOf({ name, location }: vscode.SymbolInformation): string {
+  return `${location.uri.toString()} ${name.replace(/\(.*\)$/, "").split(".").at(-1)}`;
 }

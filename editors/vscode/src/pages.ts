@@ -1,13 +1,26 @@
 // Pages for explanations and answers. They run no script, and everything from the workspace is escaped.
+import MarkdownIt from "markdown-it";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 
 import { Answer, Explanation, Hit, placeOf } from "./protocol";
+import { Offered } from "./suggestions";
 
 const OPEN = "moorline.openSource";
+// A page polls four times a second. This only keeps a link from hanging if it never says so.
+const FOCUS_WAIT_MS = 2_000;
 const STYLE = `
-  body { max-width: 52rem; line-height: 1.5 } .quiet { opacity: .75 } .prose { white-space: pre-wrap; font-size: 1.1em }
+  body { max-width: 52rem; line-height: 1.5 } .quiet { opacity: .75 } .prose { font-size: 1.1em }
+  th, td { padding: .1rem .8rem .1rem 0; text-align: left } pre code { padding: 0; background: none }
   pre { padding: .6rem; margin: .2rem 0 1rem; overflow-x: auto; background: var(--vscode-textCodeBlock-background);
         font-family: var(--vscode-editor-font-family) }`;
+// What a model wrote may hold no markup or link of its own, and `__init__.py` is a name, not bold.
+const markdown = new MarkdownIt({ html: false, breaks: true }).disable(["emphasis", "link", "image", "autolink", "reference"]);
+markdown.renderer.rules.text = (tokens, index, _options, { citations }: { citations: Hit[] }) =>
+  escape(tokens[index]?.content ?? "").replace(/(?<=^| )\[(\d+)\]/g, (mark, number: string) => {
+    const hit = citations[Number(number) - 1];
+    return hit ? link(hit, mark) : mark;
+  });
 
 export class Page {
   private panel?: vscode.WebviewPanel;
@@ -26,8 +39,16 @@ export class Page {
   }
 }
 
-export function explanationBody(it: Explanation): string {
-  const parts = [it.text ? `<h2>Suggestion</h2>${code(it.text)}` : `<h2>No suggestion</h2><p>${escape(it.reason)}</p>`];
+/** `offered` gives the suggestion's line, and `whyOff` is why Moorline offers nothing unasked. */
+export function explanationBody(it: Explanation, offered: Offered | undefined, whyOff: string): string {
+  const parts = whyOff ? [`<p>Moorline is ${escape(whyOff)}, so it suggests only when asked with Alt+\\.</p>`] : [];
+  if (it.next_edit) {
+    const { label, place, rule, reason } = it.next_edit;
+    parts.push(`<h2>Next edit</h2><p>${escape(`${label}, at ${place}. Rule: ${rule}. ${reason}`)}</p>`);
+  }
+  const { prefix = "", text = it.text, suffix = "" } = offered ?? {};
+  const line = `<pre><span class="quiet">${escape(prefix)}</span><b>${escape(text)}</b><span class="quiet">${escape(suffix)}</span></pre>`;
+  parts.push(text ? `<h2>Suggestion</h2>${line}` : `<h2>No suggestion</h2><p>${escape(it.reason)}</p>`);
   if (it.checks.length || (it.written.trim() && !it.text)) {
     parts.push(`<p>Before the checks (${escape(it.checks.join(", ") || "confidence")}):</p>${code(it.written)}`);
   }
@@ -44,14 +65,28 @@ export function explanationBody(it: Explanation): string {
 }
 
 export function answerBody(question: string, { answer, citations }: Answer): string {
-  const text = escape(answer).replace(/ \[(\d+)\]/g, (mark, number: string) => {
-    const hit = citations[Number(number) - 1];
-    return hit ? ` ${link(hit, mark.trim())}` : mark;
-  });
   const sources = citations.map(
     (hit, index) => `<div>[${index + 1}] ${link(hit, placeOf(hit))} ${escape(hit.symbol)}</div>${code(hit.excerpt)}`,
   );
-  return `<h2>${escape(question)}</h2><p class="prose">${text || "…"}</p>${sources.join("")}`;
+  return `<h2>${escape(question)}</h2><div class="prose">${markdownBody(answer || "…", citations)}</div>${sources.join("")}`;
+}
+
+export function markdownBody(text: string, citations: Hit[] = []): string {
+  return markdown.render(text, { citations });
+}
+
+/**
+ * A page notices that it has the focus only by polling, a moment after the click. A file opened before then would
+ * lose the focus to it again.
+ */
+export async function followLink(hit: Parameters<typeof openSource>[0]): Promise<void> {
+  const { tabGroups } = vscode.window;
+  if (!(tabGroups.activeTabGroup.activeTab?.input instanceof vscode.TabInputWebview)) {
+    let listener: vscode.Disposable | undefined;
+    await Promise.race([new Promise((resolve) => (listener = tabGroups.onDidChangeTabGroups(resolve))), sleep(FOCUS_WAIT_MS)]);
+    listener?.dispose();
+  }
+  await openSource(hit);
 }
 
 export async function openSource(hit: Pick<Hit, "uri" | "start_line" | "line" | "excerpt">): Promise<void> {

@@ -1,4 +1,7 @@
 // The shapes of the server's commands and notifications, as far as this extension reads them.
+import { Range } from "vscode-languageclient/node";
+
+export const DOCUMENTS = [{ scheme: "file" }, { scheme: "untitled" }, { scheme: "vscode-notebook-cell" }];
 
 export interface Hit {
   path: string;
@@ -13,6 +16,7 @@ export interface Hit {
   page?: number;
   commit?: string;
   exact?: boolean;
+  weak?: boolean;
 }
 
 export interface Report {
@@ -41,6 +45,18 @@ export interface Explanation {
   prompt_tokens: number;
   tokens_read: number;
   timings_ms: Record<string, number>;
+  next_edit: { rule: string; label: string; place: string; reason: string } | null;
+}
+
+export interface NextEdit {
+  id: string;
+  text: string;
+  oldText: string;
+  range: Range;
+  textDocument: { uri: string; version: number | null };
+  label: string;
+  place: string;
+  rule: "rename" | "signature" | "repeat" | "import";
 }
 
 export interface Answer {

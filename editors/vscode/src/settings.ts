@@ -1,8 +1,10 @@
 // VS Code's settings, as the server takes them.
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
+import { delimiter, isAbsolute, join } from "node:path";
 import * as vscode from "vscode";
 
-const FOR_ANYONE = ["threads", "retrieval", "eagerness", "exclude"];
+const FOR_ANYONE = ["threads", "retrieval", "eagerness", "exclude", "next_edits"];
 // These name a model, a URL or a folder, so a workspace's own settings never decide them.
 const FOR_THE_USER = [
   "model", "ask_model", "embedder", "embedder_runtime", "reranker", "gpu_layers", "sources", "environment",
@@ -13,9 +15,9 @@ export function configuration(): vscode.WorkspaceConfiguration {
   return vscode.workspace.getConfiguration("moorline");
 }
 
-/** Only what is set, so that a default here does not override the user's config.toml. */
-export function serverSettings(): Record<string, unknown> {
-  const settings: Record<string, unknown> = {};
+/** Only what is set, so that a default here does not override the user's config.toml. Nor does `interpreter`. */
+export function serverSettings(interpreter: string): Record<string, unknown> {
+  const settings: Record<string, unknown> = interpreter ? { fallbacks: { environment: interpreter } } : {};
   for (const name of [...FOR_ANYONE, ...FOR_THE_USER]) {
     const values = configuration().inspect(name);
     const mayUseWorkspace = FOR_ANYONE.includes(name) && vscode.workspace.isTrusted;
@@ -26,12 +28,25 @@ export function serverSettings(): Record<string, unknown> {
 
 export function serverPath(): string {
   const path = configuration().inspect<string>("serverPath")?.globalValue?.trim() || "moorline";
-  return path.replace(/^~(?=[/\\])/, homedir());
+  return path === "moorline" ? installedProgram() : path.replace(/^~(?=[/\\])/, homedir());
+}
+
+/** The installer uses ~/.local/bin, which is often not on the PATH of a Mac or of Windows. */
+function installedProgram(): string {
+  const name = process.platform === "win32" ? "moorline.exe" : "moorline";
+  const folders = [...(process.env.PATH ?? "").split(delimiter).filter(isAbsolute), join(homedir(), ".local", "bin")];
+  return folders.map((folder) => join(folder, name)).find(existsSync) ?? "moorline";
 }
 
 export function isEnabledFor(language: string): boolean {
   const switches = configuration().get<Record<string, boolean>>("languages", {});
   return switches[language] ?? switches["*"] ?? true;
+}
+
+/** In a remote window, a setting of the machine is not among the user's own. */
+export async function openSetting(name: string): Promise<void> {
+  const command = vscode.env.remoteName ? "workbench.action.openRemoteSettings" : "workbench.action.openSettings";
+  await vscode.commands.executeCommand(command, { query: `moorline.${name}` });
 }
 
 export async function change(name: string, value: unknown): Promise<void> {

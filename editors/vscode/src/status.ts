@@ -2,15 +2,19 @@
 import * as vscode from "vscode";
 
 import { Status } from "./protocol";
+import { Switches } from "./switches";
 
 export class StatusItem implements vscode.Disposable {
-  isPaused = false;
   status: Status = {
     state: "loading", message: "Starting", model: "", notices: [], retrieval: true, code_leaves_this_machine: false,
   };
   private readonly item = vscode.window.createStatusBarItem("moorline", vscode.StatusBarAlignment.Right, 100);
+  private readonly listeners: vscode.Disposable[];
 
-  constructor() {
+  constructor(private readonly switches: Switches) {
+    const { onDidChangeConfiguration, onDidOpenTextDocument } = vscode.workspace; // the latter also for a change of language
+    const events = [switches.onDidChange, vscode.window.onDidChangeActiveTextEditor, onDidChangeConfiguration, onDidOpenTextDocument];
+    this.listeners = events.map((event) => event(() => this.show(this.status)));
     this.item.name = "Moorline";
     this.item.command = "moorline.showMenu";
     this.show(this.status);
@@ -30,19 +34,15 @@ export class StatusItem implements vscode.Disposable {
     this.show({ ...this.status, state: "failed", message });
   }
 
-  togglePause(): void {
-    this.isPaused = !this.isPaused;
-    this.show(this.status);
-  }
-
   dispose(): void {
-    this.item.dispose();
+    [this.item, ...this.listeners].forEach((it) => void it.dispose());
   }
 
   private label(): string {
     const { state, message } = this.status;
     if (state === "failed") return "$(error) Moorline: failed";
-    if (this.isPaused) return "$(debug-pause) Moorline: paused";
+    const whyOff = this.switches.whyOff(vscode.window.activeTextEditor?.document);
+    if (whyOff) return `$(debug-pause) Moorline: ${whyOff}`;
     return state === "ready" ? "$(check) Moorline: ready" : `$(sync~spin) Moorline: ${message}`;
   }
 }

@@ -1,0 +1,152 @@
+// Ghost text. VS Code asks for it and draws it; this adds a way to ask again, for a suggestion that has grown.
+import * as vscode from "vscode";
+import { Middleware } from "vscode-languageclient/node";
+
+import { DOCUMENTS } from "./protocol";
+import { Switches } from "./switches";
+
+type Items = vscode.InlineCompletionItem[];
+type Send = Parameters<Required<Middleware>["provideInlineCompletionItems"]>[4];
+
+/** The latest request, for as long as the user has neither moved nor dismissed its answer. */
+interface Question {
+  document: vscode.TextDocument;
+  version: number;
+  position: vscode.Position;
+  isAutomatic: boolean;
+  ask: (token: vscode.CancellationToken) => Promise<Items>;
+  items: Items;
+  isUnderWay: boolean;
+  isOutgrown: boolean;
+}
+
+/** A suggestion that was offered, with the text of its line before and after it. */
+export interface Offered {
+  document: vscode.TextDocument;
+  start: vscode.Position;
+  prefix: string;
+  text: string;
+  suffix: string;
+}
+
+export class Suggestions implements vscode.Disposable {
+  /** The last reply that had any text. VS Code keeps showing it while the user types along. */
+  offered: Offered[] = [];
+  private readonly changes = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changes.event;
+  private question?: Question;
+  private heldBack?: { document: vscode.TextDocument; version: number };
+  private readonly listener = vscode.window.onDidChangeTextEditorSelection(() => {
+    if (this.question && !isAtCursor(this.question)) this.forget();
+  });
+
+  constructor(
+    private readonly extensionId: string,
+    private readonly switches: Switches,
+  ) {}
+
+  get isShown(): boolean {
+    return !!this.question?.items.length && isAtCursor(this.question);
+  }
+
+  readonly provide = async (
+    document: vscode.TextDocument,
+    position: vscode.Position,
+    context: vscode.InlineCompletionContext,
+    token: vscode.CancellationToken,
+    send: Send,
+  ): Promise<Items> => {
+    const isAutomatic = context.triggerKind === vscode.InlineCompletionTriggerKind.Automatic;
+    const isHeldBack = this.heldBack?.document === document && this.heldBack.version === document.version;
+    if (isAutomatic && (isHeldBack || this.switches.whyOff(document))) return [];
+    const ask = async (cancellation: vscode.CancellationToken) => {
+      const reply = await send(document, position, context, cancellation);
+      return Array.isArray(reply) ? reply : (reply?.items ?? []);
+    };
+    const question = { document, version: document.version, position, isAutomatic, ask, items: [], isUnderWay: true, isOutgrown: false };
+    this.question = question;
+    try {
+      return await this.answer(question, token);
+    } finally {
+      this.finish(question);
+    }
+  };
+
+  /**
+   * Ask again at the cursor, and leave the old text on the screen until the new one replaces it.
+   *
+   * VS Code keeps a provider's answer for as long as the text and the cursor stay the same, and hiding it first would
+   * flicker. But it does ask a provider that it has not seen before, so one is registered for this one request.
+   */
+  async refresh(): Promise<void> {
+    const question = this.question;
+    if (!question?.isAutomatic || !isAtCursor(question) || this.switches.whyOff(question.document)) return;
+    question.isOutgrown = question.isUnderWay;
+    if (question.isUnderWay) return;
+    question.isUnderWay = true;
+    const provider = vscode.languages.registerInlineCompletionItemProvider(DOCUMENTS, {
+      provideInlineCompletionItems: (_document, _position, _context, token) =>
+        question === this.question && isAtCursor(question) ? this.answer(question, token) : [],
+    });
+    try {
+      const providerId = `${this.extensionId}:*`; // of an extension's providers, this names the newest
+      await vscode.commands.executeCommand("editor.action.inlineSuggest.trigger", { explicit: false, providerId });
+    } finally {
+      provider.dispose();
+      this.finish(question);
+    }
+  }
+
+  /** VS Code does not tell a provider of Esc, so the key comes here, and no refresh brings the text back. */
+  async dismiss(): Promise<void> {
+    this.offered = [];
+    this.forget();
+    await vscode.commands.executeCommand("editor.action.inlineSuggest.hide");
+  }
+
+  /** Suggest nothing unasked for this version of the document. */
+  holdBack(document: vscode.TextDocument, version: number): void {
+    this.heldBack = { document, version };
+  }
+
+  dispose(): void {
+    this.listener.dispose();
+    this.changes.dispose();
+  }
+
+  private async answer(question: Question, token: vscode.CancellationToken): Promise<Items> {
+    const items = await question.ask(token);
+    if (items.length && !token.isCancellationRequested && question.version === question.document.version) {
+      question.items = items;
+      this.offered = items.map((item) => offeredBy(item, question));
+    }
+    if (question === this.question && !token.isCancellationRequested) {
+      // For the keys in package.json: Esc, and Ctrl+Right, which VS Code's own binding stops at a repeated closer.
+      void vscode.commands.executeCommand("setContext", "moorline.isSuggesting", question.items.length > 0);
+      this.changes.fire();
+    }
+    return question.items;
+  }
+
+  private finish(question: Question): void {
+    question.isUnderWay = false;
+    if (question.isOutgrown && question === this.question) void this.refresh();
+  }
+
+  private forget(): void {
+    this.question = undefined;
+    this.changes.fire();
+  }
+}
+
+function isAtCursor({ document, version, position }: Question): boolean {
+  const editor = vscode.window.activeTextEditor;
+  return editor?.document === document && document.version === version && editor.selection.active.isEqual(position);
+}
+
+function offeredBy(item: vscode.InlineCompletionItem, { document, position }: Question): Offered {
+  const { start, end } = item.range ?? new vscode.Range(position, position);
+  const line = document.lineAt(start.line).text;
+  const text = typeof item.insertText === "string" ? item.insertText : item.insertText.value;
+  return { document, start, prefix: line.slice(0, start.character), text, suffix: line.slice(end.character) };
+}
