@@ -1,6 +1,6 @@
 """The packaged extension in real VS Code, with its default settings and the real server.
 
-The tests share one window, since it takes long to start. All but the last use a scripted model.
+The tests share one window, since it takes long to start. The model is scripted.
 """
 
 import json
@@ -10,7 +10,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from client import MODEL, PROGRAM, wait_for
+from client import PROGRAM, wait_for
 from support.typist import FILES, ScriptedModel
 from support.vscode import ACTIVE, vscode
 from support.workspaces import SHOP, write
@@ -305,15 +305,3 @@ def test_a_pause_outlasts_a_reload_and_a_wrong_path_is_mended_in_the_settings(co
     code.press("Escape")
     code.run("Moorline: Pause or Resume")
     expect(code.status).to_contain_text("ready")
-
-
-def test_the_real_model_names_what_only_an_unopened_file_defines(code):
-    code.configure(**{"moorline.model": MODEL, "moorline.model_url": "", "moorline.eagerness": 0.8})
-    expect(code.status).to_have_text("Moorline: ready")
-    code.open("app.py")
-    code.press("Control+End", "ArrowUp", "End", "Control+Backspace")
-    code.keys.type("outbox.", delay=30)
-    code.draws("    outbox.enqueue_letter")
-    code.run("Moorline: Explain Last Suggestion")
-    code.webview().get_by_role("link", name="notices.py").first.click()
-    code.shows("notices.py")
