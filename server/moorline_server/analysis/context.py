@@ -25,7 +25,7 @@ _BRACED_DEFINITION = re.compile(
 )
 _BEFORE_A_BLOCK = re.compile(r'[:{](?:\s+""" *""")?\Z')
 _ONLY_CLOSERS = re.compile(r"""[\s)\]}"'`:,;]*""")
-_STEP_IN = re.compile(r"^([ \t]*)\S[^\n]*[:{](?=\n\1([ \t]+)(?:\S|\Z))", re.MULTILINE)
+_STEP_IN = re.compile(r"^([ \t]*)\S[^\n]*[:{](?=\n\1([ \t]+)\S)", re.MULTILINE)
 _FIRST_INDENTED = re.compile(r"^()\S[^\n]*\n(\t|  +)[^\s*]", re.MULTILINE)
 
 
@@ -181,7 +181,8 @@ class CursorContext:
         """One level of this file's indentation."""
         if self.language.name == "make":  # only a tab starts a recipe, however the rest is indented
             return self.language.indent
-        near = self.prefix[-_NEARBY_CHARACTERS:] + self.suffix[:_NEARBY_CHARACTERS]
+        typed_here = "_" * self.line_prefix.isspace()  # so that the indentation of an empty line counts
+        near = self.prefix[-_NEARBY_CHARACTERS:] + typed_here + self.suffix[:_NEARBY_CHARACTERS]
         steps = Counter(step for _, step in _STEP_IN.findall(near) or _FIRST_INDENTED.findall(near))
         return steps.most_common(1)[0][0] if steps else self.language.indent
 
