@@ -76,6 +76,14 @@ def test_a_request_is_answered_with_what_is_ready_and_the_rest_follows(family, n
     wait_for(lambda: session.ask(SHORT).result(20).text == LINE)
 
 
+def test_what_is_ready_does_not_wait_for_a_token_that_stalls():
+    session = Session("qwen")
+    answer = session.ask(SHORT)
+    session.reach_a_batch()
+    session.run(2)
+    assert answer.result(20).text == "first +"
+
+
 def test_a_quick_model_is_answered_whole(family, all_patience):
     session = Session(family)
     session.run_freely()

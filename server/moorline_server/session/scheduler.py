@@ -12,8 +12,8 @@ from moorline_server.completion.suggestion import Interrupts, Request, Suggestio
 from moorline_server.models.backend import StoppedError
 
 # How long an answer waits for a suggestion that is still growing. In a run of keys the next comes after about 150 ms,
-# and after Tab, Enter or a jump about twice as late. One more batch may be under way when the time is up.
-_AFTER_A_KEY_SECONDS, _AFTER_A_MOVE_SECONDS = 0.09, 0.22
+# and after Tab, Enter or a jump about twice as late.
+_AFTER_A_KEY_SECONDS, _AFTER_A_MOVE_SECONDS = 0.1, 0.24
 # After a long prefill the answer is late anyway, so decoding gets this share of the wait, to finish its line.
 _DECODING_SHARE = 0.7
 # A request this few rows from the last one shares its prompt, so the batch that is under way is still of use.
@@ -33,7 +33,8 @@ class _Job:
     interrupts: Interrupts = field(default_factory=Interrupts)
     patience: float = 0.0  # in seconds
     due: float = 0.0  # when it runs out
-    is_decoding: bool = False
+    ready: Suggestion | None = None  # what it would be answered with now
+    timer: threading.Timer | None = None
     latest: Suggestion | None = None  # once it has been answered, what the editor has or is about to ask for
 
 
@@ -95,23 +96,32 @@ class Scheduler:
                 with self._changed:
                     if self._waiting or job.interrupts.jump.is_set:
                         return
-                    has_grown = not job.interrupts.key.is_set and _publish(job, suggestion)
+                    has_grown = not job.interrupts.key.is_set and self._publish(job, suggestion)
                 if has_grown:
                     job.on_growth()
 
+    def _publish(self, job: _Job, suggestion: Suggestion) -> bool:
+        """Answer the request if it is time. Returns whether the editor should ask again."""
+        if job.latest:
+            has_grown, job.latest = suggestion.text != job.latest.text, suggestion
+            return has_grown and not job.request.is_explicit
+        if suggestion.trace.written and not (job.ready and job.ready.trace.written):
+            job.due = max(job.due, time.monotonic() + _DECODING_SHARE * job.patience)
+        job.ready, left = suggestion, job.due - time.monotonic()
+        if not suggestion.is_growing or (suggestion.text and (suggestion.is_on_screen or left <= 0)):
+            self._answer(job)
+        elif suggestion.text and not job.timer:  # the next token may take long, above all from a server
+            job.timer = threading.Timer(left, self._answer, [job])
+            job.timer.daemon = True
+            job.timer.start()
+        return False
 
-def _publish(job: _Job, suggestion: Suggestion) -> bool:
-    """Answer the request if it is time. Returns whether the editor should ask again."""
-    if job.latest:
-        has_grown, job.latest = suggestion.text != job.latest.text, suggestion
-        return has_grown and not job.request.is_explicit
-    if suggestion.trace.written and not job.is_decoding:
-        job.is_decoding, job.due = True, max(job.due, time.monotonic() + _DECODING_SHARE * job.patience)
-    is_due = suggestion.is_on_screen or time.monotonic() >= job.due
-    if not suggestion.is_growing or (suggestion.text and is_due):
-        job.latest = suggestion
-        _settle(job.future.set_result, suggestion)
-    return False
+    def _answer(self, job: _Job) -> None:
+        with self._changed:
+            if job.timer:
+                job.timer.cancel()
+            job.latest = job.latest or job.ready
+            _settle(job.future.set_result, job.latest)
 
 
 def _repeats(request: Request, earlier: Request) -> bool:
