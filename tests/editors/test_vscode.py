@@ -157,7 +157,11 @@ def test_a_name_gets_its_import_from_the_editors_list(code):
     code.open("mail.py")
     code.press("Control+K", "Enter")  # keeps it open, so that its words are listed
     start(code, "listed.py", "box = Outb")
-    expect(code.list.locator(".monaco-list-row.focused")).to_contain_text("Outbox")
+    expect(code.list).to_contain_text("Outbox")
+    focused = code.list.locator(".monaco-list-row.focused")
+    if "Outbox" not in focused.inner_text():  # after quick typing, the list may offer the half-typed word too
+        code.press("ArrowDown")
+    expect(focused).to_contain_text("Outbox")
     code.press("Tab")
     code.draws("from mail import Outbox\n")
     code.draws("    box = Outbox\n")

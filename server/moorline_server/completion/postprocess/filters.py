@@ -49,7 +49,7 @@ def postprocess(raw: str, context: CursorContext, semantics: Semantics | None, *
     for step in FILTERS:
         text = take(step(text, context), step.__name__.replace("_", " "))
     fitted, replaces = fit_line_suffix(text, context, may_replace=may_replace)
-    text = whole = take(fitted, "cut at what follows the cursor")
+    text = whole = take(fitted, "cut at rest of line")
     # The rest of the line tells how a name is used: `ke|=True` is a keyword, and `[ro| for row in rows]` is bound.
     offset = semantics.first_invented(context.statement, text + context.line_suffix[replaces:]) if semantics else None
     if offset is not None and offset < len(text):
