@@ -3,6 +3,7 @@
 The tests share one window, since it takes long to start. The model is scripted.
 """
 
+import contextlib
 import json
 import zipfile
 
@@ -68,8 +69,23 @@ def window(model, python_extension, tmp_path_factory):
     with vscode(root, tmp_path_factory.mktemp("code"), packages=[python_extension], **settings) as editor:
         expect(editor.status).to_contain_text("ready", timeout=150_000)
         editor.open("till.py")
+        warm_up(editor)
         editor.press("Control+Home", "End")
         yield editor
+
+
+def warm_up(code):
+    """A window that has only just started can miss its first ghost text, so no test is the first to type."""
+    start(code, "warm.py", "found =")
+    for _ in range(10):
+        code.keys.type(" ")
+        with contextlib.suppress(TimeoutError):
+            wait_for(code.ghost, 4)
+            break
+        code.press("Backspace")
+    assert code.ghost()
+    code.press("Escape", "Control+S")
+    code.open("till.py")
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -22,7 +23,9 @@ AT_FIRST_USE = {
 def test_doctor_outlives_a_build_for_a_newer_cpu_and_names_the_environment(root, model_file, modules):
     write(root.parent, "".join(f"#- faulty/{name}\n{text}" for name, text in modules.items()))
     write(root, f"{VENV}#- {SITE}/tools.py\n#- a.py\nx = 1\n#- pickle.py\nraise SystemExit(9)\n")
-    command = [Path(sys.executable).with_name("moorline"), "doctor", "--json", "--model", model_file]
+    # A copy has a record of its own, so that the staged crash does not bar the real model from other tests.
+    shutil.copy(model_file, copy := root.parent / "model.gguf")
+    command = [Path(sys.executable).with_name("moorline"), "doctor", "--json", "--model", copy]
     variables = os.environ | {"PYTHONPATH": str(root.parent / "faulty")}
     done = subprocess.run(command, cwd=root, env=variables, capture_output=True, text=True)
     findings = {it["check"]: it for it in json.loads(done.stdout)}

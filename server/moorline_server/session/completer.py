@@ -61,6 +61,7 @@ class Completer:
         self.host = manager_for(settings, "completion", on_change)
         self._settings, self._on_change = settings, on_change
         self._scheduler = Scheduler()
+        self._ask_again: Callable[[], None] = lambda: None
         self._engines: dict[tuple[Project, bool], Engine] = {}
 
     def configure(self, settings: Settings, projects: list[Project]) -> None:
@@ -74,9 +75,12 @@ class Completer:
             retired.close()
         elif settings != old:
             self._scheduler.stop(everything=False)
+        if settings != old:
+            self._ask_again()  # the request that was just dropped had no key after it to bring another
 
     def suggest(self, project: Project, request: Request, on_growth: Callable[[], None]) -> Future[Suggestion]:
         """Takes no I/O. `on_growth` is called on the model's thread whenever asking again would give more."""
+        self._ask_again = on_growth
         return self._scheduler.submit(request, partial(self._work, self.host, project, request), on_growth)
 
     def drop_stale_work(self) -> None:
