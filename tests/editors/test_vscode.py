@@ -113,8 +113,12 @@ def start(code, name, typed):
 
 
 def servers_of(code):
-    processes = psutil.Process().children(recursive=True)
-    return [it for it in processes if it.status() != psutil.STATUS_ZOMBIE and it.cmdline()[-2:] == [PROGRAM, "serve"]]
+    servers = []
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):  # it may end while it is looked at
+            if process.status() != psutil.STATUS_ZOMBIE and process.cmdline()[-2:] == [PROGRAM, "serve"]:
+                servers.append(process)
+    return servers
 
 
 def test_in_the_middle_of_a_line_tab_replaces_the_closer_and_explain_shows_that_line(code):

@@ -70,7 +70,7 @@ def test_python(root, code, expected):
             "#- a.ts\nexport function f() {}\n#- b.ts\nexport function f() {}\n#- c.tsx\nimport { f as g } from './b'\n$0g()",
             "b.ts:1",
         ),
-        ("#- a.js\nfunction f() {}\n#- b.js\nfunction f() {}\n#- c.js\n$0f()", ""),
+        ("#- a.js\nfunction f() {}\n#- b.js\nfunction f() {}\n#- c.js\n$0f()", "a.js:1 b.js:1"),
         ("#- a.js\nexport function f() {}\n#- c.js\nimport { f } from 'library'\n$0f()", ""),
         ("#- a.js\nexport function f() {}\n#- c.js\nfunction g(f) {\n  $0f()\n}", "c.js:1"),
         (
