@@ -200,7 +200,7 @@ def test_a_notebooks_cell_knows_the_names_of_the_cell_above(code):
 def test_a_renamed_parameter_is_mended_in_two_other_files_with_tab_alone(code):
     code.open("prices.py")
     code.press("Control+Home", "End", "ArrowLeft", "ArrowLeft", "Control+Backspace")
-    code.keys.type("cents", delay=30)
+    code.keys.type("cents", delay=120)
     hint = "Tab: Rename amount to cents"
     for shown in (
         f"return amount«cents» * 1.2«{hint}»\n",
@@ -210,6 +210,8 @@ def test_a_renamed_parameter_is_mended_in_two_other_files_with_tab_alone(code):
         f"gross(amount«cents»=40)«{hint}»\n",
     ):
         code.draws(shown)
+        if code.list.is_visible():  # VS Code's own list has the first claim on Tab
+            code.press("Escape")
         code.press("Tab")
     code.draws("gross(cents=40)\namount = 7\n")
     code.run("File: Save All Files")
