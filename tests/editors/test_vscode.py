@@ -112,6 +112,15 @@ def start(code, name, typed):
     code.keys.type(typed, delay=30)
 
 
+def rename_parameter(code, file, name):
+    """Retype the last one on the first line. Stepping out of the word ends VS Code's own list, which would take Tab."""
+    code.open(file)
+    code.press("Control+Home", "End", "ArrowLeft", "ArrowLeft", "Control+Backspace")
+    code.keys.type(name, delay=120)
+    code.press("End")
+    expect(code.list).to_be_hidden()
+
+
 def servers_of(code):
     servers = []
     for process in psutil.Process().children(recursive=True):
@@ -198,9 +207,7 @@ def test_a_notebooks_cell_knows_the_names_of_the_cell_above(code):
 
 
 def test_a_renamed_parameter_is_mended_in_two_other_files_with_tab_alone(code):
-    code.open("prices.py")
-    code.press("Control+Home", "End", "ArrowLeft", "ArrowLeft", "Control+Backspace")
-    code.keys.type("cents", delay=120)
+    rename_parameter(code, "prices.py", "cents")
     hint = "Tab: Rename amount to cents"
     for shown in (
         f"return amount«cents» * 1.2«{hint}»\n",
@@ -210,8 +217,6 @@ def test_a_renamed_parameter_is_mended_in_two_other_files_with_tab_alone(code):
         f"gross(amount«cents»=40)«{hint}»\n",
     ):
         code.draws(shown)
-        if code.list.is_visible():  # VS Code's own list has the first claim on Tab
-            code.press("Escape")
         code.press("Tab")
     code.draws("gross(cents=40)\namount = 7\n")
     code.run("File: Save All Files")
@@ -221,9 +226,7 @@ def test_a_renamed_parameter_is_mended_in_two_other_files_with_tab_alone(code):
 
 
 def test_esc_dismisses_an_edit_and_one_undo_takes_one_back(code):
-    code.open("undone.py")
-    code.press("Control+Home", "End", "ArrowLeft", "ArrowLeft", "Control+Backspace")
-    code.keys.type("kegs", delay=30)
+    rename_parameter(code, "undone.py", "kegs")
     code.draws("print(rows«kegs»)")
     code.press("Tab")
     code.draws("return rows«kegs»")

@@ -43,7 +43,7 @@ class BestGuess:
         # A fill-in-the-middle model that has seen the rest of the line may leave open what that closes.
         is_whole = not fitted.text or (draft.ends_text and not context.only_closers_follow)
         text = fitted.text if is_whole else close_what_is_open(fitted.text, context)
-        self.obstacle = "" if text else self._search.obstacle
+        self.obstacle = "" if text or fitted.changes else self._search.obstacle
         return replace(fitted, text=text), raw, first.probability
 
     def alternatives(self, best: str, deadline: float) -> list[Fitted]:
