@@ -21,9 +21,12 @@ from client import PROGRAM, Client
 from corpus import CACHE, kept
 
 # Source releases, since they hold a manual, a changelog and tests beside the code. Of requests, the code alone.
-RELEASES = {"click": "click==8.1.8", "rq": "rq==2.3.2", "flask": "flask==3.1.3", "requests": "requests==2.32.5"}
-# The rules were developed on flask.
-HELD_OUT = ["click", "rq"]
+RELEASES = {
+    it.partition("=")[0]: it
+    for it in ("rq==2.3.2", "structlog==25.4.0", "click==8.1.8", "flask==3.1.3", "requests==2.32.5")
+}
+# The rules were developed on the others.
+HELD_OUT = ["rq", "structlog"]
 
 
 @dataclass(frozen=True)

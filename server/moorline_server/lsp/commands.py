@@ -114,7 +114,7 @@ class Commands:
         def work(stop: Stop) -> Answer:
             resolver = project.new_resolver()
             resolver.refresh(project.visible(snapshot).buffers)
-            search = Search(resolver, project.nearest, project.rerank)
+            search = Search(resolver, project.nearest)
             asker = Asker(resolver, search, lambda: host.lease(stop, waits_for_download=True))
             return asker.ask(question, stop, on_text, retrieval=retrieval)
 
