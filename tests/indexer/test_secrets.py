@@ -7,6 +7,7 @@ import textwrap
 
 import pytest
 
+from moorline_indexer.lookup.symbols import analyse_buffer
 from moorline_indexer.spec import IndexSpec
 from moorline_indexer.syntax.languages import language_of
 from moorline_indexer.syntax.lexer import lex
@@ -43,6 +44,7 @@ FORMS = [
     ("run.sh", "export PGPASSWORD=§\npsql --password § && mysql -u root -p§"),
     ("run.sh", "PGPASSWORD=§ psql -h db\nPASSWORD=§; run"),
     ("run.sh", "curl -s -u admin:§ -H 'Authorization: Bearer §' https://example.org"),
+    ("run.sh", "a=$(curl -u admin:§)\nb=`mysql -u root -p§`\nc() { mysql -u root -p§;}"),
     ("init.sql", "CREATE USER a IDENTIFIED BY '§';\nALTER ROLE b WITH PASSWORD '§';"),
     ("a.py", 'DB_PASS = "§"'),
     ("a.py", 'def f(password: str | None = "§", token: Final[str] = b"§"): ...'),
@@ -113,6 +115,7 @@ def test_an_issued_token_needs_no_name(prefix):
         ("a.py", 'FIELDS = ("password", "email")\nLABELS = {"password": "Enter it again"}'),
         ("a.py", 'A = "-----BEGIN PRIVATE KEY-----"\ndef load_certificate(): ...\nB = "-----END PRIVATE KEY-----"'),
         ("a.ts", "function sign(secret: Uint8Array, key: Base64String) {}\ninterface A {\n  secret: Uint8Array\n}"),
+        ("a.go", 'import secret "k8s.io/api/core/v1"'),
         ("a.tsx", '<input type={hidden ? "password" : "text"} password={typed2} />'),
         ("a.yml", 'password: "${DB_PASS}"\nsecret: {{ .Values.secret }}\npasswd: null\nsecretName: tls-2024'),
         ("a.yml", "password_file: /run/secrets/db\ntoken: ${{ secrets.GITHUB_TOKEN }}\npassword: !Ref DbPassword"),
@@ -134,6 +137,25 @@ def test_a_name_in_code_is_never_masked_however_random(root):
     catalog = sync(root)
     assert [it.symbol.name for it in catalog.symbols_of("a.py")] == ["tokenizer", "password", "Model", "load"]
     assert catalog.text_of("a.py") == (root / "a.py").read_text()
+
+
+@pytest.mark.parametrize(
+    ("path", "form", "names"),
+    [
+        ("a.sh", 'a() {\n  PASSWORD=§"x y"\n}\nb() { :; }', "a b"),
+        ("a.cpp", 'auto a = R"x(password=\'§)x";\nvoid b() {}', "a b"),
+        ("a.py", 'A = "-----BEGIN PRIVATE KEY-----"\nclass PKCS8RSA2048OAEPSHA256: ...', "A PKCS8RSA2048OAEPSHA256"),
+        ("a.py", 'def é(ü="ö", password="§",\n  secret="§"): ...\nclass B(base(secret="§")): ...', "é B"),
+        ("a.py", 'import ghp_§§\nghp_§§ = 1\ndef a(password="§"\ndef b(): ...', "a b"),
+        ("a.ts", 'import a from "https://me:§@example.org/a.ts";\nfunction b(password = "§") {}', "b"),
+    ],
+)
+def test_stars_cost_no_symbol_and_no_symbol_keeps_a_secret(root, path, form, names):
+    write(root, f"#- {path}\n{(text := form.replace('§', SECRETS[0]))}\n")
+    catalog, unsaved = sync(root), analyse_buffer(path, text)
+    assert [it.symbol.name for it in catalog.symbols_of(path)] == names.split()
+    assert [it.name for it in unsaved.outline.symbols] == names.split()
+    assert SECRETS[0] not in repr([unsaved, catalog.symbols_of(path), catalog.rows("SELECT * FROM imports")])
 
 
 @pytest.mark.parametrize(

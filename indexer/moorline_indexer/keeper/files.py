@@ -118,8 +118,8 @@ class FileSync:
         if path.startswith(COMMITS):
             chunks: tuple[Chunk, ...] = (self._history.chunk(path),)
         elif language := parsed_language_of(path, _start_of(file) if may_be_script(path) else ""):
-            text = mask_secrets(read_source(file), path)
-            return (digest := digest_of(text)), None if digest == old_digest else analyse(text, language)
+            digest = digest_of(masked := mask_secrets(text := read_source(file), path))
+            return digest, None if digest == old_digest else analyse(text, language, masked=masked)
         else:
             chunks = read_document(file, path)
         return (digest := digest_of(repr(chunks))), None if digest == old_digest else Analysis(chunks=chunks)

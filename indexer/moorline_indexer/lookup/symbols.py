@@ -62,7 +62,7 @@ def analyse_buffer(path: str, text: str) -> Analysis:
     """The symbols, imports and chunks of unsaved text. Empty if it is not source code, or cannot be parsed."""
     if language := parsed_language_of(path, text):
         with contextlib.suppress(UnparsableError):
-            return analyse(mask_secrets(text, path), language, being_edited=True)
+            return analyse(text, language, masked=mask_secrets(text, path), being_edited=True)
     return Analysis()
 
 

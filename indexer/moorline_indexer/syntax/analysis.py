@@ -16,7 +16,8 @@ class Analysis:
     chunks: tuple[Chunk, ...] = ()
 
 
-def analyse(text: str, language: Language, *, being_edited: bool = False) -> Analysis:
+def analyse(text: str, language: Language, *, masked: str = "", being_edited: bool = False) -> Analysis:
+    """`text` is parsed, so that stars cannot break its syntax. All that is kept is cut from `masked`, if given."""
     tree = parse(text, language, being_edited=being_edited)
-    found = outline(tree, text, language)
-    return Analysis(found, tuple(chunk(tree, text, found.symbols, language)))
+    found = outline(tree, text, language, masked=masked)
+    return Analysis(found, tuple(chunk(tree, masked or text, found.symbols, language)))

@@ -54,16 +54,18 @@ def matches_in(root: Node, language: Language) -> list[dict[str, Node]]:
     return [{label: nodes[0] for label, nodes in found.items()} for _, found in cursor.matches(root)]
 
 
-def outline(tree: Tree, text: str, language: Language) -> Outline:
-    matches = matches_in(tree.root_node, language)
-    imports = [found for match in matches if "import" in match for found in _imports(match, language)]
-    definitions = [(kind, match) for match in matches for kind in _KINDS if kind in match]
+def outline(tree: Tree, text: str, language: Language, *, masked: str = "") -> Outline:
+    """`masked` is the text with its secrets starred out. The outline then holds none of them either."""
+    matches, source = matches_in(tree.root_node, language), _Source(text, masked or text)
+    imports = [found for match in matches if "import" in match for found in _imports(match, language, source)]
+    definitions = [
+        (kind, match) for match in matches for kind in _KINDS if kind in match and not source.is_masked(match["name"])
+    ]
     # Of several patterns that match one name, the one that says most comes first, and stands.
     definitions.sort(key=lambda pair: (pair[1]["name"].start_byte, _KINDS.index(pair[0]), -len(pair[1])))
     named = {match["name"].start_byte: (kind, match) for kind, match in reversed(definitions)}
     definitions = [named[start] for start in sorted(named)]
 
-    lines = text.split("\n")
     symbols: dict[tuple[str, int], Symbol] = {}
     enclosing: list[tuple[int, Symbol]] = []
     for kind, match in definitions:
@@ -75,7 +77,7 @@ def outline(tree: Tree, text: str, language: Language) -> Outline:
         owner = owners[-1] if owners else None
         if (kind == "attribute" and not owner) or (kind == "variable" and owner and owner.kind != "class"):
             continue
-        symbol = _symbol(kind, match, owner, lines)
+        symbol = _symbol(kind, match, owner, source)
         has_scope = kind in ("class", "function")
         # A variable is defined where it is first assigned; a function may be defined again, as an overload.
         symbols.setdefault((symbol.qualified, symbol.line if has_scope else 0), symbol)
@@ -84,35 +86,59 @@ def outline(tree: Tree, text: str, language: Language) -> Outline:
     return Outline(tuple(symbols.values()), tuple(imports))
 
 
-def _imports(match: dict[str, Node], language: Language) -> list[Import]:
+class _Source:
+    """Reads the nodes of a text's tree, with stars wherever its masked copy has them."""
+
+    def __init__(self, text: str, masked: str) -> None:
+        self._lines = text.split("\n")
+        pairs = enumerate(zip(self._lines, masked.split("\n"), strict=False)) if masked != text else ()
+        self._masked_lines = {row: starred for row, (line, starred) in pairs if starred != line}
+
+    def column_of(self, node: Node) -> int:
+        row, byte_column = node.start_point
+        return character_column(self._lines[row], byte_column)
+
+    def text_of(self, node: Node | None, most_bytes: int | None = None) -> str:
+        if node is None:
+            return ""
+        parts = (node.text or b"")[:most_bytes].decode(errors="ignore").split("\n")
+        for number, part in enumerate(parts):
+            if starred := self._masked_lines.get(node.start_point[0] + number):
+                parts[number] = starred[0 if number else self.column_of(node) :][: len(part)]
+        return "\n".join(parts)
+
+    def is_masked(self, node: Node) -> bool:
+        return node.start_point[0] in self._masked_lines and self.text_of(node) != text_of(node)
+
+
+def _imports(match: dict[str, Node], language: Language, source: _Source) -> list[Import]:
     if language is PYTHON:
-        return [found for found, _ in read_imports(match["import"])]
-    name, alias = text_of(match.get("name")), text_of(match.get("alias"))
+        return [found for found, name in read_imports(match["import"]) if not source.is_masked(name)]
+    name, alias = source.text_of(match.get("name")), source.text_of(match.get("alias"))
     line = (match.get("name") or match["module"]).start_point[0] + 1
-    return [Import(text_of(match["module"]).strip("\"'`<>"), name, alias, line)]
+    return [Import(source.text_of(match["module"]).strip("\"'`<>"), name, alias, line)]
 
 
-def _symbol(kind: str, match: dict[str, Node], owner: Symbol | None, lines: list[str]) -> Symbol:
+def _symbol(kind: str, match: dict[str, Node], owner: Symbol | None, source: _Source) -> Symbol:
     node, name = match[kind], text_of(match["name"])
     whole = node.parent if node.parent and node.parent.type in _WRAPPERS else node
     header_bytes = (match["body"].start_byte if "body" in match else node.end_byte) - node.start_byte
-    header = (node.text or b"")[: min(header_bytes, 8 * MAX_SIGNATURE_CHARACTERS)].decode(errors="ignore")
-    outside = re.search(r"\w+(?=\s*(?:[<\[]|$))", text_of(match.get("owner")))
+    header = source.text_of(node, min(header_bytes, 8 * MAX_SIGNATURE_CHARACTERS))
+    outside = re.search(r"\w+(?=\s*(?:[<\[]|$))", source.text_of(match.get("owner")))
     prefix = outside[0] if outside else owner.qualified if owner else ""
     if outside or (owner and owner.kind == "class"):
         kind = {"function": "method", "variable": "attribute"}.get(kind, kind)
     elif kind == "variable" and name.isupper():
         kind = "constant"
-    row, byte_column = match["name"].start_point
     return Symbol(
         name=name,
         qualified=f"{prefix}.{name}" if prefix else name,
         kind=kind,
-        line=row + 1,
-        column=character_column(lines[row], byte_column),
+        line=match["name"].start_point[0] + 1,
+        column=source.column_of(match["name"]),
         start_line=whole.start_point[0] + 1,
         end_line=last_row(whole) + 1,
         signature=" ".join(header.split()).rstrip(":{; ")[:MAX_SIGNATURE_CHARACTERS],
-        bases=" ".join(text_of(match.get("bases")).removeprefix("(").removesuffix(")").split()),
+        bases=" ".join(source.text_of(match.get("bases")).removeprefix("(").removesuffix(")").split()),
         is_local=bool(owner and (owner.is_local or owner.kind != "class")),
     )

@@ -33,7 +33,7 @@ def _lines_from(text: str, start: int) -> Iterator[Finding]:
     end = start
     while (run := _RUN.search(text, start)) and run.start() - end <= _MAX_GAP and not run[0].startswith("-"):
         if _is_line(run):
-            yield Finding(*run.span(), Likeness.UNMISTAKABLE)
+            yield _finding(run)
             end = run.end()
         start = run.end()
     if run and run[0].endswith("END") and not text.endswith("-", 0, end):
@@ -45,13 +45,18 @@ def _lines_up_to(text: str, start: int, end: int) -> list[Finding]:
     for run in reversed(list(_RUN.finditer(text, start, end))):
         if (lines[-1].start if lines else end) - run.end() > _MAX_GAP or run[0].endswith("BEGIN"):
             break
-        lines += [Finding(*run.span(), Likeness.UNMISTAKABLE)] * _is_line(run)
+        lines += [_finding(run)] * _is_line(run)
     return [*lines, *_last_lines(text, lines[0].end, end)] if lines else []
 
 
 def _is_line(run: re.Match[str]) -> bool:
     length = len((run[1] or "").strip("=/"))
     return length >= _FULL_LINE or (length >= _MIN_LINE and looks_random(run[1]))
+
+
+def _finding(line: re.Match[str]) -> Finding:
+    """A short run may be a name, such as `PKCS8RSA2048OAEP`, in code that only mentions a key's first line."""
+    return Finding(*line.span(), Likeness.UNMISTAKABLE if len(line[0]) >= _FULL_LINE else Likeness.RANDOM)
 
 
 def _last_lines(text: str, start: int, end: int) -> Iterator[Finding]:

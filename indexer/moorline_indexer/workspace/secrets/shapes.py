@@ -27,7 +27,8 @@ _STARTS_PREFIX = re.compile(r"(?<![\w+/-])[a-z]{2,12}(?:[_-][a-z0-9]{1,12}){0,2}
 # The longest prefix that the pattern above allows.
 _MAX_PREFIX = 40
 _IN_USER_INFO = r"""[^\s"'`\\/]"""
-_ARGUMENT = r"""["']?([^\s"'\\]+)"""
+# What closes a command in a shell is no part of its last argument.
+_ARGUMENT = r"""["']?([^\s"'`\\]*[^\s"'`\\);}])"""
 _EARLIER, _STRING = r"(?:[^(),\n]{1,200},\s*)", r"""["']([^\s"'\\]+)["']"""
 # Each pattern's one group is the value, and beside it stands what that must look like.
 _PLACES = tuple(

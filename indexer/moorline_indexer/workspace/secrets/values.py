@@ -44,7 +44,8 @@ _MAX_RANDOM_PIECE = 2.5
 _MAX_INNER_NUMBERS = 2
 _INNER_NUMBER = re.compile(r"[A-Za-z]\d+(?=[A-Za-z])")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
-_SHORT_PARTS = re.compile(r"(?:[\W_]*+(?:[A-Z]?[a-z]{1,9}\d{0,9}|[A-Z]{1,9}\d{0,9}|\d+[a-z]?)(?![^\W_]))*+[\W_]*")
+_SHORT_PART = r"[A-Z]?[a-z]{1,9}\d{0,9}|[A-Z]{1,9}\d{0,9}|\d+[a-z]?|k8s|i18n|l10n|a11y"
+_SHORT_PARTS = re.compile(rf"(?:[\W_]*+(?:{_SHORT_PART})(?![^\W_]))*+[\W_]*")
 _STAND_IN = re.compile(
     r"""(?ix)
       [$%{<\[(*&?:/~.\\] | \#\{ | @\w+@?$ | !\w+$(?<!\d) | \w+:// | [a-z]:[\\/] | ENC[(\[] | .*(?:\$\{|\{\{|%s|\{\w*\})
