@@ -18,7 +18,9 @@ from moorline_indexer.workspace.secrets import mask_secrets
 
 _EAGERNESS_WORDS = {"low": 0.2, "medium": 0.5, "high": 0.8}
 # A cloned repository is not trusted, so it may set nothing else, and its folders must lie inside it.
-_WORKSPACE_MAY_SET = frozenset({"threads", "retrieval", "eagerness", "next_edits", "exclude", "environment", "sources"})
+_WORKSPACE_MAY_SET = frozenset(
+    {"threads", "retrieval", "eagerness", "in_comments", "next_edits", "exclude", "environment", "sources"}
+)
 _FOLDERS = frozenset({"environment", "sources"})
 _MODELS = frozenset({"model", "ask_model", "embedder", "reranker"})
 
@@ -42,6 +44,9 @@ class Settings:
     model_url: str = ""
     chroma_url: str = ""
     next_edits: bool = True
+    automatic: bool = True
+    in_comments: bool = False
+    calibrate: bool = True
 
     @property
     def model_choice(self) -> tuple[object, ...]:
@@ -193,6 +198,9 @@ _CHECKS: dict[str, tuple[Callable[[object], object], str]] = {
     "gpu_layers": (_whole(-1, 1_000), "a whole number, or -1 for all layers"),
     "retrieval": (_switch, "true or false"),
     "next_edits": (_switch, "true or false"),
+    "automatic": (_switch, "true or false"),
+    "in_comments": (_switch, "true or false"),
+    "calibrate": (_switch, "true or false"),
     "eagerness": (_eagerness, "a number from 0 to 1, or low, medium or high"),
     "exclude": (_texts(is_valid_pattern), 'a list of gitignore patterns, such as ["vendor/"]'),
     "environment": (_text, "an environment's folder, or its interpreter"),

@@ -44,7 +44,7 @@ class Engine:
 
     def _suggestions(self, request: Request, interrupts: Interrupts, *, sparingly: bool) -> Iterator[Suggestion]:
         started, shown = time.monotonic(), None if request.is_explicit else self._shown
-        if not request.is_explicit and (reason := reason_for_silence(request.context)):
+        if reason := reason_for_silence(request):
             yield Report(request, None, shown).silence(reason)
             return
         stop = interrupts.key if request.is_explicit else interrupts.jump

@@ -53,9 +53,9 @@ class Pauses:
 
     def _look_ahead(self, request: Request, layout: Layout, suggestion: Suggestion, stop: Stop) -> Iterator[object]:
         context = likely_next(request.context, suggestion)
-        if context and layout.is_near(context) and not reason_for_silence(context):
+        if context and layout.is_near(context) and not reason_for_silence(ahead := replace(request, context=context)):
             yield None
-            ahead, layout = replace(request, context=context), self._writer.prompts.follow(layout, context)
+            layout = self._writer.prompts.follow(layout, context)
             yield from self._writer.write(ahead, self._writer.line(ahead, stop), layout, stop)
 
     def _prefill(self, request: Request, layout: Layout, stop: Stop) -> Iterator[None]:

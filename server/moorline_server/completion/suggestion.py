@@ -18,6 +18,7 @@ class Request:
     snapshot: Snapshot = field(default_factory=Snapshot)
     eagerness: float = 0.5
     may_replace: bool = True  # false where a text can only be inserted at the cursor
+    in_comments: bool = False  # whether comments and prose get a suggestion that was not asked for
 
 
 @dataclass(frozen=True)

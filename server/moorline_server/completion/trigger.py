@@ -1,14 +1,20 @@
 """Where Moorline suggests without being asked."""
 
 from moorline_server.analysis.context import CursorContext
+from moorline_server.completion.suggestion import Request
+
+_WAITS = "where Moorline waits to be asked, unless `in_comments` is set"
 
 
-def reason_for_silence(context: CursorContext) -> str:
-    """Empty where an automatic request is answered."""
-    if context.lexed.is_in_comment:
-        return "The cursor is in a comment, where Moorline waits to be asked."
-    if is_in_prose(context.statement, context):
-        return "The cursor is in the middle of a string of prose, where Moorline waits to be asked."
+def reason_for_silence(request: Request) -> str:
+    """Empty where the request is answered."""
+    context = request.context
+    if request.is_explicit:
+        return ""
+    if context.lexed.is_in_comment and not request.in_comments:
+        return f"The cursor is in a comment, {_WAITS}."
+    if is_in_prose(context.statement, context) and not request.in_comments:
+        return f"The cursor is in the middle of a string of prose, {_WAITS}."
     return "" if context.prefix.strip() else "Nothing stands before the cursor yet."
 
 

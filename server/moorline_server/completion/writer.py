@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from moorline_server.completion.cache import LineCache, LineState, Shown
 from moorline_server.completion.decoding.best_guess import BestGuess
-from moorline_server.completion.decoding.confidence import ConfidencePolicy
 from moorline_server.completion.decoding.decoder import Decoder
 from moorline_server.completion.decoding.logits_cache import LogitsCache
 from moorline_server.completion.decoding.logits_processor import LogitsProcessor
@@ -62,8 +61,7 @@ class Writer:
             guess = BestGuess(decoder, context, semantics, may_replace=request.may_replace)
             yield report.best_guess(guess, time.monotonic() + _EXPLICIT_SECONDS, started + _ALTERNATIVES_SECONDS)
         else:
-            policy = ConfidencePolicy.of(self._profile.confidence_threshold, request.eagerness)
-            stream = Stream(decoder, context, semantics, policy, may_replace=request.may_replace)
+            stream = Stream(decoder, request, semantics)
             yield from (report.growing(stream) for _ in stream.grow())
             yield report.finished(stream)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from dataclasses import replace
 
 from lsprotocol import types
 
@@ -70,11 +71,16 @@ async def _choices(
     if len(view.text) > MAX_SOURCE_BYTES or len(context.line_prefix) + len(context.line_suffix) > MAX_LINE_CHARACTERS:
         completer.last = Suggestion(reason="This file, or this line, is too long to be completed.")
         return ()
+    if not (is_explicit or project.settings.automatic):
+        completer.last = Suggestion(reason="Moorline waits to be asked, because `automatic` is off.")
+        return ()
 
     def on_growth() -> None:
         loop.call_soon_threadsafe(editor.server.protocol.notify, REFRESH)
 
-    request = Request(context, is_explicit, editor.documents.snapshot(project), project.settings.eagerness, may_replace)
+    settings, edits = project.settings, editor.window.next_editor.history_of(project).edits
+    snapshot = replace(editor.documents.snapshot(project), edits=edits)
+    request = Request(context, is_explicit, snapshot, settings.eagerness, may_replace, settings.in_comments)
     asked = time.monotonic()
     future = completer.suggest(project, request, on_growth)
     project.attend_to(view.path)

@@ -156,7 +156,9 @@ class Project:
         def counts(path: str) -> bool:
             return self.would_index(path) and not self.catalog.is_set_aside(path)
 
-        return replace(snapshot, buffers={path: text for path, text in snapshot.buffers.items() if counts(path)})
+        paths = set(filter(counts, {*snapshot.buffers, *(edit.path for edit in snapshot.edits)}))
+        buffers = {path: text for path, text in snapshot.buffers.items() if path in paths}
+        return replace(snapshot, buffers=buffers, edits=tuple(edit for edit in snapshot.edits if edit.path in paths))
 
     def close(self) -> None:
         self.catalog.close()

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 
 from moorline_indexer.words import is_word_character
-from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.semantics import Semantics
 from moorline_server.completion.decoding.candidates import Candidate, Step
 from moorline_server.completion.decoding.confidence import SHORTEST_USEFUL, ConfidencePolicy
@@ -15,6 +14,7 @@ from moorline_server.completion.decoding.draft import Draft, Mark
 from moorline_server.completion.postprocess.blocks import cut_at_block_end
 from moorline_server.completion.postprocess.closers import left_open
 from moorline_server.completion.postprocess.filters import Fitted, postprocess
+from moorline_server.completion.suggestion import Request
 from moorline_server.completion.trigger import is_in_prose
 
 # More than about ten lines is not read before it is accepted. A statement that is under way may go on to the second.
@@ -26,17 +26,11 @@ _TOO_LONG = "it is as long as a suggestion gets"
 class Stream:
     """Greedy decoding from one cursor. A new one after each key costs little, since the decoder's steps are cached."""
 
-    def __init__(
-        self,
-        decoder: Decoder,
-        context: CursorContext,
-        semantics: Semantics | None,
-        policy: ConfidencePolicy,
-        *,
-        may_replace: bool,
-    ) -> None:
-        self._decoder, self._context, self._semantics, self._policy = decoder, context, semantics, policy
-        self._postprocess = partial(postprocess, context=context, may_replace=may_replace)
+    def __init__(self, decoder: Decoder, request: Request, semantics: Semantics | None) -> None:
+        self._decoder, self._context, self._semantics = decoder, request.context, semantics
+        self._policy = ConfidencePolicy.of(decoder.profile.confidence_threshold, request.eagerness)
+        self._postprocess = partial(postprocess, context=request.context, may_replace=request.may_replace)
+        self._writes_prose = request.in_comments
         self.draft = Draft()
         self.is_growing = True
         self.ending = ""  # why it stopped before the model did; empty if a filter says why
@@ -120,7 +114,8 @@ class Stream:
             if not mark.ends_line and text == self.draft.text(mark.length):
                 is_glued = is_word_character(text[-1:] or " ") and is_word_character(rest[:1] or " ")
                 unbalances = bool(still_open and rest.strip()) and not self.is_growing
-                is_fit = is_fit and not (is_glued or unbalances or is_in_prose(context.statement + text, context))
+                ends_in_prose = not self._writes_prose and is_in_prose(context.statement + text, context)
+                is_fit = is_fit and not (is_glued or unbalances or ends_in_prose)
             self._offered[mark] = fitted if is_fit else None
         return self._offered[mark]
 
