@@ -10,7 +10,7 @@ from pathlib import Path
 import platformdirs
 
 # Raise this with any change to the schema, the chunks or the masking: older indexes then rebuild.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # Small enough to run on a laptop's CPU beside the model that completes.
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"

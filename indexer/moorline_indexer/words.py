@@ -13,6 +13,8 @@ IDENTIFIER = re.compile(rf"[^\W\d]{WORD_CHARACTER}*")
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _LOWER = rf"(?:[^\W\dA-Z_{_UNSPACED}][{_MARKS}]*)"
+# A name, or a number such as a status code or a port. One digit says nothing, and thousands may be set apart.
+_NAME_OR_NUMBER = re.compile(rf"{IDENTIFIER.pattern}|\d{{1,3}}(?:[_,]\d{{3}})+\b|\d{{2,}}")
 _WORD = re.compile(rf"[A-Z]+(?!{_LOWER})|[A-Z]?{_LOWER}+|\d+|[{_UNSPACED}]+")
 
 
@@ -32,7 +34,8 @@ def split_name(name: str) -> tuple[str, ...]:
 
 def words_in(text: str) -> list[str]:
     """The words by which a text is indexed and searched. A change here needs a new `FORMAT_VERSION`."""
-    words = [word for name in names_in(text) for word in split_name(name)]
+    found = _NAME_OR_NUMBER.findall(text)
+    words = [word for it in found for word in (["".join(split_name(it))] if it[0].isdecimal() else split_name(it))]
     return words if text.isascii() else [part for word in words for part in _parts_of(word)]
 
 
