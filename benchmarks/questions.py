@@ -22,8 +22,17 @@ from corpus import CACHE, kept
 
 # Source releases, since they hold a manual, a changelog and tests beside the code. Of requests, the code alone.
 RELEASES = {
-    it.partition("=")[0]: it
-    for it in "rq==2.3.2 structlog==25.4.0 click==8.1.8 flask==3.1.3 gunicorn==23.0.0 huey==2.5.3 jinja2==3.1.6 requests==2.32.5".split()
+    name: f"{name}=={version}"
+    for name, version in {
+        "rq": "2.3.2",
+        "structlog": "25.4.0",
+        "click": "8.1.8",
+        "flask": "3.1.3",
+        "gunicorn": "23.0.0",
+        "huey": "2.5.3",
+        "jinja2": "3.1.6",
+        "requests": "2.32.5",
+    }.items()
 }
 # The rules were developed on the others.
 HELD_OUT = ["rq", "structlog"]
