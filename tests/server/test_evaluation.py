@@ -10,8 +10,8 @@ from support.workspaces import write
 CASE = Case(CursorContext("a.py", "x = ", ""), "<b>()", "python")
 
 
-def trial(name, right, milliseconds):
-    outcomes = [Outcome(CASE, "<b>()" if number < right else "", milliseconds, False) for number in range(10)]
+def trial(name, right, milliseconds, count=10):
+    outcomes = [Outcome(CASE, "<b>()" if number < right else "", milliseconds, False) for number in range(count)]
     return Trial(name, outcomes, outcomes[::-1])
 
 
@@ -56,6 +56,21 @@ def test_invented_names(text, invents):
 
 def test_the_best_model_that_is_quick_enough_is_recommended():
     assert recommend([trial("small", 3, 300), trial("middle", 5, 900), trial("large", 9, 9_000)])[0].model == "middle"
+
+
+@pytest.mark.parametrize(
+    ("count", "names", "advice"),
+    [
+        (10, "a", "So few lines (10) show nothing"),
+        (10, "ab", "So few lines (10) show nothing"),
+        (100, "a", "a does not answer within 2 s here."),
+        (100, "ab", "Use a: nothing measured answers within 2 s here, and it is the quickest."),
+    ],
+)
+def test_advice_claims_no_more_than_the_trial_shows(count, names, advice):
+    _, given = recommend([trial(name, 3, 9_000, count) for name in names])
+    assert given.startswith(advice)
+    assert ("quickest" in given) == ("quickest" in advice)
 
 
 def test_the_page_shows_code_as_text():

@@ -126,11 +126,23 @@ def test_ask_cites_and_then_nothing_connects_anywhere(shop, tmp_path, model_file
 
 
 def test_doctor_and_models(shop):
+    moorline(shop, "index")
     findings = {it["check"]: it["state"] for it in as_json(shop, "doctor", "--model", MODEL)}
     assert [findings[check] for check in ("model", "index", "vectors", "watcher")] == ["ok"] * 4
     assert "problem model" in moorline(shop, "doctor", "--model", "none.gguf", code=1).stdout
     (row,) = (it for it in as_json(shop, "models") if it["name"] == MODEL)
     assert (row["licence"], row["on_disk_mb"] > 100) == ("Apache-2.0", True)
+
+
+def test_the_stand_in_is_told_once_and_marked_as_in_use(shop, tmp_path, model_file):
+    (models := tmp_path / "moorline" / model_file.parent.parent.name).mkdir(parents=True)
+    (models / model_file.parent.name).symlink_to(model_file.parent)
+    (models / "qwen2.5-coder-0.5b.unavailable").touch()
+    cache = {"env": os.environ | {"XDG_CACHE_HOME": str(tmp_path)}}
+    told = [moorline(shop, "complete", "app.py:5", "--no-retrieval", **cache).stderr for _ in range(2)]
+    assert ["smollm2-135m stands in" in it for it in told] == [True, False]
+    marked = [line.split()[0] for line in moorline(shop, "models", **cache).stdout.splitlines() if "in use" in line]
+    assert marked == ["smollm2-135m", "qwen2.5-coder-1.5b-instruct"]
 
 
 def test_eval_cannot_know_a_hidden_line_and_leaves_all_as_it_was(root):
@@ -166,6 +178,11 @@ def test_an_agent_is_served_over_mcp(shop):
                 ("symbol", {"name": "Outbox", "relation": "importers"}),
                 ("exists", {"paths": ["pay.py", "docs/", ".env", "no.py"], "names": ["pay.reverse_charge", "refund"]}),
             ]
+            for tool in (await client.list_tools()).tools:
+                assert all(it["description"] for it in tool.input_schema["properties"].values())
+            (refusal,) = (await client.call_tool("search", {"query": "refund", "limit": "many"})).content
+            assert refusal.text.startswith("Bad `limit`: input should be a valid integer")
+            assert "\n" not in refusal.text
             return [(await client.call_tool(*call)).structured_content for call in calls]
 
     found, importers, exists = asyncio.run(converse())

@@ -25,9 +25,11 @@ def main() -> None:
     # An OpenMP thread spins while it waits for another. On a busy machine, a long spin keeps that one off a core.
     os.environ.setdefault("GOMP_SPINCOUNT", "300")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    # On Windows a pipe or a file would get the old code page, which lacks most characters.
+    encoding = "utf-8" if sys.platform == "win32" else None
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         commands()
     except MoorlineError as error:
@@ -184,7 +186,7 @@ def models(action: str, name: str | None, root: str | None, as_json: bool) -> No
         raise click.UsageError(f"Name the model to {action}, as in `moorline models {action} smollm2-135m`.")
     from moorline_server.cli.models import run
 
-    run(action, name or "", as_json=as_json)
+    run(action, name or "", root, as_json=as_json)
 
 
 @commands.command(epilog=_examples("doctor", "doctor --model smollm2-135m"))

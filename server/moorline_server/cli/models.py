@@ -9,8 +9,10 @@ from rich.table import Table
 from moorline_indexer import hub
 from moorline_indexer.errors import MoorlineError
 from moorline_server.cli import terminal
-from moorline_server.models.download import acquire
+from moorline_server.cli.opening import find_root
+from moorline_server.models.download import acquire, default_in_use
 from moorline_server.models.presets import DEFAULTS, PRESETS
+from moorline_server.settings import Settings, read_settings
 
 _OTHER_FOLDERS = {
     "Xenova--all-MiniLM-L6-v2": ("embedder", "Apache-2.0"),
@@ -18,7 +20,8 @@ _OTHER_FOLDERS = {
 }
 
 
-def run(action: str, name: str, *, as_json: bool) -> None:
+def run(action: str, name: str, root: str | None, *, as_json: bool) -> None:
+    settings = read_settings(find_root(root)).settings
     if action == "fetch":
         with terminal.progress() as on_step:
             file = acquire(name, on_step)
@@ -31,12 +34,21 @@ def run(action: str, name: str, *, as_json: bool) -> None:
         shutil.rmtree(folder)
         terminal.tell(f"Removed {name}, which frees {size:,} MB.")
     if as_json:
-        terminal.show_json(_rows())
+        terminal.show_json(_rows(_in_use(settings)))
     elif action == "list":
-        _show(_rows())
+        _show(rows := _rows(in_use := _in_use(settings)))
+        for other in sorted(in_use - {row["name"] for row in rows}):
+            terminal.show(f"In use: {other}")
 
 
-def _rows() -> list[dict[str, object]]:
+def _in_use(settings: Settings) -> set[str]:
+    if settings.model_url:
+        return {settings.model_url}
+    names = (settings.model or default_in_use("completion").name, settings.ask_model or default_in_use("ask").name)
+    return {name.lower() if name.lower() in PRESETS else name for name in names}
+
+
+def _rows(in_use: set[str]) -> list[dict[str, object]]:
     defaults = [pair[0] for pair in DEFAULTS.values()]
     rows: list[dict[str, object]] = [
         {
@@ -63,15 +75,16 @@ def _rows() -> list[dict[str, object]]:
                     "on_disk_mb": size,
                 }
             )
-    return rows
+    return [row | {"in_use": row["name"] in in_use} for row in rows]
 
 
 def _show(rows: list[dict[str, object]]) -> None:
-    table = Table("Model", "For", "Licence", "Download", "On disk", box=None, pad_edge=False)
+    table = Table("Model", "For", "Licence", "Download", "On disk", "", box=None, pad_edge=False)
     for row in rows:
         role = f"{row['role']}{' (default)' if row['default'] else ''}"
         on_disk = f"{row['on_disk_mb']:,} MB" if row["on_disk_mb"] else "no"
-        table.add_row(str(row["name"]), role, str(row["licence"]), f"{row['download_mb']:,} MB", on_disk)
+        mark = "in use" if row["in_use"] else ""
+        table.add_row(str(row["name"]), role, str(row["licence"]), f"{row['download_mb']:,} MB", on_disk, mark)
     Console(markup=False, width=110).print(table)
     terminal.tell(f"Models are kept in {hub.models_home()}.")
 

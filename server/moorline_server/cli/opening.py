@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from moorline_indexer.errors import MoorlineError
+from moorline_indexer.workspace.paths import real_path
 from moorline_server.cli import terminal
+from moorline_server.models.download import is_news
 from moorline_server.models.loading import LoadedModel, load_model
 from moorline_server.session.project import Project
 from moorline_server.settings import Settings, read_settings
@@ -15,10 +17,10 @@ from moorline_server.settings import Settings, read_settings
 def find_root(given: str | None, start: Path | None = None) -> Path:
     """The folder given; else the repository around `start` or around the current folder; else that folder."""
     if given is not None:
-        if not os.path.isdir(root := os.path.realpath(os.path.expanduser(given))):
+        if not os.path.isdir(root := real_path(os.path.expanduser(given))):
             raise MoorlineError(f"{given} is not a folder. Give the folder of a project.")
-        return Path(root)
-    here = Path.cwd().resolve()
+        return root
+    here = real_path(Path.cwd())
     start = start if start and not start.is_relative_to(here) else here
     folders = (folder for folder in (start, *start.parents) if folder != Path.home().resolve())
     return next((it for it in folders if any(os.path.lexists(it / mark) for mark in (".git", ".hg", ".jj"))), start)
@@ -57,6 +59,7 @@ def loaded_model(settings: Settings, role: str = "completion", *, tells: bool = 
     with terminal.progress() as on_step:
         loaded = load_model(settings, on_step, role)
     for notice in loaded.notices if tells else ():
-        terminal.tell(notice)
+        if is_news(notice, role):
+            terminal.tell(notice)
     with contextlib.closing(loaded.model):
         yield loaded

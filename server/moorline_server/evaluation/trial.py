@@ -16,6 +16,8 @@ from moorline_server.models.backend import Stop
 _PATIENCE_MS = 2_000
 # A model that is this many points less exact counts as equal, and the quicker one wins.
 _TIE_POINTS = 2.0
+# Under this many lines, a share is uncertain by 15 points or more either way, which is as much as retrieval gains.
+_LEAST_LINES = 40
 
 
 @dataclass(frozen=True)
@@ -82,10 +84,15 @@ def recommend(trials: Sequence[Trial]) -> tuple[Trial, str]:
     best = max((figure(trial, "exact_pct") for trial in quick), default=0)
     equals = [trial for trial in quick if figure(trial, "exact_pct") >= best - _TIE_POINTS]
     chosen = min(equals or trials, key=lambda trial: figure(trial, "latency_p50_ms"))
-    if not quick:
-        reason = f"nothing measured answers within {_PATIENCE_MS / 1_000:g} s here, and it is the quickest"
+    in_time = f"within {_PATIENCE_MS / 1_000:g} s here"
+    if (count := len(chosen.pairs)) < _LEAST_LINES:
+        advice = f"So few lines ({count}) show nothing about accuracy. Hide {_LEAST_LINES} or more, with --count."
     elif len(trials) == 1:
-        reason = "it is quick enough here. Repeat --model to compare others"
+        advice = (
+            f"{chosen.model} {'answers' if quick else 'does not answer'} {in_time}. Repeat --model to compare others."
+        )
+    elif quick:
+        advice = f"Use {chosen.model}: of the models that answer {in_time}, none is clearly more exact."
     else:
-        reason = f"of the models that answer within {_PATIENCE_MS / 1_000:g} s here, none is clearly more exact"
-    return chosen, f"Use {chosen.model}: {reason}."
+        advice = f"Use {chosen.model}: nothing measured answers {in_time}, and it is the quickest."
+    return chosen, advice

@@ -52,19 +52,47 @@ def acquire(name: str, on_step: OnStep, role: str = "completion") -> ModelFile:
     raise MoorlineError(f"The model {name} does not exist. {remedy}")
 
 
-def _default(role: str, on_step: OnStep) -> ModelFile:
+def default_in_use(role: str) -> Preset:
+    """The default for the role, or its stand-in if the last try to fetch the default failed."""
     default, stand_in = DEFAULTS[role]
-    refusal = hub.models_home() / f"{default.name}.unavailable"
+    return stand_in if _refusal_of(role).exists() and not default.path.is_file() else default
+
+
+def is_news(notice: str, role: str) -> bool:
+    """That a model stands in is news once after each failed try of the default. Any other notice always is."""
+    if notice != _stand_in_notice(role):
+        return True
+    with contextlib.suppress(OSError):
+        refusal = _refusal_of(role)
+        if (status := refusal.stat()).st_size:
+            return False
+        refusal.write_bytes(b"told")
+        os.utime(refusal, ns=(status.st_atime_ns, status.st_mtime_ns))
+    return True
+
+
+def _refusal_of(role: str) -> Path:
+    """A file whose time is that of the last failed try of the default. It is empty until the user has been told."""
+    return hub.models_home() / f"{DEFAULTS[role][0].name}.unavailable"
+
+
+def _stand_in_notice(role: str) -> str:
+    default, stand_in = DEFAULTS[role]
+    return f"{default.name} could not be fetched, so {stand_in.name} stands in. Moorline tries again another day."
+
+
+def _default(role: str, on_step: OnStep) -> ModelFile:
+    (default, stand_in), refusal = DEFAULTS[role], _refusal_of(role)
     was_just_refused = refusal.exists() and time.time() - refusal.stat().st_mtime < _RETRY_DEFAULT_SECONDS
     if default.path.is_file() or not was_just_refused:
         try:
             return ModelFile(default.name, _preset(default, on_step))
         except hub.UnavailableError:
             with contextlib.suppress(OSError):
+                refusal.write_bytes(b"")
                 refusal.touch()
-    notice = f"{default.name} could not be fetched, so {stand_in.name} stands in. Moorline tries again another day."
     try:
-        return ModelFile(stand_in.name, _preset(stand_in, on_step), notice)
+        return ModelFile(stand_in.name, _preset(stand_in, on_step), _stand_in_notice(role))
     except hub.UnavailableError:
         refusal.unlink(missing_ok=True)  # the network is down, which says nothing about the default
         raise
