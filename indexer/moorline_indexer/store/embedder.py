@@ -7,6 +7,7 @@ vectors agree with the library's closely enough to share an index with them.
 import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
 
@@ -37,12 +38,14 @@ class Embedder(Protocol):
 
 
 def load_embedder(name: str, runtime: str, threads: int) -> Embedder:
-    if name == DEFAULT_EMBEDDER and runtime == "auto":
-        try:
-            return OnnxEmbedder(hub.fetch(_EXPORT, _EXPORT_FILES), threads)
-        except Exception as error:  # ONNX Runtime and the tokenizer raise plain exceptions
-            _log.warning("The ONNX export is unavailable, so sentence-transformers runs the model: %s", error)
     try:
+        if name == DEFAULT_EMBEDDER and runtime == "auto":
+            try:
+                return OnnxEmbedder(hub.fetch(_EXPORT, _EXPORT_FILES), threads)
+            except Exception as error:  # ONNX Runtime and the tokenizer raise plain exceptions
+                if not find_spec("sentence_transformers"):  # as on an Intel Mac
+                    raise
+                _log.warning("The ONNX export is unavailable, so sentence-transformers runs the model: %s", error)
         return LibraryEmbedder(name, threads)
     except Exception as error:  # a model's folder can be wrong in any way
         raise MoorlineError(

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from importlib.util import find_spec
 from pathlib import Path
 
 from moorline_indexer.errors import MoorlineError
 from moorline_indexer.lookup.environment import find_environment
+from moorline_indexer.spec import DEFAULT_EMBEDDER
 from moorline_server.cli import terminal
 from moorline_server.cli.doctor_llama import Finding, examine_llama
 from moorline_server.cli.opening import find_root, settings_for
@@ -34,7 +36,21 @@ def _examine(root: Path, model: str | None) -> Iterator[Finding]:
     settings = settings_for(root, model=model) if model and not reading.errors else reading.settings
     yield from _python(root, Path(settings.environment) if settings.environment else None)
     yield from examine_llama(settings)
+    yield _libraries(settings)
     yield from _index(root, settings)
+
+
+def _libraries(settings: Settings) -> Finding:
+    """Looked for and not imported, which would take seconds."""
+    if not (missing := [name for name in ("sentence_transformers", "torch") if not find_spec(name)]):
+        return Finding("libraries", "ok", "sentence-transformers is there, for `--rerank` and other embedders.")
+    is_needed = (settings.embedder, settings.embedder_runtime) != (DEFAULT_EMBEDDER, "auto")
+    remedy = "Clear `embedder` and `embedder_runtime`." if is_needed else "Everything else works."
+    message = (
+        f"{missing[0].replace('_', '-')} is not installed (an Intel Mac cannot have it), "
+        f"so `--rerank` does nothing and only the default embedder runs. {remedy}"
+    )
+    return Finding("libraries", "problem" if is_needed else "note", message)
 
 
 def _python(root: Path, chosen: Path | None) -> Iterator[Finding]:

@@ -11,14 +11,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 from moorline_indexer.errors import MoorlineError, first_line
+from moorline_server.cli.doctor_presets import preset_advice
 from moorline_server.cli.opening import loaded_model
+from moorline_server.models.download import acquire
 from moorline_server.models.loading import threads_for
 from moorline_server.models.speed import measure
 from moorline_server.settings import Settings
 
+# With Moorline's own Python, since one that an editor installed is not the one on the PATH.
 _REBUILD = (
-    "pip install --force-reinstall --no-deps --no-cache-dir --no-binary llama-cpp-python llama-cpp-python==0.3.38"
+    f'"{sys.executable}" -m pip install --force-reinstall --no-deps --no-cache-dir '
+    "--no-binary llama-cpp-python llama-cpp-python==0.3.38"
 )
 # A virtual machine may claim features that it lacks, and then a build made on it fails too.
 _PLAINEST_BUILD = "-DGGML_NATIVE=OFF -DGGML_AVX=OFF -DGGML_AVX2=OFF -DGGML_BMI2=OFF -DGGML_FMA=OFF -DGGML_F16C=OFF"
@@ -101,6 +107,10 @@ def _model(settings: Settings) -> list[Finding]:
             speed = f"{name} reads {pace.tokens_per_second:,.0f} tokens a second {where}."
             remedy = " That is too slow: close other programs, or choose a smaller `model`." * pace.is_too_slow
             notes = [Finding("model", "note", notice) for notice in loaded.notices]
+            if not settings.model_url:
+                size = acquire(settings.model, lambda *_: None).path.stat().st_size
+                advice = preset_advice(pace.tokens_per_second, size, psutil.virtual_memory().total)
+                notes.append(Finding("presets", "ok", advice))
             return [Finding("model", "problem" if remedy else "ok", speed + remedy), *notes]
     except MoorlineError as error:
         return [Finding("model", "problem", str(error))]
