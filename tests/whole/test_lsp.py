@@ -167,7 +167,9 @@ def test_an_editor_without_ghost_text_gets_a_list_entry_in_its_own_encoding(shop
     assert "completionProvider" not in client.capabilities
     with Client(shop, abilities={"general": {"positionEncodings": ["utf-8"]}}) as helix:
         helix.edit(uri := (shop / "app.py").as_uri(), TEXT.replace("    outbox.", "    é = outbox.en"))
-        edit = helix.ready().at("completion", uri, 4, 18)["items"][0]["textEdit"]
+        item = helix.ready().at("completion", uri, 4, 18)["items"][0]
+    edit = item["textEdit"]
+    assert not item.get("preselect")
     assert (edit["newText"][:15], edit["range"]["start"]["character"]) == ("enqueue_letter(", 16)
 
 

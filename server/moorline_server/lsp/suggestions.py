@@ -40,12 +40,21 @@ async def inline_completion(editor: Editor, params: types.InlineCompletionParams
 
 
 async def completion(editor: Editor, params: types.CompletionParams) -> types.CompletionList:
-    """A list holds nothing in the way of typing, so it always gets the best guess."""
+    """A list holds nothing in the way of typing, so it always gets the best guess.
+
+    No entry is preselected, which Helix would rank above what other servers know for certain.
+    """
     if (view := editor.view(params.text_document.uri)) is None:
         return types.CompletionList(is_incomplete=False, items=[])
     context = _context_at(editor, view, params.position)
     word = cut_last_name(context.line_prefix)[1]
     span = types.Range(_position(editor, view, context, -len(word)), _position(editor, view, context, 0))
+    line_end = "\r\n" if "\r\n" in view.document.raw else "\n"
+
+    def with_line_ends(edit: types.TextEdit) -> types.TextEdit:
+        """The file's own, since Helix inserts them as they come."""
+        return types.TextEdit(edit.range, edit.new_text.replace("\n", line_end))
+
     items = [
         types.CompletionItem(
             label=(word + choice.text).strip().partition("\n")[0],
@@ -53,11 +62,10 @@ async def completion(editor: Editor, params: types.CompletionParams) -> types.Co
             detail="Moorline",
             filter_text=word + choice.text,
             sort_text=f"{rank:02}",
-            preselect=not rank,
             insert_text_format=types.InsertTextFormat.PlainText,
             insert_text_mode=types.InsertTextMode.AsIs,
-            text_edit=types.TextEdit(span, word + choice.text),
-            additional_text_edits=import_edits(view.path, view.document.text, choice.imports),
+            text_edit=with_line_ends(types.TextEdit(span, word + choice.text)),
+            additional_text_edits=[*map(with_line_ends, import_edits(view.path, view.document.text, choice.imports))],
         )
         for rank, choice in enumerate(await _choices(editor, view, context, is_explicit=True, may_replace=False))
     ]
