@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 import platformdirs
 
 from moorline_indexer.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER, IndexSpec
+from moorline_indexer.workspace.paths import real_path
 from moorline_indexer.workspace.reading import UnreadableError, decode, read_bytes
 from moorline_indexer.workspace.rules import is_valid_pattern
 from moorline_indexer.workspace.secrets import mask_secrets
@@ -142,8 +143,8 @@ def _located(name: str, value: object, base: Path) -> object:
         if name in _FOLDERS or (name in _MODELS and is_path):
             path = base / os.path.expanduser(value)
             if name == "environment" and os.path.isfile(path):  # an environment's interpreter is a link out of it
-                return os.path.join(os.path.realpath(path.parent), path.name)
-            return os.path.realpath(path)
+                return str(real_path(path.parent) / path.name)
+            return str(real_path(path))
     return value
 
 

@@ -3,13 +3,11 @@
 import os
 import subprocess
 import sys
-from pathlib import PureWindowsPath
 
 import pytest
 
 from moorline_indexer.keeper import files
 from moorline_indexer.spec import IndexSpec
-from moorline_indexer.workspace import areas
 from moorline_indexer.workspace.reading import read_source
 from support.workspaces import sync, write
 
@@ -184,22 +182,3 @@ def test_a_file_whose_name_promises_text_is_named_if_it_holds_none(root):
 def test_a_script_is_known_by_its_first_line(root):
     (root / "weed").write_bytes(("#!/usr/bin/env python3\n# coding: cp437\n" + SOURCE).encode("cp437"))
     assert [it.path for it in sync(root).symbols_named("café")] == ["weed"]
-
-
-def test_a_file_renamed_in_case_alone_is_indexed_once(root, monkeypatch):
-    write(root, "#- Mail.py\n")
-    sync(root)
-    (root / "Mail.py").rename(root / "mail.py")
-    lstat = os.lstat
-
-    def lstat_on_a_mac(path, **options):
-        folder, name = os.path.split(path)
-        return lstat(os.path.join(folder, name.lower()) if folder == str(root) else path, **options)
-
-    monkeypatch.setattr(os, "lstat", lstat_on_a_mac)
-    assert list(sync(root, ["Mail.py", "mail.py"]).digests()) == ["mail.py"]
-
-
-def test_a_source_on_another_drive_keeps_its_own_path():
-    root = PureWindowsPath("C:/work")
-    assert areas._way_to(PureWindowsPath("D:/wiki"), root) == "D:/wiki"

@@ -126,9 +126,12 @@ def test_a_model_that_keeps_crashing_is_not_loaded_again(tiny, tmp_path):
     log = next(tmp_path.rglob("*.crashes"))
     log.write_text('Fatal Python error: Segmentation fault\n  File "moorline_indexer/syntax/parsing.py"\n' * 2)
     loading.load_model(tiny, lambda *_: None)
-    log.write_text("Fatal Python error: Illegal instruction\n" * 2)
-    with pytest.raises(MoorlineError, match="crashed twice"):
-        loading.load_model(tiny, lambda *_: None)
+    log.write_text("Windows fatal exception: code 0x8001010d\n" * 2)  # a library raised it, and handled it
+    loading.load_model(tiny, lambda *_: None)
+    for crash in ("Fatal Python error: Illegal instruction", "Windows fatal exception: access violation"):
+        log.write_text(f"{crash}\n" * 2)
+        with pytest.raises(MoorlineError, match="crashed twice"):
+            loading.load_model(tiny, lambda *_: None)
 
 
 def test_an_idle_model_is_unloaded_and_comes_back(tiny, monkeypatch):

@@ -35,15 +35,24 @@ _CHROMA_VARIABLES = (
     "TENANT_ID", "TOPIC_NAMESPACE", "WORKER_MEMBERLIST_NAME", "OTEL_",
 )  # fmt: skip
 
+# Windows has no sessions and no `nice`. With these, Ctrl+C or a closed console leaves the keeper to its other clients.
+if sys.platform == "win32":
+    _CREATION_FLAGS = (
+        subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS
+    )
+else:
+    _CREATION_FLAGS = 0
+
 
 class KeeperClient:
     """One connection to the keeper, safe to share between threads. Any call may wait, or raise `MoorlineError`.
 
-    With `vectors` false, the keeper embeds nothing on this client's account.
+    With `vectors` false, the keeper embeds nothing on this client's account. `let_go` closes the client's own
+    connection to the catalog, and is called while a keeper starts: on Windows it cannot replace a file that is open.
     """
 
-    def __init__(self, spec: IndexSpec, *, vectors: bool = True) -> None:
-        self._spec, self._vectors = spec, vectors
+    def __init__(self, spec: IndexSpec, *, vectors: bool = True, let_go: Callable[[], None] = lambda: None) -> None:
+        self._spec, self._vectors, self._let_go = spec, vectors, let_go
         self._lock = threading.Lock()
         self._connection: Connection | None = None
         self._process: subprocess.Popen[bytes] | None = None
@@ -130,6 +139,7 @@ class KeeperClient:
         while time.monotonic() < deadline and not self._is_closed:
             with contextlib.suppress(OSError, EOFError, ValueError, AuthenticationError):
                 return self._greet(*read_address(self._spec.folder))
+            self._let_go()
             if self._process is None or self._process.poll() is not None:
                 if has_started and self._process and self._process.returncode:
                     break
@@ -177,6 +187,7 @@ class KeeperClient:
                     stdout=log,
                     stderr=log,
                     start_new_session=True,
+                    creationflags=_CREATION_FLAGS,
                 )
         except Timeout:
             return False

@@ -35,3 +35,5 @@ def sweep(spec: IndexSpec) -> None:
 def _remove(folder: Path) -> None:
     with contextlib.suppress(Timeout), FileLock(folder / LOCK_FILE, timeout=0):
         shutil.rmtree(folder, ignore_errors=True)
+    with contextlib.suppress(OSError):
+        folder.rmdir()  # on Windows the lock's file goes only with the lock

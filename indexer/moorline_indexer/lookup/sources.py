@@ -11,6 +11,7 @@ from cachetools import LRUCache
 from moorline_indexer.lookup.scopes import Module
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.syntax.parsing import Reparser
+from moorline_indexer.workspace.paths import is_spelled_so
 from moorline_indexer.workspace.reading import UnreadableError, read_source
 
 # A syntax tree takes about twenty times its text, so this keeps the cache near 80 MB.
@@ -45,13 +46,15 @@ class Sources:
         return has_changed
 
     def has_file(self, path: str) -> bool:
-        return path in self.buffers or (path in self._digests if is_in_workspace(path) else os.path.isfile(path))
+        if path in self.buffers or is_in_workspace(path):
+            return path in self.buffers or path in self._digests
+        return os.path.isfile(path) and is_spelled_so(Path(path))
 
     def names_in(self, folder: str) -> set[str]:
         if is_in_workspace(folder):
             return self.folders.get(folder, set())
         try:
-            return set(os.listdir(folder))
+            return set(os.listdir(folder)) if is_spelled_so(Path(folder)) else set()
         except OSError:
             return set()
 

@@ -95,6 +95,8 @@ class Collection:
 
         settings = chromadb.config.Settings(anonymized_telemetry=False)
         self._client = chromadb.PersistentClient(self._folder, settings)
+        if not self._keys and self._client.count_collections():  # Windows kept files that were open from being deleted
+            self._client.delete_collection("chunks")
         self._collection = self._client.get_or_create_collection(
             "chunks", embedding_function=None, configuration={"hnsw": {"space": "cosine"}}
         )

@@ -3,6 +3,7 @@
 import contextlib
 import posixpath
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,8 @@ from moorline_indexer.words import names_in, words_in
 # Vectors of vanished chunks are kept, so that going back to a branch embeds nothing: this many, or a
 # third as many as are in use if that is more.
 MIN_SPARE_VECTORS = 1_000
+# Long enough for every window to notice that its keeper has gone, and to close the catalog.
+_LET_GO_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
@@ -64,8 +67,16 @@ def adopt_vectors(catalog: Path, other: Path) -> None:
 
 
 def remove_catalog(spec: IndexSpec) -> None:
-    for ending in ("", "-wal", "-shm"):
-        Path(f"{spec.catalog_path}{ending}").unlink(missing_ok=True)
+    """Windows deletes no file that is open, so this waits for the readers to let go."""
+    deadline = time.monotonic() + _LET_GO_SECONDS
+    for file in (Path(f"{spec.catalog_path}{ending}") for ending in ("", "-wal", "-shm")):
+        while file.exists():
+            try:
+                file.unlink(missing_ok=True)
+            except PermissionError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.05)
 
 
 def _fault_of(path: Path, shape: dict[str, str], *, has_changed: bool) -> str:

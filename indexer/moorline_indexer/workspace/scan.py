@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from moorline_indexer.errors import first_line
+from moorline_indexer.workspace.paths import is_spelled_so, real_path
 from moorline_indexer.workspace.reading import is_link
 from moorline_indexer.workspace.rules import Rules
 
@@ -50,12 +51,8 @@ class Scanner:
                 yield Found(_printable(path), problem=f"cannot be read ({first_line(error)})")
 
     def _is_spelled_so(self, path: str) -> bool:
-        """Where the disk ignores case, a file that was renamed to `mail.py` still answers to `Mail.py`."""
-        folder, name = os.path.split(self.root / path)
-        try:
-            return not os.path.lexists(os.path.join(folder, name.swapcase())) or name in os.listdir(folder)
-        except OSError:
-            return True  # the scan reports it
+        """Where the disk ignores case, what was renamed to `mail` still answers to `Mail`."""
+        return all(is_spelled_so(self.root / it) for it in [Path(path), *Path(path).parents[:-1]])
 
     def _list(self, folder: str) -> list[str]:
         self.on_folder(folder)
@@ -88,7 +85,7 @@ class Scanner:
     def _link_problem(self, path: str) -> str:
         """Empty for a link whose target is indexed under its own name."""
         try:
-            target = Path(os.path.realpath(self.root / path, strict=True))
+            target = real_path(os.path.realpath(self.root / path, strict=True))
         except OSError:
             return "is a link that loops or leads nowhere"
         if not target.is_relative_to(self.root):

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from moorline_indexer.errors import MoorlineError
+from moorline_indexer.workspace.paths import real_path
 from moorline_indexer.workspace.reading import UnreadableError, normalize, read_source
 from moorline_indexer.workspace.rules import reason_not_to_index
 from moorline_server.analysis.context import CursorContext
@@ -57,7 +58,7 @@ def _find(name: str, root: str | None) -> Path:
     files = [folder / os.path.expanduser(name) for folder in folders]
     if (file := next((file for file in files if os.path.lexists(file)), None)) is None:
         raise MoorlineError(f"{name} does not exist. Give a file's path, from the root or from this folder.")
-    return Path(os.path.realpath(file))
+    return real_path(file)
 
 
 def _read(file: Path, name: str, line: int, column: int | None) -> tuple[str, int, int]:

@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from moorline_indexer.workspace.paths import real_path
+
 
 def spelled_file_of(uri: str) -> Path | None:
     """As the editor spells it, without I/O. None for a URI that names no file."""
@@ -20,6 +22,6 @@ def spelled_file_of(uri: str) -> Path | None:
 def real_file_of(uri: str) -> Path | None:
     """With links followed, as a project's root is. Reads the disk."""
     try:
-        return Path(os.path.realpath(file)) if (file := spelled_file_of(uri)) else None
+        return real_path(file) if (file := spelled_file_of(uri)) else None
     except ValueError:  # the file system has no way to spell it
         return None

@@ -5,6 +5,7 @@ import faulthandler
 import hashlib
 import os
 import platform
+import re
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,6 +24,8 @@ from moorline_server.settings import Settings
 _MAX_DEFAULT_THREADS = 6
 # One crash may be chance. The count starts afresh after a day, by when an update may have mended it.
 _TOLERATED_CRASHES = 1
+# How faulthandler starts a record. On Windows it also notes exceptions that a library goes on to handle.
+_FATAL = re.compile(rb"Fatal Python error|Windows fatal exception: (?!code 0x(?!c0))")
 _CRASH_MEMORY_SECONDS = 24 * 3_600
 
 
@@ -94,7 +97,7 @@ def _guard_against_crashes(file: ModelFile, log: Path) -> None:
     with contextlib.suppress(OSError):
         if log.exists() and time.time() - log.stat().st_mtime > _CRASH_MEMORY_SECONDS:
             log.unlink()
-        crashes = log.read_bytes().split(b"Fatal Python error")[1:] if log.exists() else []
+        crashes = _FATAL.split(log.read_bytes())[1:] if log.exists() else []
         if sum(b"moorline_indexer" not in trace for trace in crashes) > _TOLERATED_CRASHES:  # not the parser's
             raise MoorlineError(
                 f"The model {file.name} crashed twice, so it is not loaded again today. "

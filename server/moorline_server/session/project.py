@@ -46,7 +46,8 @@ class Project:
         self.refusal = reason_not_to_index(root) if root else ""
         self.spec = settings.index_spec(self.root)
         self.catalog = Catalog(self.spec.catalog_path)
-        self.keeper = KeeperClient(self.spec, vectors=vectors) if root and not self.refusal else None
+        is_indexed = root and not self.refusal
+        self.keeper = KeeperClient(self.spec, vectors=vectors, let_go=self.catalog.close) if is_indexed else None
         # These three are as of the last `poll` or `wait`.
         self.progress = Progress() if self.keeper else _NOTHING_TO_INDEX
         self.index_version = (0, 0)

@@ -1,6 +1,5 @@
 """Everything that one editor window holds."""
 
-import os
 import threading
 from collections.abc import Sequence
 from concurrent import futures
@@ -9,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from moorline_indexer.lookup.library_names import read_library_names
+from moorline_indexer.workspace.paths import real_path
 from moorline_server.session.background import in_background
 from moorline_server.session.completer import Completer
 from moorline_server.session.lookups import Lookups
@@ -104,7 +104,7 @@ class Window:
         self.changed.set()
 
     def _read_settings(self, folders: Sequence[Path]) -> None:
-        real = {folder: Path(os.path.realpath(folder)) for folder in folders}
+        real = {folder: real_path(folder) for folder in folders}
         projects, complaints = [], []
         roots: list[Path | None] = [*dict.fromkeys(real.values())] or [None]
         for root in roots:
