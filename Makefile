@@ -3,7 +3,7 @@ PREFIX ?= $(HOME)/.local
 BIN := .venv/bin
 INSTALL := $(PYTHON) install.py $(INSTALL_FLAGS)
 
-.PHONY: demo install test lint lint-workflows vsix tools
+.PHONY: demo install test lint lint-systems lint-workflows vsix tools
 
 demo: .venv/installed
 	$(BIN)/python benchmarks/demo.py
@@ -22,16 +22,23 @@ lint: .venv/installed-dev editors/vscode/node_modules
 	$(BIN)/lint-imports
 	cd editors/vscode && npm run --silent check
 
+# Each system has a cache of its own, or they would empty each other's.
+lint-systems: .venv/installed-dev
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32 server indexer install.py
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin server indexer install.py
+	PATH="$(CURDIR)/$(BIN):$$PATH" bash .ci/check-pins
+
 lint-workflows: .tools/actionlint
 	.tools/actionlint/bin/actionlint
 
 vsix: editors/vscode/node_modules
 	cd editors/vscode && npm run --silent package
 
-tools: .tools/nvim .tools/code-server .tools/llama-server .tools/ollama
+tools: .tools/nvim .tools/hx .tools/code-server .tools/llama-server .tools/ollama
 
 .tools/actionlint: PACKAGE := actionlint
 .tools/nvim: PACKAGE := nvim=0.12
+.tools/hx: PACKAGE := helix
 .tools/code-server: PACKAGE := code-server
 .tools/llama-server: PACKAGE := llama.cpp=*=cpu*
 .tools/ollama: PACKAGE := ollama=*=cpu*

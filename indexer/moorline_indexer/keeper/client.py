@@ -8,13 +8,22 @@ import threading
 import time
 from collections.abc import Callable
 from multiprocessing import AuthenticationError
-from multiprocessing.connection import Client, Connection, answer_challenge, deliver_challenge
+from multiprocessing.connection import Client, answer_challenge, deliver_challenge
 from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
 from moorline_indexer.errors import MoorlineError, first_line
-from moorline_indexer.keeper.protocol import ADDRESS_FILE, LOCK_FILE, LOG_FILE, Progress, read_address, receive, send
+from moorline_indexer.keeper.protocol import (
+    ADDRESS_FILE,
+    LOCK_FILE,
+    LOG_FILE,
+    Connection,
+    Progress,
+    read_address,
+    receive,
+    send,
+)
 from moorline_indexer.spec import IndexSpec
 
 # A keeper checks its whole catalog before it listens, and a large one on a slow disk takes long.
@@ -150,7 +159,8 @@ class KeeperClient:
     def _greet(self, address: str, key: bytes) -> Connection:
         """The handshake is done here because the one inside `Client` would wait for ever for a stalled keeper."""
         with contextlib.ExitStack() as on_failure:
-            connection = on_failure.enter_context(Client(address))
+            connection = Client(address)
+            on_failure.callback(connection.close)
             if not connection.poll(_ANSWER_SECONDS):
                 raise MoorlineError(
                     f"The indexer does not answer. End the process that {self._spec.folder / ADDRESS_FILE} names, "

@@ -2,10 +2,18 @@
 
 import json
 import os
+import sys
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
+
+if sys.platform == "win32":
+    from multiprocessing.connection import Connection as _Socket
+    from multiprocessing.connection import PipeConnection as _Pipe
+
+    Connection: TypeAlias = _Socket | _Pipe
+else:
+    from multiprocessing.connection import Connection as Connection
 
 # Far more than any client sends, so that nonsense cannot fill the keeper's memory.
 MAX_REQUEST_BYTES = 1 << 20

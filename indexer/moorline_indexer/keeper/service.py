@@ -5,10 +5,10 @@ import logging
 import threading
 from dataclasses import asdict
 from multiprocessing import AuthenticationError
-from multiprocessing.connection import Connection, Listener, answer_challenge, deliver_challenge
+from multiprocessing.connection import Listener, answer_challenge, deliver_challenge
 
 from moorline_indexer.errors import first_line
-from moorline_indexer.keeper.protocol import MAX_REQUEST_BYTES, receive, send
+from moorline_indexer.keeper.protocol import MAX_REQUEST_BYTES, Connection, receive, send
 from moorline_indexer.keeper.work import Work
 from moorline_indexer.store.reranker import Reranker
 from moorline_indexer.workspace.reading import normalize
