@@ -11,14 +11,17 @@ from support.neovim import neovim
 from support.typist import FILES, ScriptedModel
 from support.workspaces import SHOP, write
 
-# Notes the kind of each request for ghost text.
+# Notes the kind of each request for ghost text, and counts the replies that hold some.
 SPY = """
 local client = vim.lsp.get_clients({ name = "moorline" })[1]
 local request = client.request
-kinds = {}
-function client.request(self, method, params, ...)
+kinds, replies = {}, 0
+function client.request(self, method, params, handler, ...)
   kinds[#kinds + 1] = params.context and params.context.triggerKind
-  return request(self, method, params, ...)
+  return request(self, method, params, function(failure, result, ...)
+    replies = replies + (params.context and result and #result.items or 0)
+    return handler(failure, result, ...)
+  end, ...)
 end
 """
 
@@ -119,6 +122,36 @@ def test_a_refresh_does_not_bring_back_what_was_dismissed(nvim, keys):
     nvim.api.input(keys)
     nvim.shows("    total =\n")
     assert nvim.api.exec_lua("kinds = {}; vim.lsp.get_clients()[1].handlers['moorline/refresh'](); return kinds") == []
+
+
+def test_what_was_dismissed_comes_back_only_when_asked_for_or_on_another_line(nvim):
+    whole = "    found = sorted(rows, key=len) or rows\n"
+    nvim.api.input("Gccfound = ")
+    nvim.shows(whole)
+    nvim.api.input("<C-]>")
+    # The same place is reached again; its start is typed; its line moves down.
+    for keys in ("<BS><Space>", "so", "<Esc>O<Esc>jA"):
+        nvim.api.exec_lua("replies = 0")
+        nvim.api.input(keys)
+        wait_for(lambda: nvim.api.exec_lua("return replies") > 0)
+        assert nvim.ghost() == ""
+    nvim.api.input("<M-Bslash>")
+    nvim.shows(whole)
+    nvim.api.input("<C-]><Esc>ofound = ")
+    nvim.shows("    found = so\n" + whole)
+
+
+def test_beside_a_menu_that_opens_by_itself_tab_takes_its_entry_only_once_one_is_selected(nvim):
+    nvim.api.command("setlocal autocomplete | inoremap <buffer> <Tab> <C-Y>")
+    nvim.api.input("Gccsorrow = 1<CR>found = so")
+    wait_for(lambda: nvim.api.funcs.pumvisible() and nvim.ghost())
+    nvim.api.input("<Tab>")
+    nvim.line_becomes("    found = sorted(rows, key=len) or rows")
+    nvim.api.input("<Esc>ccfound = so")
+    wait_for(lambda: nvim.api.funcs.pumvisible() and nvim.ghost())
+    nvim.api.input("<C-N><Tab>")
+    nvim.line_becomes("    found = sorrow")
+    nvim.api.command("setlocal noautocomplete | iunmap <buffer> <Tab>")
 
 
 def test_a_name_gets_its_import_by_word_and_from_the_menu(nvim):

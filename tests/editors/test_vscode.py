@@ -1,6 +1,6 @@
 """The packaged extension in real VS Code, with its default settings and the real server.
 
-The tests share one window, since it takes long to start. The model is scripted.
+The tests share one window, since it takes long to start. All but the last use a scripted model.
 """
 
 import contextlib
@@ -11,7 +11,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from client import PROGRAM, wait_for
+from client import MODEL, PROGRAM, wait_for
 from support.typist import FILES, ScriptedModel
 from support.vscode import ACTIVE, vscode
 from support.workspaces import SHOP, write
@@ -68,24 +68,7 @@ def window(model, python_extension, tmp_path_factory):
     settings = {"moorline.model": "", "moorline.model_url": model.url}
     with vscode(root, tmp_path_factory.mktemp("code"), packages=[python_extension], **settings) as editor:
         expect(editor.status).to_contain_text("ready", timeout=150_000)
-        editor.open("till.py")
-        warm_up(editor)
-        editor.press("Control+Home", "End")
         yield editor
-
-
-def warm_up(code):
-    """A window that has only just started can miss its first ghost text, so no test is the first to type."""
-    start(code, "warm.py", "found =")
-    for _ in range(10):
-        code.keys.type(" ")
-        with contextlib.suppress(TimeoutError):
-            wait_for(code.ghost, 4)
-            break
-        code.press("Backspace")
-    assert code.ghost()
-    code.press("Escape", "Control+S")
-    code.open("till.py")
 
 
 @pytest.fixture
@@ -103,8 +86,9 @@ def code(window, model, tmp_path):
 
 def start(code, name, typed):
     """Type at the end of a new file's function."""
-    (code.root / name).write_text(f"def {name.removesuffix('.py')}(rows):\n    ")
-    code.open(name)
+    file = code.root / name
+    file.write_text(f"def {file.stem}(rows):\n    ")
+    code.open(str(name))
     expect(
         code.page.locator(f"{ACTIVE} .bracket-highlighting-0").first
     ).to_be_visible()  # now brackets close themselves
@@ -147,6 +131,9 @@ def test_a_word_of_a_block_is_accepted_inside_its_brackets(code):
     code.press("Control+ArrowRight")
     code.saves("words.py", "    if any(rows)")
     assert (code.root / "words.py").read_text().endswith("    if any(rows)")
+    code.draws("    if any(rows) and rows[0]:\n        return rows")
+    code.press("Tab")
+    code.saves("words.py", "    if any(rows) and rows[0]:\n        return rows")
 
 
 def test_a_suggestion_grows_with_no_key_and_no_flicker(code, model):
@@ -165,14 +152,20 @@ def test_a_suggestion_grows_with_no_key_and_no_flicker(code, model):
     code.saves("grows.py", "    total = sum(rows) + len(rows) + max(rows) + min(rows)")
 
 
-def test_a_refresh_does_not_bring_back_what_was_dismissed(code, model):
+def test_what_was_dismissed_comes_back_only_on_another_line(code, model):
     start(code, "dismissed.py", "total = ")
     code.draws("    total = sum(rows)")
     code.press("Escape")
     code.draws("    total = \n")
     model.may_go_on.set()
-    code.page.wait_for_timeout(1_500)  # nothing marks that a text has not come
-    assert code.ghost() == ""
+    # It grows; the same place is reached again; its start is typed; its line moves down.
+    for keys in ((), ("Backspace", "Space"), "sum(", ("Control+Shift+Enter", "ArrowDown", "End", "ArrowLeft", "r")):
+        code.press(*keys)
+        code.page.wait_for_timeout(1_000)  # nothing marks that a text has not come
+        assert code.ghost() == ""
+    code.press("Control+Enter")
+    code.keys.type("total = ", delay=30)
+    code.draws("    total = sum(rows) + len(rows)")
 
 
 def test_a_name_gets_its_import_by_word(code):
@@ -236,6 +229,8 @@ def test_esc_dismisses_an_edit_and_one_undo_takes_one_back(code):
     code.saves("undone.py", "def undone(kegs):\n    print(rows)\n    return rows\n")
     code.run("Moorline: Show Statistics")
     expect(code.webview().locator("body")).to_contain_text("rename")
+    code.run("Moorline: Reset Statistics")
+    expect(code.webview().locator("body")).not_to_contain_text("rename")
 
 
 def test_definitions_reach_the_workspace_and_the_chosen_interpreters_packages(code):
@@ -318,6 +313,18 @@ def test_while_paused_the_key_still_asks(code):
     expect(code.status).to_contain_text("ready")
 
 
+def test_with_automatic_off_only_the_key_asks(code):
+    code.configure(**{"moorline.automatic": False, "moorline.retrieval": False})
+    expect(code.status).to_contain_text("no retrieval")  # the server has both now
+    start(code, "asked.py", "found = sorted(")
+    code.page.wait_for_timeout(1_000)  # nothing marks that a text has not come
+    assert code.ghost() == ""
+    code.press("Alt+\\")
+    code.draws("sorted(rows, key=len) or rows\n")
+    code.configure(**{"moorline.automatic": True, "moorline.retrieval": True})
+    expect(code.status).not_to_contain_text("no retrieval")
+
+
 def test_a_pause_outlasts_a_reload_and_a_wrong_path_is_mended_in_the_settings(code):
     code.run("Moorline: Pause or Resume")
     expect(code.status).to_contain_text("paused")
@@ -334,3 +341,29 @@ def test_a_pause_outlasts_a_reload_and_a_wrong_path_is_mended_in_the_settings(co
     code.press("Escape")
     code.run("Moorline: Pause or Resume")
     expect(code.status).to_contain_text("ready")
+
+
+def test_each_folder_of_a_workspace_has_its_own_index(code, tmp_path):
+    write(tmp_path / "annex", "#- refunds.py\ndef reverse_charge(order, reason):\n    pass\n#- desk.py\n")
+    (file := tmp_path / "both.code-workspace").write_text(
+        json.dumps({"folders": [{"path": str(code.root)}, {"path": "annex"}]})
+    )
+    code.page.goto(code.page.url.partition("?")[0] + f"?workspace={file}", wait_until="commit")
+    expect(code.status).to_contain_text("ready")
+    for name, module in ((tmp_path / "annex/desk.py", "refunds"), (code.root / "counter.py", "pay")):
+        start(code, name, "paid = ")
+        code.draws("paid = reverse_charge(rows, rows)")
+        code.press("Tab")
+        code.draws(f"from {module} import reverse_charge\n")
+
+
+def test_the_real_model_names_what_only_an_unopened_file_defines(code):
+    code.configure(**{"moorline.model": MODEL, "moorline.model_url": "", "moorline.eagerness": 0.8})
+    expect(code.status).to_have_text("Moorline: ready")
+    code.open("app.py")
+    code.press("Control+End", "ArrowUp", "End", "Control+Backspace")
+    code.keys.type("outbox.", delay=30)
+    code.draws("    outbox.enqueue_letter")
+    code.run("Moorline: Explain Last Suggestion")
+    code.webview().get_by_role("link", name="notices.py").first.click()
+    code.shows("notices.py")

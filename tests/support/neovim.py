@@ -1,6 +1,7 @@
 """Headless Neovim, with the plugin and the real server."""
 
 import contextlib
+from pathlib import Path
 
 import pynvim
 
@@ -8,13 +9,17 @@ from client import PROGRAM, wait_for
 from support.programs import CHECKOUT, tool
 
 SETUP = """
-local plugin, program, settings = ...
+local plugin, options = ...
 vim.opt.runtimepath:append(plugin)
 vim.o.swapfile, vim.o.expandtab = false, false
-notices, choices = {}, {}
+notices, choices, questions, progress, reply = {}, {}, {}, {}, 1
 vim.notify = function(text) table.insert(notices, text) end
-vim.ui.select = function(hits, _, choose) choices = hits; choose(hits[1]) end
-require("moorline").setup({ cmd = { program, "serve" }, settings = settings })
+vim.ui.select = function(hits, how, choose)
+  choices, questions[#questions + 1] = hits, how.prompt
+  choose(hits[reply])
+end
+vim.api.nvim_create_autocmd("Progress", { callback = function(event) vim.list_extend(progress, event.data.text) end })
+require("moorline").setup(options)
 """
 EXPLAIN = """
 local client = vim.lsp.get_clients({ name = "moorline" })[1]
@@ -30,15 +35,25 @@ end):join("\\n")
 
 
 class Neovim:
-    def __init__(self, root, settings):
+    """Given the `variables` of another account, it has to find a server by itself."""
+
+    def __init__(self, root, variables=None, **settings):
         self.root = root
-        self.api = pynvim.attach("child", argv=[tool("nvim"), "--embed", "--headless", "--clean", "-i", "NONE"])
+        account = ["env", "-i", *(f"{name}={value}" for name, value in variables.items())] if variables else []
+        command = [*account, tool("nvim"), "--embed", "--headless", "--clean", "-i", "NONE"]
+        self.api = pynvim.attach("child", argv=command)
         self.api.chdir(str(root))
         self.api.options["columns"] = 120
-        self.setup(**settings)
+        options = {"settings": settings} | ({} if variables else {"cmd": [PROGRAM, "serve"]})
+        self.api.exec_lua(SETUP, str(CHECKOUT / "editors/neovim"), options)
 
-    def setup(self, **settings):
-        self.api.exec_lua(SETUP, str(CHECKOUT / "editors/neovim"), PROGRAM, settings)
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_error):
+        with contextlib.suppress(EOFError, OSError):
+            self.api.command("qall!")
+        self.api.close()
 
     def start(self, name, text):
         self.api.input("<Esc>")
@@ -67,13 +82,25 @@ class Neovim:
         self._comes(lambda: self.api.current.line == text)
 
     def notice(self, words):
-        return wait_for(lambda: next((text for text in self.api.exec_lua("return notices") if words in text), None))
+        return wait_for(lambda: next((text for text in self.notices() if words in text), None))
+
+    def notices(self):
+        return self.api.exec_lua("return notices")
+
+    def questions(self):
+        return self.api.exec_lua("return questions")
+
+    def install_log(self):
+        return Path(self.api.funcs.stdpath("state"), "moorline/install.log").read_text()
+
+    def status(self):
+        return self.api.exec_lua("return require('moorline').status()")
 
     def explanation(self):
         return self.api.exec_lua(EXPLAIN)
 
     def is_ready(self):
-        return self.api.exec_lua("return require('moorline').status()").startswith("Moorline: ready")
+        return self.status().startswith("Moorline: ready")
 
     def _comes(self, condition):
         with contextlib.suppress(TimeoutError):
@@ -84,12 +111,7 @@ class Neovim:
 @contextlib.contextmanager
 def neovim(root, name, **settings):
     (root / ".git").mkdir()
-    editor = Neovim(root, settings)
-    try:
+    with Neovim(root, **settings) as editor:
         editor.api.command(f"edit {name}")
         wait_for(editor.is_ready)
         yield editor
-    finally:
-        with contextlib.suppress(EOFError, OSError):
-            editor.api.command("qall!")
-        editor.api.close()

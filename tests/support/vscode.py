@@ -99,7 +99,7 @@ class Code:
     def _comes(self, text, read):
         with contextlib.suppress(TimeoutError):
             wait_for(lambda: text in read(), PATIENCE_SECONDS)
-        assert text in read()
+        assert text in read(), read()
 
 
 def _write_settings(scratch, settings):
@@ -110,12 +110,12 @@ def _write_settings(scratch, settings):
 
 
 @contextlib.contextmanager
-def vscode(root, scratch, size=(1_200, 640), packages=(), **settings):
+def vscode(root, scratch, size=(1_200, 640), packages=(), variables=os.environ, **settings):
     program, browser_program, port = tool("code-server"), tool("chromium"), free_port()
     package = CHECKOUT / "editors/vscode/moorline.vsix"
     package.exists() or missing(package.name)
     _write_settings(scratch, SETTINGS | settings)
-    environment = {**os.environ, "EXTENSIONS_GALLERY": "{}", "PATH": f"{os.path.dirname(program)}:{os.environ['PATH']}"}
+    environment = {**variables, "EXTENSIONS_GALLERY": "{}", "PATH": f"{os.path.dirname(program)}:{variables['PATH']}"}
     command = [
         program,
         "--user-data-dir",

@@ -9,6 +9,7 @@ import zipfile
 
 import pytest
 
+from support.newcomer import KIND_OF_WHEEL
 from support.programs import CHECKOUT
 
 # Builds without fetching anything: it hands over the wheel that lies beside it.
@@ -22,7 +23,6 @@ build_editable = build_wheel
 PYPROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
 LLAMA = "__version__ = '0.3.38'\nBUILD = {!r}\ndef llama_backend_init(): {}\n"
 PROGRAM = "import importlib.util, llama_cpp\ndef main(): print(llama_cpp.BUILD, bool(importlib.util.find_spec('ruff')))"
-USUAL = "metal" if sys.platform == "darwin" else "cpu"
 
 
 def wheel(folder, name, version, module, code, metadata="", entry_points=""):
@@ -61,7 +61,7 @@ def install(tmp_path_factory):
     buildable(source)
     with tarfile.open(pypi / f"{source.name}.tar.gz", "w:gz") as archive:
         archive.add(source, source.name)
-    for kind, start in ((USUAL, "pass"), ("cu124", "pass"), ("cu118", "__import__('os')._exit(132)")):
+    for kind, start in ((KIND_OF_WHEEL, "pass"), ("cu124", "pass"), ("cu118", "__import__('os')._exit(132)")):
         folder = top / "wheels" / kind / "llama-cpp-python"
         wheel(folder, "llama_cpp_python", "0.3.38", "llama_cpp", LLAMA.format(kind, start))
         (folder / "index.html").write_text(f'<!DOCTYPE html><a href="{next(folder.iterdir()).name}">wheel</a>')
@@ -85,14 +85,14 @@ def install(tmp_path_factory):
 
 
 def test_a_user_gets_the_ready_made_wheel_and_no_tools_and_an_upgrade_keeps_the_build(install):
-    assert install(CXX="no-such-compiler")[1] == [USUAL, "False"]
+    assert install(CXX="no-such-compiler")[1] == [KIND_OF_WHEEL, "False"]
     assert install("--cuda", "12.4", CXX="no-such-compiler")[1] == ["cu124", "False"]
     assert install("--dev")[1] == ["cu124", "True"]
 
 
 def test_a_wheel_that_does_not_run_here_is_replaced_by_a_build_with_progress(install):
     said, (build, _) = install("--cuda", "11.8")
-    assert (build, "does not run" in said, "  50%\n  100%\n" in said) == ("compiled", True, True)
+    assert (build, "does not run" in said, "50%\nCompiling llama.cpp: 100%\n" in said) == ("compiled", True, True)
 
 
 def test_with_no_wheel_that_fits_a_missing_compiler_is_told_beforehand(install):

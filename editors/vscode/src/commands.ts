@@ -37,6 +37,9 @@ export function commandsFor(server: Server, item: StatusItem, switches: Switches
     async showStatistics() {
       statistics.show(markdownBody((await server.run<{ markdown: string }>("stats")).markdown));
     },
+    async resetStatistics() {
+      statistics.show(markdownBody((await server.run<{ markdown: string }>("stats", { reset: true })).markdown));
+    },
     togglePause: () => switches.togglePause(),
     toggleRetrieval: () => change("retrieval", !item.status.retrieval),
     chooseModel: () => chooseModel(server, item.status.model),

@@ -3,6 +3,8 @@ import * as vscode from "vscode";
 
 import { Arrivals } from "./arrivals";
 import { commandsFor } from "./commands";
+import { Installer } from "./installer";
+import { MissedKeys } from "./missedKeys";
 import { NextEdits } from "./nextEdits";
 import { followLink } from "./pages";
 import { Server } from "./server";
@@ -21,11 +23,14 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const item = new StatusItem(switches);
   const suggestions = new Suggestions(context.extension.id, switches);
   const server = (running = new Server(item, suggestions));
+  const installer = new Installer(context, server, item);
+  const missedKeys = new MissedKeys(suggestions);
   const arrivals = new Arrivals(server, suggestions);
   const nextEdits = new NextEdits(server, suggestions, switches);
   const commands = {
     ...commandsFor(server, item, switches, arrivals),
-    showMenu: () => showMenu(context, item),
+    showMenu: () => (item.status.state === "missing" ? installer.offer() : showMenu(context, item)),
+    installServer: () => installer.install(),
     dismissSuggestion: () => suggestions.dismiss(),
     acceptNextEdit: () => nextEdits.accept(),
     dismissNextEdit: () => nextEdits.dismiss(),
@@ -33,9 +38,14 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   context.subscriptions.push(
     item,
     suggestions,
+    missedKeys,
     arrivals,
     nextEdits,
     server.log,
+    server.loads.event(() => missedKeys.catchUp()),
+    server.loads.event(() => suggestions.refresh()), // a request that came during the download got nothing
+    server.versions.event((found) => reported(() => installer.consider(found))),
+    vscode.window.onDidChangeWindowState(() => reported(() => server.startIfInstalled())),
     ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`moorline.${name}`, () => reported(run))),
     vscode.commands.registerCommand("moorline.openSource", followLink),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.pushSettings()),

@@ -27,9 +27,11 @@ export interface Report {
 }
 
 export interface Status {
-  state: "downloading" | "loading" | "indexing" | "ready" | "failed";
+  /** "missing" is the extension's own, for a server that is not installed. */
+  state: "downloading" | "loading" | "indexing" | "ready" | "failed" | "missing";
   message: string;
   model: string;
+  model_state: string;
   notices: string[];
   retrieval: boolean;
   code_leaves_this_machine: boolean;

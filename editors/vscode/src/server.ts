@@ -1,24 +1,25 @@
 // Start the language server, and talk to it.
-import { execFile } from "node:child_process";
 import { homedir } from "node:os";
-import { promisify } from "node:util";
 import * as vscode from "vscode";
 import { LanguageClient, Location, State } from "vscode-languageclient/node";
 
 import { Interpreter } from "./interpreter";
 import { yieldingLookups } from "./lookups";
+import { outputOf, serverPath } from "./programs";
 import { DOCUMENTS, NextEdit, Status } from "./protocol";
-import { openSetting, serverPath, serverSettings } from "./settings";
+import { chosenServerPath, openSetting, serverSettings } from "./settings";
 import { StatusItem } from "./status";
 import { Suggestions } from "./suggestions";
 
-const HOW_TO_INSTALL =
-  "Install it by running `python install.py` in Moorline's folder, or put the full path of the `moorline` program in the " +
-  "setting moorline.serverPath.";
+const NOT_INSTALLED = "The server is not installed. Run Moorline: Install Server.";
 
 export class Server {
   readonly log = vscode.window.createOutputChannel("Moorline", { log: true });
   readonly answers = new vscode.EventEmitter<{ question: string; text: string }>();
+  /** At each start, the version of the server that was found, or nothing if none is installed. */
+  readonly versions = new vscode.EventEmitter<string | undefined>();
+  /** The model or the index has become ready, so there may be a better answer now. */
+  readonly loads = new vscode.EventEmitter<void>();
   readonly interpreter = new Interpreter();
   private client?: LanguageClient;
   /** Starts and stops wait their turn, so that two in quick succession leave one server. */
@@ -33,19 +34,23 @@ export class Server {
   /** `isQuiet`: a missing program shows only in the status bar, because its path may be half typed. */
   start(isQuiet = false): Promise<void> {
     return this.inTurn(async () => {
-      this.item.show({ ...this.item.status, state: "loading", message: "Starting" });
+      this.item.show({ ...this.item.status, state: "loading", model_state: "unloaded", message: "Starting" });
       await this.end();
-      try {
-        await this.program("--version");
-      } catch {
-        return this.reportMissing(isQuiet);
-      }
+      const path = serverPath();
+      const said = await this.unasked(path ? outputOf(path, "--version") : undefined);
+      if (!path || said === undefined) return this.reportMissing(isQuiet);
+      this.versions.fire(said.trim().split(" ").at(-1));
       // An extension cannot close its own message.
       if (this.isErrorShown) await vscode.commands.executeCommand("notifications.hideToasts");
       this.isErrorShown = false;
-      this.client = this.newClient();
+      this.client = this.newClient(path);
       await this.client.start();
     });
+  }
+
+  /** It may have been installed meanwhile, by another window or in a terminal. */
+  async startIfInstalled(): Promise<void> {
+    if (this.item.status.state === "missing" && serverPath()) await this.start();
   }
 
   stop(): Promise<void> {
@@ -60,7 +65,7 @@ export class Server {
 
   async run<Result>(command: string, argument: object = {}): Promise<Result> {
     await this.turn;
-    if (!this.running) throw new Error("The server is not running. Run Moorline: Restart Server.");
+    if (!this.running) throw new Error(serverPath() ? "The server is not running. Run Moorline: Restart Server." : NOT_INSTALLED);
     return this.running.sendRequest("workspace/executeCommand", { command: `moorline.${command}`, arguments: [argument] });
   }
 
@@ -93,19 +98,21 @@ export class Server {
   }
 
   async program(...words: string[]): Promise<string> {
-    return (await promisify(execFile)(serverPath(), words, { cwd: homedir() })).stdout;
+    const path = serverPath();
+    if (!path) throw new Error(NOT_INSTALLED);
+    return outputOf(path, ...words);
   }
 
   private get running(): LanguageClient | undefined {
     return this.client?.isRunning() ? this.client : undefined;
   }
 
-  private newClient(): LanguageClient {
+  private newClient(command: string): LanguageClient {
     const client = new LanguageClient(
       "moorline",
       "Moorline",
       // Outside the workspace, so that no program in it can be found in place of ours.
-      { command: serverPath(), args: ["serve"], options: { cwd: homedir() } },
+      { command, args: ["serve"], options: { cwd: homedir() } },
       {
         documentSelector: DOCUMENTS,
         initializationOptions: () => serverSettings(this.interpreter.path),
@@ -113,16 +120,22 @@ export class Server {
         middleware: { ...yieldingLookups(), provideInlineCompletionItems: this.suggestions.provide },
       },
     );
-    client.onNotification("moorline/status", (status: Status) => this.item.show(status));
+    client.onNotification("moorline/status", (status: Status) => this.show(status));
     client.onNotification("moorline/answer", (part: { question: string; text: string }) => this.answers.fire(part));
     client.onNotification("moorline/refresh", () => void this.unasked(this.suggestions.refresh()));
     client.onDidChangeState(({ newState }) => {
       if (client !== this.client) return;
       // Also after a crash, when the client has started the server anew. Asking for the status loads the model.
-      if (newState === State.Running) void this.unasked(this.run<Status>("status").then((status) => this.item.show(status)));
+      if (newState === State.Running) void this.unasked(this.run<Status>("status").then((status) => this.show(status)));
       if (newState === State.Stopped) this.item.fail("The server has stopped. See its log.");
     });
     return client;
+  }
+
+  private show(status: Status): void {
+    const before = this.item.status;
+    this.item.show(status);
+    if ((["state", "model_state"] as const).some((it) => status[it] === "ready" && before[it] !== "ready")) this.loads.fire();
   }
 
   private async end(): Promise<void> {
@@ -143,7 +156,12 @@ export class Server {
   }
 
   private reportMissing(isQuiet: boolean): void {
-    const message = `The program \`${serverPath()}\` was not found. ${HOW_TO_INSTALL}`;
+    const chosen = chosenServerPath();
+    if (!chosen) {
+      this.item.show({ ...this.item.status, state: "missing", message: NOT_INSTALLED });
+      return this.versions.fire(undefined);
+    }
+    const message = `The program \`${chosen}\` was not found. Mend the setting moorline.serverPath, or clear it to have the server installed.`;
     this.item.fail(message);
     if (isQuiet) return;
     this.isErrorShown = true;

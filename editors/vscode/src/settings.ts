@@ -1,14 +1,12 @@
 // VS Code's settings, as the server takes them.
-import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, isAbsolute, join } from "node:path";
 import * as vscode from "vscode";
 
-const FOR_ANYONE = ["threads", "retrieval", "eagerness", "exclude", "next_edits"];
-// These name a model, a URL or a folder, so a workspace's own settings never decide them.
+const FOR_ANYONE = ["threads", "retrieval", "eagerness", "exclude", "next_edits", "automatic", "in_comments"];
+// These name a model, a URL or a folder, or say what is kept on this machine, so a workspace's own settings never decide them.
 const FOR_THE_USER = [
   "model", "ask_model", "embedder", "embedder_runtime", "reranker", "gpu_layers", "sources", "environment",
-  "model_url", "chroma_url",
+  "model_url", "chroma_url", "calibrate",
 ];
 
 export function configuration(): vscode.WorkspaceConfiguration {
@@ -26,16 +24,10 @@ export function serverSettings(interpreter: string): Record<string, unknown> {
   return settings;
 }
 
-export function serverPath(): string {
+/** Nothing if the setting is at its default. */
+export function chosenServerPath(): string | undefined {
   const path = configuration().inspect<string>("serverPath")?.globalValue?.trim() || "moorline";
-  return path === "moorline" ? installedProgram() : path.replace(/^~(?=[/\\])/, homedir());
-}
-
-/** The installer uses ~/.local/bin, which is often not on the PATH of a Mac or of Windows. */
-function installedProgram(): string {
-  const name = process.platform === "win32" ? "moorline.exe" : "moorline";
-  const folders = [...(process.env.PATH ?? "").split(delimiter).filter(isAbsolute), join(homedir(), ".local", "bin")];
-  return folders.map((folder) => join(folder, name)).find(existsSync) ?? "moorline";
+  return path === "moorline" ? undefined : path.replace(/^~(?=[/\\])/, homedir());
 }
 
 export function isEnabledFor(language: string): boolean {

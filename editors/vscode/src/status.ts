@@ -6,7 +6,8 @@ import { Switches } from "./switches";
 
 export class StatusItem implements vscode.Disposable {
   status: Status = {
-    state: "loading", message: "Starting", model: "", notices: [], retrieval: true, code_leaves_this_machine: false,
+    state: "loading", message: "Starting", model: "", model_state: "unloaded", notices: [], retrieval: true,
+    code_leaves_this_machine: false,
   };
   private readonly item = vscode.window.createStatusBarItem("moorline", vscode.StatusBarAlignment.Right, 100);
   private readonly listeners: vscode.Disposable[];
@@ -31,7 +32,7 @@ export class StatusItem implements vscode.Disposable {
   }
 
   fail(message: string): void {
-    this.show({ ...this.status, state: "failed", message });
+    this.show({ ...this.status, state: "failed", model_state: "unloaded", message });
   }
 
   dispose(): void {
@@ -41,6 +42,7 @@ export class StatusItem implements vscode.Disposable {
   private label(): string {
     const { state, message } = this.status;
     if (state === "failed") return "$(error) Moorline: failed";
+    if (state === "missing") return "$(cloud-download) Moorline: not installed";
     const whyOff = this.switches.whyOff(vscode.window.activeTextEditor?.document);
     if (whyOff) return `$(debug-pause) Moorline: ${whyOff}`;
     return state === "ready" ? "$(check) Moorline: ready" : `$(sync~spin) Moorline: ${message}`;

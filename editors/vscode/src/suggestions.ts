@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 import { Middleware } from "vscode-languageclient/node";
 
+import { Dismissals } from "./dismissals";
 import { DOCUMENTS } from "./protocol";
 import { Switches } from "./switches";
 
@@ -35,7 +36,9 @@ export class Suggestions implements vscode.Disposable {
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changes.event;
   private question?: Question;
+  private lastAsked?: { document: vscode.TextDocument; version: number };
   private heldBack?: { document: vscode.TextDocument; version: number };
+  private readonly dismissals = new Dismissals();
   private readonly listener = vscode.window.onDidChangeTextEditorSelection(() => {
     if (this.question && !isAtCursor(this.question)) this.forget();
   });
@@ -49,6 +52,11 @@ export class Suggestions implements vscode.Disposable {
     return !!this.question?.items.length && isAtCursor(this.question);
   }
 
+  /** Whether VS Code has asked since the document last changed. */
+  wasAskedAbout(document: vscode.TextDocument): boolean {
+    return this.lastAsked?.document === document && this.lastAsked.version === document.version;
+  }
+
   readonly provide = async (
     document: vscode.TextDocument,
     position: vscode.Position,
@@ -56,9 +64,11 @@ export class Suggestions implements vscode.Disposable {
     token: vscode.CancellationToken,
     send: Send,
   ): Promise<Items> => {
+    this.lastAsked = { document, version: document.version };
     const isAutomatic = context.triggerKind === vscode.InlineCompletionTriggerKind.Automatic;
     const isHeldBack = this.heldBack?.document === document && this.heldBack.version === document.version;
     if (isAutomatic && (isHeldBack || this.switches.whyOff(document))) return [];
+    if (!isAutomatic) this.dismissals.forget(document, position.line);
     const ask = async (cancellation: vscode.CancellationToken) => {
       const reply = await send(document, position, context, cancellation);
       return Array.isArray(reply) ? reply : (reply?.items ?? []);
@@ -89,16 +99,22 @@ export class Suggestions implements vscode.Disposable {
         question === this.question && isAtCursor(question) ? this.answer(question, token) : [],
     });
     try {
-      const providerId = `${this.extensionId}:*`; // of an extension's providers, this names the newest
-      await vscode.commands.executeCommand("editor.action.inlineSuggest.trigger", { explicit: false, providerId });
+      await this.trigger();
     } finally {
       provider.dispose();
       this.finish(question);
     }
   }
 
-  /** VS Code does not tell a provider of Esc, so the key comes here, and no refresh brings the text back. */
+  /** Have VS Code ask, as if for a key. With no provider named, it would not ask again at the same place. */
+  async trigger(): Promise<void> {
+    const providerId = `${this.extensionId}:*`; // of an extension's providers, this names the newest
+    await vscode.commands.executeCommand("editor.action.inlineSuggest.trigger", { explicit: false, providerId });
+  }
+
+  /** VS Code does not tell a provider of Esc, so the key comes here, and the text does not come back on this line. */
   async dismiss(): Promise<void> {
+    this.offered.forEach((it) => this.dismissals.add(it));
     this.offered = [];
     this.forget();
     await vscode.commands.executeCommand("editor.action.inlineSuggest.hide");
@@ -111,11 +127,12 @@ export class Suggestions implements vscode.Disposable {
 
   dispose(): void {
     this.listener.dispose();
+    this.dismissals.dispose();
     this.changes.dispose();
   }
 
   private async answer(question: Question, token: vscode.CancellationToken): Promise<Items> {
-    const items = await question.ask(token);
+    const items = (await question.ask(token)).filter((item) => !this.dismissals.covers(offeredBy(item, question)));
     if (items.length && !token.isCancellationRequested && question.version === question.document.version) {
       question.items = items;
       this.offered = items.map((item) => offeredBy(item, question));

@@ -65,9 +65,13 @@ function actions.status()
   end)
 end
 
+function actions.install()
+  require("moorline.installer").install(server.attach_all)
+end
+
 function actions.pause()
   config.is_paused = not config.is_paused
-  require("moorline.ghost").dismiss()
+  require("moorline.ghost").withdraw()
   require("moorline.next_edit").clear()
   vim.notify(config.is_paused and "Moorline is paused. Run :Moorline pause again to resume." or "Moorline has resumed.")
 end

@@ -38,13 +38,6 @@ function M.is_enabled_for(filetype)
   return switch ~= false
 end
 
---- The installer uses ~/.local/bin, which is often not on the PATH of a Mac or of Windows.
-function M.command()
-  local program = M.options.cmd[1]
-  local installed = program == "moorline" and vim.fn.executable(program) == 0 and vim.fn.exepath(vim.fs.normalize("~/.local/bin/moorline"))
-  return installed and installed ~= "" and { installed, unpack(M.options.cmd, 2) } or M.options.cmd
-end
-
 function M.settings()
   return next(M.options.settings) and M.options.settings or vim.empty_dict()
 end

@@ -3,6 +3,7 @@
 -- `vim.lsp.inline_completion` is not used. It waits 200 ms, never cancels, shows a late reply at the new cursor,
 -- repeats on accepting what was typed since the reply, and draws a range past the cursor over the rest of the line.
 local config = require("moorline.config")
+local dismissals = require("moorline.dismissals")
 local drawing = require("moorline.drawing")
 local keys = require("moorline.keys")
 local suggestion = require("moorline.suggestion")
@@ -68,11 +69,12 @@ local function ask(kind)
     if failure or request ~= asked or request.moment ~= moment() then
       return
     end
-    local items = result and result.items or {}
-    if #items > 0 or not is_refresh then
-      show(vim.tbl_map(function(item)
-        return suggestion.from(item, client.offset_encoding)
-      end, items))
+    local suggestions = vim.iter(result and result.items or {}):map(function(item)
+      local offered = suggestion.from(item, client.offset_encoding)
+      return not dismissals.covers(offered) and offered or nil
+    end):totable()
+    if #suggestions > 0 or not is_refresh then
+      show(suggestions)
     end
     if request.is_outgrown then
       ask(AUTOMATIC)
@@ -153,10 +155,18 @@ function M.accept_line()
 end
 
 --- Nothing more is asked for at this place.
-function M.dismiss()
-  local was_shown = M.is_shown()
+function M.withdraw()
   forget_request(moment())
   M.clear()
+end
+
+--- The text does not come back on this line.
+function M.dismiss()
+  local was_shown = M.is_shown()
+  if was_shown then
+    dismissals.add(shown.suggestions[1])
+  end
+  M.withdraw()
   return was_shown
 end
 
@@ -172,6 +182,7 @@ function M.next()
 end
 
 function M.trigger()
+  dismissals.forget(vim.fn.line("."))
   ask(INVOKED)
   return client_here() ~= nil
 end

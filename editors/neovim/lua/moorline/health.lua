@@ -2,17 +2,22 @@
 local M = {}
 
 function M.check()
-  local health, program = vim.health, require("moorline.config").command()[1]
+  local health, program = vim.health, require("moorline.programs").server()
   health.start("Moorline")
   if not vim.lsp.inline_completion then
     return health.error("This Neovim has no inline completion.", "Upgrade to Neovim 0.12 or later.")
-  elseif vim.fn.executable(program) == 0 then
-    return health.error(program .. " was not found.", "Install it as its README says, or give its path in `cmd`.")
+  elseif not program then
+    return health.error("The server was not found.", "Run :Moorline install, or give its path in `cmd`.")
   end
-  health.ok("The server is " .. vim.fn.exepath(program))
+  health.ok("The server is " .. program)
   local status = require("moorline.server").status()
   if not status then
     return health.warn("The server is not running.", "Call require('moorline').setup() and open a file.")
+  end
+  local found = vim.tbl_get(require("moorline.server").client(), "server_info", "version")
+  local wanted = require("moorline.installer").version() or found
+  if found ~= wanted then
+    health.warn(("The server is version %s, and the plugin %s."):format(found, wanted), "Run :Moorline install.")
   end
   local report = status.state == "failed" and health.error or health.ok
   report(("%s: %s"):format(status.state, status.message))

@@ -1,6 +1,7 @@
 -- Moorline for Neovim 0.12. See `:help moorline`.
 local config = require("moorline.config")
 local ghost = require("moorline.ghost")
+local installer = require("moorline.installer")
 local next_edit = require("moorline.next_edit")
 local server = require("moorline.server")
 
@@ -33,13 +34,15 @@ function M.setup(options)
     end,
   })
   server.push_settings()
-  vim.tbl_map(server.attach, vim.tbl_filter(vim.api.nvim_buf_is_loaded, vim.api.nvim_list_bufs()))
+  server.attach_all()
 end
 
 --- For a status line, in which it is safe to use as it is.
 function M.status()
   local status = server.status()
-  if not status then
+  if installer.step then
+    return "Moorline: installing"
+  elseif not status then
     return ""
   elseif config.is_paused then
     return "Moorline: paused"

@@ -1,14 +1,16 @@
 -- Start the language server, and talk to it.
 local config = require("moorline.config")
 local ghost = require("moorline.ghost")
+local installer = require("moorline.installer")
 local next_edit = require("moorline.next_edit")
+local programs = require("moorline.programs")
 
 local M = { on_answer = function(_) end }
 
 local MARKERS = { { ".git", ".hg", ".jj" }, "moorline.toml", "pyproject.toml" }
 local LOOKUPS = { ["textDocument/definition"] = true, ["textDocument/references"] = true, ["workspace/symbol"] = true }
 local statuses = {}
-local is_missing = false
+local has_told_of_cmd = false
 -- A server that keeps crashing is left stopped.
 local restarts_left = 4
 
@@ -25,7 +27,8 @@ end
 function M.run(command, argument, on_result)
   local client = M.client()
   if not client then
-    return vim.notify("Moorline is not running. Open a file, or see :checkhealth moorline.", vim.log.levels.WARN)
+    local remedy = programs.server() and "Open a file, or see :checkhealth moorline." or "Run :Moorline install."
+    return vim.notify("Moorline is not running. " .. remedy, vim.log.levels.WARN)
   end
   local params = { command = "moorline." .. command, arguments = { argument } }
   client:request("workspace/executeCommand", params, function(failure, result)
@@ -82,7 +85,7 @@ local function follow(_, bufnr)
   end)
 end
 
-local function restart(code, signal, client_id)
+local function restart(code, signal)
   local was_stopped = code == 0 and (signal == 0 or signal == 15)
   if was_stopped or vim.v.exiting ~= vim.NIL then
     return
@@ -90,39 +93,57 @@ local function restart(code, signal, client_id)
     return vim.notify("Moorline's server keeps crashing. Run `moorline doctor` in a shell.", vim.log.levels.ERROR)
   end
   restarts_left = restarts_left - 1
-  for _, bufnr in ipairs(vim.api.nvim_list_bufs()) do
-    if vim.b[bufnr].moorline_attached == client_id then
-      vim.b[bufnr].moorline_attached = nil
-      M.attach(bufnr)
-    end
+  M.attach_all()
+end
+
+local function report_missing()
+  if not programs.is_chosen() then
+    installer.consider(nil, M.attach_all)
+  elseif not has_told_of_cmd then
+    has_told_of_cmd = true
+    local message = "Moorline: `%s` was not found. Mend `cmd`, or leave it out to have the server installed."
+    vim.notify(message:format(config.options.cmd[1]), vim.log.levels.ERROR)
+  end
+end
+
+function M.attach_all()
+  for _, bufnr in ipairs(vim.tbl_filter(vim.api.nvim_buf_is_loaded, vim.api.nvim_list_bufs())) do
+    local client = vim.lsp.get_client_by_id(vim.b[bufnr].moorline_attached or -1)
+    vim.b[bufnr].moorline_attached = client and not client:is_stopped() and client.id or nil
+    M.attach(bufnr)
   end
 end
 
 function M.attach(bufnr)
   local is_blank = vim.api.nvim_buf_get_name(bufnr) == "" and vim.bo[bufnr].filetype == ""
-  if is_missing or is_blank or vim.bo[bufnr].buftype ~= "" or vim.b[bufnr].moorline_attached then
+  if installer.step or is_blank or vim.bo[bufnr].buftype ~= "" or vim.b[bufnr].moorline_attached then
     return
   elseif not config.is_enabled_for(vim.bo[bufnr].filetype) then
     return
-  elseif vim.fn.executable(config.command()[1]) == 0 then
-    is_missing = true
-    local message = "Moorline: `%s` was not found. Install it as its README says, or give its path in `cmd`."
-    return vim.notify(message:format(config.options.cmd[1]), vim.log.levels.ERROR)
+  end
+  local program = programs.server()
+  if not program then
+    return report_missing()
   end
   vim.b[bufnr].moorline_attached = vim.lsp.start({
     name = "moorline",
-    cmd = config.command(),
+    cmd = { program, unpack(config.options.cmd, 2) },
     root_dir = root_of(bufnr),
     init_options = config.settings(),
-    on_init = function(client)
+    on_init = function(client, result)
       hide_methods(client)
+      installer.consider(vim.tbl_get(result, "serverInfo", "version") or "unknown", M.attach_all)
       client:request("workspace/executeCommand", { command = "moorline.status" }, function() end)
     end,
     on_attach = follow,
     on_exit = vim.schedule_wrap(restart),
     handlers = {
       ["moorline/status"] = function(_, status, context)
+        local was_loaded = vim.tbl_get(statuses, context.client_id, "model_state") == "ready"
         statuses[context.client_id] = status
+        if status.model_state == "ready" and not was_loaded then
+          ghost.refresh() -- a request that came during the download got nothing
+        end
         vim.cmd.redrawstatus()
       end,
       ["workspace/applyEdit"] = function(failure, params, context)

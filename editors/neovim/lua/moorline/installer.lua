@@ -1,0 +1,100 @@
+-- Offer to install the server where it is missing or old, and do so with the install.py of the plugin's own clone.
+local programs = require("moorline.programs")
+
+--- `step` is what the installer is doing, while it runs.
+local M = { step = nil }
+
+local CLONE = vim.fs.normalize(vim.uv.fs_realpath(debug.getinfo(1, "S").source:sub(2)) .. "/../../../../..")
+local STATE = vim.fs.joinpath(vim.fn.stdpath("state"), "moorline")
+local DECLINED, LOG = STATE .. "/declined-version", STATE .. "/install.log"
+local has_spoken = false
+
+local function read(path)
+  return vim.fn.filereadable(path) == 1 and table.concat(vim.fn.readfile(path), "\n") or ""
+end
+
+local function write(path, text)
+  vim.fn.mkdir(STATE, "p")
+  vim.fn.writefile(vim.split(text, "\n"), path)
+end
+
+--- The server's version that the plugin was written for. Nil if the plugin was copied out of its clone.
+function M.version()
+  return read(CLONE .. "/pyproject.toml"):match('\nname = "moorline"\nversion = "(.-)"')
+end
+
+local function run(python, on_end)
+  local bar = { kind = "progress", source = "moorline", title = "Installing Moorline", status = "running" }
+  local function tell(text, status)
+    bar.status = status or bar.status
+    bar.id = vim.api.nvim_echo({ { text } }, false, bar)
+    vim.cmd.redrawstatus()
+  end
+  local on_output = vim.schedule_wrap(function(_, text)
+    local step = text and text:match("([^\r\n]+)%s*$")
+    if step and M.step then
+      M.step = step
+      tell(step:sub(1, math.max(10, vim.v.echospace - #bar.title - 2))) -- a longer line would wait for Enter
+    end
+  end)
+  M.step = "Starting the installer."
+  local command = { python, "-I", "-X", "utf8", CLONE .. "/install.py", "--standalone" }
+  vim.system(command, { cwd = vim.uv.os_homedir(), text = true, stdout = on_output }, vim.schedule_wrap(function(done)
+    local has_worked = done.code == 0 and done.signal == 0
+    M.step = nil
+    tell(has_worked and "Done." or "Failed.", has_worked and "success" or "failed")
+    if not has_worked then
+      write(LOG, done.stderr)
+      local reason = done.stderr:match("([^\n]+)%s*$") or "The installer was stopped."
+      vim.notify(("Moorline: %s See %s, then run :Moorline install."):format(reason, LOG), vim.log.levels.ERROR)
+    end
+    on_end()
+  end))
+end
+
+--- `on_end` is called when the server can be started again.
+function M.install(on_end)
+  has_spoken = true
+  if M.step then
+    return vim.notify("Moorline is being installed. " .. M.step)
+  elseif not M.version() then
+    return vim.notify("Moorline: load the plugin from a whole clone, which has the server's source.", vim.log.levels.ERROR)
+  end
+  local python = programs.python()
+  if not python then
+    local remedy = "Install Python 3.13 from python.org, open Neovim again, and run :Moorline install."
+    return vim.notify("Moorline needs Python, and found none. " .. remedy, vim.log.levels.ERROR)
+  end
+  for _, client in ipairs(vim.lsp.get_clients({ name = "moorline" })) do
+    client:stop() -- Windows does not let a running program be replaced
+  end
+  run(python, on_end)
+end
+
+--- `found` is the version of the server at hand, if there is one. A "No" holds until the plugin is upgraded.
+function M.consider(found, on_end)
+  local wanted = M.version()
+  if has_spoken or (found and found == (wanted or found)) or read(DECLINED) == wanted then
+    return
+  end
+  has_spoken = true
+  local mismatch = ("Moorline's server is version %s, and this plugin is version %s."):format(found, wanted)
+  if found and vim.version.parse(found) and vim.version.gt(found, wanted) then
+    return vim.notify(mismatch .. " Upgrade the plugin.", vim.log.levels.WARN)
+  elseif programs.is_chosen() then
+    return vim.notify(mismatch .. " Upgrade the one that `cmd` names, or leave `cmd` out.", vim.log.levels.WARN)
+  end
+  local question = found and mismatch .. " Upgrade the server?"
+    or "Moorline needs its server, which runs on this machine. Install it? With its model it takes 2 GB, and a few minutes."
+  vim.schedule(function()
+    vim.ui.select({ found and "Upgrade" or "Install", "No" }, { prompt = question }, function(choice)
+      if choice == "No" then
+        write(DECLINED, wanted or "")
+      elseif choice then
+        M.install(on_end)
+      end
+    end)
+  end)
+end
+
+return M
