@@ -1,52 +1,61 @@
-"""Fit the two small networks in server/moorline_server/completion/weights.
+"""Fit the two small networks in server/moorline_server/completion/weights, to what real releases changed.
 
 python benchmarks/fit.py lines|tokens
 
 No package here is measured in docs/benchmarks.md.
 """
 
+import random
 import sys
-from functools import partial
+from collections.abc import Iterator
 
 import fit_lines
 import fit_tokens
 from client import MODEL
-from corpus import indexed, unpacked
-from holes import punch
-from moorline_indexer.lookup.resolver import Resolver
-from moorline_server.analysis.workspace import Workspace
 from moorline_server.completion.cache import LineCache
-from moorline_server.completion.retrieval.retriever import Retriever
-from moorline_server.models.loading import load_model
-from moorline_server.session.vector_search import at_once
+from moorline_server.completion.network import Matrix
+from moorline_server.models.loading import LoadedModel, load_model
 from moorline_server.settings import Settings
-from training import Origin
+from teacher import Guess, Teacher
+from training import WITH_EDITS, Origin
+from visits import visits
 
-PACKAGES = (
-    "litestar==2.18.0", "haystack-ai==3.4.1", "browser-use==1.0.12", "mcp==2.4.1", "textual==8.2.8", "crewai==1.15.53",
-    "huggingface-hub==2.8.0", "autogen-agentchat==0.7.5", "cyclopts==5.8.1",
+# Small enough to be embedded in a minute. The others are used without Chroma.
+EMBEDDED = ("mcp==1.9.0..1.12.0", "cyclopts==3.20.0..4.0.0", "npm:@reduxjs/toolkit==2.5.0..2.9.0")
+CHANGES = (
+    *EMBEDDED, "fastmcp==2.10.0..2.11.0", "huggingface_hub==0.33.0..0.34.0", "textual==3.0.0..3.3.0",
+    "browser-use==0.5.0..0.5.5", "dspy==2.6.20..3.0.0", "haystack-ai==2.14.0..2.16.0", "poetry==2.0.0..2.1.0",
+    "langgraph==0.5.0..0.6.0", "peft==0.15.0..0.16.0", "npm:@tiptap/core==3.0.1..3.7.0", "npm:zod==4.0.0..4.1.0",
+    "npm:livekit-client==2.11.0..2.15.0", "npm:@effect/platform==0.85.0..0.90.0",
 )  # fmt: skip
-# In each package: the functions cut short, and how many of them the model types. Then a short prompt, and a longer.
-HOLES, TYPED_HOLES, BUDGETS = 600, 110, (128, 320)
+# The places in each release, for each network.
+LINE_PLACES, TOKEN_PLACES = 80, 70
+# Most typing is done under a short prompt, before a longer one has been prefilled.
+BUDGETS = (128, 128, 128, 320)
+# Some people import a name before they use it, and some after.
+IMPORTS_FIRST = 0.5
+
+
+def ranked_lines(change: str) -> Iterator[tuple[Matrix, Matrix]]:
+    chance = random.Random(change)
+    for visit in visits(change, LINE_PLACES, vectors=change in EMBEDDED, imports_first=IMPORTS_FIRST):
+        yield from fit_lines.examples(visit, chance)
+
+
+def guessed_tokens(change: str, loaded: LoadedModel) -> Iterator[Guess]:
+    chance = random.Random(change)
+    for visit in visits(change, TOKEN_PLACES, imports_first=IMPORTS_FIRST):
+        teacher = Teacher(loaded, chance.choice(BUDGETS), knows_edits=chance.random() < WITH_EDITS)
+        yield from teacher.guesses(visit, LineCache(visit.retriever))
 
 
 def main(network: str) -> None:
-    lines, steps = [], list[fit_tokens.Step]()
-    loaded = load_model(Settings(MODEL, threads=2), lambda *_: None)
-    for package in PACKAGES:
-        with unpacked(package) as root:
-            holes = punch(root, HOLES, 0)
-            with indexed(root, vectors=network == "lines") as (catalog, keeper):
-                workspace = Workspace(Resolver(catalog, root))
-                if network == "lines":
-                    lines += list(fit_lines.examples(holes, Retriever(workspace, partial(at_once, keeper.nearest))))
-                else:
-                    teacher = fit_tokens.Teacher(loaded, LineCache(Retriever(workspace)))
-                    steps += fit_tokens.examples(teacher, holes[:TYPED_HOLES], BUDGETS)
     if network == "lines":
-        fit_lines.fit(lines, Origin(PACKAGES))
+        fit_lines.fit([example for change in CHANGES for example in ranked_lines(change)], Origin(CHANGES))
     else:
-        fit_tokens.fit(steps, Origin(PACKAGES, MODEL, loaded.model.tokenizer.digest))
+        loaded = load_model(Settings(MODEL, threads=2), lambda *_: None)
+        guesses = [guess for change in CHANGES for guess in guessed_tokens(change, loaded)]
+        fit_tokens.fit(guesses, Origin(CHANGES, MODEL, loaded.model.tokenizer.digest))
 
 
 if __name__ == "__main__":

@@ -2,41 +2,46 @@
 
 import math
 import random
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 import torch
 
-from holes import Hole, word_starts
-from moorline_server.analysis.snapshot import Snapshot
+from moorline_server.analysis.recent_work import RecentWork
 from moorline_server.completion.network import Matrix
 from moorline_server.completion.retrieval.features import FEATURES, describe
 from moorline_server.completion.retrieval.lines import LEXEME
-from moorline_server.completion.retrieval.retriever import Retriever
 from moorline_server.models.backend import Stop
-from training import Origin, Scorer, train
+from training import WITH_EDITS, Origin, Scorer, train
+from visits import Visit
 
 # Lines that hold nothing of the hidden one are most of all lines, so only this share is kept, and weighs more.
 KEPT_MISSES = 0.1
 # Typing does not ask Chroma at every line, so the network must learn to do without it too.
-WITH_CHROMA = 0.7
+WITH_CHROMA = 0.8
+# Later lines of a place are much like these.
+LINES_OF_A_PLACE = 4
 
 
-def examples(holes: Iterable[Hole], retriever: Retriever) -> Iterator[tuple[Matrix, Matrix]]:
-    """For cursors at the start of a line and inside it: each candidate's features, and its usefulness."""
-    chance = random.Random(0)
-    for hole in holes:
-        for row in (0, chance.randrange(len(hole.hidden))):
-            if starts := word_starts(hole.hidden[row]):
-                column = starts[0] if chance.random() < 0.35 else chance.choice(starts[: 1 + 2 * len(starts) // 3])
-                context = hole.context(row, column)
-                retriever.workspace.move_to(context, Snapshot())
-                semantics = retriever.workspace.semantics_at(context)
-                snippets = retriever.snippets_for(context, semantics, Stop(), by_meaning=chance.random() < WITH_CHROMA)
-                lines, _, features = describe(context, semantics, snippets)
-                yield features, usefulness(hole.hidden[row][column:], [line.text for line in lines])
+def examples(visit: Visit, chance: random.Random) -> Iterator[tuple[Matrix, Matrix]]:
+    """For a cursor at the start of each line or inside it: each candidate's features, and its usefulness."""
+    retriever, goal = visit.retriever, visit.place.ahead[: visit.place.length]
+    search = retriever.search_by_meaning(visit.after("")[0]) if chance.random() < WITH_CHROMA else None
+    knows_edits = chance.random() < WITH_EDITS
+    for line in list(re.finditer(r"\S.*", goal))[:LINES_OF_A_PLACE]:
+        starts = [it.start() for it in LEXEME.finditer(line[0])]
+        column = 0 if chance.random() < 0.45 else chance.choice(starts[: 1 + 2 * len(starts) // 3])
+        context, snapshot = visit.after(goal[: line.start() + column])
+        retriever.workspace.move_to(context, snapshot)
+        semantics = retriever.workspace.semantics_at(context)
+        work = RecentWork.at(context, snapshot) if knows_edits else RecentWork()
+        neighbours = search.neighbours_for(context) if search else ()
+        snippets = retriever.snippets_for(context, semantics, work, neighbours, Stop())
+        lines, _, features = describe(context, semantics, work, snippets)
+        yield features, usefulness(line[0][column:], [it.text for it in lines])
 
 
 def usefulness(truth: str, lines: list[str]) -> Matrix:
@@ -63,4 +68,4 @@ def fit(found: list[tuple[Matrix, Matrix]], origin: Origin) -> None:
     def loss(score: Scorer, rows: torch.Tensor) -> torch.Tensor:
         return torch.nn.functional.binary_cross_entropy_with_logits(score(features[rows]), targets[rows], weights[rows])
 
-    train("lines", origin, FEATURES, len(targets), loss, hidden=24)
+    train("lines", origin, FEATURES, len(targets), loss, hidden=32)

@@ -12,6 +12,8 @@ from moorline_server import completion
 from moorline_server.completion.network import load_network
 
 WEIGHTS = Path(completion.__file__).parent / "weights"
+# At the other places no edit is known, as in an editor that has just started.
+WITH_EDITS = 0.85
 Scorer = Callable[[torch.Tensor], torch.Tensor]
 
 

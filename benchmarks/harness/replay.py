@@ -3,6 +3,7 @@
 import random
 import re
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from corpus import save
@@ -17,7 +18,7 @@ _LONG_PASTE = 30  # steps; after more than this, the typist takes a breath
 _IMPORT = re.compile(r"(?:from (?!__future__)\S+ )?import ([\w, ]+)")
 
 
-def choose(steps: list[Step], count: int, seed: int) -> set[int]:
+def choose(steps: list[Step], count: int, seed: int, most_lines: int = _LINES_TYPED) -> set[int]:
     """The steps at which typing begins, none within another's lines."""
     chance, chosen = random.Random(seed), set[int]()
     code = [(index, step.old, step.new) for index, step in enumerate(steps) if step.is_code and step.new]
@@ -25,14 +26,23 @@ def choose(steps: list[Step], count: int, seed: int) -> set[int]:
     changed = [index for index, old, new in code if old and len(_new_span(old, new)) > 3]
     for pool, total in ((changed, round(count * _CHANGED_SHARE)), (added, count)):
         for index in chance.sample(pool, len(pool)):
-            if len(chosen) < total and all(abs(index - other) >= _LINES_TYPED for other in chosen):
+            if len(chosen) < total and all(abs(index - other) >= most_lines for other in chosen):
                 chosen.add(index)
     return chosen
 
 
 def replay(completer: Completer, root: Path, files: Files, steps: list[Step], chosen: set[int], typist: Typist) -> None:
-    """Make every step in order. The chosen ones are typed; the rest are pasted. A file is saved when it is left."""
+    """Make every step in order. The chosen ones are typed; the rest are pasted."""
     last = 0
+    for index in paste(completer, root, files, steps, chosen):
+        time.sleep(NEW_PLACE if index - last > _LONG_PASTE else 0)
+        completer.settle()
+        typist.type(completer, root, place_of(files, steps, index))
+        last = index
+
+
+def paste(completer: Completer, root: Path, files: Files, steps: list[Step], chosen: set[int]) -> Iterator[int]:
+    """Make the steps, and stop before each chosen one. A file is saved when it is left."""
     for index, step in enumerate(steps[: max(chosen, default=-1) + 1]):
         path, lines = root / step.path, files.setdefault(step.path, [""])
         if not index or steps[index - 1].path != step.path:
@@ -40,10 +50,7 @@ def replay(completer: Completer, root: Path, files: Files, steps: list[Step], ch
             completer.edit(path, "\n".join(lines))
         if index in chosen:
             completer.edit(path, "\n".join(lines))
-            time.sleep(NEW_PLACE if index - last > _LONG_PASTE else 0)
-            completer.settle()
-            typist.type(completer, root, _place(lines, steps, index))
-            last = index
+            yield index
         lines[step.row : step.row + (step.old is not None)] = [] if step.new is None else [step.new]
         following = steps[index + 1 : index + 2]
         leaves_the_file = not following or following[0].path != step.path
@@ -58,9 +65,11 @@ def _new_span(old: str, new: str) -> str:
     return new[head : len(new) - tail].strip()
 
 
-def _place(lines: list[str], steps: list[Step], index: int) -> Place:
-    step = steps[index]
-    added = {it.row for it in steps[:index] if it.path == step.path and it.old is None}
+def place_of(
+    files: Files, steps: list[Step], index: int, most_lines: int = _LINES_TYPED, *, imports_first: bool = False
+) -> Place:
+    step, lines = steps[index], files[steps[index].path]
+    added = set() if imports_first else {it.row for it in steps[:index] if it.path == step.path and it.old is None}
     above = _without_early_imports(lines[: step.row], added)
     if step.old is not None and step.new is not None:
         head, tail = shared_ends(step.old, step.new)
@@ -72,7 +81,7 @@ def _place(lines: list[str], steps: list[Step], index: int) -> Place:
         if (later.path, later.row, later.old) != (step.path, step.row + offset, None):
             break
         run.append(later)
-    typed = next((i for i, later in enumerate(run[:_LINES_TYPED]) if not later.is_code), _LINES_TYPED)
+    typed = next((i for i, later in enumerate(run[:most_lines]) if not later.is_code), most_lines)
     whole, goal = ("\n".join((it.new or "").rstrip() for it in some) for some in (run, run[:typed]))
     indent = len(whole) - len(whole.lstrip())
     below = "".join("\n" + line for line in lines[step.row :])

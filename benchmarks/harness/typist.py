@@ -36,6 +36,10 @@ class Place:
     def rest_of_line(self) -> str:
         return self.below.partition("\n")[0]
 
+    def after(self, done: str) -> tuple[str, str]:
+        """The buffer before the cursor and after it, once `done` is typed."""
+        return self.above + done, _suffix(self, done)
+
 
 @dataclass(frozen=True)
 class Typist:
@@ -52,7 +56,7 @@ class Typist:
         counts, goal = self.tally.counts, place.ahead[: place.length]
         done, shown, trace, pause, saved = "", "", "", NEW_PLACE, 0
         while len(done) < len(goal):
-            completer.edit(root / place.path, place.above + done + _suffix(place, done))
+            completer.edit(root / place.path, "".join(place.after(done)))
             ghost, waited = self._look(completer, place.above + done, pause)
             text = ghost.text.rstrip()
             is_new = bool(text) and text != shown
@@ -75,10 +79,14 @@ class Typist:
         if self.is_verbose:
             _print_trace(place, trace)
 
+    @property
+    def net_keys(self) -> int:
+        counts = self.tally.counts
+        return counts["saved"] - _READING_RIGHT * counts["taken"] - _READING_WRONG * (counts["shown"] - counts["taken"])
+
     def report(self) -> dict[str, float]:
         tally, counts = self.tally, self.tally.counts
-        reading = _READING_RIGHT * counts["taken"] + _READING_WRONG * (counts["shown"] - counts["taken"])
-        counts["net"] = counts["saved"] - reading
+        counts["net"] = self.net_keys
         return {
             "places": counts["places"],
             "keys": counts["keys"],

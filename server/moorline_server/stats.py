@@ -1,32 +1,39 @@
-"""What Moorline has done for the user on this machine. Counts only, never text, and they go nowhere else."""
+"""What Moorline has done for the user on this machine. Numbers only, never text, and they go nowhere else."""
 
 import contextlib
+import os
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from moorline_indexer.errors import MoorlineError, first_line
 from moorline_indexer.spec import index_home
 
-SUGGESTIONS, NEXT_EDITS = "suggestions", "next_edits"
+SUGGESTIONS, NEXT_EDITS, CALIBRATION = "suggestions", "next_edits", "calibration"
 NOTHING_YET = "Nothing has been counted yet. Suggestions and next edits are counted as you work in an editor."
 _WAIT = "wait "  # then milliseconds: a histogram, so that percentiles can be had from counts
 # Another server holds the lock only to add a few rows.
 _LOCK_SECONDS = 2.0
-_TABLE = (
-    "CREATE TABLE IF NOT EXISTS counts (feature TEXT, source TEXT, language TEXT, name TEXT, value INTEGER, "
-    "PRIMARY KEY (feature, source, language, name))"
-)
+_TABLES = """
+CREATE TABLE IF NOT EXISTS counts (
+    feature TEXT, source TEXT, language TEXT, name TEXT, value INTEGER, PRIMARY KEY (feature, source, language, name)
+);
+CREATE TABLE IF NOT EXISTS calibration (
+    model TEXT, language TEXT, temperature REAL, weight REAL, PRIMARY KEY (model, language)
+);
+"""
 _HEADINGS = {
     SUGGESTIONS: {
         "model": "Model", "language": "Language", "shown": "Shown", "taken": "Taken", "keys_saved": "Keys saved",
         "wait_p50_ms": "Wait p50, ms", "wait_p95_ms": "p95, ms",
     },
     NEXT_EDITS: {"rule": "Rule", "language": "Language", "shown": "Shown", "taken": "Taken", "dismissed": "Dismissed"},
+    CALIBRATION: {"model": "Model", "language": "Language", "temperature": "Temperature"},
 }  # fmt: skip
-_TITLES = {SUGGESTIONS: "Suggestions", NEXT_EDITS: "Next edits"}
+_TITLES = {SUGGESTIONS: "Suggestions", NEXT_EDITS: "Next edits", CALIBRATION: "Calibration"}
+Numbers = tuple[float, ...]
 
 
 class Count(NamedTuple):
@@ -43,6 +50,11 @@ def wait_name(seconds: float) -> str:
     return f"{_WAIT}{float(f'{1_000 * seconds:.2g}'):.0f}"
 
 
+def name_of(model: str) -> str:
+    """Without its folder, which may tell who the user is."""
+    return os.path.basename(model) if os.path.isabs(model) else model
+
+
 def stats_file() -> Path:
     return index_home() / "stats.sqlite"
 
@@ -56,6 +68,23 @@ def add(counts: Mapping[Count, int]) -> None:
         )
 
 
+def calibrations(model: str) -> dict[str, Numbers]:
+    """A temperature and its weight, for each language that has been typed with this model."""
+    with _database() as database:
+        rows = database.execute("SELECT language, temperature, weight FROM calibration WHERE model = ?", (model,))
+        return {language: tuple(numbers) for language, *numbers in rows}
+
+
+def recalibrate(model: str, language: str, change: Callable[[Numbers], Numbers]) -> Numbers:
+    """Replace the stored numbers, or none, by what `change` makes of them. Safe while other processes do the same."""
+    with _database() as database:
+        database.execute("BEGIN IMMEDIATE")
+        query = "SELECT temperature, weight FROM calibration WHERE model = ? AND language = ?"
+        numbers = change(database.execute(query, (model, language)).fetchone() or ())
+        database.execute("INSERT OR REPLACE INTO calibration VALUES (?, ?, ?, ?)", (model, language, *numbers))
+        return numbers
+
+
 def reset() -> None:
     """Removing the file, and not just its rows, also mends one that is damaged."""
     with contextlib.suppress(FileNotFoundError):
@@ -65,11 +94,13 @@ def reset() -> None:
 def report() -> dict[str, list[dict[str, Any]]]:
     """For each feature, a row for each model or rule and language, the most shown first."""
     groups: defaultdict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
+    found: dict[str, list[dict[str, Any]]] = {feature: [] for feature in _HEADINGS}
     if stats_file().exists():
         with _database() as database:
             for feature, source, language, name, value in database.execute("SELECT * FROM counts"):
                 groups[feature, source, language][name] = value
-    found: dict[str, list[dict[str, Any]]] = {feature: [] for feature in _HEADINGS}
+            rows = database.execute("SELECT model, language, round(temperature, 2) FROM calibration ORDER BY 1, 2")
+            found[CALIBRATION] = [dict(zip(_HEADINGS[CALIBRATION], row, strict=True)) for row in rows]
     for (feature, source, language), counts in sorted(groups.items(), key=lambda group: -group[1]["shown"]):
         waits = {f"wait_p{share}_ms": _percentile(counts, share) for share in (50, 95)}
         known = {"model": source, "rule": source, "language": language, **waits}
@@ -82,7 +113,7 @@ def tables_of(found: Mapping[str, list[dict[str, Any]]]) -> Iterator[tuple[str, 
     """A report as text: each feature that has counts, with its title and its rows, the headings first."""
     for feature, rows in found.items():
         if rows:
-            cells = [[f"{it:,}" if isinstance(it, int) else it or "" for it in row.values()] for row in rows]
+            cells = [[f"{it:,}" if isinstance(it, int | float) else it or "" for it in row.values()] for row in rows]
             yield _TITLES[feature], [list(_HEADINGS[feature].values()), *cells]
 
 
@@ -101,7 +132,7 @@ def _database() -> Iterator[sqlite3.Connection]:
     try:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with contextlib.closing(sqlite3.connect(file, timeout=_LOCK_SECONDS)) as database, database:
-            database.execute(_TABLE)
+            database.executescript(_TABLES)
             yield database
     except (OSError, sqlite3.Error) as error:
         remedy = "`moorline stats --reset` starts them afresh"

@@ -7,7 +7,7 @@ from concurrent.futures import wait
 import psutil
 import pytest
 
-from client import INLINE, Client, RefusedError, wait_for
+from client import INLINE, MODEL, Client, RefusedError, wait_for
 from faults import has_ended, keeper_of
 from moorline_indexer.spec import IndexSpec
 from support.programs import as_json
@@ -158,9 +158,43 @@ def test_commands(client):
 def test_settings_apply_without_a_restart(client, app):
     client.edit(app, TEXT)
     for retrieval in (False, True):
-        settings = {"moorline": {"model": "smollm2-135m", "threads": 2, "retrieval": retrieval}}
-        client.notify("workspace/didChangeConfiguration", settings=settings)
+        configure(client, retrieval=retrieval)
         assert ("enqueue_letter" in client.suggest(app, 4, 11)) == retrieval
+
+
+def configure(client, **settings):
+    client.notify("workspace/didChangeConfiguration", settings={"moorline": {"model": MODEL, "threads": 2, **settings}})
+
+
+def test_suggestions_can_wait_to_be_asked_for(client, app):
+    client.edit(app, TEXT)
+    configure(client, automatic=False)
+    assert client.suggest(app, 4, 11, kind=2) == ""
+    assert "`automatic` is off" in client.command("explain")["reason"]
+    assert client.suggest(app, 4, 11).startswith("enqueue_letter(")
+    configure(client)
+    wait_for(lambda: client.suggest(app, 4, 11, kind=2).startswith("enqueue_letter"))
+
+
+def test_comments_get_suggestions_when_that_is_set(client, app):
+    note = "# The outbox is emptied once every hour.\n"
+    client.edit(app, f"{note}a = 1\n{note}b = 2\n# The outbox is emp")
+    assert client.suggest(app, 4, 19, kind=2) == ""
+    configure(client, in_comments=True)
+    wait_for(lambda: client.suggest(app, 4, 19, kind=2).startswith("tied once"))
+    configure(client)
+
+
+@pytest.mark.parametrize("calibrate", [False, True])
+def test_typing_calibrates_the_model_unless_that_is_off(client, app, calibrate):
+    configure(client, calibrate=calibrate)
+    client.command("stats", reset=True)
+    for text in ("def f(a):\n    total = ", "def f(a):\n    total = a * 7\n    "):
+        client.edit(app, text)
+        client.suggest(app, text.count("\n"), 99, kind=2)
+    if calibrate:
+        wait_for(lambda: client.command("stats")["calibration"])
+    assert [it["language"] for it in client.command("stats")["calibration"]] == ["python"] * calibrate
 
 
 def test_an_editor_without_ghost_text_gets_a_list_entry_in_its_own_encoding(shop, client):

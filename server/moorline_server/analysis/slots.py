@@ -78,6 +78,11 @@ def enclosing_callee(text: str, language: Language) -> str:
     return text[_start_of_operand(lexed.code, opening) : opening]
 
 
+def subject_of(text: str, language: Language) -> str:
+    """What there is to look up at the end of `text`: the receiver of a member, or else the function being called."""
+    return expression_slot(cut_last_name(text)[0], language).owner or enclosing_callee(text, language)
+
+
 def _start_of_operand(code: str, end: int) -> int:
     """Walk back over names, dots, strings and bracketed groups."""
     start, depth = end, 0

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from moorline_server.completion.cache import Shown
+from moorline_server.completion.calibration import Calibrations, Calibrator
 from moorline_server.completion.pauses import Pauses
 from moorline_server.completion.prompt.layouts import Layouts
 from moorline_server.completion.report import Report
@@ -22,11 +23,21 @@ from moorline_server.models.loading import LoadedModel
 
 
 class Engine:
-    """Without a retriever, the model gets the open file alone, on the same budget, and no name is checked."""
+    """Without a retriever, the model gets the open file alone, on the same budget, and no name is checked.
 
-    def __init__(self, loaded: LoadedModel, retriever: Retriever | None, repository: str) -> None:
+    Without calibrations, it learns nothing, and the model is believed as its profile says.
+    """
+
+    def __init__(
+        self,
+        loaded: LoadedModel,
+        retriever: Retriever | None,
+        repository: str,
+        calibrations: Calibrations | None = None,
+    ) -> None:
         self.loaded = loaded
-        self._writer = Writer(loaded, retriever, repository)
+        self._calibrator = Calibrator(calibrations, loaded.model.tokenizer, loaded.profile) if calibrations else None
+        self._writer = Writer(loaded, retriever, repository, self._calibrator)
         workspace = retriever.workspace if retriever else None
         self._layouts = Layouts(self._writer.prompts, loaded.model, loaded.profile, workspace)
         self._pauses = Pauses(loaded.model, self._writer, self._layouts)
@@ -44,6 +55,8 @@ class Engine:
 
     def _suggestions(self, request: Request, interrupts: Interrupts, *, sparingly: bool) -> Iterator[Suggestion]:
         started, shown = time.monotonic(), None if request.is_explicit else self._shown
+        if self._calibrator:
+            self._calibrator.move_to(request.context)
         if reason := reason_for_silence(request):
             yield Report(request, None, shown).silence(reason)
             return

@@ -29,8 +29,8 @@ class Pauses:
         """Yields the request's suggestion before each run of the model. A richer prompt may make it longer."""
         context, key = request.context, interrupts.key
 
-        def ranking() -> Ranking | None:
-            line = self._writer.line(request, key, thoroughly=True)
+        def ranking(thoroughly: bool) -> Ranking | None:
+            line = self._writer.line(request, key, thoroughly=thoroughly)
             return line.ranking if line else None
 
         yield from (suggestion for _ in self._look_ahead(request, live, suggestion, interrupts.jump))

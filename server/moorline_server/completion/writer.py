@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 
 from moorline_server.completion.cache import LineCache, LineState, Shown
+from moorline_server.completion.calibration import Calibrator
 from moorline_server.completion.decoding.best_guess import BestGuess
 from moorline_server.completion.decoding.decoder import Decoder
 from moorline_server.completion.decoding.logits_cache import LogitsCache
@@ -29,8 +30,10 @@ _TILE_TOKENS = 64
 class Writer:
     """Holds the caches that make a second request at nearly the same place cost nearly nothing."""
 
-    def __init__(self, loaded: LoadedModel, retriever: Retriever | None, repository: str) -> None:
-        self._backend, self._profile = loaded.model, loaded.profile
+    def __init__(
+        self, loaded: LoadedModel, retriever: Retriever | None, repository: str, calibrator: Calibrator | None
+    ) -> None:
+        self._backend, self._profile, self._calibrator = loaded.model, loaded.profile, calibrator
         self.prompts = PromptBuilder(self._backend, self._profile, repository)
         self._lines = LineCache(retriever) if retriever else None
         self._logits = LogitsCache(self._backend)
@@ -62,7 +65,7 @@ class Writer:
             yield report.best_guess(guess, time.monotonic() + _EXPLICIT_SECONDS, started + _ALTERNATIVES_SECONDS)
         else:
             stream = Stream(decoder, request, semantics)
-            yield from (report.growing(stream) for _ in stream.grow())
+            yield from (report.growing(stream) for _ in stream.grow(self._calibrator))
             yield report.finished(stream)
 
     def _decoder(self, request: Request, line: LineState | None, prompt: Prompt, stop: Stop) -> Decoder:
@@ -82,4 +85,5 @@ class Writer:
             ngrams=line.ngrams if line else None,
             stop=stop,
             is_thorough=request.is_explicit,
+            temperature=self._calibrator.temperature_for(context) if self._calibrator else 1.0,
         )

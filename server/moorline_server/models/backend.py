@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moorline_server.models.templates import PromptTemplate
-from moorline_server.models.tokenizer import Tokenizer
-from moorline_server.models.tokenizer import Tokens as Tokens
+from moorline_server.models.tokenizer import Tokenizer, Tokens
 
 Logits = NDArray[np.float32]
 

@@ -19,6 +19,7 @@ from moorline_server.completion.engine import Engine
 from moorline_server.completion.retrieval.retriever import Retriever
 from moorline_server.completion.suggestion import Interrupts, Request, Suggestion
 from moorline_server.models.loading import LoadedModel
+from moorline_server.session.calibration_store import stored_calibrations
 from moorline_server.session.model_manager import ModelManager, manager_for
 from moorline_server.session.project import Project
 from moorline_server.session.scheduler import Scheduler
@@ -26,12 +27,12 @@ from moorline_server.session.vector_search import InBackground, at_once
 from moorline_server.settings import Settings
 
 
-def new_engine(loaded: LoadedModel, project: Project, *, retrieval: bool, waits_for_keeper: bool = True) -> Engine:
-    """A command waits for the keeper, so that its result can be repeated. An editor's suggestions go on without it."""
-    search = partial(at_once, project.nearest) if waits_for_keeper else InBackground(project.nearest)
-    return Engine(
-        loaded, Retriever(Workspace(project.new_resolver()), search) if retrieval else None, project.root.name
-    )
+def new_engine(loaded: LoadedModel, project: Project, *, retrieval: bool, for_an_editor: bool = False) -> Engine:
+    """So that its result can be repeated, a command waits for the keeper, and uses nothing learned from typing."""
+    search = InBackground(project.nearest) if for_an_editor else partial(at_once, project.nearest)
+    retriever = Retriever(Workspace(project.new_resolver()), search) if retrieval else None
+    calibrations = stored_calibrations(loaded.name) if for_an_editor and project.settings.calibrate else None
+    return Engine(loaded, retriever, project.root.name, calibrations)
 
 
 def refusal_for(project: Project, path: str, *, is_sent_away: bool) -> Suggestion | None:
@@ -62,7 +63,7 @@ class Completer:
         self._settings, self._on_change = settings, on_change
         self._scheduler = Scheduler()
         self._ask_again: Callable[[], None] = lambda: None
-        self._engines: dict[tuple[Project, bool], Engine] = {}
+        self._engines: dict[tuple[Project, bool, bool], Engine] = {}
 
     def configure(self, settings: Settings, projects: list[Project]) -> None:
         self._engines = {key: engine for key, engine in list(self._engines.items()) if key[0] in projects}
@@ -130,8 +131,8 @@ class Completer:
         return suggestion
 
     def _engine(self, loaded: LoadedModel, project: Project) -> Engine:
-        key = project, project.settings.retrieval
+        key = project, project.settings.retrieval, project.settings.calibrate
         engine = self._engines.get(key)
         if engine is None or engine.loaded is not loaded:
-            engine = self._engines[key] = new_engine(loaded, project, retrieval=key[1], waits_for_keeper=False)
+            engine = self._engines[key] = new_engine(loaded, project, retrieval=key[1], for_an_editor=True)
         return engine

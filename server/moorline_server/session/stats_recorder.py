@@ -1,7 +1,6 @@
 """Count what is shown and taken. Counting is done in memory, so it is safe on the event loop and the model's thread."""
 
 import logging
-import os
 import threading
 from collections import Counter
 from dataclasses import dataclass
@@ -36,7 +35,7 @@ class StatsRecorder:
 
     def suggested(self, model: str, path: str, prefix: str, text: str, seconds: float) -> None:
         """A request was answered, with `text` to follow `prefix`, or with none. It took `seconds`."""
-        model = os.path.basename(model) if os.path.isabs(model) else model
+        model = stats.name_of(model)
         with self._lock:
             self._count(SUGGESTIONS, model, path, stats.wait_name(seconds))
             last = self._shown

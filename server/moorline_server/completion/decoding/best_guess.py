@@ -32,7 +32,7 @@ class BestGuess:
 
     def write(self, deadline: float) -> tuple[Fitted, str, float]:
         """The text, what the model wrote, and the probability of its first line."""
-        context, first = self._context, self._search.best_line(self._is_sound, deadline)
+        context, first = self._context, self._search.best_line(self._is_sound, self._is_a_copy, deadline)
         draft = self._write_on(first, deadline)
         raw = draft.text()
         lines = raw[: raw.rfind("\n")] if first.ends_line and not draft.ends_text and "\n" in raw else raw
@@ -97,6 +97,10 @@ class BestGuess:
         return bool(is_there_already or is_bare_header(line) or self._fitted(line).text) and not self._invents_a_name(
             line
         )
+
+    def _is_a_copy(self, text: str) -> bool:
+        line = self._context.line_prefix + text.partition("\n")[0]
+        return bool(line.strip()) and line.strip() == self._context.next_line.strip()
 
     def _invents_a_name(self, text: str) -> bool:
         return bool(self._fitted(text).unknown_name)

@@ -33,6 +33,12 @@ class Step:
     obstacle: str = ""  # why the model's own first choice is not among them
 
 
+def key_of(piece: bytes, typed: int) -> bytes:
+    """A token's bytes up to the first line end after the `typed` ones. A control token ends the line too."""
+    head, line_end, _ = piece[typed:].partition(b"\n")
+    return piece[:typed] + head.rstrip() + line_end if line_end else piece or b"\n"
+
+
 class TopK:
     """The likeliest tokens that start with `pending`, by their `key_of`. Their probabilities are given that start."""
 
@@ -58,10 +64,7 @@ class TopK:
             self.tokens[key], self.probabilities[key] = token, self._probability_of(token) + least
 
     def key_of(self, token: int) -> bytes:
-        """The token's bytes up to the first line end that it adds. A control token ends the line too."""
-        piece, typed = self.tokenizer.pieces[token], len(self.pending)
-        head, line_end, _ = piece[typed:].partition(b"\n")
-        return piece[:typed] + head.rstrip() + line_end if line_end else piece or b"\n"
+        return key_of(self.tokenizer.pieces[token], len(self.pending))
 
     def candidate(self, key: bytes, probability: float) -> Candidate:
         token = self.tokens[key]

@@ -1,6 +1,6 @@
 """One prompt's next tokens, a step at a time. What to do with them is for the stream and the search to say."""
 
-from collections.abc import MutableMapping
+from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,7 +12,7 @@ from moorline_server.completion.decoding.logits_cache import LogitsCache
 from moorline_server.completion.decoding.logits_processor import LogitsProcessor
 from moorline_server.completion.decoding.ngram_lookup import NgramLookup
 from moorline_server.completion.prompt.builder import Prompt
-from moorline_server.models.backend import Stop
+from moorline_server.models.backend import Logits, Stop
 from moorline_server.models.profile import ModelProfile
 from moorline_server.models.tokenizer import Tokenizer, Tokens
 
@@ -34,6 +34,7 @@ class Decoder:
     ngrams: NgramLookup | None
     stop: Stop
     is_thorough: bool = False
+    temperature: float = 1.0
 
     @property
     def room(self) -> int:
@@ -49,7 +50,7 @@ class Decoder:
             spelling = tokenizer.encode(rest.decode(errors="ignore"))
             if len(spelling) == 1 and best_chance < 0:
                 break
-            logits = self.logits.after(self.prompt.tokens + draft.tokens, partial(tuple, spelling[:-1]), self.stop)
+            logits = self._logits_after(self.prompt.tokens + draft.tokens, partial(tuple, spelling[:-1]))
             weights = np.exp(logits - logits.max())
             if (here := chance * weights[tokenizer.starting_with(rest)].sum() / weights.sum()) > best_chance:
                 best, best_chance = draft, here
@@ -66,13 +67,16 @@ class Decoder:
         tokens, pending, _ = key = self._key(draft)
         if (step := self.steps.get(key)) is None:
             whole = self.statement + draft.written[draft.start :]
-            logits = self.logits.after(tokens, partial(self._speculate, whole, pending), self.stop)
+            logits = self._logits_after(tokens, partial(self._speculate, whole, pending))
             # The pending bytes may reach back past the statement, into the line end before it.
             written = whole[: max(0, len(whole) - len(pending))]
             step = self.steps[key] = self.processor.step(
                 written, TopK(self.tokenizer, logits, pending), thoroughly=self.is_thorough
             )
         return step
+
+    def _logits_after(self, tokens: Tokens, draft: Callable[[], Tokens]) -> Logits:
+        return self.logits.after(tokens, draft, self.stop) * np.float32(1 / self.temperature)
 
     def _key(self, draft: Draft) -> tuple[Tokens, bytes, bool]:
         length = len(draft.written)

@@ -15,12 +15,14 @@ _RIVALS = 3
 # How likely a choice must be: to challenge a sound line, to be an alternative, and when all others are dead ends.
 # The last lets a real name through that the model gave nothing for, at two of its tokens.
 _WORTH_A_RETURN, _WORTH_SHOWING, _LAST_RESORT = 0.05, 0.001, 1e-6
+# A model that writes the next line again misses nothing. A choice with less than this share of that is noise.
+_BESIDE_A_COPY = 0.01
 # A line is valued by the keys that it is expected to save, up to this many.
 _FULL_LINE = 60
 # A line that ends by opening a bracket leaves all that is uncertain to the lines after it.
 _UNFINISHED = 0.1
 # No other choice is taken up after this many more tokens: with a sound line in hand, and without one.
-_STEPS_FOR_A_BETTER_LINE, _STEPS_FOR_ANY_LINE = 1, 64
+STEPS_FOR_A_BETTER_LINE, _STEPS_FOR_ANY_LINE = 1, 64
 
 
 class LineSearch:
@@ -32,19 +34,20 @@ class LineSearch:
         self._finished: list[Draft] = []
         self._waiting: list[tuple[float, int, Draft]] = []  # a heap of the choices not taken, likeliest first
 
-    def best_line(self, is_sound: Callable[[str], bool], deadline: float) -> Draft:
+    def best_line(self, is_sound: Callable[[str], bool], is_a_copy: Callable[[str], bool], deadline: float) -> Draft:
         """The most valuable sound line, or failing that the likeliest."""
         first = self._follow(self._decoder.heal(), deadline)
         best = first if first.ends_line and is_sound(first.text()) else None
-        limit = self._steps + (_STEPS_FOR_A_BETTER_LINE if best else _STEPS_FOR_ANY_LINE)
+        limit = self._steps + (STEPS_FOR_A_BETTER_LINE if best else _STEPS_FOR_ANY_LINE)
+        last_resort = first.probability * _BESIDE_A_COPY if is_a_copy(first.text()) else _LAST_RESORT
         while self._waiting and self._steps < limit and time.monotonic() < deadline:
             to_beat = _value_of(best) if best else 0.0
-            least = max(_WORTH_A_RETURN, best.probability / 3) if best else _LAST_RESORT
+            least = max(_WORTH_A_RETURN, best.probability / 3) if best else last_resort
             if -self._waiting[0][0] <= max(to_beat, least):
                 break
             draft = self._follow(heapq.heappop(self._waiting)[2], deadline, to_beat)
             if draft.ends_line and _value_of(draft) > to_beat and is_sound(draft.text()):
-                best, limit = draft, min(limit, self._steps + _STEPS_FOR_A_BETTER_LINE)
+                best, limit = draft, min(limit, self._steps + STEPS_FOR_A_BETTER_LINE)
         return best or first
 
     def other_lines(self, deadline: float) -> Iterator[Draft]:

@@ -17,6 +17,7 @@ _PROPOSED_PROBABILITY = 0.002
 _LEAST_KEPT = 0.01
 # In nats. Chained assignments are so rare that a real member with a hundredth of the probability is the better bet.
 _CHAINED_ASSIGNMENT_PENALTY = 5.0
+_WORD_BYTE = re.compile(rb"[\w\x80-\xff]")
 _COMMENT = "the model would write a comment next, which Moorline leaves to you"
 
 
@@ -40,11 +41,13 @@ class LogitsProcessor:
         A thorough step proposes real names even where the model's own choice stands, for a search to come back to.
         """
         text, unfinished = _decoded(written) or ("", b"")
-        obstacle = self._judge(text, unfinished, next(iter(top.tokens)))
+        obstacle = self._judge(text, unfinished, favourite := next(iter(top.tokens)))
+        begun = (_decoded(unfinished + top.pending) or ("", b""))[0]
+        rest = self._constraint.certain_rest(text + begun) if self._constraint else None
         votes = self._rescorer.vote(text, top) if self._rescorer else None
-        if votes or thoroughly or isinstance(obstacle, str):
+        if votes or thoroughly or rest or isinstance(obstacle, str):
             self._propose_names(text, unfinished, top)
-        judged = {key: self._judge(text, unfinished, key) for key in top.tokens}
+        judged = {key: obstacle if key == favourite else self._judge(text, unfinished, key) for key in top.tokens}
         uses = {key: names for key, names in judged.items() if isinstance(names, list)}
         invented = sum(
             top.probabilities[key] for key, it in judged.items() if key not in uses and it not in ("", _COMMENT)
@@ -57,6 +60,10 @@ class LogitsProcessor:
             probabilities = {key: min(1.0, top.probabilities[key] / kept) for key in uses}
         for key, names in uses.items():
             probabilities[key] *= math.exp(-self._doubt(names)) if top.probabilities[key] < self._profile.sure else 1
+        if rest is not None:
+            probabilities = _held_to(
+                begun.encode()[len(unfinished) :], rest.encode(), probabilities, self._profile.sure
+            )
         best_first = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
         candidates = tuple(top.candidate(key, probabilities[key]) for key in best_first)
         return Step(candidates, obstacle if isinstance(obstacle, str) else "")
@@ -99,6 +106,24 @@ class LogitsProcessor:
         if not any(sign and sign in text[-len(sign) :] + piece for sign in signs) or lex(text).is_in_comment:
             return False
         return lex(text + piece.partition("\n")[0]).is_in_comment
+
+
+def _held_to(begun: bytes, rest: bytes, probabilities: dict[bytes, float], sure: float) -> dict[bytes, float]:
+    """Give all probability to the tokens that go on with a name's `rest`, or end the name after it.
+
+    A model that is sure of another token, and may write it, is not in doubt: it knows of a name that we do not.
+    """
+    whole = begun + rest
+    kept = {
+        key: probability
+        for key, probability in probabilities.items()
+        if whole.startswith(key) or (key.startswith(whole) and not _WORD_BYTE.match(key, len(whole)))
+    }
+    if not (total := sum(kept.values())) or any(it >= sure for key, it in probabilities.items() if key not in kept):
+        return probabilities
+    if not rest:
+        return {key: probability / total for key, probability in kept.items()}
+    return {max(kept, key=kept.__getitem__): 1.0}
 
 
 def _decoded(data: bytes) -> tuple[str, bytes] | None:

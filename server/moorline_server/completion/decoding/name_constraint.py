@@ -14,6 +14,12 @@ from moorline_server.completion.decoding.name_groups import PROPOSED, NameGroups
 
 # From one group. With over three times as many and no letter to narrow them, none is a better guess than another.
 _PROPOSALS = 10
+# How much of a name must be typed before its only match counts as certain: where no other name could exist, and
+# where the user may be making a new one or its owner is not wholly known.
+_CERTAIN_LETTERS, _CERTAIN_LETTERS_OF_ANY_NAME = 2, 8
+_REAL = ("member", "local", "global", "keyword", "python")
+# No real name goes on with this.
+_NO_NAME = "\N{LATIN SMALL LETTER ESH}"
 _NAME = re.compile(f"{WORD_CHARACTER}+")
 _LEADS_TO_A_NAME = tuple(".([{=")
 
@@ -52,6 +58,21 @@ class NameConstraint:
     def can_only_be_assigned(self, use: NameUse) -> bool:
         """Whether an unconfirmed member's owner is wholly known, so that nothing but `a = b.new = 1` could save it."""
         return use.before.endswith(".") and self._semantics.verify(use.before, use.name, "(") is Verdict.INVENTED
+
+    def certain_rest(self, text: str) -> str | None:
+        """What is missing of the name that `text` ends in, if the user began it and their part fits one name alone."""
+        before, name = cut_last_name(text)
+        typed = name[: max(0, self._typed - len(before))]
+        if len(typed) < _CERTAIN_LETTERS or len(before) + len(typed) < self._typed:
+            return None
+        groups, semantics = self._groups.after(before), self._semantics
+        matches = {it for group in _REAL if group in groups for it in groups[group].starting(typed)[:2]}
+        if len(matches := matches or {*semantics.importable(before, typed, 2)}) != 1:
+            return None
+        is_telling = len(typed) >= _CERTAIN_LETTERS_OF_ANY_NAME
+        is_certain = is_telling or semantics.verify_prefix(before, typed + _NO_NAME) is Verdict.INVENTED
+        match = matches.pop()
+        return match[len(name) :] if is_certain and match != typed and match.startswith(name) else None
 
     def proposals(self, text: str, pieces: Iterable[str]) -> Iterator[str]:
         """Texts that go on from `text` with a real name: at once, after a space, or after the sign that one of the

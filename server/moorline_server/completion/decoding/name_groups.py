@@ -1,6 +1,9 @@
 """The real names that fit a place, in groups by why they fit."""
 
+import keyword
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 
 from cachetools import LRUCache
 
@@ -11,20 +14,35 @@ from moorline_server.analysis.name_set import NameSet, name_set
 from moorline_server.analysis.semantics import Semantics
 from moorline_server.analysis.slots import Role, Slot
 from moorline_server.completion.retrieval.features import ALWAYS_IN_SCOPE
+from moorline_server.completion.retrieval.rank import Ranking
 
 # Names in these groups become candidates however unlikely the model finds them. "Kindred" ones share most words
 # with the name of the function being written.
-PROPOSED = ("unused local", "unused global", "unused member", "kindred", "keyword", "parameter", "member", "local")
-GROUPS = (*PROPOSED, "namesake", "awaited", "global", "python", "last line", "this statement", "in function")
+PROPOSED = (
+    "next in order", "last name", "unused local", "unused global", "unused member", "kindred", "next keyword",
+    "keyword", "parameter", "member", "local",
+)  # fmt: skip
+GROUPS = (
+    *PROPOSED, "namesake", "awaited", "global", "python", "last line", "this statement", "in function",
+    "just written", "deleted", "just below", "nearby", "first unused", "latest unused",
+)  # fmt: skip
+_RESPELLED = ("next in order", "last name", "first unused", "latest unused")
+# The rows below the cursor that may use what it defines, and those on each side whose comments may name it.
+_ROWS_BELOW, _NEARBY_ROWS = 8, 40
+# Of the user's recent lines, the latest this many give their names.
+_RECENT_LINES = 30
 # Each member costs a query, and a module of constants can have thousands.
 _MAX_COUNTED = 300
 _PLACES_KEPT = 256
+# They start many lines, and say nothing of what a line is about.
+_RECEIVERS = frozenset({"self", "cls", "this"})
+_UNTELLING = _RECEIVERS | {*keyword.kwlist, "const", "let", "var", "readonly", "private", "public", "export"}
 
 
 class NameGroups:
     """For the places in one line, and in what the model writes after it."""
 
-    def __init__(self, semantics: Semantics, catalog: Catalog, context: CursorContext) -> None:
+    def __init__(self, semantics: Semantics, ranking: Ranking, catalog: Catalog, context: CursorContext) -> None:
         self._semantics, self._catalog = semantics, catalog
         function, comment = context.function, context.language.comment or None
         self._function = function.name if function else ""
@@ -33,9 +51,21 @@ class NameGroups:
             for it in reversed(context.lines_above)
             if it.strip() and not (comment and it.lstrip().startswith(comment))
         )
+        below = context.suffix.split("\n", _NEARBY_ROWS + 1)[1:-1]
+        still_there = names_in(context.line_prefix + context.line_suffix)
+        last_line = next(code, "")
+        in_function = names_in("\n".join(context.lines_above[function.row :]) if function else "")
+        unused = [name for name in in_function if name in semantics.scope.unused_locals and name not in _RECEIVERS]
         self._of_the_line = {
-            "last line": frozenset(names_in(next(code, ""))),
-            "in function": frozenset(names_in("\n".join(context.lines_above[function.row :]) if function else "")),
+            "next in order": _next_in_order(last_line, ranking),
+            "first unused": _spellings(unused[:1]),
+            "latest unused": _spellings(unused[-1:]),
+            "just written": frozenset(name for line in ranking.just_written[:_RECENT_LINES] for name in line.names),
+            "deleted": frozenset(name for line in ranking.deleted for name in line.names).difference(still_there),
+            "just below": frozenset(names_in("\n".join(below[:_ROWS_BELOW]))),
+            "nearby": frozenset(names_in("\n".join([*context.lines_above[-_NEARBY_ROWS:], *below]))),
+            "last line": frozenset(names_in(last_line)),
+            "in function": frozenset(in_function),
             "namesake": frozenset([self._function]),
         }
         self._by_place: LRUCache[str, dict[str, NameSet]] = LRUCache(_PLACES_KEPT)
@@ -44,7 +74,9 @@ class NameGroups:
     def after(self, before: str) -> dict[str, NameSet]:
         if (found := self._by_place.get(before)) is None:
             slot, written = self._semantics.slot_after(before), frozenset(names_in(before))
-            groups = self._of_the_line | {"this statement": written}
+            groups = self._of_the_line | {"this statement": written, "last name": _spellings(_telling(before)[-1:])}
+            if before.endswith("."):  # a member may be the private twin of a name
+                groups |= {it: groups[it] | {f"_{name.lstrip('_')}" for name in groups[it]} for it in _RESPELLED}
             if slot.role is Role.BARE:
                 groups |= self._bare_names(slot, written)
             elif slot.role is not Role.FREE:
@@ -54,7 +86,9 @@ class NameGroups:
 
     def _bare_names(self, slot: Slot, written: frozenset[str]) -> dict[str, frozenset[str]]:
         scope, keywords = self._semantics.scope, self._semantics.signature(slot.callee).keywords
+        passed = max((place for place, name in enumerate(keywords, 1) if name in slot.keywords), default=0)
         return {
+            "next keyword": frozenset(keywords[passed:][:1] if passed else ()),
             "unused local": scope.unused_locals - written,
             "unused global": scope.unused_globals - written,
             "keyword": frozenset(keywords) - slot.keywords,
@@ -75,6 +109,29 @@ class NameGroups:
         if is_awaited:
             return groups | {"awaited": members & catalog.coroutines_named(sorted(members)[:_MAX_COUNTED])}
         return groups
+
+
+def _telling(text: str) -> list[str]:
+    return [name for name in names_in(text) if name not in _UNTELLING]
+
+
+def _spellings(names: Iterable[str]) -> frozenset[str]:
+    """The names, and what else each thing may be called: `max_size` is also `maxSize`."""
+    found = set[str]()
+    for name in names:
+        first, *others = split_name(name) or [name]
+        found |= {name, "_".join([first, *others]), first + "".join(map(str.title, others))}
+    return frozenset(found)
+
+
+def _next_in_order(last_line: str, ranking: Ranking) -> frozenset[str]:
+    """Fields are declared, assigned and passed on in one order: what comes after the last line's name elsewhere."""
+    if not (subject := _telling(last_line)[:1]):
+        return frozenset()
+    spellings = _spellings(subject)
+    pairs = ((one, other) for one, other in pairwise(ranking.lines) if not spellings.isdisjoint(one.names))
+    listed = (other for one, other in pairs if one.indent == other.indent and spellings & {*_telling(one.text)[:1]})
+    return _spellings(name for line in listed for name in _telling(line.text)[:1]) - spellings
 
 
 @lru_cache(maxsize=32)  # the globals are the same at each line of a function, and a long file has thousands

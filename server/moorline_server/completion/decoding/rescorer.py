@@ -13,32 +13,39 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from moorline_indexer.words import words_in
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.semantics import Semantics
+from moorline_server.analysis.slots import cut_last_name
 from moorline_server.completion.decoding.candidates import TopK
 from moorline_server.completion.decoding.name_constraint import NameUse
 from moorline_server.completion.decoding.name_groups import GROUPS, NameGroups
-from moorline_server.completion.decoding.ngram_lookup import ORDERS, Continuation, NgramLookup
+from moorline_server.completion.decoding.ngram_lookup import ORDERS, POOLS, Continuation, NgramLookup
 from moorline_server.completion.decoding.statement_state import STATES, StatementState
 from moorline_server.completion.network import Matrix, Network, load_network
 from moorline_server.models.profile import ModelProfile
 from moorline_server.models.tokenizer import Tokenizer
 
-_LOOKUPS = (*(f"ranked {order or 'line'}" for order in ORDERS), "workspace")
+_LOOKUPS = (*(f"ranked {'line' if order is None else order}" for order in ORDERS), *POOLS)
 _KINDS = ("ends line", "starts name", "extends name", "ends name", "in string", "after dot", "at line start", "call")
-_SIGNS = ("return", "self", "(", ")", ",", ".", "=", "[", '"', ":")
+_SIGNS = ("return", "self", "(", ")", ",", ".", "=", "[", '"', ":", "]", "{", "}", ";", "_", "if")
+_SAME_SIGNS = {"'": '"', "`": '"', "this": "self"}
 _LAST_SIGNS = {"after opener": ("(", "[", "{"), "after comma": (",",), "after equals": ("=",)}
 _FIRST_SIGN = re.compile(r"\s*(\w+|\S|)")
 FEATURES = (
-    "log probability", "probability", "best probability", "is remainder", "workspace order", *_KINDS,
+    "log probability", "probability", "best probability", "is remainder", *(f"{pool} order" for pool in POOLS), *_KINDS,
     *STATES, *(f"starts {sign}" for sign in _SIGNS),
     *(f"{lookup} {measure}" for lookup in _LOOKUPS for measure in ("share", "weight", "total")),
     *(f"{group} {measure}" for group in GROUPS for measure in ("share", "offered")),
     "column", *_LAST_SIGNS, "is keyword", "is digit", "exists", "importable", "elsewhere", "undecided", "unverified",
+    "letters begun", "is only begun", "name so far", "token length", "repeats rest of line",
+    "word in statement", "word in last line", "word in headers",
 )  # fmt: skip
 _COLUMN = {name: column for column, name in enumerate(FEATURES)}
 # Of each lookup's next tokens, this many become candidates.
 _PROPOSALS = 3
+# The line above the cursor lies within this many characters.
+_LAST_LINE = 400
 
 
 @dataclass(frozen=True)
@@ -46,7 +53,7 @@ class Votes:
     """For each of `_LOOKUPS`, the weight of its matches behind each next token's key."""
 
     weights: Sequence[Mapping[bytes, float]]
-    workspace_order: int
+    orders: Sequence[int]  # of the longest match in each of `POOLS`
 
 
 def network_for(profile: ModelProfile, tokenizer: Tokenizer) -> Network | None:
@@ -62,13 +69,17 @@ class Rescorer:
         self, network: Network, semantics: Semantics, groups: NameGroups, ngrams: NgramLookup, context: CursorContext
     ) -> None:
         self._network, self._groups, self._ngrams, self._lex = network, groups, ngrams, context.lex
-        self._state = StatementState(semantics, context)
+        self._state, self._rest = StatementState(semantics, context), context.line_suffix.strip()
+        self._words_above = {
+            "word in last line": frozenset(words_in(context.text_above[-_LAST_LINE:].rstrip().rpartition("\n")[2])),
+            "word in headers": frozenset(words_in(" ".join(header.name for header in context.headers))),
+        }
 
     def vote(self, text: str, top: TopK) -> Votes:
         """Look up how similar lines go on. Their favourite tokens join `top`."""
-        line = text[text.rfind("\n") + 1 :]
-        order, in_workspace = self._ngrams.in_workspace(line)
-        return Votes([_count(found, line, top) for found in (*self._ngrams.ranked(line), in_workspace)], order)
+        line, begun = text[text.rfind("\n") + 1 :], _begun(top)
+        orders, longest = zip(*self._ngrams.longest(line, begun), strict=True)
+        return Votes([_count(found, line, top) for found in (*self._ngrams.ranked(line, begun), *longest)], orders)
 
     def rescore(self, text: str, top: TopK, votes: Votes, uses: Mapping[bytes, list[NameUse]]) -> dict[bytes, float]:
         """A probability for each key of `uses`. What is missing from 1 belongs to all other tokens."""
@@ -82,9 +93,12 @@ class Rescorer:
         line, totals = text[text.rfind("\n") + 1 :], [sum(weights.values()) for weights in votes.weights]
         shared = self._state.after(text) | {feature: line.rstrip().endswith(it) for feature, it in _LAST_SIGNS.items()}
         shared |= {f"{lookup} total": _squash(total) for lookup, total in zip(_LOOKUPS, totals, strict=True)}
+        shared |= {f"{pool} order": 1 - it / len(ORDERS) for pool, it in zip(POOLS, votes.orders, strict=True)}
+        begun, words = _begun(top), self._words_above | {"word in statement": frozenset(words_in(text))}
         shared |= {
+            "letters begun": min(1, sum(map(str.isalpha, begun)) / 4),
+            "name so far": min(1.5, len(cut_last_name(text)[1]) / 12),
             "best probability": max(top.probabilities.values()),
-            "workspace order": 1 - votes.workspace_order / len(ORDERS),
             "in string": bool(self._lex(text).inside),
             "at line start": not line.strip(),
             "column": min(2, len(line) / 80),
@@ -93,36 +107,51 @@ class Rescorer:
         features[:, [_COLUMN[name] for name in shared]] = list(shared.values())
         for row, (key, names) in zip(features, uses.items(), strict=False):
             for use in names:
-                self._describe_name(use, row)
+                self._describe_name(use, len(text) + len(begun) - len(use.before), row)
             for lookup, weights, total in zip(_LOOKUPS, votes.weights, totals, strict=True):
                 if weight := weights.get(key if line.strip() else key.lstrip()):
                     row[_COLUMN[f"{lookup} share"]], row[_COLUMN[f"{lookup} weight"]] = weight / total, _squash(weight)
-            if (sign := _FIRST_SIGN.findall(key.decode(errors="replace"))[0].replace("'", '"')) in _SIGNS:
-                row[_COLUMN[f"starts {sign}"]] = 1
-            row[_COLUMN["ends line"]] = key.endswith(b"\n")
-            row[_COLUMN["is keyword"]], row[_COLUMN["is digit"]] = keyword.iskeyword(sign), sign.isdigit()
+            self._describe_piece(key.decode(errors="replace"), begun, words, row)
         probabilities = [*(top.probabilities[key] for key in uses), max(1e-4, 1 - sum(top.probabilities.values()))]
         features[-1, _COLUMN["is remainder"]], features[:, _COLUMN["probability"]] = 1, probabilities
         features[:, _COLUMN["log probability"]] = np.log(probabilities) / 8
         return features
 
-    def _describe_name(self, use: NameUse, row: Matrix) -> None:
+    def _describe_piece(self, piece: str, begun: str, words: Mapping[str, frozenset[str]], row: Matrix) -> None:
+        sign, bare = _FIRST_SIGN.findall(piece)[0], piece.strip()
+        if (alike := _SAME_SIGNS.get(sign, sign)) in _SIGNS:
+            row[_COLUMN[f"starts {alike}"]] = 1
+        row[_COLUMN["ends line"]], row[_COLUMN["is only begun"]] = piece.endswith("\n"), piece == begun
+        row[_COLUMN["is keyword"]], row[_COLUMN["is digit"]] = keyword.iskeyword(sign), sign.isdigit()
+        row[_COLUMN["token length"]] = len(bare) / 8
+        row[_COLUMN["repeats rest of line"]] = bool(bare) and self._rest.startswith(bare)
+        for feature, known in words.items():
+            row[_COLUMN[feature]] = bare.lower() in known
+
+    def _describe_name(self, use: NameUse, typed: int, row: Matrix) -> None:
+        """The first `typed` characters of the name were there before the model chose."""
         if use.after is None:
             row[_COLUMN["extends name" if use.known else "starts name"]] = 1
         else:
             row[_COLUMN["ends name"]], row[_COLUMN["call"]] = 1, use.after[0] == "("
         row[_COLUMN[use.verdict.name.lower()]], row[_COLUMN["after dot"]] = 1, use.before.endswith(".")
         for group, names in self._groups.after(use.before).items():
-            if offered := len(names.starting(use.known)):
+            if offered := len(names.starting(use.name[: max(0, typed)])):
                 matching = len(names.starting(use.name)) if use.after is None else use.name in names
                 row[_COLUMN[f"{group} share"]] = (matching / offered) ** 0.5
                 row[_COLUMN[f"{group} offered"]] = 1 / offered**0.5
 
 
+def _begun(top: TopK) -> str:
+    """What the user has typed of the next token, on the token's own line."""
+    return "" if b"\n" in top.pending else top.pending.decode(errors="ignore")
+
+
 def _count(found: list[Continuation], line: str, top: TopK) -> dict[bytes, float]:
     by_token: defaultdict[int, float] = defaultdict(float)
+    keeps_its_space = line.strip() or top.pending.startswith(b" ")
     for continuation in found:
-        word = continuation.next_word if line.strip() or top.pending == b" " else continuation.next_word.lstrip()
+        word = continuation.next_word if keeps_its_space else continuation.next_word.lstrip()
         for token in top.tokenizer.encode(word)[:1]:
             by_token[token] += continuation.weight
     for token in sorted(by_token, key=by_token.__getitem__)[-_PROPOSALS:]:

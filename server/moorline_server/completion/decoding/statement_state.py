@@ -11,7 +11,8 @@ from moorline_server.analysis.slots import Role, cut_last_name
 
 STATES = (
     "in brackets", "owes arguments", "has all arguments", "after callable", "after value", "locals unused",
-    "globals unused", "code follows", "returns nothing", "returns something", "is nested",
+    "globals unused", "code follows", "returns nothing", "returns something", "is nested", "is python",
+    "code on the line", "closers on the line",
 )  # fmt: skip
 _CALLABLE = frozenset({"function", "class"})
 
@@ -26,6 +27,9 @@ class StatementState:
         returned = re.search(r"-> *(.+):", header[-1])
         self._of_the_line: dict[str, float] = {
             "code follows": len(indentation(context.next_line)) >= max(1, depth),
+            "is python": context.is_python,
+            "code on the line": not context.only_closers_follow,
+            "closers on the line": context.only_closers_follow and bool(context.line_suffix.strip()),
             "returns nothing": bool(returned and returned[1] == "None"),
             "returns something": bool(returned and returned[1] != "None"),
             "is nested": depth > len(indentation(header[0])) + len(context.indent_unit),

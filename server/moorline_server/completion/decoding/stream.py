@@ -7,6 +7,7 @@ from functools import partial
 
 from moorline_indexer.words import is_word_character
 from moorline_server.analysis.semantics import Semantics
+from moorline_server.completion.calibration import Calibrator
 from moorline_server.completion.decoding.candidates import Candidate, Step
 from moorline_server.completion.decoding.confidence import SHORTEST_USEFUL, ConfidencePolicy
 from moorline_server.completion.decoding.decoder import Decoder
@@ -36,7 +37,7 @@ class Stream:
         self.ending = ""  # why it stopped before the model did; empty if a filter says why
         self._offered: dict[Mark, Fitted | None] = {}
 
-    def grow(self) -> Iterator[None]:
+    def grow(self, calibrator: Calibrator | None = None) -> Iterator[None]:
         """Yields before each run of the model, which is where a newer request can take over at no loss."""
         decoder, sure = self._decoder, self._decoder.profile.sure
         self.draft = decoder.heal()
@@ -46,7 +47,11 @@ class Stream:
                 continue
             if not decoder.is_ready(self.draft):
                 yield
-            step = decoder.step(self.draft)
+            step, written = decoder.step(self.draft), self.draft.written
+            if calibrator:
+                calibrator.note(
+                    self._context, written[self.draft.start :], decoder.prompt.pending[len(written) :], step
+                )
             self.draft, self.ending = self.draft.ended_by(step, sure), step.obstacle
             if not step.candidates:
                 break

@@ -24,6 +24,8 @@ _OPEN_FILE_SHARE = 0.45
 _NEAREST_TOKENS, _NEAREST_SHARE = 90, 0.7
 # Of the context, what is always left for the suggestion.
 _SUGGESTION_TOKENS = 128
+# Deleted text is titled as a backup of its file would be, so that a model takes it for an older version.
+_AS_IT_WAS = ".orig"
 _LIBRARY_FOLDER = re.compile(r".*/(?:site-packages|dist-packages|node_modules|[Ll]ib(?:/python[\d.]+t?)?)/")
 
 
@@ -48,16 +50,21 @@ class PromptBuilder:
     ) -> Layout:
         """Without a ranking, the open file gets the whole budget. It also gets what the snippets leave."""
         file, suffix = self._open_file(context, budget), self._suffix_of(context, old)
-        bare = self._parts(context, (), "", self._shown_suffix(context, suffix, budget))
+        bare = self._parts(context, (), "", below := self._shown_suffix(context, suffix, budget))
         room = budget - len(self._encode(bare)) - self._cost(context.line_prefix[-MAX_TYPED_CHARACTERS:])
         snippets: list[Snippet] = []
         first_row = context.row
         if ranking is not None:
             first_row = file.first_row(int(max(room * _OPEN_FILE_SHARE, min(room * _NEAREST_SHARE, _NEAREST_TOKENS))))
-            snippets = pack(ranking, self._space(context, file, first_row, room - self._cost(file.prefix(first_row))))
-            room -= sum(snippet.tokens + self._title_cost(snippet.path) for snippet in snippets)
-        taken = [it.end_line for it in snippets if it.path == context.path and it.end_line <= first_row]
-        first_row = max([min(first_row, file.first_row(room)), *taken])
+            rows = range(first_row, context.row + below.count("\n"))
+            snippets = pack(ranking, self._space(context, file, rows, room - self._cost(file.prefix(first_row))))
+        while True:  # as the open file grows upwards, it takes in the snippets on its way, and gets their tokens too
+            left = room - sum(it.tokens + self._title_cost(it.path) for it in snippets)
+            first_row = min(first_row, file.first_row(left))
+            of_this_file = (it for it in snippets if it.path == context.path and not it.is_deleted)
+            if not (reached := [it for it in of_this_file if first_row < it.end_line <= context.row]):
+                break
+            snippets = [it for it in snippets if it not in reached]
         return self._finished(context, file, suffix, budget, snippets, first_row)
 
     def follow(self, layout: Layout, context: CursorContext) -> Layout:
@@ -86,9 +93,9 @@ class PromptBuilder:
     def _open_file(self, context: CursorContext, budget: int) -> OpenFile:
         return OpenFile(context.masked, self._cost, budget, docstrings=self._profile.reads_whole_definitions)
 
-    def _space(self, context: CursorContext, file: OpenFile, first_row: int, tokens: int) -> Space:
+    def _space(self, context: CursorContext, file: OpenFile, rows: range, tokens: int) -> Space:
         def is_shown(path: str, row: int) -> bool:
-            return path == context.path and (first_row <= row < context.row or row in file.header_rows)
+            return path == context.path and (row in rows or row in file.header_rows)
 
         lines = (context.masked.prefix + context.masked.suffix).split("\n")
         return Space(
@@ -106,7 +113,7 @@ class PromptBuilder:
         return shown_suffix(masked, self._cost, int(budget * self._profile.suffix_share))
 
     def _parts(self, context: CursorContext, snippets: Sequence[Snippet], prefix: str, suffix: str) -> list[Part]:
-        files = [(_title_of(snippet.path), snippet.text) for snippet in snippets]
+        files = [(_title_of(it.path) + _AS_IT_WAS * it.is_deleted, it.text) for it in snippets]
         comment = context.language.comment or "#"
         content = PromptContent(self._repository, files, _title_of(context.path), prefix, suffix, comment)
         return self._profile.template.parts(content)

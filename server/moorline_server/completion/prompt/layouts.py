@@ -6,6 +6,7 @@ from collections.abc import Callable
 from cachetools import LRUCache
 
 from moorline_server.analysis.context import CursorContext
+from moorline_server.analysis.slots import subject_of
 from moorline_server.analysis.workspace import Workspace
 from moorline_server.completion.prompt.builder import PromptBuilder
 from moorline_server.completion.prompt.layout import Layout
@@ -22,6 +23,9 @@ _WORTH_KEEPING = 1.5
 _STALE_ROWS = 4
 _SNIPPETS_KEPT = 256
 
+# Gives the ranking at the cursor: the one that is kept or, if told to be thorough, a new one for which Chroma is asked.
+Rank = Callable[[bool], Ranking | None]
+
 
 class Layouts:
     """The layouts of the last few places, and the richer one that is being prefilled to replace the latest."""
@@ -32,6 +36,7 @@ class Layouts:
         self._builder, self._backend, self._profile, self._workspace = builder, backend, profile, workspace
         self._recent: list[Layout] = []  # the latest first
         self._replacement: Layout | None = None
+        self._looked_up = "", 0, ""  # the path, the row and the subject for which definitions were last looked for
         self._checked: LRUCache[Snippet, object] = LRUCache(_SNIPPETS_KEPT)  # against which version of its file
 
     def for_typing(self, context: CursorContext, ranking: Ranking | None) -> Layout:
@@ -47,9 +52,7 @@ class Layouts:
         budget = self._profile.tokens_for(self._profile.explicit)
         return self.adopt(self._builder.lay_out(context, ranking, budget), context)
 
-    def replacement(
-        self, live: Layout, context: CursorContext, ranking: Callable[[], Ranking | None], *, sparingly: bool
-    ) -> Layout | None:
+    def replacement(self, live: Layout, context: CursorContext, ranking: Rank, *, sparingly: bool) -> Layout | None:
         """A richer or fresher layout than `live`, if one is called for. It grows in two steps, to come sooner."""
         if self._replacement and self._serves(self._replacement, context):
             self._replacement = self._builder.follow(self._replacement, context)
@@ -57,8 +60,10 @@ class Layouts:
         middle = self._profile.tokens_for(self._profile.explicit)
         most = middle if sparingly else self._profile.tokens_for(self._profile.full)
         if live.budget >= most and (sparingly or abs(context.row - live.anchor.row) < _STALE_ROWS):
-            return None
-        self._replacement = self._builder.lay_out(context, ranking(), middle if live.budget < middle else most, live)
+            self._replacement = None if sparingly else self._with_a_definition(live, context, ranking, middle)
+            return self._replacement
+        budget = middle if live.budget < middle else most
+        self._replacement = self._builder.lay_out(context, ranking(True), budget, live)
         return self._replacement
 
     def adopt(self, layout: Layout, context: CursorContext) -> Layout:
@@ -71,6 +76,16 @@ class Layouts:
             self._replacement = None
         self._recent = [layout, *(other for other in self._recent if not other.is_near(context))][:_PLACES]
         return layout
+
+    def _with_a_definition(self, live: Layout, context: CursorContext, ranking: Rank, budget: int) -> Layout | None:
+        """A layout for a receiver or a callee that has been typed since, if it would show what `live` does not."""
+        subject = subject_of(context.statement, context.language)
+        if not subject or self._looked_up == (place := (context.path, context.row, subject)):
+            return None
+        layout, self._looked_up = self._builder.lay_out(context, ranking(False), budget, live), place
+        shown = "".join(part for part in live.parts if isinstance(part, str))
+        wanted = (it.text.strip().partition("\n")[0] for it in layout.snippets if it.is_wanted)
+        return layout if any(header not in shown for header in wanted) else None
 
     def _near(self, context: CursorContext) -> Layout | None:
         return next((layout for layout in self._recent if self._serves(layout, context)), None)

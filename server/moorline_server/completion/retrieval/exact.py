@@ -16,6 +16,8 @@ _MEMBERS, _UNUSED_NAMES, _STATEMENT_NAMES = 12, 10, 3
 _USES_OF_A_NAME, _USES_OF_AN_IMPORT = 8, 4
 # A function with more namesakes than this, such as `__init__`, has little in common with them.
 _MAX_NAMESAKES = 8
+# A name at the cursor with fewer letters than this is only begun, even if the workspace has a variable of that name.
+_LIKELY_WHOLE = 4
 
 
 def definitions(context: CursorContext, semantics: Semantics) -> Iterator[Snippet]:
@@ -38,7 +40,9 @@ def definitions(context: CursorContext, semantics: Semantics) -> Iterator[Snippe
 def uses(context: CursorContext, semantics: Semantics, catalog: Catalog) -> Iterator[Snippet]:
     """Real uses of the names that the statement is about, and namesakes of the function being written."""
     nearby = rarest(catalog, names_in("\n".join([*context.lines_above[-QUERY_LINES:], context.line_prefix])))
-    for name in rarest(catalog, names_in(context.statement)[-_STATEMENT_NAMES:]):
+    before, begun = cut_last_name(context.statement)
+    written = names_in(context.statement if len(begun) >= _LIKELY_WHOLE else before)
+    for name in rarest(catalog, written[-_STATEMENT_NAMES:]):
         for rank, chunk in enumerate(catalog.chunks_naming([name, *nearby], _USES_OF_A_NAME, all_of=[name])):
             yield Snippet.of(chunk, Source.EXACT, f"uses `{name}`", rank)
     for name in sorted(semantics.scope.unused_globals)[:_UNUSED_NAMES]:

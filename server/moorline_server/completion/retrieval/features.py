@@ -13,6 +13,7 @@ import numpy as np
 
 from moorline_indexer.words import names_in, split_name
 from moorline_server.analysis.context import CursorContext
+from moorline_server.analysis.recent_work import RecentWork
 from moorline_server.analysis.semantics import Semantics
 from moorline_server.analysis.slots import Role, cut_last_name
 from moorline_server.completion.network import Matrix
@@ -25,6 +26,7 @@ FEATURES = (
     "member", "names out of scope", "function name", "function words", "words in line", "same class", "same file",
     "same folder", "same function", "already written", "nearness", "is below", "indent step", "first in body", "length",
     "is header", "is import", "is fragment", "is return", "exact", "definition", "words", "rank", "meaning",
+    "just written", "recent file", "deleted", "deleted on this line", "is python",
 )  # fmt: skip
 _KEYWORDS = frozenset(keyword.kwlist)
 # Keywords and built-ins. Other languages share most of those that are common.
@@ -32,7 +34,7 @@ ALWAYS_IN_SCOPE = frozenset({*dir(builtins), *_KEYWORDS, *keyword.softkwlist})
 
 
 def describe(
-    context: CursorContext, semantics: Semantics, snippets: Sequence[Snippet]
+    context: CursorContext, semantics: Semantics, work: RecentWork, snippets: Sequence[Snippet]
 ) -> tuple[list[Line], list[Snippet], Matrix]:
     """Every candidate line, its snippet, and a row of `FEATURES` for it."""
     groups = [code_lines(snippet.text, snippet.symbol, context.language) for snippet in snippets]
@@ -41,7 +43,7 @@ def describe(
     if not lines:
         return [], [], np.zeros((0, len(FEATURES)), np.float32)
     table = _FeatureTable(context, semantics, lines, [len(group) for group in groups], snippets[0])
-    columns = table.of_text() | table.of_names() | table.of_snippets(snippets)
+    columns = table.of_text() | table.of_names() | table.of_snippets(snippets) | table.of_recent_work(work, snippets)
     return (
         lines,
         owners,
@@ -86,6 +88,7 @@ class _FeatureTable:
             "indent step": _column(np.sign(indents - np.roll(indents, 1)) == step) * (self._place > 0),
             "first in body": self._earlier(ends_header, 1) * (1 if last and ends_header[len(self._above) - 1] else -1),
             "length": np.log1p(_column(map(len, texts))) * np.float32(0.25),
+            "is python": _column([self._context.is_python]),
             "is header": is_header,
             "is import": _column(text.startswith(("import ", "from ")) for text in texts),
             "is fragment": _column(text[-1] in ",([{" or text[0] in ")]}\"'" for text in texts),
@@ -144,12 +147,8 @@ class _FeatureTable:
         }
 
     def of_snippets(self, snippets: Sequence[Snippet]) -> dict[str, Matrix]:
-        context = self._context
-
-        def spread(values: Iterable[float]) -> Matrix:
-            return np.repeat(_column(values), self._sizes)
-
-        is_here = spread(snippet.path == context.path for snippet in snippets)
+        context, spread = self._context, self._spread
+        is_here = spread(snippet.path == context.path and not snippet.is_deleted for snippet in snippets)
         rows = spread(snippet.start_line - 1 for snippet in snippets) + _column(line.row for line in self._lines)
         owner = next((header.name for header in context.headers if header.kind == "class"), None)
         folder = posixpath.dirname(context.path)
@@ -168,6 +167,20 @@ class _FeatureTable:
             "rank": spread(1 / (1 + snippet.rank) for snippet in snippets) * (1 - is_here),
             "meaning": spread(0 if snippet.distance is None else 1 - snippet.distance for snippet in snippets),
         }
+
+    def of_recent_work(self, work: RecentWork, snippets: Sequence[Snippet]) -> dict[str, Matrix]:
+        recency = {path: 1 / (1 + age) for age, path in enumerate(work.paths)}
+        is_deleted = self._spread(snippet.is_deleted for snippet in snippets)
+        return {
+            "just written": _column(work.lines.get(line.text, 0) for line in self._lines),
+            "recent file": self._spread(recency.get(snippet.path, 0) for snippet in snippets),
+            "deleted": is_deleted,
+            "deleted on this line": is_deleted * bool(work.deletion and work.deletion.row == self._context.row),
+        }
+
+    def _spread(self, values: Iterable[float]) -> Matrix:
+        """Each line gets its snippet's value."""
+        return np.repeat(_column(values), self._sizes)
 
     def _earlier(self, values: Matrix, back: int) -> Matrix:
         """Each line gets the values of the line `back` above it in its own snippet."""

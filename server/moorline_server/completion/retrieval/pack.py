@@ -63,9 +63,8 @@ def _best_lines(ranking: Ranking, space: Space, left: int, whole: list[Snippet])
 
     def is_shown(index: int) -> bool:
         path, row = snippets[index].path, snippets[index].start_line - 1 + lines[index].row
-        return space.is_shown(path, row) or any(
-            it.path == path and it.start_line <= row + 1 <= it.end_line for it in whole
-        )
+        is_in_whole = any(it.path == path and it.start_line <= row + 1 <= it.end_line for it in whole)
+        return (space.is_shown(path, row) and not snippets[index].is_deleted) or is_in_whole
 
     headers = [index for index in ranking.best_first if snippets[index].is_wanted and not lines[index].row]
     for index in [*headers[:1], *ranking.best_first[:_LINES_TRIED], *headers[1:]]:
@@ -96,7 +95,7 @@ def _runs(ranking: Ranking, chosen: list[int], space: Space) -> Iterator[Snippet
     for _, run in groupby(enumerate(chosen), key=lambda pair: (pair[1] - pair[0], id(ranking.snippets[pair[1]]))):
         indexes = [index for _, index in run]
         snippet, lines = ranking.snippets[indexes[0]], [ranking.lines[index] for index in indexes]
-        is_open = snippet.path == space.open_path
+        is_open = snippet.path == space.open_path and not snippet.is_deleted
         rows = space.open_lines[snippet.start_line - 1 : snippet.end_line] if is_open else snippet.text.split("\n")
         text = "".join(rows[line.row] + "\n" for line in lines)
         yield replace(

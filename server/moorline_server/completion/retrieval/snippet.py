@@ -34,6 +34,7 @@ class Snippet:
     distance: float | None = None  # the cosine distance, if Chroma found it
     is_definition: bool = False
     is_wanted: bool = False  # it defines the callee or a member of the receiver, so it is shown if there is room
+    is_deleted: bool = False  # from the open file, whose rows now hold other text
     score: float = 0.0
     tokens: int = 0
 
