@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from client import PROGRAM, Client
-from corpus import CACHE, kept
+from corpus import CACHE, kept, save
 
 # Source releases, since they hold a manual, a changelog and tests beside the code. Of requests, the code alone.
 RELEASES = {
@@ -36,6 +36,10 @@ RELEASES = {
 }
 # The rules were developed on the others.
 HELD_OUT = ["rq", "structlog"]
+# A small workspace, written for its questions: they ask in other words than its own.
+SMALL = "clinic"
+DEVELOPMENT = [*sorted(RELEASES.keys() - HELD_OUT), SMALL]
+LABELS = Path(__file__).parent / "labels"
 
 
 @dataclass(frozen=True)
@@ -54,19 +58,25 @@ class Case:
         if not self.path:
             return "misleads"
         first = reply["citations"][0]
-        is_at_the_line = first["path"] == self.path and self.line in first["excerpt"]
         if reply["route"] in ("places", "structure"):
-            leads = is_at_the_line or re.search(self.fact, f"{first['path']} {first['symbol']}")
-            return "leads with the place" if leads else "other places first"
+            return "leads with the place" if self.is_the_place(first) else "other places first"
         if reply["excerpts_only"]:
-            is_where = self.question.startswith("Where")
-            leads = is_at_the_line or re.search(self.fact, first["symbol" if is_where else "excerpt"])
-            return "leads with the excerpt" if leads else "other excerpts first"
+            return "leads with the excerpt" if self.is_stated_by(first) else "other excerpts first"
         return "leads with the fact" if re.search(self.fact, reply["answer"].partition(" [1]")[0]) else "misleads"
+
+    def is_the_place(self, hit: dict[str, Any]) -> bool:
+        return self._is_at_the_line(hit) or bool(re.search(self.fact, f"{hit['path']} {hit['symbol']}"))
+
+    def is_stated_by(self, hit: dict[str, Any]) -> bool:
+        part = "symbol" if self.question.startswith("Where") else "excerpt"
+        return self._is_at_the_line(hit) or bool(re.search(self.fact, hit[part]))
+
+    def _is_at_the_line(self, hit: dict[str, Any]) -> bool:
+        return hit["path"] == self.path and self.line in hit["excerpt"]
 
 
 def cases_of(package: str) -> list[Case]:
-    lines = (Path(__file__).parent / "labels" / f"{package}-questions.tsv").read_text(encoding="utf-8").splitlines()
+    lines = (LABELS / f"{package}-questions.tsv").read_text(encoding="utf-8").splitlines()
     return [Case(*line.split("\t")) for line in lines[1:]]
 
 
@@ -74,6 +84,8 @@ def workspace_of(package: str) -> Path:
     """Kept in the cache, with its index."""
     if package == "requests":
         return kept(RELEASES[package])
+    if package == SMALL:
+        return _small_workspace()
     folder = CACHE / f"{RELEASES[package]}-whole"
     if not any(folder.glob("*.tar.gz")):
         download = ["download", "-q", "--no-deps", f"--no-binary={package}", "-d", str(folder), RELEASES[package]]
@@ -86,9 +98,18 @@ def workspace_of(package: str) -> Path:
     return root.resolve()
 
 
+def _small_workspace() -> Path:
+    root = (CACHE / SMALL / "workspace").resolve()
+    parts = re.split(r"(?m)^#- (.+)\n", (LABELS / f"{SMALL}-workspace.txt").read_text(encoding="utf-8"))
+    for path, text in zip(parts[1::2], parts[2::2], strict=True):
+        save(root / path, text)
+    os.environ["MOORLINE_INDEX_DIR"] = str(root.parent / "index")
+    return root
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("packages", nargs="*", default=HELD_OUT, metavar="PACKAGE", help=", ".join(RELEASES))
+    parser.add_argument("packages", nargs="*", default=HELD_OUT, metavar="PACKAGE", help=", ".join(DEVELOPMENT))
     parser.add_argument("--model", default="smollm2-135m-instruct")
     parser.add_argument("--command", default=PROGRAM)
     parser.add_argument("--verbose", action="store_true", help="print each reply")

@@ -91,6 +91,22 @@ def test_hits_say_when_they_are_weak(root, query, is_weak):
     assert {hit.to_json().get("weak", False) for hit in hits} == {is_weak}
 
 
+@pytest.mark.parametrize(
+    ("code", "query"),
+    [
+        ("status == 429", "429"),
+        ("limit = 500_000", "500,000"),
+        ("color = 1", "colour"),
+        ("serialize(x)", "serialising"),
+        ("center(x)", "centre"),
+        ("canceled = 1", "cancelled"),
+        ("promise(x)", "promises"),
+    ],
+)
+def test_a_number_or_a_british_spelling_is_found_by_words(root, code, query):
+    assert [hit.path for hit in find(root, f"#- a.py\nx = 42 + 500\n#- b.py\n{code}\n", query)] == ["b.py"]
+
+
 def test_copies_collapse(root):
     copy = "def refund(order):\n    return order.total\n"
     assert len(find(root, f"#- a.py\n{copy}#- b.py\n{copy}", "refund")) == 1

@@ -6,9 +6,10 @@ import pytest
 from dulwich import porcelain
 from markdown_it import MarkdownIt
 
+from moorline_indexer.lookup.search import Search
 from moorline_server.answers.asking import Asker
 from moorline_server.models.backend import Stop
-from support.meaning import search_by_meaning
+from support.meaning import compare, search_by_meaning
 from support.scripted import scripted
 from support.workspaces import SHOP, resolver_of, write
 
@@ -48,7 +49,7 @@ def ask(root, question, says=None, more=""):
     def rerank(*_):
         raise AssertionError("no answer waits for the reranker, and so for torch")
 
-    answer = Asker(resolver, search_by_meaning(resolver, rerank), model).ask(question, Stop(), streamed.append)
+    answer = Asker(resolver, search_by_meaning(resolver, rerank), compare, model).ask(question, Stop(), streamed.append)
     assert "".join(streamed) == answer.text
     return answer
 
@@ -176,6 +177,12 @@ def test_once_the_answer_is_dropped_the_excerpts_stand_in_and_no_scraps(root, sa
     assert "500_000" in answer.citations[0].excerpt  # and not the changelog's figure
 
 
+def test_a_dotted_name_is_not_put_together_from_its_parts(root):
+    more = '#- shop/defaults.py\n# The shop packs orders with this packer by default.\nPACKER = "shop.packers.Boxes"\n'
+    answer = ask(root, "Which packer is used by default?", "The `shop.packer` is used by default.", more)
+    assert [why for _, why in answer.dropped] == ["no source says so"]
+
+
 def test_an_explanation_does_not_join_two_sources(root):
     more = "#- gifts.py\ndef refund_gift(customer):\n    # Refund a customer with a voucher.\n    return customer\n"
     says = "It refunds a customer: it gives the money for an order back to the card with a voucher."
@@ -197,6 +204,83 @@ def test_a_path_is_shown_as_typed(root, question, says):
     more = '#- shop/__init__.py\n__version__ = "1"\nSHOP_CURRENCY = "euro"\n'
     page = MarkdownIt().render(ask(root, question, says, more).text)
     assert ("shop/__init__.py" in page, "<strong>" in page) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("question", "manifest", "line"),
+    [
+        ("What licence does the shop have?", "pyproject.toml", 'license = "MIT"'),
+        ("Under which license is this released?", "package.json", '{"license": "ISC"}'),
+        ("What is the shop's licence?", "setup.py", '"License :: OSI Approved :: BSD License",'),
+        ("How is the shop licensed?", "Cargo.toml", 'license = "Apache-2.0"'),
+    ],
+)
+def test_the_licence_comes_from_the_manifest(root, question, manifest, line):
+    answer = ask(root, question, more=f'#- {manifest}\nlicense = {{file = "COPYING"}}\n{line}\n')
+    assert (answer.citations[0].place, line in answer.text) == (f"{manifest}:2", True)
+
+
+@pytest.mark.parametrize(
+    ("question", "fact"),
+    [
+        ("What is the maximum weight of a parcel?", "31_500"),
+        ("What is the default colour of a label?", '"teal"'),
+        ("What do we do after a 429?", "sleep"),
+        ("How many times is a payment attempted by default?", "attempts=7"),
+    ],
+)
+def test_the_first_excerpt_holds_the_fact_and_not_only_talk_of_it(root, question, fact):
+    more = """
+        #- limits.py
+        MAX_GRAMS = 31_500
+        LABEL_COLOR = "teal"
+        #- post.py
+        def check(parcel):
+            \"\"\"Refuse a parcel whose weight is over the maximum, MAX_GRAMS.\"\"\"
+            return parcel.grams <= MAX_GRAMS
+
+        def answered(reply):
+            if reply.status == 429:
+                time.sleep(reply.wait)
+
+        def take_payment(card, attempts=7):
+            return any(card.charge() for _ in range(attempts))
+        #- examples/quick.py
+        def take_payment_quickly(card, attempts=2):  # a payment is attempted twice by default
+            ...
+        #- docs/2019-news.md
+        A payment is now attempted 3 times by default, and the default color of a label is "red".
+    """
+    answer = ask(root, question, "Nonsense.", more)
+    assert (answer.is_excerpts, fact in answer.citations[0].excerpt) == (True, True)
+
+
+def test_a_docstring_brings_along_the_value_that_it_speaks_of(root):
+    more = """
+        #- catalogue.py
+        class Catalogue:
+            \"\"\"The goods that are on sale.
+
+            :param encoding: Use this encoding to read the price lists.
+            \"\"\"
+
+            def __init__(self, folder, encoding: str = "latin-1"):
+                self.folder, self.encoding = folder, encoding
+    """
+    assert '"latin-1"' in ask(root, "Which encoding does Catalogue read price lists with?", "Nonsense.", more).text
+
+
+@pytest.mark.parametrize(("question", "paths"), [(DAYS, ["docs/returns.md"]), ("Who waters the roses?", [])])
+def test_without_an_embedder_the_words_decide(root, question, paths):
+    write(root, SHOP)
+    resolver, model = resolver_of(root), contextlib.nullcontext(scripted("", "Nonsense.", "smollm2"))
+    asker = Asker(resolver, Search(resolver, lambda *_: []), lambda *_: [], lambda: model)
+    assert [hit.path for hit in asker.ask(question, Stop(), len).citations[:1]] == paths
+
+
+@pytest.mark.parametrize("question", ["?", "Why?", "Where is it?", "… 🌷", "What is the " + "x" * 5_000 + "?"])
+def test_a_question_about_nothing_is_not_found(root, question):
+    assert not ask(root, question).found
 
 
 def test_a_small_file_is_given_whole(root):

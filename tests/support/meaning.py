@@ -13,13 +13,22 @@ def embedder():
     return load_embedder(DEFAULT_EMBEDDER, "auto", 1)
 
 
+@cache
+def vector_of(text):
+    return embedder().embed([text])[0]
+
+
+def compare(texts, others):
+    return [[float(vector_of(text) @ vector_of(other)) for other in others] for text in texts]
+
+
 def search_by_meaning(resolver, rerank=None):
     catalog = resolver.sources.catalog
     texts = {it.key: embedded_text(it.symbol, it.text) for path in catalog.digests() for it in catalog.chunks_of(path)}
     vectors = embedder().embed(list(texts.values()))
 
     def nearest(text, limit):
-        distances = (1 - vectors @ embedder().embed([text])[0]).tolist()
+        distances = (1 - vectors @ vector_of(text)).tolist()
         return sorted(zip(texts, distances, strict=True), key=lambda pair: pair[1])[:limit]
 
     return Search(resolver, nearest, rerank)

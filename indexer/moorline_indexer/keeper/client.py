@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Client, answer_challenge, deliver_challenge
 from typing import Any, Self
@@ -38,6 +38,8 @@ _EXIT_SECONDS = 4.0
 _TRIES = 3
 # The models read far less than this, and a request's size is limited.
 _MAX_QUERY_CHARACTERS, _MAX_RERANKED_CHARACTERS = 8_000, 2_000
+# About a tenth of a second's work, after which other requests get their turn; and the most that is read of each text.
+_COMPARED, _MAX_COMPARED_CHARACTERS = 200, 400
 # Chroma takes any of its settings from the environment, and one of them names a module to import.
 _CHROMA_VARIABLES = (
     "CHROMA_", "ANONYMIZED_TELEMETRY", "PERSIST_DIRECTORY", "IS_PERSISTENT", "ALLOW_RESET", "MIGRATIONS",
@@ -83,6 +85,16 @@ class KeeperClient:
         """The keys of the chunks nearest in meaning, with their cosine distances."""
         found = self._ask({"ask": "nearest", "text": text[:_MAX_QUERY_CHARACTERS], "limit": limit})
         return [(key, distance) for key, distance in found]
+
+    def compare(self, texts: Sequence[str], others: Sequence[str]) -> list[list[float]]:
+        """For each of a few short texts, its cosine similarity to each of the others. Nothing without an embedder."""
+        rows: list[list[float]] = [[] for _ in texts]
+        for start in range(0, len(others) if texts else 0, _COMPARED):
+            some = [it[:_MAX_COMPARED_CHARACTERS] for it in others[start : start + _COMPARED]]
+            if not (found := self._ask({"ask": "compare", "texts": list(texts), "others": some})):
+                return []
+            rows = [row + more for row, more in zip(rows, found, strict=True)]
+        return rows
 
     def attend(self, path: str) -> None:
         """The user is at work in this file: what is near it comes first, and bulk work pauses for a moment."""

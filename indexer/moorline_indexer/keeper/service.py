@@ -83,6 +83,14 @@ class Service:
                 except Exception as error:  # an embedder and Chroma can fail in any way
                     logging.getLogger(__name__).exception("A vector search failed")
                     return {"error": f"Search by meaning failed ({first_line(error)}). Run `moorline index --rebuild`."}
+            case {"ask": "compare", "texts": [_, *_] as texts, "others": [_, *_] as others}:
+                try:
+                    return self._work.vectors.compare(
+                        *([normalize(str(it)) for it in some] for some in (texts, others))
+                    )
+                except Exception:  # words are then matched by their spelling alone
+                    logging.getLogger(__name__).exception("Texts could not be compared")
+                    return []
             case {"ask": "rerank", "model": str(model), "query": str(query), "texts": list(texts)} if texts:
                 try:
                     return self._reranker.score(model, normalize(query), [normalize(str(text)) for text in texts])

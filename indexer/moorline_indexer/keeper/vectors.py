@@ -4,13 +4,16 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from cachetools import LRUCache
 
 from moorline_indexer.errors import MoorlineError, first_line
 from moorline_indexer.keeper.attention import Attention
 from moorline_indexer.spec import IndexSpec
 from moorline_indexer.store.collection import Collection
-from moorline_indexer.store.embedder import Embedder, load_embedder
+from moorline_indexer.store.embedder import Embedder, Vectors, load_embedder
 from moorline_indexer.store.shared import SharedVectors
 from moorline_indexer.store.writer import CatalogWriter
 
@@ -23,10 +26,12 @@ _CHROMA_BATCH = 250
 _SHRUNK_SHARE, _SHRUNK_SECONDS = 0.75, 600.0
 # More threads gain little on a small model, and take cores from the user.
 _MAX_THREADS = 4
+# A question is compared with hundreds of the workspace's words, mostly those of the last one. So many take 12 MB.
+_REMEMBERED_TEXTS = 8_000
 
 
 class VectorSync:
-    """The way from chunks to searchable vectors. `nearest` may be called from any thread; the rest belongs to one."""
+    """The way from chunks to searchable vectors. Any thread may call `nearest` and `compare`, and one the rest."""
 
     def __init__(self, spec: IndexSpec, attention: Attention) -> None:
         self.embedded = 0
@@ -38,6 +43,7 @@ class VectorSync:
         self._embedder: Embedder | None = None
         self._loading = threading.Lock()
         self._collection: Collection | None = None
+        self._compared, self._comparing = LRUCache[str, Vectors](_REMEMBERED_TEXTS), threading.Lock()
 
     @property
     def runtime(self) -> str:
@@ -109,6 +115,20 @@ class VectorSync:
     def nearest(self, text: str, limit: int) -> list[tuple[str, float]]:
         collection, embedder = self._collection, self._embedder
         return collection.nearest(embedder.embed([text])[0], limit) if collection and embedder else []
+
+    def compare(self, texts: Sequence[str], others: Sequence[str]) -> list[list[float]]:
+        """A row of cosine similarities for each of `texts`. Nothing until the embedder is loaded."""
+        if self._embedder is None:
+            return []
+        every = [*texts, *others]
+        with self._comparing:
+            known = {text: self._compared[text] for text in every if text in self._compared}
+            if new := [text for text in dict.fromkeys(every) if text not in known]:
+                known.update(zip(new, self._embedder.embed(new), strict=True))
+                self._compared.update(known)
+        vectors = np.stack([known[text] for text in every])
+        rows: list[list[float]] = (vectors[: len(texts)] @ vectors[len(texts) :].T).tolist()
+        return rows
 
     def embedder(self) -> Embedder:
         with self._loading:

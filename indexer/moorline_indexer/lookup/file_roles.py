@@ -12,9 +12,9 @@ from moorline_indexer.syntax.languages import parsed_language_of
 _TOP_CHARACTERS = 600
 # A migration is numbered or dated. A folder named `migrations` may as well hold the code that runs them.
 _INERT_PATH = re.compile(
-    r"(?i)(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|_?generated|deprecated|legacy|dist)/"
+    r"(?i)(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|_?generated|deprecated|legacy|dist|_build|[^/]+\.egg-info)/"
     r"|(?:^|/)(?:migrat(?:e|ions?)/v?\d|(?:alembic|migrations)/versions/)"
-    r"|_pb2(?:_grpc)?\.py|\.pb\.\w+$|[._]generated\."
+    r"|_pb2(?:_grpc)?\.py|\.pb\.\w+$|[._]generated\.|(?:^|/)PKG-INFO$"
 )
 _DEPRECATED = re.compile(r"(?im)^\s*(?:@\w*\.?deprecated\b|\W*deprecated\b[:. ])|warn\([^)]*DeprecationWarning")
 _GENERATED = re.compile(
@@ -26,8 +26,10 @@ _TEST_PATH = re.compile(
     r"(?:^|/)(?:tests|__tests__|benchmarks)/|(?:^|src/)test/|(?:^|/)(?:test_|conftest\.|tests\.)"
     r"|_tests?\.|\.(?:test|spec)\."
 )
+# Code in a manual's folder builds the manual, or is shown in it.
+_EXAMPLE_PATH = re.compile(r"(?i)^(?:examples?|samples?|demos?|docs?)/")
 _CHANGELOG_PATH = re.compile(
-    r"(?i)(?:^|/)(?:change(?:s|_?log)|history|news|release(?:s|[-_]?notes)|whats[-_]?new)(?:\.d)?(?:[-./]|$)"
+    r"(?i)(?:^|/)[\d._-]*(?:change(?:s|_?log)|history|news|release(?:s|[-_]?notes)|whats[-_]?new)(?:\.d)?(?:[-./]|$)"
 )
 
 
@@ -37,6 +39,7 @@ class Role(Enum):
     SOURCE = auto()  # code and settings in use
     DOCUMENT = auto()
     TEST = auto()
+    EXAMPLE = auto()  # code that shows how the project is used
     HISTORY = auto()  # changelogs and commits, which say what was once true
     INERT = auto()  # deprecated, generated or vendored code, and migrations
 
@@ -49,7 +52,7 @@ def role_of_path(path: str) -> Role:
         return Role.INERT
     if _TEST_PATH.search(path):
         return Role.TEST
-    return Role.DOCUMENT if is_document(path) else Role.SOURCE
+    return Role.DOCUMENT if is_document(path) else Role.EXAMPLE if _EXAMPLE_PATH.match(path) else Role.SOURCE
 
 
 def role_of_file(path: str, catalog: Catalog) -> Role:

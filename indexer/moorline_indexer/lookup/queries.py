@@ -18,6 +18,15 @@ _FILLER = frozenset(words_in(
 _MAX_CHARACTERS, _MAX_WORDS = 1_000, 40
 # Long words that start alike are nearly always forms of one, as `configure` and `configuration` are.
 _STEM_LETTERS = 7
+# British spellings, each with the American one that code nearly always has.
+_BRITISH = (
+    (r"(?<=\w{3})our(?=(?:s|ed|ing|ful|able|ites?|al)?$)", "or"),
+    (r"(?<=\w{3}[iy])s(?=(?:e[sdr]?|ers|ing|ations?|able)$)", "z"),
+    (r"(?<=\w{2}[bt])re(?=s?$)", "er"),
+    (r"(?:(?<=lic)|(?<=def)|(?<=off))ence(?=[sd]?$)", "ense"),
+    (r"(?<=\w{3}[ae]l)l(?=(?:ed|ing)$)", ""),
+    (r"(?<=\w{3}log)ue(?=s?$)", ""),
+)
 # A letter beyond the Latin alphabets.
 _OTHER_SCRIPT = re.compile(r"[^\W\0-\u024f]")
 _NAME = re.compile(r"`([\w.]+)|([^\W\d]\w*(?:\.[^\W\d]\w+)+)|(\w+)\(|(\w*(?:_|[a-z][A-Z]|[A-Z]{2}[a-z]{2})\w*)")
@@ -63,13 +72,22 @@ def stems(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=20_000)  # about the number of distinct words in a large workspace
 def stem(word: str) -> str:
-    return re.sub(r"(?<=\w{3})(?:ations?|ings?|ies|ed|es|s|e|y)$", "", word)[:_STEM_LETTERS]
+    """What a word has in common with its other forms: `stopped` and `stops`, or `colour` and `colors`."""
+    bare = re.sub(r"(?<=\w{3})(?:ations?|ings?|ie[sd]|ed|es|(?<!s)s|e|y)$", "", american(word))
+    return re.sub(r"(?<=\w{2})([^\W\d])\1$", r"\1", bare).replace("iz", "is").replace("yz", "ys")[:_STEM_LETTERS]
+
+
+def american(word: str) -> str:
+    """By rule, so `promise` becomes `promize`. Look for the result beside the word, never in its place."""
+    for british, replacement in _BRITISH:
+        word = re.sub(british, replacement, word)
+    return word
 
 
 def _query(text: str) -> Query:
     plain = _LANGUAGE.sub(" ", text)
     names = names_spelled_as_code(text) or ([text] if text.isidentifier() else [])
     spelled_out = " ".join(word for name in names for word in split_name(name))
-    words = dict.fromkeys(content_words(plain) or words_in(text))
+    words = dict.fromkeys(it for word in content_words(plain) or words_in(text) for it in (word, american(word)))
     is_literal = bool(names or _OTHER_SCRIPT.search(text))
     return Query(f"{text} {spelled_out}".strip(), tuple(words)[:_MAX_WORDS], tuple(names[:_MAX_WORDS]), is_literal)

@@ -1,11 +1,12 @@
 """Weigh a query's words by how rare they are in the workspace, and say how much of that weight a text holds."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from typing import Self
 
-from moorline_indexer.lookup.queries import stem
+from moorline_indexer.lookup.queries import american, stem
 from moorline_indexer.store.catalog import Catalog
 
 
@@ -18,7 +19,9 @@ class WordWeights:
     @classmethod
     def of(cls, words: Iterable[str], catalog: Catalog) -> Self:
         size = catalog.chunk_count()
-        counts = {stem(word): catalog.chunks_holding(word) for word in words}
+        counts = Counter[str]()
+        for word in words:
+            counts[stem(word)] = max(counts[stem(word)], *map(catalog.chunks_holding, {word, american(word)}))
         # BM25's own formula, in the form that is never negative.
         rarities = {word: math.log(1 + (max(0, size - count) + 0.5) / (count + 0.5)) for word, count in counts.items()}
         total = sum(rarities.values())

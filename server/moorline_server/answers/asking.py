@@ -14,6 +14,7 @@ from moorline_indexer.workspace.secrets import mask_secrets
 from moorline_server.answers.answer import Answer
 from moorline_server.answers.evidence import Evidence
 from moorline_server.answers.markdown import as_typed
+from moorline_server.answers.matching import Compare
 from moorline_server.answers.question import Question
 from moorline_server.answers.replies import NOT_FOUND, commits_reply, exact_reply, excerpts_reply, places_reply
 from moorline_server.answers.routing import asks_for_a_place, is_about_history
@@ -29,7 +30,7 @@ _MAX_QUESTION_CHARACTERS = 1_000
 
 
 def needs_vectors(question: str, resolver: Resolver) -> bool:
-    evidence = Evidence(resolver, Search(resolver, lambda _text, _limit: []))
+    evidence = Evidence(resolver, Search(resolver, lambda *_: []), lambda *_: [])
     is_in_a_small_file = not asks_for_a_place(question) and evidence.small_file(question)
     return exact_reply(question, resolver) is None and not is_in_a_small_file
 
@@ -38,9 +39,13 @@ class Asker:
     """Answers questions about one workspace. The model is taken only when a question needs it."""
 
     def __init__(
-        self, resolver: Resolver, search: Search, model: Callable[[], AbstractContextManager[LoadedModel]]
+        self,
+        resolver: Resolver,
+        search: Search,
+        compare: Compare,
+        model: Callable[[], AbstractContextManager[LoadedModel]],
     ) -> None:
-        self._resolver, self._evidence, self._model = resolver, Evidence(resolver, search), model
+        self._resolver, self._evidence, self._model = resolver, Evidence(resolver, search, compare), model
 
     def ask(self, question: str, stop: Stop, on_text: OnText, *, retrieval: bool = True) -> Answer:
         """`on_text` gets the answer's text as it comes, each sentence once it has been checked."""
@@ -66,7 +71,7 @@ class Asker:
             return exact
         if is_about_history(question) and (commits := self._evidence.commits(question)):
             return commits_reply([without_orders(hit) for hit in commits])
-        if all(asks_for_a_place(part.text) for part in parts):
+        if all(part.wants_a_place for part in parts):
             return places_reply(self._evidence.places(parts))
         return None
 

@@ -11,9 +11,13 @@ from moorline_indexer.lookup.resolver import Resolver
 from moorline_indexer.lookup.search import Search
 from moorline_indexer.lookup.structure import Relation, Structure
 from moorline_indexer.workspace.secrets import mask_secrets
+from moorline_server.answers.candidates import Pool, pool_for
+from moorline_server.answers.matching import Compare
+from moorline_server.answers.passages import best_passages, passages_in
+from moorline_server.answers.places import best_places, places_in
 from moorline_server.answers.question import Question
-from moorline_server.answers.ranking import passages_for, places_for
 from moorline_server.answers.routing import files_named_in
+from moorline_server.answers.sufficiency import is_sufficient
 
 # About what fits in the prompt.
 _SMALL_FILE_CHARACTERS = 3_500
@@ -29,8 +33,9 @@ _ABOUT_CHANGE = stems("change added removed introduced last commit history switc
 class Evidence:
     """The workspace's text that bears on a question."""
 
-    def __init__(self, resolver: Resolver, search: Search) -> None:
+    def __init__(self, resolver: Resolver, search: Search, compare: Compare) -> None:
         self._sources, self._search, self._structure = resolver.sources, search, Structure(resolver)
+        self._compare = compare
 
     def questions_in(self, text: str) -> list[Question]:
         return [Question.of(part, self._sources.catalog) for part in parts_of(text)]
@@ -64,13 +69,19 @@ class Evidence:
         return [hit for hit in hits[:_COMMITS] if fit(hit) >= max(_COMMIT_FIT, fit(hits[0]) - _COMMIT_FIT / 2)]
 
     def places(self, questions: Sequence[Question]) -> list[Hit]:
-        return _in_turn([places_for(it, self._search) for it in questions if self._knows_a_name(it)])[:_PLACES]
+        return _in_turn([best_places(places_in(pool)) for pool in self._pools(questions)])[:_PLACES]
 
     def passages(self, questions: Sequence[Question]) -> list[Hit]:
         """An explanation also gets what the best definition leads to."""
-        hits = _in_turn([passages_for(it, self._search) for it in questions if self._knows_a_name(it)])[:_PASSAGES]
+        hits = _in_turn([best_passages(passages_in(pool)) for pool in self._pools(questions)])[:_PASSAGES]
         linked = self._linked(questions[0], hits) if hits and questions[0].wants_explanation else []
         return [*hits[:2], *linked, *hits[2:]]
+
+    def _pools(self, questions: Sequence[Question]) -> list[Pool]:
+        """Those of the questions that the workspace has an answer to."""
+        known = (it for it in questions if it.weights.shares and self._knows_a_name(it))
+        pools = (pool_for(it, self._search, self._sources, self._compare) for it in known)
+        return list(filter(is_sufficient, pools))
 
     def _knows_a_name(self, question: Question) -> bool:
         """False if the question is about names that no indexed text spells. What is near them is something else."""

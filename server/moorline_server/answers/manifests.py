@@ -1,7 +1,8 @@
-"""Look up which version of its language a project needs, in the file that its tools read. Prose goes stale."""
+"""Look up a project's licence, or the version of its language, in the file that its tools read. Prose goes stale."""
 
 import posixpath
 import re
+from collections.abc import Sequence
 
 from moorline_indexer.lookup.hits import Hit
 from moorline_indexer.store.catalog import Catalog
@@ -19,23 +20,37 @@ _ASKS_FOR_VERSION = (
 )
 _NEEDS = re.compile(r"(?i)\b(?:minimum|oldest|lowest|earliest|least|support|requir|need|runs? on|compatible|target)")
 _ABOUT_THE_PAST = re.compile(r"(?i)\b(?:when|why|dropped|added|removed|where|how)\b")
+_ASKS_FOR_LICENCE = re.compile(
+    r"(?i)\b(?:what|which)(?:(?: is|'s)(?: \S+){1,2}| open.source)? licen[cs]e(?: (?:is|does|do|of|for)\b|\W*$)"
+    r"|\bhow is (?:\S+ ){1,2}licen[cs]ed"
+)
+_LICENCE = (
+    ("pyproject.toml", "setup.cfg", "setup.py", "package.json", "Cargo.toml"),
+    r"""(?!.*\bfile\b)(?:\s*license\s*=|.*"license"\s*:)\s*\S|\W*License :: """,
+)
 
 
-def declared_version(question: str, catalog: Catalog) -> Hit | None:
-    """The line of the topmost manifest that answers the question, if it asks which version is needed."""
+def declared(question: str, catalog: Catalog) -> Hit | None:
+    """The line of the topmost manifest that answers the question, if it is one that manifests answer."""
+    if _ASKS_FOR_LICENCE.search(question):
+        return _line_of(*_LICENCE, catalog)
     if not _NEEDS.search(question) or _ABOUT_THE_PAST.search(question):
         return None
     for language, (names, declaration) in _DECLARATIONS.items():
         if re.search(_ASKS_FOR_VERSION.format(language), question):
-            paths = [path for path in catalog.digests() if posixpath.basename(path) in names]
-            depth = min((path.count("/") for path in paths), default=0)
-            lines = (
-                Hit(path, row, row, "", line.strip(), ("exact",), is_exact=True)
-                for path in sorted(paths)
-                if path.count("/") == depth
-                for chunk in catalog.chunks_of(path)
-                for row, line in enumerate(chunk.text.split("\n"), chunk.start_line)
-                if re.match(declaration, line)
-            )
-            return next(lines, None)
+            return _line_of(names, declaration, catalog)
     return None
+
+
+def _line_of(names: Sequence[str], declaration: str, catalog: Catalog) -> Hit | None:
+    paths = [path for path in catalog.digests() if posixpath.basename(path) in names]
+    depth = min((path.count("/") for path in paths), default=0)
+    lines = (
+        Hit(path, row, row, "", line.strip(), ("exact",), is_exact=True)
+        for path in sorted(paths)
+        if path.count("/") == depth
+        for chunk in catalog.chunks_of(path)
+        for row, line in enumerate(chunk.text.split("\n"), chunk.start_line)
+        if re.match(declaration, line)
+    )
+    return next(lines, None)

@@ -7,6 +7,8 @@ from typing import Self
 from moorline_indexer.lookup.queries import content_words, names_spelled_as_code, stem
 from moorline_indexer.lookup.rarity import WordWeights
 from moorline_indexer.store.catalog import Catalog
+from moorline_indexer.words import words_in
+from moorline_server.answers.routing import asks_for_a_place
 from moorline_server.answers.statements import Statement
 
 # Words that shape a question, and that the text which answers it need not hold.
@@ -14,7 +16,7 @@ _ASKING = frozenset(
     stem(word)
     for word in content_words("many much long often happen handle value has have get give most there code up")
 )
-_NUMBER = r"(?<![\w.])\d(?:[\d,._]*\d)?|\b(?:[Oo]ne|[Tt]wo|[Tt]hree|[Ff]our|[Ff]ive|[Tt]en)\b"
+_NUMBER = r"(?<![\w.])\d+(?:[,_]\d{3})*(?:\.\d+)?(?!\.?\d)|\b(?:[Oo]ne|[Tt]wo|[Tt]hree|[Ff]our|[Ff]ive|[Tt]en)\b"
 _ERROR = r"\b\w*(?:Error|Exception)\b|(?<=raise )[A-Z]\w+|\b(?:[A-Z][a-z]+){2,}"
 _VARIABLE = r"\b[A-Z][A-Z\d_]{2,}\b|\b[a-z]+_\w+(?=[\"'`])"
 # A literal that something is set to. `= None` in code is left out: it puts the choice off.
@@ -22,17 +24,21 @@ _VALUE = (
     r"(?:[=:]|\b(?:to|is|of|are)) +(?:[\w.]+\(\w*=?)?[`(\[{]*"
     r"(-?\d(?:[\d,._]*\d)?|(?<=`)[^`]+|\"[^\"]+\"|'[^']+'|[Tt]rue|[Ff]alse|(?<!= )None)"
 )
+_LITERAL = re.compile(r"""(?<![\w.])\d+|``?[^`\s]+``?|"[^"\s]+"|'[^'\s]+'|\b[A-Z][A-Z\d_]{2,}\b|\b(?:True|False)\b""")
+_PROPER = re.compile(r"(?<=[a-z,] )[A-Z]\w+")
 _WHICH = r"(?:what|which)(?: is| are|'s)?(?: the)?(?: [\w-]+){0,2}"
 # How a question asks, and what an answer to it must hold. The first that fits decides.
 _FORMS = (
-    (r"how (?:many|much|long|often|large|big|old)\b", _NUMBER),
-    (rf"{_WHICH} (?:port|size|width|length|limit|timeout|interval|number|(?:status|exit) code)\b", _NUMBER),
+    (r"how (?:many|much|long|often|large|big|old|wide|deep|high)\b", _NUMBER),
+    (rf"{_WHICH} (?:port|size|width|length|limit|timeout|interval|number|factor|(?:status|exit) code)\b", _NUMBER),
+    (r"what(?: is|'s) the (?:default )?(?:maximum|minimum|largest|smallest|longest|shortest)\b", _NUMBER),
     (rf"{_WHICH} (?:exception|error)s?\b|what is raised", _ERROR),
     (rf"{_WHICH} environment variables?\b", _VARIABLE),
     (r"what(?: is|'s| are) the (?:default|value)\b", _VALUE),
 )
 # A statement with the right form outranks one that has a third more of the question's words, and no answer.
 _HAS_THE_FORM = 0.33
+_WANTS_A_LIBRARY = re.compile(r"(?i)\b(?:what|which) (?:[\w-]+ )?(?:librar(?:y|ies)|packages?|dependenc(?:y|ies))\b")
 _WANTS_AN_EXPLANATION = re.compile(
     r"(?i)\b(?:why|explain|describe|summari[sz]e|what happens|how (?:do|does|is|are|can|to|should))\b"
     r"|\bwhat (?:does|is) \S+ (?:do|for|say|mean)\b"
@@ -47,6 +53,8 @@ class Question:
     weights: WordWeights  # of the words that say what it is about
     form: str  # a pattern for what an answer must hold, such as a number; empty if anything may answer
     wants_explanation: bool  # rather than one fact
+    wants_a_place: bool
+    names_a_stranger: bool  # it has a proper name, such as a product's, that the workspace never mentions
 
     @classmethod
     def of(cls, text: str, catalog: Catalog) -> Self:
@@ -54,11 +62,26 @@ class Question:
         named = set(content_words(" ".join(names_spelled_as_code(text))))
         topic = [word for word in words if stem(word) not in _ASKING or word in named] or words
         form = next((form for asks, form in _FORMS if re.search(rf"\b(?:{asks})", text, re.IGNORECASE)), "")
-        return cls(text, WordWeights.of(topic, catalog), form, not form and bool(_WANTS_AN_EXPLANATION.search(text)))
+        return cls(
+            text,
+            WordWeights.of(topic, catalog),
+            form,
+            wants_explanation=not form and bool(_WANTS_AN_EXPLANATION.search(text)),
+            wants_a_place=asks_for_a_place(text),
+            names_a_stranger=any(not catalog.chunks_holding(" ".join(words_in(it))) for it in _PROPER.findall(text)),
+        )
+
+    @property
+    def wants_a_library(self) -> bool:
+        return bool(_WANTS_A_LIBRARY.search(self.text))
 
     def fit(self, statement: Statement) -> float:
         """How likely the statement is to be the answer: by its words, and by holding a thing of the right form."""
         return statement.fit(self.weights) + _HAS_THE_FORM * bool(self.candidates_in(statement.text))
+
+    def adds_a_literal(self, statement: Statement) -> bool:
+        """Whether it spells out a number, a string or a constant that the question does not."""
+        return any(not spells(self.text, it.strip("`\"'")) for it in _LITERAL.findall(statement.text))
 
     def candidates_in(self, text: str) -> list[str]:
         """What in a text has the form of an answer, and was not said by the question itself."""

@@ -7,7 +7,7 @@ from moorline_indexer.lookup.hits import Hit
 from moorline_indexer.lookup.resolver import Resolver
 from moorline_indexer.lookup.structure import Relation, Structure
 from moorline_server.answers.answer import Answer
-from moorline_server.answers.manifests import declared_version
+from moorline_server.answers.manifests import declared
 from moorline_server.answers.markdown import as_typed, code
 from moorline_server.answers.routing import structural
 from moorline_server.completion.explain import fenced
@@ -29,9 +29,9 @@ _LEADS = {
 
 def exact_reply(question: str, resolver: Resolver) -> Answer | None:
     """None for a question that has no exact answer."""
-    if declared := declared_version(question, resolver.sources.catalog):
-        text = f"{code(declared.place)} declares {code(declared.excerpt)} [1]"
-        return Answer(True, text, "structure", (declared,), (declared,))
+    if line := declared(question, resolver.sources.catalog):
+        text = f"{code(line.place)} declares {code(line.excerpt)} [1]"
+        return Answer(True, text, "structure", (line,), (line,))
     if (asked := structural(question)) is None:
         return None
     structure = Structure(resolver)

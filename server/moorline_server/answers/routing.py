@@ -45,7 +45,8 @@ _PAST = re.compile(r"(?i)\b(?:did|was|were|last|who|which commits?|what commits?
 _PLACE = re.compile(
     r"(?i)\W*(?:(?:show|tell)(?: me)? |find )?where\b"
     r"|\W*(?:in (?:which|what) (?:file|module|function|method|class)\b"
-    r"|(?:which|what) (?:file|module|function|method|code|part of the code) (?!does\b|is\b)\w+s\b)"
+    r"|(?:which|what) (?:file|module|function|method|class|code|part of the code) "
+    r"(?!does\b|is\b)\w+s\b(?! (?:do|does|are|is|can)\b))"
 )
 _FILE = re.compile(r"(?<![\w/.-])(?:[\w.-]+/)*[\w-]{2,}\.[A-Za-z]\w{0,5}\b")
 

@@ -4,6 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from moorline_indexer.lookup.hits import Hit
 from moorline_indexer.lookup.queries import stems
@@ -14,12 +16,26 @@ from moorline_indexer.lookup.rarity import WordWeights
 _IN_HEADING, _BESIDE = 0.8, 0.5
 _COMMENT_SIGN = re.compile(r"\s*(?:#:?|//+|\*(?= )|\"\"\")?\s*")
 _PROSE = re.compile(r"(?:\b[a-z]+,? ){3}")
+_CODE = re.compile(r"[\w.\[\]]+(?:: \S+)? [-+]?= |(?:return |raise )?[\w.]+\(|@\w|(?:def|class) \w+[(:]")
 _NEW_ITEM = re.compile(r"[-*+] |\d+\. |:\w+[ :]|\.\. |```|\"\"\"|[=~-]{3}")
 # Sphinx's notes on earlier releases are a changelog within the text.
 _NOTE_ON_THE_PAST = re.compile(r"\.\. version(?:added|changed)::")
-# Code states a default by setting it, and seldom spells the word.
-_SETS_A_LITERAL = re.compile(r"""(?:(?<![=!<>])=|["']:) *(?:[\w.]+\(\w*=?)?(?:-?\d|["']|[Tt]rue|[Ff]alse)""")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) +(?=[A-Z])")
+# A name and the literal that it is given: by assignment, as a parameter's default, or as a key's value.
+_SETS_A_LITERAL = re.compile(
+    r"""(?:\b(\w+)(?:: [^=,]{1,60})? *(?<![=!<>])=|["'](\w+)["'][:,]) *"""
+    r"""(?:[\w.]+\((?:\w+=)?)?[(\[{]?(?:-?\d|b?["']|[Tt]rue\b|[Ff]alse\b)"""
+)
+_STATES_A_DEFAULT = re.compile(r"""(?i)\bdefaults?\b(?: value)?(?: to| is| of|:| ?=).{0,12}?(?:[\d`"']|true|false)""")
+_NAMES_A_LIBRARY = re.compile(r"\bimport |\brequire\(|\binstall")
+_CALL = re.compile(r"(?:\w+ = )?[\w.]+\(")
+# What code says without spelling it.
+_IMPLIED = (
+    (_SETS_A_LITERAL, "default"),
+    (re.compile(r"\b(?:raises?|throw)\b"), "exception error"),
+    (re.compile(r"\b(?:environ|[Gg]etenv|process\.env|envvar)\b"), "environment variable"),
+    (re.compile(r"^(?:from \w\S* )?import |\b(?:pip|npm) install\b"), "library package"),
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[A-Z])")
 
 
 @dataclass(frozen=True)
@@ -31,34 +47,64 @@ class Statement:
     heading: str  # the file's name, the hit's symbol, and the less indented lines under which it stands
     neighbours: str  # the statements just before and after it
 
+    @cached_property
+    def meant(self) -> str:
+        """Its text, and the words in which a question would ask for it."""
+        return " ".join([self.text, *(words for pattern, words in _IMPLIED if pattern.search(self.text))])
+
+    @cached_property
+    def names_set(self) -> list[str]:
+        """The names to which it gives a literal."""
+        return [name or key for name, key in _SETS_A_LITERAL.findall(self.text)]
+
+    @property
+    def name_set(self) -> str:
+        return self.names_set[0] if self.names_set else ""
+
+    @property
+    def names_a_library(self) -> bool:
+        return bool(_NAMES_A_LIBRARY.search(self.text))
+
+    @property
+    def is_a_call(self) -> bool:
+        """A line typed at a prompt, or a call that is given literals."""
+        return self.text.startswith((">>>", "...", "$")) or bool(self.names_set and _CALL.match(self.text))
+
+    @property
+    def states_a_default(self) -> bool:
+        return bool(_STATES_A_DEFAULT.search(self.text))
+
     def fit(self, weights: WordWeights) -> float:
         """How much of a question it is about, from 0 to 1."""
-        own = stems(self.text + " default" * bool(_SETS_A_LITERAL.search(self.text)))
+        own = stems(self.meant)
         above = stems(self.heading)
         beside = stems(self.neighbours) - above - own
         return weights.coverage(own) + _IN_HEADING * weights.coverage(above - own) + _BESIDE * weights.coverage(beside)
 
 
-def statements_of(hit: Hit) -> list[Statement]:
+@lru_cache(maxsize=256)  # the candidates of a few questions
+def statements_of(hit: Hit) -> tuple[Statement, ...]:
     found, enclosing = list[tuple[str, int, str]](), list[tuple[int, str]]()
-    for row, indent, text in _joined_lines(hit.excerpt):
+    for row, indent, text in _paragraphs(hit.excerpt):
         enclosing = [outer for outer in enclosing if outer[0] < indent]
         heading = " ".join([posixpath.basename(hit.path), hit.symbol, *(line for _, line in enclosing)])
         if not _NOTE_ON_THE_PAST.search(f"{heading} {text}"):
-            found += [(sentence, row, heading) for sentence in _SENTENCE_END.split(text)]
+            for start, end in pairwise([0, *(it.end() for it in _SENTENCE_END.finditer(text)), len(text)]):
+                found.append((" ".join(text[start:end].split()), row + text.count("\n", 0, start), heading))
         enclosing.append((indent, text))
     texts = ["", *(text for text, _, _ in found), ""]
-    return [Statement(*it, f"{texts[number]}\n{texts[number + 2]}") for number, it in enumerate(found)]
+    return tuple(Statement(*it, f"{texts[number]}\n{texts[number + 2]}") for number, it in enumerate(found))
 
 
-def _joined_lines(excerpt: str) -> Iterator[tuple[int, int, str]]:
-    """Each line's row, indentation and text. Lines of running prose are joined into one."""
-    start, indent, text = 0, 0, ""
+def _paragraphs(excerpt: str) -> Iterator[tuple[int, int, str]]:
+    """Each line's row, indentation and text, without its comment sign. Lines of running prose stay together."""
+    start, indent, lines = 0, 0, [""]
     for row, line in enumerate([*excerpt.split("\n"), ""]):
-        bare = _COMMENT_SIGN.sub("", line, count=1).rstrip()
-        if bare and _PROSE.search(text) and not text.endswith((".", ":", '"""', ")")) and not _NEW_ITEM.match(bare):
-            text += f" {bare}"
+        bare, last = _COMMENT_SIGN.sub("", line, count=1).rstrip(), lines[-1]
+        is_open = _PROSE.search(" ".join(lines[-2:])) and not last.endswith((".", ":", '"""', ")"))
+        if bare and is_open and not (_NEW_ITEM.match(bare) or _CODE.match(bare) or _CODE.match(last)):
+            lines.append(bare)
             continue
-        if re.search(r"\w", text):
+        if re.search(r"\w", text := "\n".join(lines)):
             yield start, indent, text
-        start, indent, text = row, len(line) - len(line.lstrip()), bare
+        start, indent, lines = row, len(line) - len(line.lstrip()), [bare]

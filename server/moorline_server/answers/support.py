@@ -85,7 +85,7 @@ class _Claim:
     def is_held_by(self, text: str) -> bool:
         """A method may be written with its class, which its source names elsewhere."""
         has_literals = all(
-            spells(text, it) or (it[0].isalpha() and all(spells(text, part) for part in it.split(".")))
+            spells(text, it) or (it[0].isupper() and all(spells(text, part) for part in it.split(".")))
             for it in self.literals
         )
         agrees = not self.is_negative or bool(_NEGATION.search(text))

@@ -24,7 +24,7 @@ def run(
         if settings.retrieval and needs_vectors(question, resolver):
             project = stack.enter_context(indexed(folder, settings, vectors=True))
         search = Search(resolver, project.nearest)
-        asker = Asker(resolver, search, lambda: loaded_model(settings, "ask"))
+        asker = Asker(resolver, search, project.compare, lambda: loaded_model(settings, "ask"))
         answer = asker.ask(
             question, Stop(), lambda text: None if as_json else terminal.show(text, ""), retrieval=settings.retrieval
         )

@@ -115,7 +115,7 @@ class Commands:
             resolver = project.new_resolver()
             resolver.refresh(project.visible(snapshot).buffers)
             search = Search(resolver, project.nearest)
-            asker = Asker(resolver, search, lambda: host.lease(stop, waits_for_download=True))
+            asker = Asker(resolver, search, project.compare, lambda: host.lease(stop, waits_for_download=True))
             return asker.ask(question, stop, on_text, retrieval=retrieval)
 
         answer = await asyncio.wrap_future(window.answering.submit(work))

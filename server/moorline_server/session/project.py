@@ -5,7 +5,7 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent import futures
 from dataclasses import replace
 from functools import cache, partial
@@ -123,6 +123,13 @@ class Project:
             return []
         self.search_failure = ""
         return found
+
+    def compare(self, texts: Sequence[str], others: Sequence[str]) -> list[list[float]]:
+        """The cosine similarity of each text to each of the others. Nothing while the keeper cannot say."""
+        with contextlib.suppress(MoorlineError):
+            if self.keeper and self.progress.embedder:
+                return self._unless_silent(partial(self.keeper.compare, texts, others), _SEARCH_PATIENCE_SECONDS)
+        return []
 
     def rerank(self, query: str, texts: list[str]) -> list[float]:
         """Nothing if the reranker cannot be had."""

@@ -1,0 +1,105 @@
+"""Gather the chunks among which a question's answer is looked for."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from moorline_indexer.lookup.file_roles import Role, role_of_path
+from moorline_indexer.lookup.hits import Hit
+from moorline_indexer.lookup.queries import rewrite
+from moorline_indexer.lookup.search import Search
+from moorline_indexer.lookup.sources import Sources
+from moorline_indexer.store.catalog import StoredChunk
+from moorline_server.answers.matching import Compare, WordMatcher
+from moorline_server.answers.question import Question
+
+# The line that states a fact often stands in a chunk that is mostly about something else, and so ranks low. A manual
+# can crowd the code out, and each kind gets its own room. More found no further answers.
+_SEARCHED, _OF_CODE, _OF_THE_REST, _BESIDE_A_PLACE = 80, 20, 15, 4
+# The best chunks of code bring along those that set what they speak of.
+_FOLLOWED, _MAX_CONSTANTS = 4, 4
+_CONSTANT = re.compile(r"\b[A-Z][A-Z\d]*_[A-Z\d_]+\b")
+# What holds now is in the code, the settings and the manual. These count in full only if they are asked for.
+_ASIDE = {
+    Role.TEST: re.compile(r"(?i)\b(?:tests?|tested|fixtures?)\b"),
+    Role.EXAMPLE: re.compile(r"(?i)\b(?:example|sample|demo)"),
+    Role.HISTORY: re.compile(r"(?i)\bchangelog|\b(?:was|were|did)\b.*\b(?:add|introduc|remov|drop|deprecat|releas)"),
+    Role.INERT: re.compile(r"(?i)\b(?:deprecated|vendored|migrations?)\b"),
+}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A chunk that may answer a question, with what the search knows of it."""
+
+    hit: Hit
+    similarity: float  # to the question, by cosine; 0 while there are no vectors
+    bm25: float  # as a share of the best
+    is_document: bool
+    is_aside: bool  # a test, an example, a changelog or dead code, none of which was asked for
+    is_past: bool  # of those, a changelog
+
+    @property
+    def text(self) -> str:
+        return f"{self.hit.path} {self.hit.symbol} {self.hit.excerpt}"
+
+    @property
+    def is_code(self) -> bool:
+        return not (self.is_document or self.is_aside)
+
+    @property
+    def owner(self) -> tuple[str, str]:
+        """Its file, and its outermost class or function."""
+        return self.hit.path, self.hit.symbol.partition(".")[0]
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The candidates for one question, and the means to compare them with it."""
+
+    question: Question
+    candidates: Sequence[Candidate]
+    matcher: WordMatcher
+    compare: Compare
+    chunks_searched: int
+
+
+def pool_for(question: Question, search: Search, sources: Sources, compare: Compare) -> Pool:
+    hits = search.candidates(question.text, _SEARCHED)
+    words = [word for query in rewrite(question.text) for word in query.words]
+    matches = sources.catalog.chunks_with_words(words, 4 * _SEARCHED)
+    bm25 = {(it.path, it.page, it.start_line): score / (matches[0][1] or 1) for it, score in matches}
+    # What only its words brought up is at best as near in meaning as the furthest of the others.
+    furthest = min((hit.similarity for hit in hits if hit.distance is not None), default=0.0)
+
+    def candidate(hit: Hit, otherwise: float) -> Candidate:
+        role = role_of_path(hit.path)
+        is_aside = role in _ASIDE and not _ASIDE[role].search(question.text)
+        strength = bm25.get((hit.path, hit.page, hit.start_line), 0)
+        is_past = is_aside and role is Role.HISTORY
+        return Candidate(hit, hit.similarity or otherwise, strength, role is Role.DOCUMENT, is_aside, is_past)
+
+    found = [candidate(hit, furthest) for hit in hits if hit.is_in_a_file or not question.wants_a_place]
+    code, rest = [it for it in found if it.is_code][:_OF_CODE], [it for it in found if not it.is_code]
+    kept = {it.hit.place + it.hit.excerpt: it for it in code}
+    kept |= {
+        it.hit.place + it.hit.excerpt: it for it in rest[: _BESIDE_A_PLACE if question.wants_a_place else _OF_THE_REST]
+    }
+    for speaker in () if question.wants_a_place else code[:_FOLLOWED]:
+        for chunk in _setting_for(speaker.hit, sources):
+            if chunk and chunk.path not in sources.buffers:
+                hit = Hit.of(chunk, ("graph",))
+                kept.setdefault(hit.place + hit.excerpt, candidate(hit, furthest))
+    matcher = WordMatcher(question, (it.text for it in kept.values() if not it.is_aside), compare)
+    return Pool(question, list(kept.values()), matcher, compare, sources.catalog.chunk_count())
+
+
+def _setting_for(hit: Hit, sources: Sources) -> Iterator[StoredChunk | None]:
+    """Where a chunk's values stand: in its own signature, in its class's constructor, and in the constants it names."""
+    catalog, owner = sources.catalog, hit.symbol.partition(".")[0]
+    for stored in catalog.symbols_of(hit.path):
+        if stored.symbol.qualified in (hit.symbol, f"{owner}.__init__", f"{owner}.constructor"):
+            yield catalog.chunk_at(hit.path, stored.symbol.line)
+    for name in list(dict.fromkeys(_CONSTANT.findall(hit.excerpt)))[:_MAX_CONSTANTS]:
+        if len(found := catalog.symbols_named(name, 2)) == 1:
+            yield catalog.chunk_at(found[0].path, found[0].symbol.line)
