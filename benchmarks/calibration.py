@@ -23,7 +23,7 @@ LINES_TO_LEARN = 200
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=100, help="places in each release")
+    parser.add_argument("--count", type=int, default=70, help="places in each release")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--changes", nargs="+", default=CHANGES)
     options = parser.parse_args()

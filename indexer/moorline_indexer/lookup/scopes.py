@@ -375,4 +375,5 @@ class _Collector:
                 waiting += node.named_children
 
     def _add(self, binding: Binding) -> None:
-        self._found.names[binding.name].append(binding)
+        if binding.name:  # in `for  in`, the parser supplies an empty one
+            self._found.names[binding.name].append(binding)

@@ -59,7 +59,10 @@ def outline(tree: Tree, text: str, language: Language, *, masked: str = "") -> O
     matches, source = matches_in(tree.root_node, language), _Source(text, masked or text)
     imports = [found for match in matches if "import" in match for found in _imports(match, language, source)]
     definitions = [
-        (kind, match) for match in matches for kind in _KINDS if kind in match and not source.is_masked(match["name"])
+        (kind, match)
+        for match in matches
+        for kind in _KINDS
+        if kind in match and not (match["name"].is_missing or source.is_masked(match["name"]))
     ]
     # Of several patterns that match one name, the one that says most comes first, and stands.
     definitions.sort(key=lambda pair: (pair[1]["name"].start_byte, _KINDS.index(pair[0]), -len(pair[1])))

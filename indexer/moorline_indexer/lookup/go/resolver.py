@@ -70,7 +70,8 @@ class GoResolver:
         if (folder := self.packages.folder_of(path_of(spec))) is None:
             return MemberList()
         return MemberList(
-            frozenset(name for name in self.packages.names(folder) if name[0].isupper()), self.packages.is_whole(folder)
+            frozenset(name for name in self.packages.names(folder) if name[:1].isupper()),
+            self.packages.is_whole(folder),
         )
 
     def _members(self, owner: Value, user: ParsedFile) -> MemberList:
@@ -81,7 +82,7 @@ class GoResolver:
                 continue
             at, folder = layer.at, posixpath.dirname(layer.at.file.path)
             is_beside = folder == posixpath.dirname(user.path)
-            names |= {name for name in self._types.own_names(layer) if is_beside or name[0].isupper()}
+            names |= {name for name in self._types.own_names(layer) if is_beside or name[:1].isupper()}
             is_closed &= self.packages.is_whole(folder) and not at.node.has_error
             if at.type == "type_spec":  # one that is declared for each platform has other fields on each
                 is_closed &= len(self.packages.declared(folder, at.text_in("name"), at.file)) <= 1
