@@ -283,6 +283,13 @@ def test_a_question_about_nothing_is_not_found(root, question):
     assert not ask(root, question).found
 
 
+@pytest.mark.parametrize("path", ["shop/till.py", "shop\\till.py", ".\\shop\\till.py"])
+def test_a_path_may_be_spelled_as_on_windows(root, path):
+    more = "#- shop/till.py\nCOINS = 3\n#- stall/till.py\nCOINS = 4\n#- day.py\nimport shop.till\n"
+    assert [hit.path for hit in ask(root, f"What imports {path}?", more=more).citations] == ["day.py"]
+    assert [hit.path for hit in ask(root, f"What does {path} do?", "No.", more).context] == ["shop/till.py"]
+
+
 def test_a_small_file_is_given_whole(root):
     answer = ask(root, "What does notices.py do?", "It sends.")
     assert (answer.route, answer.prompt.count("enqueue_letter")) == ("file", 2)

@@ -89,7 +89,7 @@ class Structure:
         return places or self._modules([*owners, last]) or self._reached_through(owners, last)
 
     def files_named(self, name: str) -> list[str]:
-        name = name.removeprefix("./")
+        name = name.replace("\\", "/").removeprefix("./")  # as Windows spells a path
         paths = (posixpath.join(folder, entry) for folder, names in self._sources.folders.items() for entry in names)
         found = sorted(path for path in paths if f"/{path}".endswith(f"/{name}") and self._sources.has_file(path))
         return [name] if name in found else found

@@ -9,7 +9,7 @@ from moorline_indexer.lookup.structure import Relation
 _MAX_CHARACTERS = 300
 _KIND = r"(?:function|method|class|module|file|constant|variable|symbol|attribute)"
 _LEAD_IN = rf"(?:(?:the|a|an|any) )?(?:{_KIND} )?(?:(?:called|named) )?"
-_NAME = rf"{_LEAD_IN}[`'\"]?([\w./:-]+?)(?:\(\))?[`'\"]?(?: {_KIND})?"
+_NAME = rf"{_LEAD_IN}[`'\"]?([\w./\\:-]+?)(?:\(\))?[`'\"]?(?: {_KIND})?"
 _THINGS = r"(?:other )?(?:code|functions?|methods?|class(?:es)?|files?|modules?|places?|do we)"
 _WHO = rf"(?:what|who|which|where)(?: {_THINGS})?"
 _LIST = r"(?:(?:what|who|which|where) (?:are|is) |list |show(?: me)? |find )?(?:all )?(?:the )?"
@@ -48,7 +48,7 @@ _PLACE = re.compile(
     r"|(?:which|what) (?:file|module|function|method|class|code|part of the code) "
     r"(?!does\b|is\b)\w+s\b(?! (?:do|does|are|is|can)\b))"
 )
-_FILE = re.compile(r"(?<![\w/.-])(?:[\w.-]+/)*[\w-]{2,}\.[A-Za-z]\w{0,5}\b")
+_FILE = re.compile(r"(?<![\w/\\.-])(?:[\w.-]+[/\\])*[\w-]{2,}\.[A-Za-z]\w{0,5}\b")
 
 
 @dataclass(frozen=True)
