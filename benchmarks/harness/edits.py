@@ -3,16 +3,26 @@
 import difflib
 import json
 import sys
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from corpus import save
-from harness.editor import Editor
 from harness.releases import Files, Step, shared_ends
 from harness.tally import Tally
+
+
+class Editor(Protocol):
+    """What an author works in."""
+
+    def edit(self, path: Path, text: str) -> None: ...
+
+    def settle(self) -> None: ...
+
+    def next_edits(self, row: int, typed: str) -> list[dict[str, Any]]: ...
 
 
 @dataclass(eq=False)
@@ -38,6 +48,7 @@ class Author:
         self._editor, self._root, self._tally, self._is_verbose = editor, root, tally, is_verbose
         self._files = {path: [Line(text, text) for text in lines] for path, lines in files.items()}
         self._open, self._changed_code = "", set[Line]()
+        self._removed = Counter[str]()  # by file, as the steps are planned from the top down
 
     def run(self, steps: list[Step]) -> None:
         plan = [(step, self._line_for(step)) for step in steps]
@@ -56,9 +67,15 @@ class Author:
                 if line.text is not None:
                     self._follow_offers(Cursor(line, line.text))
 
+    def would_take(self, path: str, row: int, result: str) -> bool | None:
+        """Whether an offer that makes this of a line is right. None for a line that is to be removed."""
+        line = self._present(path)[row]
+        return None if line.final is None else _likeness(result, line.final) > _likeness(line.text or "", line.final)
+
     def _line_for(self, step: Step) -> Line:
         lines = self._files.setdefault(step.path, [Line("", "")])
-        place = [*(i for i, line in enumerate(lines) if line.final is not None), len(lines)][step.row]
+        place = step.row + self._removed[step.path]
+        self._removed[step.path] += step.new is None
         if step.old is None:
             lines.insert(place, Line(None, None))
         lines[place].final = step.new
@@ -108,7 +125,7 @@ class Author:
             return None
         typed = line.text[: start["character"]] + edit["text"]
         result = typed + line.text[end["character"] :]
-        is_right = _likeness(result, line.final) > _likeness(line.text, line.final)
+        is_right = bool(self.would_take(path, start["line"], result))
         counts.update({"offers": 1, "right": is_right, "exact": result == line.final and line in self._changed_code})
         if self._is_verbose:
             print(json.dumps({"right": is_right, "was": line.text.strip(), "offer": result.strip()}), file=sys.stderr)

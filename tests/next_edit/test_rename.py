@@ -130,3 +130,65 @@ def test_a_name_that_the_user_defines_again_was_not_renamed(root):
     assert user.ask()
     user.set("a.py", user.text("a.py").replace("    print", "    code = join(code_lines)\n    print"))
     assert user.ask() is None
+
+
+def test_a_class_reaches_quoted_annotations_but_no_other_string(root):
+    fixture = """
+        #- a.py
+        class Bed: ...
+        #- b.py
+        from a import Bed
+        def dig(near: "list[Bed]", kind: Literal["Bed"], far: "garden.Bed"):
+            return "Bed"
+    """
+    check(root, fixture, ("a.py", "Bed", "Plot"), [
+        "b.py: from a import Plot", 'b.py: def dig(near: "list[Plot]", kind: Literal["Bed"], far: "garden.Bed"):'
+    ])  # fmt: skip
+
+
+def test_a_method_reaches_its_overrides_and_their_calls(root):
+    fixture = """
+        #- a.py
+        class Bed:
+            def water(self): ...
+        #- b.py
+        import a
+        class Raised(a.Bed):
+            def water(self): ...
+        class Heated(Raised):
+            @final
+            def water(self, é=1): ...
+        class Pot(dict):
+            def water(self, can): ...
+        Heated().water()
+    """
+    check(root, fixture, ("a.py", "def water", "def soak"), [
+        "b.py: def soak(self): ...", "b.py: def soak(self, é=1): ...", "b.py: Heated().soak()"
+    ])  # fmt: skip
+
+
+@pytest.mark.parametrize(("last", "uses"), [("width", 3), ("size", 1)])
+def test_a_name_that_is_corrected_halfway_reaches_every_use(root, last, uses):
+    user = User(root, "#- a.py\ndef f(size):\n    one(size)\n    two(size)\n    three(size)\n")
+    user.retype("a.py", "(size", "(widht")
+    user.accept()
+    user.retype("a.py", "f(widht", f"f({last}")
+    assert len(user.accept_all()) == uses
+    assert user.text("a.py").count(last) == 4
+
+
+def test_a_rename_that_was_finished_by_hand_never_spreads_to_a_namesake(root):
+    user = User(root, """
+        #- a.py
+        def load_file(): ...
+        #- b.py
+        from a import load_file
+        load_file()
+        def other(load_file):
+            load_file()
+    """)  # fmt: skip
+    for path, lead in (("a.py", "def "), ("b.py", "import "), ("b.py", "\n")):
+        user.retype(path, f"{lead}load_file", f"{lead}load_files")
+    for number in range(10):
+        assert user.ask() is None
+        user.set("b.py", f"x{number} = 1\n" + user.text("b.py"))

@@ -40,9 +40,9 @@ def test_what_was_made_is_not_made_again(root):
 
 
 def test_a_habit_goes_on_into_other_files_and_back_up_its_own(root):
-    line = "logger.warn(message)\n"
-    user = User(root, f"#- b.py\n{line}x = 1\n{line}{line}#- a.py\n{line}#- c.js\n{line}")
-    user.retype("b.py", "1\nlogger.warn", "1\nlogger.warning")
+    line = "message = problem()\nlogger.warn(message)\n"
+    user = User(root, f"#- b.py\n{line}{line}x = 1\n{line}#- a.py\n{line}#- c.js\n{line}")
+    user.retype("b.py", "warn(message)\nx", "warning(message)\nx")
     assert user.accept_all() == [f"{path}: logger.warning(message)" for path in ("b.py", "b.py", "a.py")]
 
 
@@ -103,6 +103,13 @@ def test_a_line_that_was_removed_twice_is_removed_again(root):
 
 
 def test_the_line_that_defines_the_new_name_is_left(root):
-    user = user_of(root, "use(self.base_layer)\nlayer = self.base_layer\nkeep(self.base_layer)\n")
+    user = user_of(root, "use(self.base_layer)\nlayer = self.base_layer\nuse(self.base_layer)\n")
     user.retype("a.py", "self.base_layer", "layer")
-    assert user.accept_all() == ["a.py: keep(layer)"]
+    assert user.accept_all() == ["a.py: use(layer)"]
+
+
+def test_a_change_that_would_break_a_statement_is_not_offered(root):
+    user = user_of(root, "send(url, verify)\nsend(url, verify)\nsend(url, verify=True)\nsend(url, verify)\n")
+    for _ in range(2):
+        user.retype("a.py", "url, verify)", "url, options.verify)")
+    assert user.accept_all() == ["a.py: send(url, options.verify)"]

@@ -85,3 +85,13 @@ def test_typescript(root):
     user = User(root, fixture)
     user.retype("pay.ts", ", rates: Map<string, number>", "")
     assert user.accept_all() == ["app.ts: total(1, true)"]
+
+
+def test_filling_in_one_call_leads_to_the_next_however_many_there_are(root):
+    user = User(root, "#- a.py\ndef f(a): ...\n" + "".join(f"f({n})\n" for n in range(25)))
+    user.retype("a.py", "(a", "(a, b")
+    for n in range(25):
+        user.accept()
+        user.retype("a.py", f"f({n}, )", f"f({n}, v{n})")
+    assert user.text("a.py").endswith("f(23, v23)\nf(24, v24)\n")
+    assert user.ask() is None

@@ -76,6 +76,13 @@ def parse_expression(text: str) -> Node | None:
     return wrapper.named_children[0] if wrapper.type == "parenthesized_expression" else None
 
 
+def is_well_formed(text: str, language: Language) -> bool:
+    try:
+        return not _parse_within_limits(text.encode(), language).root_node.has_error
+    except UnparsableError:
+        return False
+
+
 def text_of(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node is not None else ""
 

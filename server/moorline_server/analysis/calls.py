@@ -132,7 +132,7 @@ def _parameters(written: list[Node]) -> tuple[Parameter, ...]:
             for part in map(text_of, parts or [node]):
                 name = IDENTIFIER.match(part.lstrip("*&"))
                 found.append(Parameter(name[0] if name else part, is_required, is_positional))
-    return tuple(parameter for parameter in found if parameter.name != "this")
+    return tuple(parameter for parameter in found if parameter.name not in ("this", "self"))
 
 
 def _gathers(written: str, signs: tuple[str, ...] = _GATHERS) -> bool:

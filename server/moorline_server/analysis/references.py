@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import islice
 
 from tree_sitter import Node
 
@@ -18,7 +19,12 @@ from moorline_indexer.words import WORD_CHARACTER
 from moorline_server.analysis.edits import line_around
 
 FUNCTION = re.compile(r"function|method|lambda|closure|constructor|func_literal")  # in any grammar's node types
+# The same few names are looked up after each edit, and their files change only with the index's version.
+_NAMES_REMEMBERED = 256
 _EXPORT_LIST = re.compile(r"^__all__\b[^\[(\n]*(?:\[[^\]]*\]\s*=\s*)?[\[(][^\])]*", re.MULTILINE)
+_PYTHON_SCOPES = ("class_definition", "function_definition")
+# What stands before a string in an annotation, if that string is a value and names no type.
+_HOLDS_VALUES = re.compile(r"\b(?:Literal|Annotated)\[")
 _AFTER_A_KEYWORD = re.compile(r" *=(?!=)")
 _AFTER_A_MODULE = re.compile(r" *(?:\.|as\b|import\b)")
 
@@ -48,6 +54,7 @@ class References:
 
     def __init__(self, resolver: Resolver) -> None:
         self._resolver, self._sources = resolver, resolver.sources
+        self._indexed_paths = lru_cache(_NAMES_REMEMBERED)(lambda name, _: resolver.sources.catalog.paths_naming(name))
 
     def definition_at(self, buffers: Mapping[str, str], path: str, offset: int) -> Definition | None:
         """What the name that starts there defines. None if it is only used there."""
@@ -79,7 +86,8 @@ class References:
 
     def paths_naming(self, buffers: Mapping[str, str], names: Sequence[str], like: str) -> set[str]:
         """The files that spell all the names, of those in the same family of languages as the file `like`."""
-        paths = set.intersection(*(set(self._sources.catalog.paths_naming(name)) for name in names))
+        version = self._sources.catalog.version()
+        paths = set.intersection(*(set(self._indexed_paths(name, version)) for name in names))
         paths |= {path for path, text in buffers.items() if all(name in text for name in names)}
         return {path for path in paths if family_of(path) == family_of(like) and not path.startswith("../")}
 
@@ -98,13 +106,35 @@ class References:
             if definition.reach is Reach.IMPORT and (is_keyword or is_member):
                 continue
             targets = self._targets(path, text, match.start())
-            if targets == definition.targets or targets & definition.targets:
+            is_same = targets == definition.targets or targets & definition.targets
+            if is_same or (definition.reach is Reach.WORKSPACE and self._overridden(targets) & definition.targets):
                 offsets.append(match.start())
-        exports = _EXPORT_LIST.finditer(text) if language_of(path) is PYTHON else iter(())
-        entries = [it.start() for listed in exports for it in spelled.finditer(text, *listed.span())]
-        if entries and definition.targets & self._settled(self._members(path, name)):
-            offsets += [it for it in entries if text[it - 1] in "\"'" and text[it + len(name)] in "\"'"]
+        quoted = list(_quoted_names(path, text, spelled)) if language_of(path) is PYTHON else []
+        if quoted and definition.targets & self._settled(self._members(path, name)):
+            offsets += quoted
         return text, sorted(offsets)
+
+    def _overridden(self, methods: frozenset[Location]) -> set[Location]:
+        """The methods of base classes, however far up, that these Python methods override."""
+        found, waiting = set[Location](), [it for it in methods if it.name and language_of(it.path) is PYTHON]
+        while waiting:
+            method = waiting.pop()
+            bases = (it for place in self._bases_around(method) for it in Graph(self._resolver).definitions(*place))
+            inherited = {it for base in bases for it in self._resolver.member_definitions(base, method.name)} - found
+            found |= inherited
+            waiting += inherited
+        return found
+
+    def _bases_around(self, method: Location) -> Iterator[tuple[str, int, int]]:
+        """Where each base's name stands, if this is the name of a method of a class."""
+        text = self._sources.text_of(method.path)
+        offset = sum(len(line) + 1 for line in text.split("\n", method.line - 1)[:-1]) + method.column
+        name = node_at(method.path, text, offset) if text.endswith("def ", 0, offset) else None
+        owners = (it for it in ancestors(name) if it.type in _PYTHON_SCOPES) if name else iter(())
+        listed = [it.child_by_field_name("superclasses") for it in islice(owners, 1, 2)]
+        for base in (base for it in listed if it for base in it.named_children if base.type != "keyword_argument"):
+            end = (base.child_by_field_name("value") or base).end_byte
+            yield method.path, *_place(text, len(text.encode()[:end].decode()) - 1)
 
     def _members(self, path: str, name: str) -> list[Location]:
         return self._resolver.member_definitions(Location(path, 1, 0, ""), name)
@@ -128,6 +158,19 @@ def node_at(path: str, text: str, offset: int) -> Node | None:
 def ancestors(node: Node) -> Iterator[Node]:
     while parent := node.parent:
         yield (node := parent)
+
+
+def _quoted_names(path: str, text: str, spelled: re.Pattern[str]) -> Iterator[int]:
+    """Where a Python string stands for a name of its module: in `__all__`, or in a quoted annotation."""
+    code, exports = lex(text, PYTHON).code, [range(*it.span()) for it in _EXPORT_LIST.finditer(text)]
+    for start, end in (it.span() for it in spelled.finditer(text) if code[it.start()] != it[0][0]):
+        if any(start in listed for listed in exports):
+            is_name = text[start - 1] in "\"'" and text[end] in "\"'"
+        else:
+            node, before = node_at(path, text, start), text[line_around(text, start)[0] : start]
+            is_name = bool(node and node.type == "string_content" and any(it.type == "type" for it in ancestors(node)))
+            is_name = is_name and not before.endswith(".") and not _HOLDS_VALUES.search(before)
+        yield from [start] * is_name
 
 
 @lru_cache(maxsize=16)

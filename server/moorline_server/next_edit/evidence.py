@@ -1,117 +1,85 @@
 """How likely it is that a change which the user made in some places belongs in another."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from math import log2
 
-from moorline_indexer.syntax.languages import language_of
-from moorline_indexer.syntax.lexer import lex
-from moorline_indexer.words import WORD_CHARACTER
-from moorline_server.analysis.edits import line_around
-from moorline_server.analysis.references import ancestors, node_at
-
-_TOKEN = re.compile(rf"{WORD_CHARACTER}+|\S")
-# Stands for a line's start or end among its tokens.
-_EDGE = "\n"
-# Places that only just pass are right a little more often than not. Those above them make up for that.
-_LEAST_LOG_ODDS = 0.5
-
-
-@dataclass(frozen=True)
-class Place:
-    """The span of one line that a rewrite fits, or that it was made in."""
-
-    path: str
-    source: str
-    start: int
-    end: int
-
-    @cached_property
-    def around(self) -> tuple[str, str]:
-        """The line before the span, and after it."""
-        start, line = line_around(self.source, self.start)
-        return line[: self.start - start], line[self.end - start :]
-
-    @cached_property
-    def context(self) -> tuple[list[str], list[str]]:
-        """The tokens on each side, nearest first."""
-        left, right = self.around
-        return [*_TOKEN.findall(left)[::-1], _EDGE], [*_TOKEN.findall(right), _EDGE]
-
-    @cached_property
-    def is_prose(self) -> bool:
-        """Whether it lies in a string or a comment."""
-        return lex(self.source[: self.start], language_of(self.path)).inside is not None
-
-    @property
-    def is_in_import(self) -> bool:
-        return self.around[0].lstrip().startswith(("import ", "from "))
-
-    @cached_property
-    def syntax(self) -> tuple[str, ...]:
-        """The kinds of the nodes that hold it, innermost first. Empty without a grammar."""
-        node = node_at(
-            self.path, self.source, self.start - (self.start == self.end and bool(self.around[0][-1:].strip()))
-        )
-        return tuple(it.type for it in [node, *ancestors(node)][:2]) if node else ()
+# Of a logistic regression on real releases' changes. `benchmarks/next_edit_weights.py` prints this table.
+WEIGHTS = {
+    "bias": -1.61,
+    "files": 0.77,
+    "changes_since": -0.18,
+    "only_inserts": -0.19,
+    "respells": 0.88,
+    "was_part_of_more": -0.7,
+    "agreeing": 0.38,
+    "has_shared_context": 1.23,
+    "like_line": 1.13,
+    "like_line_above": 0.96,
+    "rows_away": -0.17,
+    "is_elsewhere": -1.55,
+    "places_ahead": -0.1,
+    "left_here": -0.54,
+    "left_elsewhere": -0.62,
+    "brings_unseen_name": -0.7,
+    "is_in_import": -0.86,
+    "differs_in_syntax": -0.32,
+    "refusals": -1.59,
+    "was_edited": -1.36,
+    "is_in_annotation": 0.65,
+    "is_next_line": 0.56,
+}
+# Silence beats a wrong offer. On the releases of the fit, four in five of the places that pass this are right.
+LEAST_LOG_ODDS = 0.6
+# Beyond this many rows, a place is as far as one in another file.
+FAR_ROWS = 512
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """What speaks for and against a place."""
+    """What speaks for and against making a change at a place."""
 
-    examples: int
-    replaced: int  # letters that the rewrite matches
-    left: int  # tokens before the place that agree with one example's
-    right: int
-    agreeing: int  # characters in those tokens
-    has_shared_context: bool  # it has all that every example has around it
-    has_holes: bool
-    rows_away: int | None  # from the cursor; None in another file, and on the line that the user has just finished
-    is_first_elsewhere: bool  # in another file, when all the examples are in one
-    left_alone: int = 0  # like places in its file that the user has passed without changing
+    # Of the change.
+    files: int  # in which it was made
+    changes_since: int  # other lines changed since it was last made
+    only_inserts: bool
+    respells: bool  # its new text is much like its old
+    was_part_of_more: bool  # each time, the user went on to add or remove lines right there
+    refusals: int  # of its offers, since one was last taken
+    # Of the place, beside the example that it is most like.
+    agreeing: int  # characters that the change matches, and those in the tokens that agree on each side
+    has_shared_context: bool  # there are several examples, and it has all that they share on each side
+    like_line: float  # the share of names in common
+    like_line_above: float
+    # Of the place in its file.
+    rows_away: int
+    is_elsewhere: bool  # not in the cursor's file
+    places_ahead: int  # that the change fits: what fits many is seldom meant for all
+    left_here: int  # like places that the user has passed without changing
+    left_elsewhere: int  # the same, in the other files where they made the change
+    was_edited: bool  # the user wrote or changed its line, and left it so
+    brings_unseen_name: bool
+    is_in_import: bool  # what a file imports follows from the rest of it, and not from other files
+    is_in_annotation: bool  # types are respelled throughout, more often than values are
     differs_in_syntax: bool = False
-    is_in_import: bool = False  # what a file imports follows from the rest of it, and not from other files
 
     @property
-    def is_enough(self) -> bool:
-        return self.log_odds >= _LEAST_LOG_ODDS
+    def features(self) -> dict[str, float]:
+        """Counts weigh by their logarithm, up to a limit."""
+        return {
+            **vars(self),
+            "bias": 1,
+            "files": log2(min(self.files, 8)),
+            "changes_since": log2(1 + self.changes_since),
+            "agreeing": log2(1 + min(self.agreeing, 64)),
+            "rows_away": log2(1 + min(self.rows_away, FAR_ROWS)),
+            "is_next_line": self.rows_away == 1,
+            "places_ahead": log2(self.places_ahead),
+            "left_here": log2(1 + min(self.left_here, 7)),
+            "left_elsewhere": log2(1 + min(self.left_elsewhere, 15)),
+        }
 
-    @property
+    @cached_property
     def log_odds(self) -> float:
-        """The weights began as a logistic regression's, on the changes between releases of 21 public packages."""
-        distance = 512 if self.rows_away is None else min(self.rows_away, 512)
-        return (
-            -1.4
-            + 0.4 * log2(min(self.examples, 32))
-            + 0.45 * log2(1 + min(self.replaced, 16))
-            + 0.4 * log2(1 + min(self.replaced + self.agreeing, 64))
-            + 0.2 * (min(self.left, 3) + min(self.right, 3))
-            + 0.8 * self.has_holes
-            - 0.55 * (not self.has_shared_context)
-            - (0.3 if self.examples == 1 else 0.2) * log2(1 + distance)
-            - 0.8 * self.is_first_elsewhere
-            - 0.8 * log2(1 + min(self.left_alone, 7))
-            - 0.7 * self.differs_in_syntax
-            - 1.0 * self.is_in_import
-        )
-
-
-def agreement(place: Place, examples: Sequence[Place]) -> tuple[int, int, int]:
-    """With the example that it is most like: the tokens that agree on each side, and their characters."""
-    sides = ([_shared(*pair) for pair in zip(place.context, it.context, strict=True)] for it in examples)
-    return max(((len(left), len(right), len("".join(left + right))) for left, right in sides), key=lambda it: it[2])
-
-
-def shared_context(places: Sequence[Place]) -> tuple[list[str], list[str]]:
-    left, right = (reduce(_shared, (place.context[side] for place in places)) for side in (0, 1))
-    return left, right
-
-
-def _shared(one: list[str], other: list[str]) -> list[str]:
-    for place, (ours, theirs) in enumerate(zip(one, other, strict=False)):
-        if ours != theirs:
-            return one[:place]
-    return one[: len(other)]
+        features = self.features
+        return sum(weight * features[name] for name, weight in WEIGHTS.items())

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from moorline_indexer.syntax.languages import Language, parsed_language_of
+from moorline_indexer.syntax.languages import parsed_language_of
 from moorline_indexer.syntax.lexer import lex
 from moorline_indexer.words import IDENTIFIER, WORD_CHARACTER, names_in
 from moorline_server.analysis.context import CursorContext
@@ -44,22 +44,26 @@ class ImportRule:
 
 
 def _lines_with_new_names(scene: Scene, edit: Edit) -> Iterator[tuple[int, set[str]]]:
-    """Where each line ends now, with the names that it is the first to read and that are new to the file."""
+    """Where each line ends now, with its new names."""
+    for start, end, names in _new_names(edit):
+        if (now := scene.carry(edit.path, edit.after, start, end)) is not None:
+            yield now + end - start, names
+
+
+@lru_cache(maxsize=2 * _RECENT_EDITS)
+def _new_names(edit: Edit) -> list[tuple[int, int, set[str]]]:
+    """The span of each line that is the first to read names that are new to the file, with those names."""
     if (language := parsed_language_of(edit.path)) is None:
-        return
-    known, code = set(_bare_names(edit.before, language)), lex(edit.after, language).code
+        return []
+    known, code = set(_BARE_NAME.findall(lex(edit.before, language).code)), lex(edit.after, language).code
+    found = []
     for line in edit.diff.lines:
         end = line.new_start + len(line.new or "")
         names = [it for it in _BARE_NAME.finditer(code, line.new_start, end) if it[0] not in known]
         known.update(it[0] for it in names)
         if any(not _ASSIGNED.match(code, it.end(), end) for it in names):
-            if (start := scene.carry(edit.path, edit.after, line.new_start, end)) is not None:
-                yield start + end - line.new_start, {it[0] for it in names}
-
-
-@lru_cache(maxsize=_RECENT_EDITS)
-def _bare_names(text: str, language: Language) -> frozenset[str]:
-    return frozenset(_BARE_NAME.findall(lex(text, language).code))
+            found.append((line.new_start, end, {it[0] for it in names}))
+    return found
 
 
 def _offers_of(edit: Edit, source: str, statement: str) -> Iterator[Offer]:

@@ -1,7 +1,7 @@
 """A next edit, and what the user has said to earlier ones."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
@@ -9,6 +9,8 @@ from moorline_server.analysis.edits import diff_of, line_around
 
 # After this many refusals, nothing more is offered for the same change.
 MAX_REFUSALS = 2
+# Each refusal holds a whole file. One older than these is of a change that has long left the history.
+MAX_REMEMBERED = 100
 
 
 class Rule(StrEnum):
@@ -55,6 +57,13 @@ class Offer:
             return self.rule is Rule.IMPORT or self._line == earlier._line
         return diff_of(earlier.source, self.source).carry(earlier.start, earlier.end) == self.start
 
+    def shares_line_with(self, earlier: "Offer") -> bool:
+        """Whether both are edits within one line, which has stayed as it was."""
+        if (self.path, self._line) != (earlier.path, earlier._line) or "\n" in self.text + earlier.text:
+            return False
+        start, earlier_start = (line_around(it.source, it.start)[0] for it in (self, earlier))
+        return diff_of(earlier.source, self.source).carry(earlier_start, earlier_start + len(self._line)) == start
+
     @property
     def _line(self) -> str:
         return line_around(self.source, self.start)[1]
@@ -68,6 +77,12 @@ class Refusal:
     is_explicit: bool  # not merely passed over
     is_held_against: bool = True  # passing over is forgiven when another offer for the same change is taken
 
+    def after_taking(self, offer: Offer) -> "Refusal":
+        return replace(self, is_held_against=self.is_explicit) if self.offer.cause == offer.cause else self
+
     def forbids(self, offer: Offer) -> bool:
-        """What is certain may be offered once more after it was passed over. A guess may not."""
-        return (self.is_explicit or offer.rule is Rule.REPEAT) and offer.repeats(self.offer)
+        """What is certain may be offered once more after it was passed over. A guess may not, in any form."""
+        is_guess = offer.rule is Rule.REPEAT
+        return (is_guess and offer.shares_line_with(self.offer)) or (
+            (self.is_explicit or is_guess) and offer.repeats(self.offer)
+        )

@@ -2,13 +2,13 @@
 
 import keyword
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from cachetools import LRUCache
 
 from moorline_indexer.documents.kinds import family_of
 from moorline_indexer.words import IDENTIFIER, names_in, split_name
-from moorline_server.analysis.edits import ChangedLine, Edit, Replacement, line_around, replaced_words
+from moorline_server.analysis.edits import ChangedLine, Edit, Replacement, diff_of, line_around, replaced_words
 from moorline_server.analysis.references import Definition, node_at
 from moorline_server.next_edit.offer import Offer, Rule
 from moorline_server.next_edit.scene import MAX_CHANGED_LINES, Found, Scene
@@ -24,7 +24,8 @@ class Rename:
     edit: Edit
     definition: Definition
     new: str
-    start: int  # of the new name, in the file after the edit
+    text: str  # of the file, once it had the new name
+    start: int  # of the new name there
     found: Found
 
 
@@ -36,24 +37,35 @@ class RenameRule:
     _known: LRUCache[tuple[int, int], tuple[Definition | None, Found]] = field(default_factory=lambda: LRUCache(256))
 
     def offers(self, scene: Scene) -> Iterator[Offer]:
-        for rename in self.renames(scene):
+        renames: list[Rename] = []  # the newest first
+        for made in (it for edit in scene.own_edits(_RECENT_EDITS) for it in self.renames_in(scene, edit)):
+            renames.append(rename := _as_corrected(made, renames))
             edit, definition = rename.edit, rename.definition
-            stands = scene.carry(edit.path, edit.after, rename.start, rename.start + len(rename.new)) is not None
+            stands = scene.carry(edit.path, rename.text, rename.start, rename.start + len(rename.new)) is not None
+            stands = stands and rename.new != definition.name
             if stands and not _is_taken_back(scene, rename) and not scene.is_dropped((edit.serial, definition)):
                 for path in scene.files_in_order(scene.references.paths(scene.buffers_before(edit), definition)):
                     yield from _offers_in(scene, rename, path)
 
-    def renames(self, scene: Scene) -> Iterator[Rename]:
-        """The newest first."""
-        for edit in scene.own_edits(_RECENT_EDITS):
-            for old_start, new_start, new in _replaced_names(edit):
-                if (key := (edit.serial, old_start)) not in self._known:
-                    scene.check()
-                    buffers = scene.buffers_before(edit)
-                    self._known[key] = scene.references.definition_at(buffers, edit.path, old_start), {}
-                definition, found = self._known[key]
-                if definition:
-                    yield Rename(edit, definition, new, new_start, found)
+    def renames_in(self, scene: Scene, edit: Edit) -> Iterator[Rename]:
+        for old_start, new_start, new in _replaced_names(edit):
+            if (key := (edit.serial, old_start)) not in self._known:
+                scene.check()
+                buffers = scene.buffers_before(edit)
+                self._known[key] = scene.references.definition_at(buffers, edit.path, old_start), {}
+            definition, found = self._known[key]
+            if definition:
+                yield Rename(edit, definition, new, edit.after, new_start, found)
+
+
+def _as_corrected(rename: Rename, later: list[Rename]) -> Rename:
+    """If the user has renamed the same definition again, what still has the first name gets the last."""
+    for other in reversed(later):
+        if (other.edit.path, other.definition.name) == (rename.edit.path, rename.new):
+            start = diff_of(rename.text, other.edit.before).carry(rename.start, rename.start + len(rename.new))
+            if any(start == old_start for old_start, _, _ in _replaced_names(other.edit)):
+                return replace(rename, new=other.new, text=other.text, start=other.start)
+    return rename
 
 
 def _replaced_names(edit: Edit) -> Iterator[tuple[int, int, str]]:
@@ -86,7 +98,7 @@ def _offers_in(scene: Scene, rename: Rename, path: str) -> Iterator[Offer]:
     carried = ((offset, scene.carry(path, text, offset, offset + len(old))) for offset in offsets)
     places = [(offset, start) for offset, start in carried if start is not None]
     rewritten = {it.new for it in _lines_edited_since(scene, rename, path) if not _times(new, it.new)}
-    line = edit.after.count("\n", 0, rename.start) + 1
+    line = rename.text.count("\n", 0, rename.start) + 1
     for offset, start in sorted(places, key=lambda place: scene.place_order(path, place[1])):
         source, is_shorthand = scene.text_of(path), _is_shorthand(path, text, offset)
         if is_shorthand and not _is_shorthand(path, source, start):

@@ -1,5 +1,6 @@
 """What a rule reads: the request, the files as they are now, and the workspace as it was before an edit."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,7 @@ from moorline_indexer.syntax.languages import parsed_language_of
 from moorline_indexer.workspace.reading import UnreadableError, read_source
 from moorline_server.analysis.edits import Edit, diff_of, line_around
 from moorline_server.analysis.references import Definition, References
-from moorline_server.next_edit.offer import MAX_REFUSALS, Refusal
+from moorline_server.next_edit.offer import MAX_REFUSALS, Refusal, Rule
 
 # An edit of more lines is a paste, a formatter's work or a checkout, and is no example of anything.
 MAX_CHANGED_LINES = 30
@@ -40,11 +41,26 @@ class Scene:
         self._root, self._texts = root, dict(request.buffers)
 
     def own_edits(self, count: int) -> list[Edit]:
-        """The last few that the user made by hand, newest first."""
-        return [edit for edit in reversed(self.request.edits) if not edit.rule][:count]
+        """The last few that the user made by hand, newest first. Filling in a mended call is not counted."""
+        edits, own = self.request.edits, list[Edit]()
+        for index in reversed(range(len(edits))):
+            if not count:
+                break
+            if not edits[index].rule:
+                own.append(edits[index])
+                count -= not (index and edits[index - 1].rule == Rule.SIGNATURE)
+        return own
 
     def is_dropped(self, cause: Hashable) -> bool:
-        return sum(it.is_held_against and it.offer.cause == cause for it in self.request.refusals) >= MAX_REFUSALS
+        return self.refusals_of(cause) >= MAX_REFUSALS
+
+    def refusals_of(self, *causes: Hashable) -> int:
+        """Several causes are the parts of one change, whose refusals add up."""
+        return sum(self._refusals[cause] for cause in causes)
+
+    @cached_property
+    def _refusals(self) -> Counter[Hashable]:
+        return Counter(it.offer.cause for it in self.request.refusals if it.is_held_against)
 
     def text_of(self, path: str) -> str:
         """From the buffer or the disk. The index will not do: it lags, and masks secrets."""

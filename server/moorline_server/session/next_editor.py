@@ -4,7 +4,7 @@ import contextlib
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from moorline_server.analysis.edits import changed_rows
@@ -13,15 +13,12 @@ from moorline_server.analysis.snapshot import Snapshot
 from moorline_server.analysis.workspace import Workspace
 from moorline_server.models.backend import Stop
 from moorline_server.next_edit.engine import NextEditEngine
-from moorline_server.next_edit.offer import Offer, Refusal
+from moorline_server.next_edit.offer import MAX_REMEMBERED, Offer, Refusal
 from moorline_server.next_edit.scene import Request
 from moorline_server.session.edit_history import EditHistory
 from moorline_server.session.project import Project
 from moorline_server.session.stats_recorder import StatsRecorder
 from moorline_server.session.worker import Worker
-
-# Each holds a whole file. An older refusal is of a change that has long left the history.
-_MAX_REFUSALS = 100
 
 
 @dataclass
@@ -70,10 +67,7 @@ class NextEditor:
         if given and offer and (path, after) == (offer.path, offer.result):
             state.history.record(path, before, after, offer.rule)
             state.taken = offer
-            state.refusals = tuple(
-                replace(it, is_held_against=it.is_explicit) if it.offer.cause == offer.cause else it
-                for it in state.refusals
-            )
+            state.refusals = tuple(it.after_taking(offer) for it in state.refusals)
             self._note(given, "taken")
         elif state.history.record(path, before, after) and given and offer and self._was_shown(given):
             first, end, _ = changed_rows(before, after)
@@ -148,4 +142,4 @@ class NextEditor:
 
     def _refuse(self, project: Project, refusal: Refusal) -> None:
         state = self._state(project)
-        state.refusals = (*state.refusals[1 - _MAX_REFUSALS :], refusal)
+        state.refusals = (*state.refusals[1 - MAX_REMEMBERED :], refusal)
