@@ -1,6 +1,6 @@
 """Each editor, given only the extension or the plugin, installs the server from the package registries.
 
-The first two tests do all of it, and type with the real model. The others use a stand-in for the server.
+The two tests that get to ghost text do all of it, with the real model. The others use a stand-in for the server.
 """
 
 import shutil
@@ -70,10 +70,11 @@ def test_the_extension_alone_gets_to_ghost_text(account, home, root, tmp_path):
         code.saves("thanks.py", "    outbox.enqueue_letter")
         assert not (root / ".venv").exists()
 
-        pretend_installed(home / "tools", "0.0.9")  # of two servers, the one that was installed last is used
-        code.run("Moorline: Restart Server")
-        with code.page.expect_navigation():
-            code.run("Developer: Reload Window")
+
+def test_the_extension_finds_a_server_off_the_path_and_offers_to_upgrade_it(account, home, root, tmp_path):
+    pretend_installed(home / ".local/bin", "0.0.9")
+    with vscode(root, tmp_path / "code", variables=account, **{"moorline.serverPath": ""}) as code:
+        toasts = code.page.locator(".notifications-toasts")
         expect(toasts).to_contain_text("server is version 0.0.9")
         toasts.get_by_role("button", name="No", exact=True).click()
         expect(code.status).to_contain_text("ready")
