@@ -50,7 +50,15 @@ class LineCache:
         self._states: LRUCache[object, LineState] = LRUCache(_LINES_KEPT * _STATES_OF_A_LINE)
         self._search: Search | None = None
 
-    def at(self, context: CursorContext, snapshot: Snapshot, stop: Stop, *, thoroughly: bool = False) -> LineState:
+    def at(
+        self,
+        context: CursorContext,
+        snapshot: Snapshot,
+        stop: Stop,
+        *,
+        thoroughly: bool = False,
+        is_explicit: bool = False,
+    ) -> LineState:
         """A thorough one starts from the cursor rather than from what is kept, and asks Chroma again."""
         version = self._retriever.workspace.move_to(context, snapshot)
         if thoroughly:
@@ -60,12 +68,14 @@ class LineCache:
         if thoroughly and self._search:
             self._search.wait_briefly(stop)
         neighbours = tuple(self._search.neighbours_for(context) if self._search else ())
-        key = version, subject_of(context.statement, context.language), deletion_at(context, snapshot), neighbours
+        subject = subject_of(context.statement, context.language)
+        key = version, subject, deletion_at(context, snapshot), neighbours, is_explicit
         if thoroughly or key not in self._states:
             semantics, work = self._semantics[version], RecentWork.at(context, snapshot)
             snippets = self._retriever.snippets_for(context, semantics, work, neighbours, stop)
             stop.check()
-            ranking, catalog = rank(context, semantics, work, snippets), self._retriever.workspace.catalog
+            ranking = rank(context, semantics, work, snippets, is_explicit=is_explicit)
+            catalog = self._retriever.workspace.catalog
             ngrams = NgramLookup(ranking, catalog, context)
             self._states[key] = LineState(semantics, ranking, ngrams, NameGroups(semantics, ranking, catalog, context))
         return self._states[key]

@@ -27,7 +27,15 @@ class Network:
 
 
 @cache
-def load_network(name: str, features: Sequence[str]) -> Network:
+def load_network(name: str, features: Sequence[str], *, is_explicit: bool = False) -> Network:
+    """An explicit request mostly comes where the rest of a function is yet to be written, and not amid old code.
+
+    Weights that were fitted on such places finish more of its lines. They use only the features that they name.
+    """
+    name += "-asked" * is_explicit
     stored = json.loads((resources.files("moorline_server.completion") / "weights" / f"{name}.json").read_bytes())
-    rows = [stored["hidden"][feature] for feature in (*features, "bias")]
+    hidden = stored["hidden"]
+    if is_explicit:
+        hidden = dict.fromkeys(features, [0.0] * len(hidden["bias"])) | hidden
+    rows = [hidden[feature] for feature in (*features, "bias")]
     return Network(np.array(rows, np.float32), np.array(stored["output"], np.float32), stored["fitted_on"]["tokenizer"])

@@ -37,10 +37,12 @@ class Writer:
         self.prompts = PromptBuilder(self._backend, self._profile, repository)
         self._lines = LineCache(retriever) if retriever else None
         self._logits = LogitsCache(self._backend)
-        self._network = network_for(self._profile, self._backend.tokenizer)
 
     def line(self, request: Request, stop: Stop, *, thoroughly: bool = False) -> LineState | None:
-        return self._lines.at(request.context, request.snapshot, stop, thoroughly=thoroughly) if self._lines else None
+        if self._lines is None:
+            return None
+        context, is_explicit = request.context, request.is_explicit
+        return self._lines.at(context, request.snapshot, stop, thoroughly=thoroughly, is_explicit=is_explicit)
 
     def write(
         self,
@@ -72,8 +74,8 @@ class Writer:
         context, constraint, rescorer = request.context, None, None
         if line:
             constraint = NameConstraint(line.semantics, line.groups, len(context.statement))
-            if self._network:
-                rescorer = Rescorer(self._network, line.semantics, line.groups, line.ngrams, context)
+            if network := network_for(self._profile, self._backend.tokenizer, is_explicit=request.is_explicit):
+                rescorer = Rescorer(network, line.semantics, line.groups, line.ngrams, context)
         return Decoder(
             tokenizer=self._backend.tokenizer,
             profile=self._profile,

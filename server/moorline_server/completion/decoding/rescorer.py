@@ -56,9 +56,9 @@ class Votes:
     orders: Sequence[int]  # of the longest match in each of `POOLS`
 
 
-def network_for(profile: ModelProfile, tokenizer: Tokenizer) -> Network | None:
+def network_for(profile: ModelProfile, tokenizer: Tokenizer, *, is_explicit: bool = False) -> Network | None:
     """The profile's weights, if they were fitted to this very tokenizer."""
-    network = load_network(profile.rescorer, FEATURES) if profile.rescorer else None
+    network = load_network(profile.rescorer, FEATURES, is_explicit=is_explicit) if profile.rescorer else None
     return network if network and network.tokenizer == tokenizer.digest else None
 
 

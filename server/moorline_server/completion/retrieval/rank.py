@@ -41,7 +41,10 @@ class Ranking:
         return [line for line, snippet in zip(self.lines, self.snippets, strict=True) if snippet.is_deleted]
 
 
-def rank(context: CursorContext, semantics: Semantics, work: RecentWork, snippets: Sequence[Snippet]) -> Ranking:
+def rank(
+    context: CursorContext, semantics: Semantics, work: RecentWork, snippets: Sequence[Snippet], *, is_explicit: bool
+) -> Ranking:
     """The network was fitted to real code with no model involved, so it serves every model."""
     lines, owners, features = describe(context, semantics, work, snippets)
-    return Ranking(lines, owners, 1 / (1 + np.exp(-load_network("lines", FEATURES)(features))), work)
+    network = load_network("lines", FEATURES, is_explicit=is_explicit)
+    return Ranking(lines, owners, 1 / (1 + np.exp(-network(features))), work)
