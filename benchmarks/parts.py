@@ -5,6 +5,7 @@
 
 import argparse
 import contextlib
+import random
 import re
 import time
 from collections import defaultdict
@@ -32,9 +33,12 @@ from visits import Visit, visits
 # None of them was used for fitting.
 CHANGES = [
     "openai-agents==0.2.0..0.2.8", "pydantic-ai-slim==0.4.0..0.4.7", "autogen-agentchat==0.6.1..0.7.5",
-    "rq==2.3.2..2.6.0", "npm:@trpc/server==11.0.0..11.4.0",
+    "rq==2.3.2..2.6.0", "litestar==2.14.0..2.16.0", "crewai==0.140.0..0.150.0", "npm:@trpc/server==11.0.0..11.4.0",
 ]  # fmt: skip
+# A place's prompt costs as much as ten of its lines, so added code is scored where there is a run of it.
+_LEAST_LINES = 5
 EVERYTHING = "Everything"
+_CHROMA_ALONE, _NO_SEARCH = "Of those three, Chroma alone", "None of those three"
 _LEFT_OUT = {"No exact lookups": Source.EXACT, "No word search": Source.WORDS, "No Chroma": Source.VECTOR}
 
 # By the figure and then by the variant, an amount at each place and what it is a share of.
@@ -55,10 +59,14 @@ def variants(loaded: LoadedModel) -> Iterator[tuple[str, Variant]]:
     teacher = Teacher(loaded, profile.tokens_for(profile.first))
     yield EVERYTHING, Variant(teacher)
     yield "No rescorer", Variant(replace(teacher, loaded=replace(loaded, profile=replace(profile, rescorer=""))))
-    yield "No second look at a receiver or callee", Variant(replace(teacher, looks_again=False))
     yield "No recent edits", Variant(replace(teacher, knows_edits=False))
     yield "No line network", Variant(teacher, has_line_network=False)
     yield from ((name, Variant(teacher, frozenset(Source) - {source})) for name, source in _LEFT_OUT.items())
+    yield (
+        _CHROMA_ALONE,
+        Variant(teacher, frozenset({Source.OPEN, Source.VECTOR})),
+    )
+    yield _NO_SEARCH, Variant(teacher, frozenset({Source.OPEN}))
     yield "Retrieval off", Variant(teacher, None)
     yield "With the background prompt", Variant(replace(teacher, budget=profile.tokens_for(profile.explicit)))
 
@@ -96,7 +104,8 @@ def score_decoding(visit: Visit, loaded: LoadedModel, results: Results) -> None:
                 right.append(ghost.text.partition("\n")[0].strip() == line[0].strip())
         results["Exact lines on request, %"][name].append((sum(right), len(right)))
     seconds = {}
-    for name, tokens in ((EVERYTHING, loaded.profile.draft_tokens), ("No drafts", 0)):
+    both = [(EVERYTHING, loaded.profile.draft_tokens), ("No drafts", 0)]
+    for name, tokens in random.Random(place.ahead).sample(both, 2):  # whichever comes second finds the caches warm
         visit.start_again()
         engine = Engine(replace(loaded, profile=replace(loaded.profile, draft_tokens=tokens)), visit.retriever, "work")
         visit.buffer.engine = engine
@@ -104,14 +113,14 @@ def score_decoding(visit: Visit, loaded: LoadedModel, results: Results) -> None:
         started = time.process_time()
         Typist(is_patient=True).type(visit.buffer, visit.root, place)
         seconds[name] = time.process_time() - started
-    for name, taken in seconds.items():
-        results["CPU time of typing, %"][name].append((taken, seconds[EVERYTHING]))
+    for name, _ in both:
+        results["CPU time of typing, %"][name].append((seconds[name], seconds[EVERYTHING]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mode", choices=["context", "decoding"])
-    parser.add_argument("--count", type=int, default=30, help="places in each release")
+    parser.add_argument("--count", type=int, default=75, help="places in each release")
     parser.add_argument("--model", default=MODEL)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--changes", nargs="+", default=CHANGES)
@@ -119,7 +128,7 @@ def main() -> None:
     loaded, results = at_a_fixed_speed(options.model, options.threads), Results(lambda: defaultdict(list))
     chosen, lines = dict(variants(*scaled(loaded, 1))), []
     for change in options.changes:
-        for visit in visits(change, options.count, vectors=options.mode == "context"):
+        for visit in visits(change, options.count, vectors=options.mode == "context", least_lines=_LEAST_LINES):
             lines.append(visit.place.ahead.count("\n", 0, visit.place.length) + 1)
             if options.mode == "context":
                 score_context(visit, chosen, results)
@@ -130,6 +139,8 @@ def main() -> None:
         print(f"{figure}: {percent(found[EVERYTHING]):.1f}")
         for name in list(found)[1:]:
             print(f"  {name}: {difference(found[name], found[EVERYTHING])}")
+        if _NO_SEARCH in found:
+            print(f"  Chroma alone, against none of the three: {difference(found[_CHROMA_ALONE], found[_NO_SEARCH])}")
 
 
 if __name__ == "__main__":

@@ -53,7 +53,6 @@ class Teacher:
     loaded: LoadedModel
     budget: int
     knows_edits: bool = True
-    looks_again: bool = True  # once a line has a receiver or a callee
 
     def guesses(self, visit: Visit, lines: LineCache | None) -> Iterator[Guess]:
         """Without `lines`, retrieval is off. The typist starts a new request at each letter typed, and at each line."""
@@ -76,10 +75,9 @@ class Teacher:
             keys = len(piece.partition(b"\n")[0]) + (b"\n" in piece[least:])
             for typed in range(least, min(len(piece.partition(b"\n")[0]), place.length - start) + 1):
                 if typed > least or is_new_line:
-                    cursor, row = start + typed, context.row
+                    cursor = start + typed
                     context, snapshot = self._after(visit, text[:cursor])
-                    if lines and (self.looks_again or context.row != row):
-                        line = lines.at(context, snapshot, Stop())
+                    line = lines.at(context, snapshot, Stop()) if lines else None
                     processor, recorder = self._processor(context, line)
                 whole = (context.statement + text[cursor : start + typed]).encode()
                 top = TopK(tokenizer, logits, piece[:typed])

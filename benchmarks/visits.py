@@ -89,7 +89,9 @@ class Visit:
         return CursorContext(self.place.path, prefix, suffix), self.buffer.snapshot
 
 
-def visits(change: str, count: int, *, vectors: bool = False, imports_first: float = 0.0) -> Iterator[Visit]:
+def visits(
+    change: str, count: int, *, vectors: bool = False, imports_first: float = 0.0, least_lines: int = 1
+) -> Iterator[Visit]:
     """`imports_first` is the share of places at which new imports stand above before anything uses them."""
     files, steps = read_change(change)
     chance = random.Random(0)
@@ -102,7 +104,7 @@ def visits(change: str, count: int, *, vectors: bool = False, imports_first: flo
             buffer = Buffer(root, keeper, vectors=vectors)
             search = partial(at_once, keeper.nearest) if vectors else None
             retriever = Retriever(Workspace(Resolver(catalog, root)), search)
-            for index in paste(buffer, root, files, steps, choose(steps, count, 0, LINES_TYPED)):
+            for index in paste(buffer, root, files, steps, choose(steps, count, 0, LINES_TYPED, least_lines)):
                 buffer.settle()
                 place = place_of(files, steps, index, LINES_TYPED, imports_first=chance.random() < imports_first)
                 on_arrival, buffer.history = copy(buffer), copy(buffer.history)

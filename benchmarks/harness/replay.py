@@ -4,6 +4,7 @@ import random
 import re
 import time
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 
 from corpus import save
@@ -18,11 +19,12 @@ _LONG_PASTE = 30  # steps; after more than this, the typist takes a breath
 _IMPORT = re.compile(r"(?:from (?!__future__)\S+ )?import ([\w, ]+)")
 
 
-def choose(steps: list[Step], count: int, seed: int, most_lines: int = _LINES_TYPED) -> set[int]:
-    """The steps at which typing begins, none within another's lines."""
+def choose(steps: list[Step], count: int, seed: int, most_lines: int = _LINES_TYPED, least_lines: int = 1) -> set[int]:
+    """The steps at which typing begins, none within another's lines. Added code has at least `least_lines`."""
     chance, chosen = random.Random(seed), set[int]()
     code = [(index, step.old, step.new) for index, step in enumerate(steps) if step.is_code and step.new]
     added = [index for index, old, new in code if old is None and len(new.strip()) > 8]
+    added = [index for index in added if sum(1 for _ in _added_code(steps, index, least_lines)) == least_lines]
     changed = [index for index, old, new in code if old and len(_new_span(old, new)) > 3]
     for pool, total in ((changed, round(count * _CHANGED_SHARE)), (added, count)):
         for index in chance.sample(pool, len(pool)):
@@ -76,16 +78,23 @@ def place_of(
         head, end = max(head, len(step.new) - len(step.new.lstrip())), len(step.new) - tail
         span, below = step.new[head:end], "\n".join([step.new[end:], *lines[step.row + 1 :]])
         return Place("changed", step.path, above + step.new[:head], span, below, len(span))
-    run = []
-    for offset, later in enumerate(steps[index : index + _LINES_FORETOLD]):
-        if (later.path, later.row, later.old) != (step.path, step.row + offset, None):
-            break
-        run.append(later)
-    typed = next((i for i, later in enumerate(run[:most_lines]) if not later.is_code), most_lines)
-    whole, goal = ("\n".join((it.new or "").rstrip() for it in some) for some in (run, run[:typed]))
+    runs = _added_lines(steps, index, _LINES_FORETOLD), _added_code(steps, index, most_lines)
+    whole, goal = ("\n".join((it.new or "").rstrip() for it in run) for run in runs)
     indent = len(whole) - len(whole.lstrip())
     below = "".join("\n" + line for line in lines[step.row :])
     return Place("added", step.path, above + whole[:indent], whole[indent:], below, len(goal) - indent)
+
+
+def _added_lines(steps: list[Step], index: int, most: int) -> Iterator[Step]:
+    """The step at `index`, and those that go on adding lines beneath it."""
+    for offset, later in enumerate(steps[index : index + most]):
+        if (later.path, later.row, later.old) != (steps[index].path, steps[index].row + offset, None):
+            break
+        yield later
+
+
+def _added_code(steps: list[Step], index: int, most: int) -> Iterator[Step]:
+    return takewhile(lambda it: it.is_code, _added_lines(steps, index, most))
 
 
 def _without_early_imports(lines: list[str], added: set[int]) -> str:

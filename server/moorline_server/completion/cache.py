@@ -7,7 +7,6 @@ from cachetools import LRUCache
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.recent_work import RecentWork, deletion_at
 from moorline_server.analysis.semantics import Semantics
-from moorline_server.analysis.slots import subject_of
 from moorline_server.analysis.snapshot import Snapshot
 from moorline_server.completion.decoding.decoder import Steps
 from moorline_server.completion.decoding.name_groups import NameGroups
@@ -15,13 +14,13 @@ from moorline_server.completion.decoding.ngram_lookup import NgramLookup
 from moorline_server.completion.postprocess.filters import Fitted, postprocess
 from moorline_server.completion.retrieval.rank import Ranking, rank
 from moorline_server.completion.retrieval.retriever import Retriever
-from moorline_server.completion.retrieval.vectors import Search
+from moorline_server.completion.retrieval.vectors import Neighbours, Search
 from moorline_server.models.backend import Stop
 
 # The line being typed, the one worked out ahead, and the one before.
 _LINES_KEPT = 3
-# Its start, and the receivers and callees of a usual line.
-_STATES_OF_A_LINE = 4
+# Before Chroma's answer and after it.
+_STATES_OF_A_LINE = 2
 # Several suggestions' tokens, under each of two prompts.
 _STEPS_KEPT = 1_024
 _CLOSERS = " \t\n)]}\"'`:,;"
@@ -41,7 +40,8 @@ class LineState:
 class LineCache:
     """The states of the last few lines. One is dropped when anything but its own line changes.
 
-    A line gets another state whenever there is more to go on: a receiver or a callee, a deletion, or Chroma's answer.
+    A line gets another state after a deletion, or once Chroma has answered. A receiver or a callee brings none, since
+    that would cost a key the time of several tokens: a pause looks those up, with `rank_again`.
     """
 
     def __init__(self, retriever: Retriever) -> None:
@@ -67,18 +67,28 @@ class LineCache:
             self._semantics[version] = self._retriever.workspace.semantics_at(context)
         if thoroughly and self._search:
             self._search.wait_briefly(stop)
-        neighbours = tuple(self._search.neighbours_for(context) if self._search else ())
-        subject = subject_of(context.statement, context.language)
-        key = version, subject, deletion_at(context, snapshot), neighbours, is_explicit
+        key = version, deletion_at(context, snapshot), self._neighbours(context), is_explicit
         if thoroughly or key not in self._states:
-            semantics, work = self._semantics[version], RecentWork.at(context, snapshot)
-            snippets = self._retriever.snippets_for(context, semantics, work, neighbours, stop)
-            stop.check()
-            ranking = rank(context, semantics, work, snippets, is_explicit=is_explicit)
-            catalog = self._retriever.workspace.catalog
+            semantics, catalog = self._semantics[version], self._retriever.workspace.catalog
+            ranking = self._rank(context, snapshot, semantics, stop, is_explicit=is_explicit)
             ngrams = NgramLookup(ranking, catalog, context)
             self._states[key] = LineState(semantics, ranking, ngrams, NameGroups(semantics, ranking, catalog, context))
         return self._states[key]
+
+    def rank_again(self, context: CursorContext, snapshot: Snapshot, stop: Stop) -> Ranking:
+        """For the line as far as it is typed. Its state, and all that was decoded with that, stays."""
+        return self._rank(context, snapshot, self.at(context, snapshot, stop).semantics, stop, is_explicit=False)
+
+    def _rank(
+        self, context: CursorContext, snapshot: Snapshot, semantics: Semantics, stop: Stop, *, is_explicit: bool
+    ) -> Ranking:
+        work = RecentWork.at(context, snapshot)
+        snippets = self._retriever.snippets_for(context, semantics, work, self._neighbours(context), stop)
+        stop.check()
+        return rank(context, semantics, work, snippets, is_explicit=is_explicit)
+
+    def _neighbours(self, context: CursorContext) -> Neighbours:
+        return tuple(self._search.neighbours_for(context) if self._search else ())
 
 
 @dataclass(frozen=True)

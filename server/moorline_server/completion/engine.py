@@ -61,7 +61,7 @@ class Engine:
             yield Report(request, None, shown).silence(reason)
             return
         stop = interrupts.key if request.is_explicit else interrupts.jump
-        line = self._writer.line(request, stop, thoroughly=request.is_explicit)
+        line = self._writer.line(request, stop)
         choose = self._layouts.for_asking if request.is_explicit else self._layouts.for_typing
         layout = choose(request.context, line.ranking if line else None)
         for suggestion in self._writer.write(request, line, layout, stop, shown, started):

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from moorline_server.completion.cache import Shown
 from moorline_server.completion.lookahead import likely_next
 from moorline_server.completion.prompt.layout import Layout
 from moorline_server.completion.prompt.layouts import Layouts
-from moorline_server.completion.retrieval.rank import Ranking
 from moorline_server.completion.suggestion import Interrupts, Request, Suggestion
 from moorline_server.completion.trigger import reason_for_silence
 from moorline_server.completion.writer import Writer
@@ -28,11 +28,7 @@ class Pauses:
     ) -> Iterator[Suggestion]:
         """Yields the request's suggestion before each run of the model. A richer prompt may make it longer."""
         context, key = request.context, interrupts.key
-
-        def ranking(thoroughly: bool) -> Ranking | None:
-            line = self._writer.line(request, key, thoroughly=thoroughly)
-            return line.ranking if line else None
-
+        ranking = partial(self._writer.ranking, request, key)
         yield from (suggestion for _ in self._look_ahead(request, live, suggestion, interrupts.jump))
         while not key.is_set and (richer := self._layouts.replacement(live, context, ranking, sparingly=sparingly)):
             better, shown = suggestion, Shown(context, suggestion.text)

@@ -15,6 +15,7 @@ from moorline_server.completion.decoding.stream import Stream
 from moorline_server.completion.prompt.builder import Prompt, PromptBuilder
 from moorline_server.completion.prompt.layout import Layout
 from moorline_server.completion.report import Report
+from moorline_server.completion.retrieval.rank import Ranking
 from moorline_server.completion.retrieval.retriever import Retriever
 from moorline_server.completion.suggestion import Request, Suggestion
 from moorline_server.models.backend import Stop
@@ -38,11 +39,19 @@ class Writer:
         self._lines = LineCache(retriever) if retriever else None
         self._logits = LogitsCache(self._backend)
 
-    def line(self, request: Request, stop: Stop, *, thoroughly: bool = False) -> LineState | None:
+    def line(self, request: Request, stop: Stop) -> LineState | None:
         if self._lines is None:
             return None
         context, is_explicit = request.context, request.is_explicit
-        return self._lines.at(context, request.snapshot, stop, thoroughly=thoroughly, is_explicit=is_explicit)
+        return self._lines.at(context, request.snapshot, stop, thoroughly=is_explicit, is_explicit=is_explicit)
+
+    def ranking(self, request: Request, stop: Stop, thoroughly: bool) -> Ranking | None:
+        """What is retrieved for the cursor itself. A thorough one asks Chroma again, and renews the line's state."""
+        if self._lines is None:
+            return None
+        if thoroughly:
+            return self._lines.at(request.context, request.snapshot, stop, thoroughly=True).ranking
+        return self._lines.rank_again(request.context, request.snapshot, stop)
 
     def write(
         self,

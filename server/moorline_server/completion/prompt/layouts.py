@@ -23,7 +23,7 @@ _WORTH_KEEPING = 1.5
 _STALE_ROWS = 4
 _SNIPPETS_KEPT = 256
 
-# Gives the ranking at the cursor: the one that is kept or, if told to be thorough, a new one for which Chroma is asked.
+# Gives the ranking at the cursor. If told to be thorough, it asks Chroma again.
 Rank = Callable[[bool], Ranking | None]
 
 
