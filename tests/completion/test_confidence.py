@@ -31,6 +31,12 @@ def test_it_goes_past_a_doubt_that_risks_little(offered):
     assert offered("x = $0\n", writes) == "max(total, price) + count"
 
 
+def test_a_short_text_must_be_surer_than_a_long_one(offered):
+    assert offered("x = $0\n", {"rows\n": 0.7, "count\n": 0.3}) == ""
+    assert offered("x = $0\n", "rows\n") == "rows"
+    assert offered("x = $0\n", {"rows[count]\n": 0.7, "count\n": 0.3}) == "rows[count]"
+
+
 @pytest.mark.parametrize(("eagerness", "expected"), [(0.2, ""), (0.5, "max(total, price)"), (0.8, "max(total, price)")])
 def test_eagerness_moves_the_threshold(offered, eagerness, expected):
     assert offered("x = $0\n", {"max(total, price)\n": 0.6, "count\n": 0.4}, eagerness=eagerness) == expected

@@ -68,15 +68,14 @@ def test_a_line_just_written_in_another_file_is_retrieved_and_outranks_its_older
         assert next(calls) in text
 
 
-def test_a_line_is_looked_up_again_once_its_callee_is_known(root):
+def test_a_callee_is_looked_up_without_disturbing_the_state_of_its_line(root):
     context = write(root, f"{PAY}#- a.py\nimport pay\n\n\ndef f(order):\n    p$0\n")
-    lines = LineCache(Retriever(Workspace(resolver_of(root))))
-    first, same, later = (
-        lines.at(context.after_typing(it), Snapshot(), Stop()) for it in ("", "a", "ay.reverse_charge(")
-    )
-    assert same is first
+    lines, later = LineCache(Retriever(Workspace(resolver_of(root)))), context.after_typing("ay.reverse_charge(")
+    first = lines.at(context, Snapshot(), Stop())
     assert not any(it.is_wanted for it in first.ranking.snippets)
-    assert {it.symbol for it in later.ranking.snippets if it.is_wanted} == {"reverse_charge"}
+    again = lines.rank_again(later, Snapshot(), Stop())
+    assert {it.symbol for it in again.snippets if it.is_wanted} == {"reverse_charge"}
+    assert lines.at(later, Snapshot(), Stop()) is first
 
 
 def test_a_pause_brings_the_callees_definition_into_the_prompt(root, family):

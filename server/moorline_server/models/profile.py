@@ -58,7 +58,7 @@ class ModelProfile:
 
 
 # Measured: see docs/benchmarks.md. Prompts past 640 tokens gained it nothing.
-_SMOLLM2 = ModelProfile(confidence_threshold=0.4, rescorer="tokens")
+_SMOLLM2 = ModelProfile(confidence_threshold=0.25, rescorer="tokens")
 # A model that fills in the middle was trained on code. This follows what Qwen2.5-Coder's own evaluation and
 # llama.vim give such models, and its effect on accuracy is unmeasured. They know libraries that a workspace has
 # never spelled, so an unconfirmed name is doubted less.

@@ -8,42 +8,56 @@ from moorline_server.completion.decoding.draft import Draft, Mark
 
 # Less than this is typed sooner than it is read.
 SHORTEST_USEFUL = 3
-# The keys that a suggestion must be expected to save, at the default eagerness.
-_EXPECTED_KEYS = 2.7
-# What is left out can be offered next, for one more Tab and two keys of reading. Going on past a doubt puts at risk
-# all that stands before it, so a suggestion goes on only while that risk is at most this many keys.
-_KEYS_AT_RISK = 3.0
+# Reading a suggestion and pressing Tab costs about three keys, and a letter typed in its place often brings a better
+# one. So at the default eagerness, a right one of this many keys gains nothing.
+_BREAK_EVEN_KEYS = 4.0
+# What is left out can mostly be offered next, for one more Tab. So the gain grows only as this power of the length.
+_POWER = 0.2
+# Of reading a wrong one: as much as a right one of six keys gains.
+_COST_OF_A_MISS = 0.08
+# Decoding goes on past a doubt only if this many sure keys more would make up for it.
+_KEYS_AHEAD = 8
 # A closer with this share of the confidence before it is as likely as the text that it closes.
 _AS_LIKELY = 0.9
-# From the least eagerness to the most, the threshold's exponent and the expected keys change by these factors.
-_THRESHOLD_RANGE, _KEYS_RANGE = 8, 4
+# From the least eagerness to the most, the threshold's exponent and the break-even length change by these factors.
+_THRESHOLD_RANGE, _KEYS_RANGE = 8, 2
 _CLOSERS = re.compile(rb"""[)\]}"'`]+""")
 _INDENTATION = re.compile(rb"\n[ \t]+")
 
 
 @dataclass(frozen=True)
 class ConfidencePolicy:
-    """Chooses the places at which a suggestion may end."""
+    """Chooses the places at which a suggestion may end, by their expected net gain."""
 
     threshold: float  # no suggestion is less likely than this
-    expected_keys: float
+    break_even: float  # in keys
 
     @classmethod
     def of(cls, threshold: float, eagerness: float) -> Self:
         shift = eagerness - 0.5
-        return cls(threshold ** (_THRESHOLD_RANGE**shift), _EXPECTED_KEYS * _KEYS_RANGE**-shift)
+        return cls(threshold ** (_THRESHOLD_RANGE**shift), _BREAK_EVEN_KEYS * _KEYS_RANGE**-shift)
 
     def ends(self, draft: Draft) -> tuple[list[Mark], float]:
-        """Shortest first, and the confidence that any later one would need. Lines after the first come whole."""
-        ends, needed = list[Mark](), self.threshold
+        """Each better than the one before, and the probability that going on needs. Later lines come whole."""
+        ends, best = list[Mark](), 0.0
         first_line_end = draft.written.find(b"\n", draft.start)
         for mark in draft.marks:
             if 0 <= first_line_end < mark.length and not mark.ends_line:
                 continue
-            keys = len(_INDENTATION.sub(b"\n", draft.written[draft.start : mark.length]).strip())
-            pays = keys >= SHORTEST_USEFUL and mark.confidence >= max(needed, min(1, self.expected_keys / (keys - 1)))
+            keys = _keys_in(draft, mark.length)
+            expected = mark.confidence * self._gain(keys) - (1 - mark.confidence) * _COST_OF_A_MISS
+            pays = keys >= SHORTEST_USEFUL and mark.confidence >= self.threshold and expected >= best
             closes = bool(ends) and bool(_CLOSERS.fullmatch(draft.written, ends[-1].length, mark.length))
             if pays or (closes and mark.confidence >= _AS_LIKELY * ends[-1].confidence):
                 ends.append(mark)
-                needed = max(needed, mark.confidence * (1 - _KEYS_AT_RISK / keys))
-        return ends, needed
+                best = max(best, expected)
+        within_reach = self._gain(_keys_in(draft, len(draft.written)) + _KEYS_AHEAD)
+        return ends, max(self.threshold, (best + _COST_OF_A_MISS) / (within_reach + _COST_OF_A_MISS))
+
+    def _gain(self, keys: int) -> float:
+        """Of a right suggestion. It is never a loss, so that a short one is shown if it is certain."""
+        return max(0.0, float((keys / self.break_even) ** _POWER) - 1)
+
+
+def _keys_in(draft: Draft, length: int) -> int:
+    return len(_INDENTATION.sub(b"\n", draft.written[draft.start : length]).strip())
