@@ -52,6 +52,7 @@ class Session:
 def no_patience(monkeypatch):
     monkeypatch.setattr(scheduler, "_AFTER_A_KEY_SECONDS", 0)
     monkeypatch.setattr(scheduler, "_AFTER_A_MOVE_SECONDS", 0)
+    monkeypatch.setattr(scheduler, "_BEFORE_A_REFRESH_SECONDS", 0)
 
 
 @pytest.fixture
@@ -99,6 +100,21 @@ def test_an_answer_is_hurried_only_in_a_run_of_keys(all_patience, monkeypatch, t
     answer = session.ask(SHORT.after_typing(typed))
     session.run(4)
     assert answer.done() == is_hurried
+
+
+@pytest.mark.parametrize("asks_again", [True, False])
+def test_an_editor_that_asks_again_when_told_to_is_answered_early(no_patience, monkeypatch, asks_again):
+    session = Session("qwen")
+    session.ask(SHORT)
+    session.reach_a_batch()
+    session.run(4)
+    assert session.refreshes
+    if asks_again:
+        session.ask(SHORT)
+    monkeypatch.setattr(scheduler, "_AFTER_A_MOVE_SECONDS", 1_000)
+    answer = session.ask(CursorContext("a.py", "x = first + second + ", ""))
+    session.run(3)
+    assert answer.done() == asks_again
 
 
 def test_keys_that_agree_throw_no_token_away(family, all_patience):

@@ -14,6 +14,8 @@ from moorline_server.models.backend import StoppedError
 # How long an answer waits for a suggestion that is still growing. In a run of keys the next comes after about 150 ms,
 # and after Tab, Enter or a jump about twice as late.
 _AFTER_A_KEY_SECONDS, _AFTER_A_MOVE_SECONDS = 0.1, 0.24
+# An editor that asks again when told to loses nothing by an early answer, so it gets one before a delay can be felt.
+_BEFORE_A_REFRESH_SECONDS = 0.08
 # After a long prefill the answer is late anyway, so decoding gets this share of the wait, to finish its line.
 _DECODING_SHARE = 0.7
 # A request this few rows from the last one shares its prompt, so the batch that is under way is still of use.
@@ -36,6 +38,7 @@ class _Job:
     ready: Suggestion | None = None  # what it would be answered with now
     timer: threading.Timer | None = None
     latest: Suggestion | None = None  # once it has been answered, what the editor has or is about to ask for
+    has_grown: bool = False  # since it was answered
 
 
 class Scheduler:
@@ -46,6 +49,7 @@ class Scheduler:
         self._waiting: _Job | None = None
         self._running: _Job | None = None
         self._last: Request | None = None
+        self._editor_asks_again = False  # it has been seen to
         threading.Thread(target=self._run, name="complete", daemon=True).start()
 
     def submit(self, request: Request, work: Work, on_growth: Callable[[], None]) -> Future[Suggestion]:
@@ -54,12 +58,13 @@ class Scheduler:
         with self._changed:
             running = self._running
             if running and running.latest and not running.interrupts.key.is_set and _repeats(request, running.request):
+                self._editor_asks_again |= running.has_grown
                 job.future.set_result(running.latest)
                 return job.future
             self.stop(everything=not running or not _is_near(request, running.request))
             if request.is_explicit:
                 job.future.add_done_callback(lambda future: job.interrupts.key.set() if future.cancelled() else None)
-            job.patience = _AFTER_A_KEY_SECONDS if _is_one_key_on(request, self._last) else _AFTER_A_MOVE_SECONDS
+            job.patience = self._patience_for(request)
             job.due, self._waiting, self._last = time.monotonic() + job.patience, job, request
             self._changed.notify()
         return job.future
@@ -73,6 +78,11 @@ class Scheduler:
                     job.interrupts.jump.set()
                 _settle(job.future.set_exception, StoppedError())
             self._waiting = None
+
+    def _patience_for(self, request: Request) -> float:
+        if self._editor_asks_again:
+            return _BEFORE_A_REFRESH_SECONDS
+        return _AFTER_A_KEY_SECONDS if _is_one_key_on(request, self._last) else _AFTER_A_MOVE_SECONDS
 
     def _run(self) -> None:
         while True:
@@ -104,6 +114,7 @@ class Scheduler:
         """Answer the request if it is time. Returns whether the editor should ask again."""
         if job.latest:
             has_grown, job.latest = suggestion.text != job.latest.text, suggestion
+            job.has_grown |= has_grown
             return has_grown and not job.request.is_explicit
         if suggestion.trace.written and not (job.ready and job.ready.trace.written):
             job.due = max(job.due, time.monotonic() + _DECODING_SHARE * job.patience)
