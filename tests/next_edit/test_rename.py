@@ -192,3 +192,17 @@ def test_a_rename_that_was_finished_by_hand_never_spreads_to_a_namesake(root):
     for number in range(10):
         assert user.ask() is None
         user.set("b.py", f"x{number} = 1\n" + user.text("b.py"))
+
+
+@pytest.mark.parametrize(
+    ("line", "change", "offers"),
+    [
+        ("from a import bed", ("bed", "pot"), []),
+        ("from a import bed", ("bed", "raised_bed"), ["b.py: raised_bed()"]),
+        ("from a import pot as bed", ("bed", "tub"), ["b.py: tub()"]),
+        ("from gone import bed", ("bed", "pot"), ["b.py: pot()"]),
+    ],
+)
+def test_importing_an_unrelated_name_in_place_of_one_that_still_exists_is_no_rename(root, line, change, offers):
+    fixture = f"#- a.py\ndef bed(): ...\ndef raised_bed(): ...\ndef pot(): ...\n#- b.py\n{line}\nbed()\n"
+    check(root, fixture, ("b.py", *change), offers)

@@ -9,7 +9,7 @@ from cachetools import LRUCache
 from moorline_indexer.documents.kinds import family_of
 from moorline_indexer.words import IDENTIFIER, names_in, split_name
 from moorline_server.analysis.edits import ChangedLine, Edit, Replacement, diff_of, line_around, replaced_words
-from moorline_server.analysis.references import Definition, node_at
+from moorline_server.analysis.references import Definition, Reach, node_at
 from moorline_server.next_edit.offer import Offer, Rule
 from moorline_server.next_edit.scene import MAX_CHANGED_LINES, Found, Scene
 
@@ -42,7 +42,7 @@ class RenameRule:
             renames.append(rename := _as_corrected(made, renames))
             edit, definition = rename.edit, rename.definition
             stands = scene.carry(edit.path, rename.text, rename.start, rename.start + len(rename.new)) is not None
-            stands = stands and rename.new != definition.name
+            stands = stands and rename.new != definition.name and not _imports_something_else(rename)
             if stands and not _is_taken_back(scene, rename) and not scene.is_dropped((edit.serial, definition)):
                 for path in scene.files_in_order(scene.references.paths(scene.buffers_before(edit), definition)):
                     yield from _offers_in(scene, rename, path)
@@ -82,8 +82,18 @@ def _is_rename(word: Replacement, old_line: str, new_line: str) -> bool:
         return False
     was, now = names_in(old_line), names_in(new_line)
     is_moved = now.count(word.old) >= was.count(word.old) or was.count(word.new) >= now.count(word.new)
-    is_related = not set(split_name(word.old)).isdisjoint(split_name(word.new))
+    is_related = _share_a_word(word.old, word.new)
     return not is_moved and (is_related or "(" in old_line[: word.old_start] or set(was) - set(now) <= {word.old})
+
+
+def _share_a_word(name: str, other: str) -> bool:
+    return not set(split_name(name)).isdisjoint(split_name(other))
+
+
+def _imports_something_else(rename: Rename) -> bool:
+    """Importing `Union` in place of `cast`, which still exists, renames nothing. A new alias does."""
+    old, is_alias = rename.definition, rename.text.endswith(" as ", 0, rename.start)
+    return old.reach is Reach.IMPORT and bool(old.targets) and not is_alias and not _share_a_word(old.name, rename.new)
 
 
 def _is_taken_back(scene: Scene, rename: Rename) -> bool:
