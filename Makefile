@@ -6,7 +6,7 @@ INSTALL := $(PYTHON) install.py $(INSTALL_FLAGS)
 .PHONY: demo install test lint lint-systems lint-workflows vsix tools
 
 demo: .venv/installed
-	$(BIN)/python benchmarks/demo.py
+	$(BIN)/python -m benchmarks.demo
 
 install:
 	$(INSTALL) --bin "$(PREFIX)/bin"

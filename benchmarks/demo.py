@@ -5,11 +5,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from client import PROGRAM
+from benchmarks.harness.client import PROGRAM
 
 ROOT = Path(__file__).resolve().parent.parent
 TYPED = "        resolver = project."
-TEXT = f"""from moorline_server.cli.opening import find_root, indexed, settings_for
+TEXT = f"""from moorline_server.cli.startup import find_root, indexed, settings_for
 
 
 def count_modules(root: str | None) -> int:

@@ -12,19 +12,19 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from client import MODEL, PROGRAM, Client
-from corpus import extract, save
-from harness import cosqa, edits, holes
-from harness.cases import CASES, Casebook
-from harness.completer import Completer
-from harness.editor import Editor
-from harness.oracle import SHAPES, Oracle
-from harness.peer import running_peer
-from harness.punching import punch
-from harness.releases import Files, Step, read_change
-from harness.replay import choose, replay
-from harness.tally import Tally
-from harness.typist import Typist
+from benchmarks.harness import cosqa, edits, holes
+from benchmarks.harness.cases import CASES, Casebook
+from benchmarks.harness.client import MODEL, PROGRAM, Client
+from benchmarks.harness.completer import Completer
+from benchmarks.harness.corpus import extract, save
+from benchmarks.harness.editor import Editor
+from benchmarks.harness.oracle import SHAPES, Oracle
+from benchmarks.harness.peer import running_peer
+from benchmarks.harness.punching import punch
+from benchmarks.harness.releases import Files, Step, read_change
+from benchmarks.harness.replay import choose, replay
+from benchmarks.harness.tally import Tally
+from benchmarks.harness.typist import Typist
 
 # Newer than the models, so that none has seen them.
 PACKAGES = ["smolagents==1.26.0", "docling-core==2.104.0", "strands-agents==1.62.0"]

@@ -7,11 +7,11 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "benchmarks"))
+sys.path.append(str(Path(__file__).resolve().parents[1]))
 
 from playwright.sync_api import expect
 
-from client import wait_for
+from benchmarks.harness.client import wait_for
 from support.programs import CHECKOUT
 from support.vscode import vscode
 
@@ -22,7 +22,7 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
     )
     (root / "report.py").write_text(
         "from moorline_server.cli import terminal\n"
-        "from moorline_server.cli.opening import find_root, indexed, settings_for\n\n\n"
+        "from moorline_server.cli.startup import find_root, indexed, settings_for\n\n\n"
         "def report(root: str | None) -> None:\n"
         "    folder = find_root(root)\n"
     )

@@ -49,4 +49,4 @@ jobs:
       - run: python install.py
       - run: bash .ci/try-program ~/.local/bin/moorline
       - run: python install.py --dev
-      - run: '"$SCRIPTS/python" -m pytest -q tests/server tests/benchmarks tests/whole/test_install.py'
+      - run: '"$SCRIPTS/python" -m pytest -q tests/unit/server tests/unit/benchmarks tests/e2e/test_install.py'

@@ -6,10 +6,10 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from corpus import save
-from harness.completer import cursor_of
-from harness.editor import AUTOMATIC, INVOKED, Editor
-from harness.oracle import Oracle
+from benchmarks.harness.completer import cursor_of
+from benchmarks.harness.corpus import save
+from benchmarks.harness.editor import AUTOMATIC, INVOKED, Editor
+from benchmarks.harness.oracle import Oracle
 
 CASES = Path(__file__).with_name("cases.toml")
 _MOST_TABS = 3  # a line may come in several suggestions

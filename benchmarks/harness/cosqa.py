@@ -7,9 +7,9 @@ import json
 import statistics
 from pathlib import Path
 
-from client import Client
-from corpus import save
-from harness.tally import Tally
+from benchmarks.harness.client import Client
+from benchmarks.harness.corpus import save
+from benchmarks.harness.tally import Tally
 
 FUNCTIONS, QUERIES = "code_idx_map.txt", "cosqa-retrieval-dev-500.json"
 

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from client import Client
-from harness.completer import Ghost, Replies, cursor_of
+from benchmarks.harness.client import Client
+from benchmarks.harness.completer import Ghost, Replies, cursor_of
 
 INVOKED, AUTOMATIC = 1, 2  # LSP's InlineCompletionTriggerKind
 _PATIENCE_SECONDS = 900  # a large model on a small CPU is slow, but a hung server must end the run

@@ -10,9 +10,9 @@ from typing import Any, Protocol
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from corpus import save
-from harness.releases import Files, Step, shared_ends
-from harness.tally import Tally
+from benchmarks.harness.corpus import save
+from benchmarks.harness.releases import Files, Step, shared_ends
+from benchmarks.harness.tally import Tally
 
 
 class Editor(Protocol):

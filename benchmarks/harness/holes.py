@@ -7,9 +7,9 @@ import re
 import sys
 from pathlib import Path
 
-from harness.completer import Completer
-from harness.punching import COMMON_METHODS, Hole
-from harness.tally import Tally
+from benchmarks.harness.completer import Completer
+from benchmarks.harness.punching import COMMON_METHODS, Hole
+from benchmarks.harness.tally import Tally
 
 _PYTHON_NAMES = {*dir(builtins), *keyword.kwlist, *COMMON_METHODS}
 _STRING_OR_COMMENT = re.compile(r"\"[^\"]*\"?|'[^']*'?|#.*")

@@ -13,8 +13,8 @@ from pathlib import Path
 import gguf
 import numpy as np
 
-from corpus import CACHE
-from qwen import vocabulary_file
+from benchmarks.harness.corpus import CACHE
+from benchmarks.harness.qwen import vocabulary_file
 
 _END_OF_TEXT, _FIRST_MARKER = 151_643, 151_659  # Qwen2.5-Coder's token ids
 _MARKERS = ["<|fim_prefix|>", "<|fim_middle|>", "<|fim_suffix|>", "<|fim_pad|>", "<|repo_name|>", "<|file_sep|>"]

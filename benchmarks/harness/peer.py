@@ -10,8 +10,8 @@ from typing import Any
 
 import httpx
 
-from client import wait_for
-from harness.completer import Ghost, Replies, cursor_of
+from benchmarks.harness.client import wait_for
+from benchmarks.harness.completer import Ghost, Replies, cursor_of
 
 _WINDOW_LINES, _WINDOW_TOKENS = 256, 768  # above the cursor, as in llama.vim
 _MOST_TOKENS = 40  # more than nearly any line has

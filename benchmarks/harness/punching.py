@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from corpus import save
+from benchmarks.harness.corpus import save
 
 _COMMON_TYPES = (str, list, dict, set, bytes, Path, re.Match, re.Pattern, asyncio.Event, logging.Logger)
 # A call to one of these says nothing about the package, even if the package defines the name too.

@@ -6,7 +6,7 @@ import re
 import tokenize
 from dataclasses import dataclass, replace
 
-from corpus import release_files
+from benchmarks.harness.corpus import release_files
 
 Files = dict[str, list[str]]  # the lines of each file, by its path
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
 
-from corpus import save
-from harness.completer import Completer
-from harness.releases import Files, Step, shared_ends
-from harness.typist import NEW_PLACE, Place, Typist
+from benchmarks.harness.completer import Completer
+from benchmarks.harness.corpus import save
+from benchmarks.harness.releases import Files, Step, shared_ends
+from benchmarks.harness.typist import NEW_PLACE, Place, Typist
 
 _LINES_TYPED = 3  # at each place, so that a run of minutes visits many
 _CHANGED_SHARE = 0.25  # of the places; the others are added lines

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from harness.completer import Completer, Ghost, cursor_of
-from harness.oracle import Oracle
-from harness.tally import Tally
+from benchmarks.harness.completer import Completer, Ghost, cursor_of
+from benchmarks.harness.oracle import Oracle
+from benchmarks.harness.tally import Tally
 
 # Assumed seconds from a request to the next key: within a line, after Tab, on a new line, at a new place.
 KEY, AFTER_TAB, NEW_LINE, NEW_PLACE = 0.15, 0.3, 0.5, 1.0

@@ -9,7 +9,7 @@ import termios
 
 import pytest
 
-from client import PROGRAM, wait_for
+from benchmarks.harness.client import PROGRAM, wait_for
 from support.programs import CHECKOUT, tool
 from support.typist import ScriptedModel
 from support.workspaces import SHOP, write

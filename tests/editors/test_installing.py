@@ -10,7 +10,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from client import MODEL, PROGRAM, wait_for
+from benchmarks.harness.client import MODEL, PROGRAM, wait_for
 from support.neovim import Neovim
 from support.newcomer import newcomer, offer_llama
 from support.programs import CHECKOUT

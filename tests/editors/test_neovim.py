@@ -2,7 +2,7 @@
 
 import pytest
 
-from client import MODEL, wait_for
+from benchmarks.harness.client import MODEL, wait_for
 from support.neovim import neovim
 from support.workspaces import SHOP, write
 

@@ -6,7 +6,7 @@ import signal
 import psutil
 import pytest
 
-from client import wait_for
+from benchmarks.harness.client import wait_for
 from support.neovim import neovim
 from support.typist import FILES, ScriptedModel
 from support.workspaces import SHOP, write

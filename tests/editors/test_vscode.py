@@ -11,7 +11,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from client import MODEL, PROGRAM, wait_for
+from benchmarks.harness.client import MODEL, PROGRAM, wait_for
 from support.typist import FILES, ScriptedModel
 from support.vscode import ACTIVE, vscode
 from support.workspaces import SHOP, write

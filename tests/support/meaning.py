@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from moorline_indexer.lookup.search import Search
+from moorline_indexer.search.ranked import Search
 from moorline_indexer.spec import DEFAULT_EMBEDDER
 from moorline_indexer.store.embedder import load_embedder
 from moorline_indexer.store.schema import embedded_text

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pynvim
 
-from client import PROGRAM, wait_for
+from benchmarks.harness.client import PROGRAM, wait_for
 from support.programs import CHECKOUT, tool
 
 SETUP = """

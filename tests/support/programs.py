@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from client import PROGRAM, wait_for
+from benchmarks.harness.client import PROGRAM, wait_for
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 

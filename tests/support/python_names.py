@@ -4,7 +4,7 @@ from moorline_indexer.words import IDENTIFIER
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.semantics import Verdict
 from moorline_server.analysis.snapshot import Snapshot
-from moorline_server.analysis.workspace import Workspace
+from moorline_server.languages.workspace import Workspace
 from support.workspaces import resolver_of, write
 
 SITE = ".venv/lib/python3.13/site-packages"

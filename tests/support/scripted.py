@@ -6,10 +6,10 @@ from itertools import accumulate
 import numpy as np
 
 from moorline_server.analysis.snapshot import Snapshot
-from moorline_server.analysis.workspace import Workspace
 from moorline_server.completion.engine import Engine
 from moorline_server.completion.retrieval.retriever import Retriever
 from moorline_server.completion.suggestion import Request
+from moorline_server.languages.workspace import Workspace
 from moorline_server.models.backend import Stop
 from moorline_server.models.loading import LoadedModel
 from moorline_server.models.profile import profile_of

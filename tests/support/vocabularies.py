@@ -5,11 +5,11 @@ from functools import cache
 
 import llama_cpp
 
+from benchmarks.harness.qwen import vocabulary_file
 from moorline_server.models.backends.llama import build_features
 from moorline_server.models.backends.llama_vocabulary import LlamaVocabulary
 from moorline_server.models.download import acquire
 from moorline_server.models.templates import PromptTemplate, detect_template
-from qwen import vocabulary_file
 
 FAMILIES = ("qwen", "smollm2")
 # Qwen2.5-Coder gives these to tokens that Qwen2's vocabulary leaves as padding.

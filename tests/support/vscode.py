@@ -8,7 +8,7 @@ import subprocess
 
 from playwright.sync_api import expect, sync_playwright
 
-from client import MODEL, PROGRAM, wait_for
+from benchmarks.harness.client import MODEL, PROGRAM, wait_for
 from support.programs import CHECKOUT, free_port, missing, serving, tool
 
 OF_THE_MACHINE = ("moorline.serverPath", "moorline.model", "moorline.model_url")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from moorline_indexer.lookup.hits import Hit
+from moorline_indexer.search.hits import Hit
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from moorline_indexer.lookup.file_roles import Role, role_of_path
-from moorline_indexer.lookup.hits import Hit
-from moorline_indexer.lookup.queries import rewrite
-from moorline_indexer.lookup.search import Search
-from moorline_indexer.lookup.sources import Sources
+from moorline_indexer.languages.sources import Sources
+from moorline_indexer.search.file_roles import Role, role_of_path
+from moorline_indexer.search.hits import Hit
+from moorline_indexer.search.queries import rewrite
+from moorline_indexer.search.ranked import Search
 from moorline_indexer.store.catalog import StoredChunk
 from moorline_server.answers.matching import Compare, WordMatcher
 from moorline_server.answers.question import Question

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from moorline_indexer.documents.kinds import is_document
-from moorline_indexer.lookup.hits import Hit
-from moorline_indexer.lookup.queries import names_spelled_as_code, parts_of, stems
-from moorline_indexer.lookup.resolver import Resolver
-from moorline_indexer.lookup.search import Search
-from moorline_indexer.lookup.structure import Relation, Structure
+from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.search.hits import Hit
+from moorline_indexer.search.queries import names_spelled_as_code, parts_of, stems
+from moorline_indexer.search.ranked import Search
+from moorline_indexer.search.structure import Relation, Structure
 from moorline_indexer.workspace.secrets import mask_secrets
 from moorline_server.answers.candidates import Pool, pool_for
 from moorline_server.answers.matching import Compare

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from moorline_indexer.lookup.hits import Hit
+from moorline_indexer.search.hits import Hit
 from moorline_indexer.store.catalog import Catalog
 
 # For each language as a question names it: the files that declare its version, and the line that does.

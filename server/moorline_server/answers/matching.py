@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from moorline_indexer.lookup.queries import content_words, stem, stems
+from moorline_indexer.search.queries import content_words, stem, stems
 from moorline_server.answers.question import Question
 
 # The cosine similarity of each of the first texts to each of the second. Empty while there is no embedder.

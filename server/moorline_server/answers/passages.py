@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from moorline_indexer.lookup.hits import Hit
+from moorline_indexer.search.hits import Hit
 from moorline_indexer.words import names_in
 from moorline_server.answers.candidates import Candidate, Pool
 from moorline_server.answers.matching import Held

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from moorline_indexer.lookup.hits import Hit
-from moorline_indexer.lookup.queries import stems
+from moorline_indexer.search.hits import Hit
+from moorline_indexer.search.queries import stems
 from moorline_indexer.words import words_in
 from moorline_server.answers.candidates import Candidate, Pool
 from moorline_server.answers.statements import statements_of

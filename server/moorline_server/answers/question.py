@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from moorline_indexer.lookup.queries import content_words, names_spelled_as_code, stem
-from moorline_indexer.lookup.rarity import WordWeights
+from moorline_indexer.search.queries import content_words, names_spelled_as_code, stem
+from moorline_indexer.search.rarity import WordWeights
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.words import words_in
 from moorline_server.answers.routing import asks_for_a_place

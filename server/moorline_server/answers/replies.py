@@ -3,9 +3,9 @@
 import textwrap
 from collections.abc import Sequence
 
-from moorline_indexer.lookup.hits import Hit
-from moorline_indexer.lookup.resolver import Resolver
-from moorline_indexer.lookup.structure import Relation, Structure
+from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.search.hits import Hit
+from moorline_indexer.search.structure import Relation, Structure
 from moorline_server.answers.answer import Answer
 from moorline_server.answers.manifests import declared
 from moorline_server.answers.markdown import as_typed, code

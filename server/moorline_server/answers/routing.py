@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from moorline_indexer.lookup.structure import Relation
+from moorline_indexer.search.structure import Relation
 
 # No structural question is longer, and the patterns below are slow on long text.
 _MAX_CHARACTERS = 300

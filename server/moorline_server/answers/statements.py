@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from moorline_indexer.lookup.hits import Hit
-from moorline_indexer.lookup.queries import stems
-from moorline_indexer.lookup.rarity import WordWeights
+from moorline_indexer.search.hits import Hit
+from moorline_indexer.search.queries import stems
+from moorline_indexer.search.rarity import WordWeights
 
 # A word of the question counts in full in the statement itself. In a heading or an enclosing line it names the
 # subject, and counts nearly as much. Beside the statement, it may be about something else.

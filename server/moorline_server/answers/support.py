@@ -7,8 +7,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from moorline_indexer.lookup.hits import Hit
-from moorline_indexer.lookup.queries import names_spelled_as_code, stems
+from moorline_indexer.search.hits import Hit
+from moorline_indexer.search.queries import names_spelled_as_code, stems
 from moorline_server.answers.question import Question, spells
 from moorline_server.answers.routing import files_named_in
 from moorline_server.answers.statements import statements_of

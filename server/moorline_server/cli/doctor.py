@@ -6,11 +6,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from moorline_indexer.errors import MoorlineError
-from moorline_indexer.lookup.environment import find_environment
+from moorline_indexer.languages.python.environment import find_environment
 from moorline_indexer.spec import DEFAULT_EMBEDDER
 from moorline_server.cli import terminal
 from moorline_server.cli.doctor_llama import Finding, examine_llama
-from moorline_server.cli.opening import find_root, settings_for
+from moorline_server.cli.startup import find_root, settings_for
 from moorline_server.session.project import Project
 from moorline_server.settings import Settings, read_settings, user_file
 

@@ -15,7 +15,7 @@ import psutil
 
 from moorline_indexer.errors import MoorlineError, first_line
 from moorline_server.cli.doctor_presets import preset_advice
-from moorline_server.cli.opening import loaded_model
+from moorline_server.cli.startup import loaded_model
 from moorline_server.models.download import acquire
 from moorline_server.models.loading import threads_for
 from moorline_server.models.speed import measure

@@ -74,7 +74,7 @@ def serve() -> None:
 @_json
 def index(folder: str | None, root: str | None, rebuild: bool, as_json: bool) -> None:
     """Bring the index up to date, vectors included."""
-    from moorline_server.cli.indexing import run
+    from moorline_server.cli.index import run
 
     run(folder or root, rebuild=rebuild, as_json=as_json)
 
@@ -91,7 +91,7 @@ def complete(**options: Any) -> None:
 
     Lines and columns count from 1. Without a column, the cursor is at the line's end.
     """
-    from moorline_server.cli.completing import run
+    from moorline_server.cli.complete import run
 
     run(**options)
 
@@ -104,7 +104,7 @@ def complete(**options: Any) -> None:
 @_json
 def search(query: tuple[str, ...], **options: Any) -> None:
     """Find code and prose by meaning and by words."""
-    from moorline_server.cli.finding import search
+    from moorline_server.cli.search import search
 
     search(" ".join(query), **options)
 
@@ -135,7 +135,7 @@ def symbol(name: str, root: str | None, depth: int, as_json: bool, **flags: bool
     """
     if len(chosen := [relation for relation, is_set in flags.items() if is_set]) > 1:
         raise click.UsageError(f"Give only one of --{' and --'.join(chosen)}.")
-    from moorline_server.cli.finding import symbol
+    from moorline_server.cli.search import symbol
 
     symbol(name, chosen[0] if chosen else "definitions", root, depth, as_json=as_json)
 
@@ -152,7 +152,7 @@ def ask(question: tuple[str, ...], **options: Any) -> None:
 
     The answer cites the lines that it rests on.
     """
-    from moorline_server.cli.asking import run
+    from moorline_server.cli.ask import run
 
     run(" ".join(question), **options)
 
@@ -170,7 +170,7 @@ def evaluate(folder: str | None, root: str | None, **options: Any) -> None:
 
     It hides lines, and asks for them again with and without retrieval.
     """
-    from moorline_server.cli.evaluating import run
+    from moorline_server.cli.evaluate import run
 
     run(folder or root, **options)
 
@@ -220,7 +220,7 @@ def mcp(root: str | None) -> None:
 
     The agent starts it, and speaks MCP to it over standard input and output.
     """
-    from moorline_server.cli.agents import run
+    from moorline_server.cli.mcp_server import run
 
     run(root)
 

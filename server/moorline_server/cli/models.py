@@ -9,7 +9,7 @@ from rich.table import Table
 from moorline_indexer import hub
 from moorline_indexer.errors import MoorlineError
 from moorline_server.cli import terminal
-from moorline_server.cli.opening import find_root
+from moorline_server.cli.startup import find_root
 from moorline_server.models.download import acquire, default_in_use
 from moorline_server.models.presets import DEFAULTS, PRESETS
 from moorline_server.settings import Settings, read_settings

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from moorline_indexer.documents.kinds import is_wanted
-from moorline_indexer.lookup.symbols import analyse_buffer
+from moorline_indexer.graph.symbols import analyse_buffer
 from moorline_indexer.syntax.languages import PYTHON, Language, parsed_language_of
 from moorline_indexer.syntax.lexer import indentation, lex
 from moorline_indexer.workspace.reading import UnreadableError, read_source

@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from moorline_indexer.lookup.hits import Hit
-from moorline_indexer.lookup.resolver import Resolver
-from moorline_indexer.lookup.search import MAX_HITS, Search
-from moorline_indexer.lookup.structure import MAX_DEPTH, Relation, Structure
+from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.search.hits import Hit
+from moorline_indexer.search.ranked import MAX_HITS, Search
+from moorline_indexer.search.structure import MAX_DEPTH, Relation, Structure
 from moorline_server.answers.answer import Answer
-from moorline_server.answers.asking import Asker
+from moorline_server.answers.engine import Asker
 from moorline_server.completion.explain import details_of, markdown_of
 from moorline_server.lsp.editor import Editor, off_the_loop
 from moorline_server.lsp.imports import ADD_IMPORTS, add_imports

@@ -8,11 +8,11 @@ from weakref import WeakKeyDictionary
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from moorline_indexer.lookup.resolver import Resolver
+from moorline_indexer.languages.python.resolver import Resolver
 from moorline_server.analysis.context import CursorContext
-from moorline_server.analysis.imports import edits_for
 from moorline_server.analysis.snapshot import Snapshot
-from moorline_server.analysis.workspace import Workspace
+from moorline_server.languages.imports import edits_for
+from moorline_server.languages.workspace import Workspace
 from moorline_server.lsp.editor import Editor
 from moorline_server.lsp.navigation import Navigation
 from moorline_server.session.documents import View

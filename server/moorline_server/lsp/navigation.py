@@ -6,11 +6,11 @@ from typing import TypeVar
 
 from lsprotocol import types
 
-from moorline_indexer.lookup.definitions import definitions_at, language_in
-from moorline_indexer.lookup.go_to import go_to
-from moorline_indexer.lookup.graph import Graph
-from moorline_indexer.lookup.resolver import Location, Resolver
-from moorline_indexer.lookup.symbols import find_symbols
+from moorline_indexer.graph.definitions import definitions_at, language_in
+from moorline_indexer.graph.links import Graph
+from moorline_indexer.graph.symbols import find_symbols
+from moorline_indexer.languages.python.go_to import go_to
+from moorline_indexer.languages.python.resolver import Location, Resolver
 from moorline_indexer.syntax.languages import PYTHON
 from moorline_server.lsp.editor import Editor
 from moorline_server.lsp.positions import units_of

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from moorline_server.analysis.calls import Call, Function, Parameter
+from moorline_server.languages.calls import Call, Function, Parameter
 
 
 def mend(text: str, call: Call, old: Function, new: Function, *, has_keywords: bool) -> tuple[str, str] | None:

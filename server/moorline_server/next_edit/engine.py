@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from moorline_server.analysis.edits import Edit, likeness, line_around
-from moorline_server.analysis.references import References
-from moorline_server.analysis.workspace import Workspace
+from moorline_server.languages.references import References
+from moorline_server.languages.workspace import Workspace
 from moorline_server.next_edit import lines
 from moorline_server.next_edit.imports import ImportRule
 from moorline_server.next_edit.offer import Offer, Rule

@@ -10,9 +10,9 @@ from moorline_indexer.syntax.lexer import lex
 from moorline_indexer.words import IDENTIFIER, WORD_CHARACTER, names_in
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.edits import Edit
-from moorline_server.analysis.imports import edits_for
 from moorline_server.analysis.snapshot import Snapshot
-from moorline_server.analysis.workspace import Workspace
+from moorline_server.languages.imports import edits_for
+from moorline_server.languages.workspace import Workspace
 from moorline_server.next_edit.offer import Offer, Rule
 from moorline_server.next_edit.scene import Scene
 

@@ -10,7 +10,7 @@ from moorline_indexer.syntax.lexer import lex
 from moorline_indexer.syntax.parsing import is_well_formed, last_row
 from moorline_indexer.words import WORD_CHARACTER, names_in
 from moorline_server.analysis.edits import line_around
-from moorline_server.analysis.references import ancestors, node_at
+from moorline_server.languages.references import ancestors, node_at
 
 # The tokens on each side of a span, nearest first. A line end stands for the line's start or end.
 Context = tuple[list[str], list[str]]

@@ -9,7 +9,7 @@ from cachetools import LRUCache
 from moorline_indexer.documents.kinds import family_of
 from moorline_indexer.words import IDENTIFIER, names_in, split_name
 from moorline_server.analysis.edits import ChangedLine, Edit, Replacement, diff_of, line_around, replaced_words
-from moorline_server.analysis.references import Definition, Reach, node_at
+from moorline_server.languages.references import Definition, Reach, node_at
 from moorline_server.next_edit.offer import Offer, Rule
 from moorline_server.next_edit.scene import MAX_CHANGED_LINES, Found, Scene
 

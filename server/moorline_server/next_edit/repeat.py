@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from moorline_server.analysis.edits import line_around
-from moorline_server.analysis.references import Reach
+from moorline_server.languages.references import Reach
 from moorline_server.next_edit.evidence import FAR_ROWS, LEAST_LOG_ODDS, Evidence
 from moorline_server.next_edit.habit import Closeness, Habit
 from moorline_server.next_edit.habits import Habits, Standing

@@ -9,7 +9,7 @@ from pathlib import Path
 from moorline_indexer.syntax.languages import parsed_language_of
 from moorline_indexer.workspace.reading import UnreadableError, read_source
 from moorline_server.analysis.edits import Edit, diff_of, line_around
-from moorline_server.analysis.references import Definition, References
+from moorline_server.languages.references import Definition, References
 from moorline_server.next_edit.offer import MAX_REFUSALS, Refusal, Rule
 
 # An edit of more lines is a paste, a formatter's work or a checkout, and is no example of anything.

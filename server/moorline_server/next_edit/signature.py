@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from cachetools import LRUCache
 
 from moorline_indexer.syntax.languages import PYTHON, language_of
-from moorline_server.analysis.calls import Call, Function, call_at, function_at
 from moorline_server.analysis.edits import TOKEN, Edit, line_around, shared_ends
-from moorline_server.analysis.references import Definition
+from moorline_server.languages.calls import Call, Function, call_at, function_at
+from moorline_server.languages.references import Definition
 from moorline_server.next_edit.arguments import mend
 from moorline_server.next_edit.offer import Offer, Rule
 from moorline_server.next_edit.scene import MAX_CHANGED_LINES, Found, Scene

@@ -14,10 +14,10 @@ from moorline_indexer.power import is_on_battery
 from moorline_indexer.store.schema import SET_ASIDE
 from moorline_indexer.workspace.rules import is_ignored_where_it_lies
 from moorline_indexer.workspace.secrets import is_secret_file
-from moorline_server.analysis.workspace import Workspace
 from moorline_server.completion.engine import Engine
 from moorline_server.completion.retrieval.retriever import Retriever
 from moorline_server.completion.suggestion import Interrupts, Request, Suggestion
+from moorline_server.languages.workspace import Workspace
 from moorline_server.models.loading import LoadedModel
 from moorline_server.session.calibration_store import stored_calibrations
 from moorline_server.session.model_manager import ModelManager, manager_for

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from moorline_server.analysis.edits import changed_rows
-from moorline_server.analysis.references import References
 from moorline_server.analysis.snapshot import Snapshot
-from moorline_server.analysis.workspace import Workspace
+from moorline_server.languages.references import References
+from moorline_server.languages.workspace import Workspace
 from moorline_server.models.backend import Stop
 from moorline_server.next_edit.engine import NextEditEngine
 from moorline_server.next_edit.offer import MAX_REMEMBERED, Offer, Refusal

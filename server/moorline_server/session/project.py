@@ -17,7 +17,7 @@ from cachetools import TTLCache, cached
 from moorline_indexer.errors import MoorlineError
 from moorline_indexer.keeper.client import KeeperClient
 from moorline_indexer.keeper.protocol import Progress
-from moorline_indexer.lookup.resolver import Resolver
+from moorline_indexer.languages.python.resolver import Resolver
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.workspace.rules import Rules, reason_not_to_index
 from moorline_server.analysis.snapshot import Snapshot

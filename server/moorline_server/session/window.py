@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from moorline_indexer.lookup.library_names import read_library_names
+from moorline_indexer.languages.python.library_names import read_library_names
 from moorline_indexer.workspace.paths import real_path
 from moorline_server.session.background import in_background
 from moorline_server.session.completer import Completer

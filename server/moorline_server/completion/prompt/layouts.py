@@ -7,11 +7,11 @@ from cachetools import LRUCache
 
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.slots import subject_of
-from moorline_server.analysis.workspace import Workspace
 from moorline_server.completion.prompt.builder import PromptBuilder
 from moorline_server.completion.prompt.layout import Layout
 from moorline_server.completion.retrieval.rank import Ranking
 from moorline_server.completion.retrieval.snippet import Snippet
+from moorline_server.languages.workspace import Workspace
 from moorline_server.models.backend import Backend
 from moorline_server.models.profile import ModelProfile
 

@@ -3,8 +3,8 @@
 from itertools import islice
 
 from moorline_server.analysis.context import CursorContext
-from moorline_server.analysis.workspace import Workspace
 from moorline_server.completion.retrieval.snippet import Snippet, Source
+from moorline_server.languages.workspace import Workspace
 
 # Every line retrieved is ranked at each new line, so these bound the cost of a large file or of many buffers.
 _LINES_ABOVE, _LINES_BELOW, _UNSAVED_CHUNKS = 1_200, 600, 30

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from moorline_indexer.workspace.secrets import mask_secrets
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.recent_work import RecentWork
-from moorline_server.analysis.workspace import Workspace
 from moorline_server.completion.retrieval.snippet import Snippet, Source
+from moorline_server.languages.workspace import Workspace
 
 # Every line retrieved is ranked at each new line, so these bound the cost of a long session or a large deletion.
 _CHUNKS, _DELETED_LINES = 10, 30

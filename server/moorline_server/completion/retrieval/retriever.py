@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.recent_work import RecentWork
 from moorline_server.analysis.semantics import Semantics
-from moorline_server.analysis.workspace import Workspace
 from moorline_server.completion.retrieval import exact, open_files, recent, vectors, words
 from moorline_server.completion.retrieval.snippet import Snippet, Source
+from moorline_server.languages.workspace import Workspace
 from moorline_server.models.backend import Stop
 
 

@@ -1,0 +1,1 @@
+"""Measures of speed and accuracy, each beside a baseline."""

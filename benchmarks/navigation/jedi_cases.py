@@ -1,0 +1,61 @@
+"""Go-to-definition on the cases of Jedi's own tests (MIT licence): corners of the language, not everyday code.
+
+A `#!` comment in test/completion lists the definitions for a place on the next line, each as `def name`, `module name`
+or a statement. We agree if our first answer is one of them. Cases that expect no definition are left out.
+"""
+
+import argparse
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.harness.corpus import indexed
+from benchmarks.harness.source_releases import source_of
+from moorline_indexer.languages.python.go_to import go_to
+from moorline_indexer.languages.python.resolver import Location, Resolver
+
+JEDI = "jedi==0.20.2"
+
+
+def cases(root: Path) -> Iterator[tuple[str, int, int, list[str]]]:
+    for path in sorted(root.glob("*.py")):
+        lines = path.read_text(encoding="utf-8").split("\n")
+        for row, line in enumerate(lines):
+            if mark := re.search(r"(?<!\S)#! +(\d*) *(\[.+\])", line):
+                yield path.name, row + 2, int(mark[1] or len(lines[row + 1])), ast.literal_eval(mark[2])
+
+
+def is_described(resolver: Resolver, found: Location, description: str) -> bool:
+    kind, _, name = description.partition(" ")
+    if kind == "module":
+        return not found.name and name in (Path(found.path).stem, Path(found.path).parent.name)
+    line = " ".join(resolver.sources.module(found.path).lines[found.line - 1].partition("#")[0].split())
+    if kind in ("def", "class", "instance"):
+        return re.search(rf"\b{'def' if kind == 'def' else 'class'} {name}\b", line) is not None
+    if kind == "param" and name[0] != "=":
+        return name.lstrip("*").startswith(found.name) and re.search(r"\b(?:def|lambda)\b", line) is not None
+    return bool(found.name) and (description.startswith(line) or description in line)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--verbose", action="store_true")
+    options = parser.parse_args()
+    root, tally = source_of(JEDI) / "test/completion", Counter[str]()
+    with indexed(root, vectors=False) as (catalog, _):
+        resolver = Resolver(catalog, root)
+        resolver.refresh({})
+        for path, line, column, expected in cases(root):
+            found = go_to(resolver, path, line, column)
+            agrees = found and any(is_described(resolver, found[0], description) for description in expected)
+            tally[verdict := "agree" if agrees else "differ" if found else "none"] += 1
+            if options.verbose and not agrees:
+                print(verdict, f"{path}:{line}:{column}", expected, found)
+    print("| Cases | Agree | Differ | No answer |")
+    print(f"| {tally.total()} | {tally['agree']} | {tally['differ']} | {tally['none']} |")
+
+
+if __name__ == "__main__":
+    main()

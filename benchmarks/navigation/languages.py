@@ -1,0 +1,151 @@
+"""Go-to-definition against tsserver and gopls, on calls whose definition they find in another file of a real project.
+
+TypeScript and JavaScript projects come from npm, and Go's from Debian. It needs `go` and `gopls` on the PATH, and the
+VS Code extension's node_modules. The servers' answers are kept in the cache.
+"""
+
+import argparse
+import json
+import os
+import random
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tarfile
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.navigation.language_servers import gopls, tsserver
+from moorline_indexer.languages.parsed import ParsedFile, Syntax
+from moorline_indexer.spec import cache_home
+from moorline_indexer.syntax.languages import language_of
+
+# An npm release with its folder of sources, or a Debian package.
+PROJECTS = [
+    "npm:@tanstack/query-core@5.108.9:src",
+    "npm:rxjs@7.8.2:src",
+    "npm:@trpc/server@11.0.0:src",
+    "npm:eslint@9.20.0:lib",
+    "npm:undici@7.3.0:lib",
+    "npm:mongoose@8.9.0:lib",
+    "deb:golang-github-yuin-goldmark-dev",
+    "deb:golang-go.uber-zap-dev",
+    "deb:golang-github-go-git-go-git-dev",
+]
+_TSCONFIG = {"allowJs": True, "module": "preserve", "target": "esnext", "strict": True, "jsx": "preserve"}
+
+
+class Call(NamedTuple):
+    """The name of a callee, with the paths and lines at which the language's own server defines it."""
+
+    path: str
+    line: int
+    column: int
+    expected: list[tuple[str, int]]
+
+
+def fetched(project: str) -> Path:
+    """The project's sources, in the cache."""
+    root = (cache_home() / "benchmarks" / re.sub(r"[^\w.]+", "-", project) / "workspace").resolve()
+    if root.exists():
+        return root
+    registry, name, *sources = project.split(":")
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        download = ["npm", "pack", "--silent"] if registry == "npm" else ["apt-get", "download", "-qq"]
+        subprocess.run([*download, name], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        archive = next(folder.iterdir())
+        if registry == "npm":
+            with tarfile.open(archive) as package:
+                package.extractall(folder, filter="data")
+            shutil.copytree(folder / "package" / sources[0], root / sources[0])
+            shutil.copy(folder / "package/package.json", root)
+            (root / "tsconfig.json").write_text(json.dumps({"compilerOptions": _TSCONFIG}), encoding="utf-8")
+        else:
+            subprocess.run(["dpkg-deb", "-x", archive, folder], check=True)
+            shutil.copytree(min(folder.rglob("go.mod"), key=lambda it: len(it.parts)).parent, root, symlinks=True)
+            # Its dependencies are not here, and gopls must not wait for them.
+            manifest = (root / "go.mod").read_text(encoding="utf-8")
+            (root / "go.mod").write_text("\n".join(re.findall(r"(?m)^(?:module|go) .*", manifest)), encoding="utf-8")
+        (root.parent / "release").write_text(archive.name, encoding="utf-8")
+    return root
+
+
+def source_files(root: Path) -> Iterator[ParsedFile]:
+    for path in sorted(root.rglob("*")):
+        if (language := language_of(path.name)).family in ("js", "go") and path.is_file():
+            yield ParsedFile(path.relative_to(root).as_posix(), path.read_text(encoding="utf-8"), language)
+
+
+def nodes_of(file: ParsedFile) -> Iterator[Syntax]:
+    waiting = [file.root]
+    while waiting:
+        yield (node := waiting.pop())
+        waiting += node.children
+
+
+def calls_in(root: Path, count: int) -> list[Call]:
+    """A seeded sample."""
+    kept = root.parent / f"calls-{count}.json"
+    if not kept.exists():
+        kept.write_text(json.dumps(list(_ask_the_server(root, count))), encoding="utf-8")
+    rows = json.loads(kept.read_text(encoding="utf-8"))
+    return [Call(path, line, column, list(map(tuple, expected))) for path, line, column, expected in rows]
+
+
+def _ask_the_server(root: Path, count: int) -> Iterator[Call]:
+    nodes = (node for file in source_files(root) for node in nodes_of(file))
+    callees = (it.field("function", "constructor") for it in nodes if it.type in ("call_expression", "new_expression"))
+    names = [it.field("property", "field") or it for it in callees if it]
+    names = [it for it in names if "identifier" in it.type and it.text != "require"]
+    random.Random(0).shuffle(names)
+    with (gopls if (root / "go.mod").exists() else tsserver)(root) as definitions:
+        for name in names:
+            found = definitions(here := root / name.file.path, *name.position)
+            if found and all(file != here and file.is_relative_to(root) for file, _ in found):
+                yield Call(name.file.path, *name.position, [(it.relative_to(root).as_posix(), n) for it, n in found])
+                if not (count := count - 1):
+                    return
+
+
+def compare(python: str, root: Path, calls: list[Call], *, verbose: bool) -> str:
+    """It agrees if its first place is the server's. If only a later one is, it has listed it among candidates."""
+    command = [python, str(Path(__file__).with_name("answer_places.py")), str(root)]
+    with tempfile.TemporaryDirectory() as index:
+        places, variables = json.dumps([call[:3] for call in calls]), os.environ | {"MOORLINE_INDEX_DIR": index}
+        printed = subprocess.check_output(command, input=places, text=True, env=variables)
+    tally, seconds = Counter[str](), []
+    for call, (found, taken) in zip(calls, json.loads(printed), strict=True):
+        are_right = [tuple(place) in call.expected for place in found]
+        verdict = "none" if not found else "agree" if are_right[0] else "listed" if any(are_right) else "differ"
+        tally[verdict] += 1
+        seconds.append(taken)
+        if verbose and verdict != "agree":
+            print(verdict, call, found)
+    shares = (f"{100 * tally[verdict] / len(calls):.1f}" for verdict in ("agree", "listed", "differ", "none"))
+    return " | ".join([str(len(calls)), *shares, f"{1000 * statistics.median(seconds):.1f}"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--projects", nargs="+", default=PROJECTS)
+    parser.add_argument("--count", type=int, default=300)
+    parser.add_argument("--baseline", help="a Python that has another release, to measure beside this one")
+    parser.add_argument("--verbose", action="store_true")
+    options = parser.parse_args()
+    print("| Project | Release | Calls | Agree, % | Listed, % | Differ, % | No answer, % | Median CPU ms |")
+    for project in options.projects:
+        calls = calls_in(root := fetched(project), options.count)
+        name = (root.parent / "release").read_text(encoding="utf-8")
+        for release, python in (("this", sys.executable), ("baseline", options.baseline)):
+            if python:
+                print(f"| {name} | {release} | {compare(python, root, calls, verbose=options.verbose)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Benchmarks of costs, faults and masking."""

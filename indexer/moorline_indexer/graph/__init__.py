@@ -1,0 +1,1 @@
+"""Definitions, callers, importers and existence, resolved when they are asked for."""

@@ -1,0 +1,1 @@
+"""Definitions in languages that have no resolver of their own."""

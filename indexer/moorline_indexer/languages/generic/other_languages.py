@@ -1,0 +1,116 @@
+"""Definitions in languages that have no resolver: by a local declaration, by import, or by name."""
+
+import posixpath
+import re
+from collections.abc import Callable
+
+from moorline_indexer.languages.parsed import Syntax
+from moorline_indexer.store.catalog import StoredSymbol
+from moorline_indexer.syntax.imports import Import
+from moorline_indexer.syntax.outline import Outline, matches_in, outline
+
+_QUALIFIER = re.compile(r"(\w*)\s*(?:(?<!\.)[?&]?\.|->|::|(?<=\w):(?!\s))\s*$")
+_SCOPE = re.compile(
+    r"block$|compound_statement|^(?!function_declarator).*(?:function|method|constructor|lambda|closure|for_|catch_clause)"
+)
+_OWN_OBJECT = ("this", "self", "Self", "static")
+_STANDS_FOR_ITS_FOLDER = ("mod", "lib", "init")
+# In these, a bare name inside a class may be one of its members.
+_HAS_IMPLICIT_THIS = ("java", "c", "csharp", "kotlin", "swift", "ruby")
+# In these, a folder is nearly always one package, whose names need no import.
+_PACKAGED_BY_FOLDER = ("java", "kotlin", "csharp", "php")
+# A qualifier is looked for this far to the left of a name.
+_MAX_QUALIFIER_CHARACTERS = 200
+
+
+def local_definition(name: Syntax) -> Syntax | None:
+    """The name itself where it is being defined, or the nearest parameter or variable whose scope holds it."""
+    root = name.file.root
+    if any((symbol.line, symbol.column) == name.position for symbol in root.derived(_outline).symbols):
+        return name
+    for local in reversed(root.derived(_locals)) if _qualifier_of(name) is None else ():
+        if local.start <= name.start and local.text == name.text:
+            scope = next((it for it in local.parent.ancestors() if _SCOPE.search(it.type)), None)
+            if scope and name.start < scope.end:
+                return local
+    return None
+
+
+def choose(name: Syntax, namesakes: Callable[[str], list[StoredSymbol]]) -> list[StoredSymbol]:
+    """Of the symbols that have a name, those that its place and its file's imports leave possible."""
+    path, known, qualifier = name.file.path, name.file.root.derived(_outline), _qualifier_of(name)
+    imported = _import_of(name.text if qualifier is None else qualifier, known.imports)
+    found = namesakes(imported.name if imported and qualifier is None else name.text)
+    found = [it for it in found if _owner_of(it).rpartition(".")[2] != it.symbol.name] or found  # not constructors
+    around = [it.qualified for it in known.symbols if it.start_line <= name.position[0] <= it.end_line]
+    own = [it for it in found if any(f"{owner}.".startswith(f"{_owner_of(it)}.") for owner in around)]
+    named_owner = imported.name if imported and imported.name else qualifier
+    if qualifier in _OWN_OBJECT and own:
+        found = own
+    elif qualifier and (owned := [it for it in found if _owner_of(it).rpartition(".")[2] == named_owner]):
+        found = owned
+    elif qualifier is None and not imported:
+        found = _in_scope(found, own, name)
+    elif not imported:
+        in_module = [it for it in found if posixpath.splitext(posixpath.basename(it.path))[0] == qualifier]
+        found = [it for it in found if _owner_of(it)] or in_module or found * (name.file.language.family != "java")
+    if imported:
+        best = max((likeness(imported, path, it.path) for it in found), default=0)
+        is_ours = imported.module.startswith((".", "crate", "super", "self"))
+        is_named_freely = name.file.language.family in ("kotlin", "php", "csharp")  # of any folder or file name
+        found = [it for it in found if likeness(imported, path, it.path) == best] * (
+            best > 0 or is_ours or is_named_freely
+        )
+    bodies = [it for it in found if it.symbol.end_line > it.symbol.line or not it.path.endswith((".h", ".hh", ".hpp"))]
+    return bodies or found
+
+
+def likeness(imported: Import, importer: str, path: str) -> int:
+    """How many of the last parts of an import's module agree with a file's path, or with its folder."""
+    stem = posixpath.splitext(path)[0]
+    stems = [stem, posixpath.dirname(path)]
+    module = re.sub(r"\.(?:h|hh|hpp|rb|sh|php)$", "", imported.module)
+    if module.startswith("."):
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(importer), module))
+        return 9 * (target in stems[: 1 + (posixpath.basename(stem) in _STANDS_FOR_ITS_FOLDER)])
+    parts = re.split(r"/|::" if "/" in module else r"\.|::|\\", module)
+    choices = (parts, [*parts, imported.name])
+    return max(len(posixpath.commonprefix([a[::-1], b.split("/")[::-1]])) for a in choices for b in stems)
+
+
+def _in_scope(found: list[StoredSymbol], own: list[StoredSymbol], name: Syntax) -> list[StoredSymbol]:
+    """For a bare name: the enclosing definitions', the file's, the folder's, any at the top, or an inherited one."""
+    path, family = name.file.path, name.file.language.family
+    top = [it for it in found if not _owner_of(it) or it.symbol.name.isupper() or it.symbol.kind == "class"]
+    beside = [it for it in top if posixpath.dirname(it.path) == posixpath.dirname(path)]
+    return (
+        [it for it in own if it.symbol.is_local or family in _HAS_IMPLICIT_THIS]
+        or [it for it in top if it.path == path]
+        or beside * (family in _PACKAGED_BY_FOLDER)
+        or top
+        or found * (family in _HAS_IMPLICIT_THIS and family != "c")
+    )
+
+
+def _owner_of(stored: StoredSymbol) -> str:
+    return stored.symbol.qualified.rpartition(".")[0]
+
+
+def _qualifier_of(name: Syntax) -> str | None:
+    """The word before the dot: empty if something else stands there, and None without a dot."""
+    line, column = name.position
+    found = _QUALIFIER.search(name.file.lines[line - 1][max(0, column - _MAX_QUALIFIER_CHARACTERS) : column])
+    return found[1] if found else None
+
+
+def _import_of(name: str, imports: tuple[Import, ...]) -> Import | None:
+    return next((it for it in imports if name and name == (it.alias or it.name)), None)
+
+
+def _outline(root: Syntax) -> Outline:
+    return outline(root.file.tree, root.file.text, root.file.language)
+
+
+def _locals(root: Syntax) -> list[Syntax]:
+    nodes = [match["local"] for match in matches_in(root.node, root.file.language) if "local" in match]
+    return sorted((Syntax(root.file, node) for node in nodes), key=lambda it: it.start)

@@ -1,0 +1,80 @@
+"""Find the pytest fixture that a parameter of a test, or of another fixture, asks for."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from moorline_indexer.languages.python.names import Names
+from moorline_indexer.languages.python.scopes import Binding, Module, Scope
+from moorline_indexer.languages.sources import is_in_workspace
+from moorline_indexer.syntax.parsing import text_of
+
+# The modules in which pytest defines the fixtures that it comes with.
+_BUILT_IN = {
+    **dict.fromkeys(("tmp_path", "tmp_path_factory"), "_pytest.tmpdir"),
+    **dict.fromkeys(("capsys", "capsysbinary", "capfd", "capfdbinary"), "_pytest.capture"),
+    "monkeypatch": "_pytest.monkeypatch",
+    "caplog": "_pytest.logging",
+    "recwarn": "_pytest.recwarn",
+    "pytestconfig": "_pytest.fixtures",
+    "pytester": "_pytest.pytester",
+}
+_RENAMED = re.compile(r"""fixture\([^@]*?\bname *= *["'](\w+)""")
+
+
+def is_fixture(binding: Binding) -> bool:
+    return binding.kind == "function" and "fixture" in binding.decorators
+
+
+def fixture_for(parameter: Binding, names: Names) -> Binding | None:
+    """The nearest, as pytest looks: in the class, the module, each conftest.py above it, and their plugins."""
+    function, name = parameter.scope.binding, parameter.name
+    if not function or parameter.source or parameter.steps or name in ("self", "cls"):
+        return None
+    if not (function.name.startswith("test") or is_fixture(function)) or _is_parametrized(function, name):
+        return None
+    for scope in _scopes_searched(function, name, names):
+        namesakes = scope.contents.names.get(name, [])
+        if scope.parent is None and not namesakes:
+            namesakes = names.globals_of(scope.module)[0].get(name, [])
+        may_rename = any(f"name={quote}{name}{quote}" in scope.module.text for quote in "\"'")
+        others = [it for bindings in scope.contents.names.values() for it in bindings] if may_rename else []
+        for found in (target for binding in (*namesakes[::-1], *others) for target in names.follow(binding)):
+            if isinstance(found, Binding) and found is not function and is_fixture(found):
+                renamed = _RENAMED.search(_decorators_of(found))
+                if (renamed[1] if renamed else found.name) == name:
+                    return found
+    return None
+
+
+def _scopes_searched(function: Binding, name: str, names: Names) -> Iterator[Scope]:
+    module = function.scope.module
+    if function.scope.is_class:
+        yield function.scope
+    near = [module, *_conftests(module, names)]
+    yield from (it.scope for it in near)
+    listed = (binding.source for it in near for binding in it.scope.contents.names.get("pytest_plugins", []))
+    plugins = [plugin for node in listed for plugin in re.findall(r"""["']([\w.]+)["']""", text_of(node))]
+    for plugin in [*plugins, *filter(None, [_BUILT_IN.get(name)])]:
+        if found := names.modules.find(plugin, module):
+            yield found.scope
+
+
+def _conftests(module: Module, names: Names) -> Iterator[Module]:
+    folder = module.path
+    while folder and is_in_workspace(folder):
+        folder = posixpath.dirname(folder)
+        if found := names.modules.submodule(Module(folder, None), "conftest"):
+            yield found
+
+
+def _is_parametrized(function: Binding, name: str) -> bool:
+    """A value given by `parametrize` takes the place of a fixture."""
+    owners = [function, *filter(None, [function.scope.binding])]
+    pattern = re.compile(rf"""parametrize\(\s*[(\[]?[\w\s,"']*\b{re.escape(name)}\b""")
+    return any(pattern.search(_decorators_of(owner)) for owner in owners)
+
+
+def _decorators_of(binding: Binding) -> str:
+    whole = binding.source.parent if binding.source and binding.decorators else None
+    return "\n".join(text_of(node) for node in whole.named_children[:-1]) if whole else ""

@@ -1,0 +1,332 @@
+"""What a Python expression stands for, from definitions, annotations and plain assignments. It never guesses."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from moorline_indexer.languages.python import containers
+from moorline_indexer.languages.python.annotations import Annotations
+from moorline_indexer.languages.python.classes import Classes
+from moorline_indexer.languages.python.descriptors import as_an_attribute
+from moorline_indexer.languages.python.fixtures import fixture_for
+from moorline_indexer.languages.python.names import Names, Target
+from moorline_indexer.languages.python.narrowing import narrowed_to
+from moorline_indexer.languages.python.scopes import CAUGHT, COMPREHENSIONS, ENTERED, ITEM, Binding, Module, Scope, Step
+from moorline_indexer.languages.python.values import (
+    FOREIGN,
+    UNKNOWN,
+    Builtin,
+    BuiltinFunction,
+    Class,
+    Function,
+    Instance,
+    ModuleValue,
+    Super,
+    Unknown,
+    Value,
+    Values,
+    instances_of,
+    union,
+)
+from moorline_indexer.syntax.parsing import text_of
+
+# Deep enough for real chains of calls and aliases, and well inside Python's own limit on recursion.
+_MAX_DEPTH = 40
+# Any other decorator may make a call return something else than the function does.
+_KEEP_THE_RESULT = frozenset({
+    "staticmethod", "classmethod", "property", "cached_property", "abstractmethod", "override", "final", "cache",
+    "lru_cache", "contextmanager", "asynccontextmanager", "fixture", "deprecated", "wraps",
+})  # fmt: skip
+# Of a longer list or tuple, only this many items are looked at.
+_MAX_ITEMS = 8
+_LITERALS = {
+    "concatenated_string": "str", "integer": "int", "float": "float", "true": "bool", "false": "bool",
+    "dictionary": "dict", "dictionary_comprehension": "dict", "set": "set", "set_comprehension": "set",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where an expression is evaluated. `at` is a node of the scope's own tree; the expression's need not be."""
+
+    scope: Scope
+    at: Node | None
+    assumed: tuple[Binding, ...] = ()  # imports that the file does not have yet
+
+    def enclosing_class(self) -> Class | None:
+        scope: Scope | None = self.scope
+        while scope and not scope.is_class:
+            scope = scope.parent
+        return Class(scope.binding) if scope and scope.binding else None
+
+
+class Inference:
+    """The values of expressions and bindings, each worked out once. Valid until the sources change."""
+
+    def __init__(self, names: Names) -> None:
+        self.names = names
+        self.annotations = Annotations(self)
+        self.classes = Classes(lambda node, binding: self.infer(node, Place(binding.scope, binding.source)))
+        self._known: dict[Hashable, Values] = {}
+        self._depth = 0
+
+    def infer(self, node: Node | None, place: Place) -> Values:
+        return self.guarded((node, place), lambda: self._infer(node, place)) if node else UNKNOWN
+
+    def targets(self, node: Node, place: Place) -> list[Target]:
+        """Where a name or an attribute is defined, through any imports."""
+        if node.type == "attribute":
+            name = text_of(node.child_by_field_name("attribute"))
+            owners = self.infer(node.child_by_field_name("object"), place)
+            return [target for owner in owners for target in self.member_targets(owner, name)]
+        return [target for binding in self._lookup(text_of(node), place) for target in self.names.follow(binding)]
+
+    def member_targets(self, owner: Value, name: str) -> list[Target]:
+        match owner:
+            case ModuleValue(module):
+                return self.names.member(module, name)
+            case Class() | Instance() | Super():
+                cls = owner if isinstance(owner, Class) else owner.of
+                bindings = self.classes.member(cls, name, skip=int(isinstance(owner, Super)))
+                return [target for binding in bindings for target in self.names.follow(binding)]
+        return []
+
+    def member(self, owner: Value, name: str) -> Values:
+        match owner:
+            case Builtin():
+                return (BuiltinFunction(name, owner),)
+            case Unknown():
+                return (owner,)
+            case ModuleValue():
+                return self._values_of(self.member_targets(owner, name), None) or FOREIGN
+            case Class() | Instance() | Super():
+                cls = owner if isinstance(owner, Class) else owner.of
+                if targets := self.member_targets(owner, name):
+                    values, first = self._values_of(targets, cls), targets[0]
+                    if isinstance(first, Binding) and first.kind == "variable":
+                        return as_an_attribute(self, first, values, cls)
+                    return values
+                return FOREIGN if self.classes.lineage(cls).has_foreign_base else UNKNOWN
+        return UNKNOWN
+
+    def value_of(self, binding: Binding) -> Values:
+        return self.guarded(binding, lambda: self._value_of(binding))
+
+    def place_of(self, binding: Binding) -> Place:
+        if binding.kind == "parameter" and binding.scope.parent:
+            return Place(binding.scope.parent, None)
+        return Place(binding.scope, binding.source or binding.node)
+
+    def guarded(self, key: Hashable, work: Callable[[], Values]) -> Values:
+        """Remember a result. A cycle, or too deep a chain, is unknown."""
+        if key not in self._known:
+            if self._depth >= _MAX_DEPTH:
+                return UNKNOWN
+            self._known[key] = UNKNOWN
+            self._depth += 1
+            try:
+                self._known[key] = work()
+            finally:
+                self._depth -= 1
+        return self._known[key]
+
+    def _infer(self, node: Node, place: Place) -> Values:
+        part, parts = node.child_by_field_name, [child for child in node.named_children if child.type != "comment"]
+        match node.type:
+            case "identifier" | "attribute":
+                return self._narrowed(node, place) or self._named(node, place)
+            case "call":
+                return self._call(node, place)
+            case "none":
+                return ()
+            case "string":
+                return (Builtin("bytes" if "b" in text_of(parts[0]).lower() else "str"),)
+            case "parenthesized_expression" | "boolean_operator":
+                return union(self.infer(child, place) for child in parts)
+            case "conditional_expression":
+                return union(self.infer(child, place) for child in parts[::2])
+            case "named_expression":
+                return self.infer(part("value"), place)
+            case "await":
+                return union(_awaited(value) for value in self.infer(parts[-1] if parts else None, place))
+            case "subscript":
+                return union(self._subscript(value, parts[-1]) for value in self.infer(parts[0], place))
+            case "tuple" | "expression_list" | "list":
+                items = [self.infer(child, place) for child in parts[:_MAX_ITEMS]] + [UNKNOWN] * (
+                    len(parts) > _MAX_ITEMS
+                )
+                return (
+                    Builtin("list", (union(items) or UNKNOWN,)) if node.type == "list" else Builtin("tuple", (*items,)),
+                )
+            case kind if kind in COMPREHENSIONS and kind not in _LITERALS:
+                item = self.infer(part("body"), Place(place.scope.child(node), place.at))
+                return (Builtin("list" if kind == "list_comprehension" else "iterable", (item,)),)
+        return (Builtin(_LITERALS[node.type]),) if node.type in _LITERALS else UNKNOWN
+
+    def _named(self, node: Node, place: Place) -> Values:
+        if node.type == "attribute":
+            name = text_of(node.child_by_field_name("attribute"))
+            return union(self.member(owner, name) for owner in self.infer(node.child_by_field_name("object"), place))
+        name = text_of(node)
+        if bindings := self._lookup(name, place):
+            # Inside its class's body, `size: int = field()` is still the field.
+            is_a_field = bindings[0].scope.is_class and bindings[0].annotation and bindings[0].source
+            return union((self._values_of(list(bindings), None), UNKNOWN if is_a_field else ()))
+        return (BuiltinFunction(name),) if hasattr(builtins, name) else UNKNOWN
+
+    def _lookup(self, name: str, place: Place) -> list[Binding]:
+        return self.names.lookup(name, place.scope, place.at) or [it for it in place.assumed if it.name == name]
+
+    def _narrowed(self, node: Node, place: Place) -> Values:
+        tested = narrowed_to(text_of(node), place.at) if place.at and place.scope.parent else None
+        if tested is None:
+            return ()
+        options = tested.named_children if tested.type == "tuple" else [tested]
+        return union(self.annotations.read(option, Place(place.scope, None)) for option in options)
+
+    def _values_of(self, targets: list[Target], owner: Class | None) -> Values:
+        """An annotation outweighs what is assigned, unless it says nothing."""
+        declared = [target for target in targets if isinstance(target, Binding) and target.annotation]
+        if declared and (values := self.value_of(declared[0])) != UNKNOWN:
+            # A parameter's name is often used again for what it was turned into.
+            later = [it for it in targets if it is not declared[0]] if declared[0].kind == "parameter" else []
+            return union((values, *(self._reached(target, owner) for target in later)))
+        return union(self._reached(target, owner) for target in targets)
+
+    def _reached(self, target: Target, owner: Class | None) -> Values:
+        if isinstance(target, Module):
+            return (ModuleValue(target),)
+        if target.kind != "function" or owner is None:
+            return self.value_of(target)
+        function = Function(target, owner)
+        return self._returned(function) if any("property" in name for name in target.decorators) else (function,)
+
+    def _value_of(self, binding: Binding) -> Values:
+        if binding.kind in ("class", "function"):
+            return (Class(binding) if binding.kind == "class" else Function(binding),)
+        if binding.imported:
+            return self._values_of(self.names.follow(binding), None) or FOREIGN
+        place = self.place_of(binding)
+        if binding.annotation and not binding.steps:
+            values = self.annotations.read(binding.annotation, Place(place.scope, None))
+            if values != UNKNOWN and binding.kind != "parameter":
+                return union((values, self._constructed(binding.source, place)))
+            if binding.kind == "parameter" or "Any" in text_of(binding.annotation):
+                return values
+        if binding.kind == "parameter":
+            return self._parameter(binding)
+        values = self.infer(binding.source, place)
+        for step in binding.steps:
+            values = union([self._step(value, step) for value in values])
+        return union((values, UNKNOWN)) if binding.name in binding.scope.module.given_attributes else values
+
+    def _constructed(self, source: Node | None, place: Place) -> Values:
+        """`app: Flask = LocalProxy(...)` has the members of both classes."""
+        callee = source.child_by_field_name("function") if source else None
+        return tuple(Instance(it) for it in self.infer(callee, place) if isinstance(it, Class))
+
+    def _parameter(self, binding: Binding) -> Values:
+        if fixture := fixture_for(binding, self.names):
+            return self._provided_by(fixture)
+        method, owner = binding.scope.binding, binding.scope.parent
+        if not (method and owner and owner.is_class and owner.binding) or binding is not binding.scope.parameters[0]:
+            return UNKNOWN
+        if "staticmethod" in method.decorators or binding.steps:
+            return UNKNOWN
+        takes_class = "classmethod" in method.decorators or method.name in ("__new__", "__init_subclass__")
+        return (Class(owner.binding) if takes_class else Instance(Class(owner.binding)),)
+
+    def _provided_by(self, fixture: Binding) -> Values:
+        values = union(_awaited(value, or_itself=True) for value in self._returned(Function(fixture)))
+        return union(self._step(value, ITEM) for value in values) if fixture.body.contents.yields else values
+
+    def _step(self, value: Value, step: Step) -> Values:
+        if isinstance(value, Unknown):
+            return (value,)
+        if step == CAUGHT:
+            is_several = isinstance(value, Builtin) and value.name == "tuple"
+            return instances_of(containers.items_of(value) if isinstance(value, Builtin) and is_several else (value,))
+        if isinstance(value, Builtin):
+            if isinstance(step, int):
+                return UNKNOWN if value.name in containers.MAPPINGS else containers.subscript_of(value, step)
+            return containers.items_of(value) if step in (ITEM, ENTERED) else UNKNOWN
+        if step == ENTERED:
+            entered = self.special(value, "__enter__") or self.special(value, "__aenter__")
+            return union(_awaited(result, or_itself=True) for result in entered) or UNKNOWN
+        iterators = self.special(value, "__iter__") if step == ITEM else ()
+        return union(containers.items_of(it) if isinstance(it, Builtin) else UNKNOWN for it in iterators) or UNKNOWN
+
+    def _subscript(self, value: Value, index: Node) -> Values:
+        if isinstance(value, Builtin):
+            position = int(text_of(index)) if text_of(index).isdecimal() and len(text_of(index)) < 4 else None
+            return (value,) if index.type == "slice" else containers.subscript_of(value, position)
+        return (self.special(value, "__getitem__") or UNKNOWN) if isinstance(value, Instance) else (value,)
+
+    def special(self, value: Value, name: str) -> Values:
+        """What a special method of the value, such as `__enter__`, returns."""
+        methods = self.member(value, name) if isinstance(value, Instance) else ()
+        return union(self._returned(method) for method in methods if isinstance(method, Function))
+
+    def _call(self, node: Node, place: Place) -> Values:
+        callee, listed = node.child_by_field_name("function"), node.child_by_field_name("arguments")
+        arguments = [] if not listed else listed.named_children if listed.type == "argument_list" else [listed]
+        first = arguments[0] if arguments else None
+        name = text_of(callee)
+        if name == "super" and (cls := place.enclosing_class()):
+            return (Super(cls),)
+        if name in ("cast", "typing.cast", "t.cast") and first:
+            return self.annotations.read(first, place)
+        if name in ("copy", "deepcopy", "copy.copy", "copy.deepcopy", "replace", "dataclasses.replace") and first:
+            return self.infer(first, place)
+        return union(self._result(value, first, place) for value in self.infer(callee, place))
+
+    def _result(self, callee: Value, first: Node | None, place: Place) -> Values:
+        match callee:
+            case Class():
+                return (Instance(callee),)
+            case Function():
+                return self._returned(callee)
+            case Instance():
+                return self.special(callee, "__call__") or UNKNOWN
+            case BuiltinFunction():
+                return containers.result_of(
+                    callee,
+                    lambda: self.infer(first, place),
+                    lambda: union(self._step(value, ITEM) for value in self.infer(first, place)),
+                )
+        return (callee,) if isinstance(callee, Unknown) else UNKNOWN
+
+    def _returned(self, function: Function) -> Values:
+        body = function.binding.body
+        text, yields = body.node.text or b"", body.contents.yields
+        if annotation := body.return_type:
+            values = self.annotations.read(annotation, Place(function.binding.scope, None), function.owner)
+        elif yields:
+            values = (Builtin("iterable", (union(self._yielded_by(it, body, function.owner) for it in yields),)),)
+        elif b"yield" in text and not body.contents.returns:
+            values = UNKNOWN
+        else:
+            values = union(self._returned_by(node, body, function.owner) for node in body.contents.returns) or UNKNOWN
+        if text.startswith(b"async") and not yields:
+            values = (Builtin("awaitable", (values,)),)
+        return values if _KEEP_THE_RESULT.issuperset(function.binding.decorators) else union((values, UNKNOWN))
+
+    def _yielded_by(self, node: Node, body: Scope, owner: Class | None) -> Values:
+        values = union(self._returned_by(child, body, owner) for child in node.named_children[:1])
+        is_delegated = any(child.type == "from" for child in node.children)
+        return union(self._step(value, ITEM) for value in values) if is_delegated else values
+
+    def _returned_by(self, node: Node, body: Scope, owner: Class | None) -> Values:
+        if owner and (text_of(node) == "self" or text_of(node).startswith("cls(")):
+            return (Instance(owner),)
+        return self.infer(node, Place(body, node))
+
+
+def _awaited(value: Value, *, or_itself: bool = False) -> Values:
+    if isinstance(value, Builtin) and value.name == "awaitable":
+        return value.argument(0)
+    return (value,) if or_itself or isinstance(value, Unknown) else UNKNOWN

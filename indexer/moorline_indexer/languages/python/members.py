@@ -1,0 +1,106 @@
+"""Which names may follow a dot after a value, and whether there can be any others."""
+
+from dataclasses import dataclass
+
+from moorline_indexer.languages.python import containers
+from moorline_indexer.languages.python.inference import Inference
+from moorline_indexer.languages.python.scopes import Binding, Module
+from moorline_indexer.languages.python.subclasses import Subclasses
+from moorline_indexer.languages.python.typeshed import stubs_folder
+from moorline_indexer.languages.python.values import (
+    Builtin,
+    Class,
+    Instance,
+    ModuleValue,
+    Super,
+    Unknown,
+    Value,
+    Values,
+)
+from moorline_indexer.languages.sources import is_in_workspace
+
+# The import system sets these on every module.
+_MODULE_MEMBERS = frozenset({"__name__", "__file__", "__doc__", "__path__", "__package__", "__spec__", "__dict__"})
+# Programs put names of their own in these, such as `sys.frozen`. Private modules are not tested in full.
+_ADDED_TO_BY_PROGRAMS = ("sys/", "sys.", "builtins.", "site.", "_")
+
+
+@dataclass(frozen=True)
+class Members:
+    """The names that may follow a dot."""
+
+    defined: frozenset[str] = frozenset()
+    implied: frozenset[str] = frozenset()  # they exist, but have no definition to show
+    is_closed: bool = False  # there can be no others
+    is_foreign: bool = False  # the others belong to a library that cannot be read
+    possible: frozenset[str] = frozenset()  # a subclass has them, or the class's own code expects them
+    is_publicly_closed: bool = False  # any others are private, or are some platform's constants
+
+
+class MemberLists:
+    """The members of values, each listed once. Valid until the sources change."""
+
+    def __init__(self, inference: Inference, subclasses: Subclasses) -> None:
+        self._names, self._modules, self._classes = inference.names, inference.names.modules, inference.classes
+        self._subclasses = subclasses
+        self._known: dict[Value, Members] = {}
+
+    def of(self, owners: Values) -> Members:
+        """For something that may be any of these values."""
+        self._known |= {owner: self._of(owner) for owner in owners if owner not in self._known}
+        parts = [self._known[owner] for owner in owners]
+        if len(parts) == 1:
+            return parts[0]
+        return Members(
+            frozenset().union(*(part.defined for part in parts)),
+            frozenset().union(*(part.implied for part in parts)),
+            bool(parts) and all(part.is_closed for part in parts),
+            any(part.is_foreign for part in parts),
+            frozenset().union(*(part.possible for part in parts)),
+        )
+
+    def _of(self, owner: Value) -> Members:
+        match owner:
+            case ModuleValue(module):
+                return self._of_a_module(module)
+            case Class():
+                return self._of_a_class(owner, skip=0)
+            case Instance(cls) | Super(cls):
+                return self._of_a_class(cls, skip=int(isinstance(owner, Super)))
+            case Builtin(name):
+                known = containers.member_names({"mapping": "dict", "iterable": "list"}.get(name, name))
+                # What is caught as a built-in exception is often of a subclass.
+                is_closed = containers.member_names(name) is not None and not containers.is_exception(name)
+                return Members(implied=known or frozenset(), is_closed=is_closed)
+        return Members(is_foreign=isinstance(owner, Unknown) and owner.is_foreign)
+
+    def _of_a_module(self, module: Module) -> Members:
+        names, is_closed = self._names.globals_of(module)
+        defined, implied = frozenset(names) | self._modules.submodule_names(module), _MODULE_MEMBERS
+        if stub := self._modules.stub_of(module):
+            implied = implied.union(self._names.globals_of(stub)[0], self._modules.submodule_names(stub))
+        is_readable = bool(module.text.strip()) or module.folder is not None or is_in_workspace(module.path)
+        is_closed &= is_readable and not module.is_stub
+        is_foreign = not is_in_workspace(module.path) and not is_closed
+        return Members(defined, implied, is_closed, is_foreign, is_publicly_closed=self._is_typesheds(stub or module))
+
+    def _is_typesheds(self, stub: Module) -> bool:
+        """Typeshed is tested against every version of Python on every system, so it lists all public names."""
+        name = stub.path.removeprefix(stubs_folder() + "/")
+        is_listed = name != stub.path and not name.startswith(_ADDED_TO_BY_PROGRAMS)
+        return is_listed and "__getattr__" not in self._names.globals_of(stub)[0]
+
+    def _of_a_class(self, cls: Class, *, skip: int) -> Members:
+        lineage, (members, is_closed) = self._classes.lineage(cls), self._classes.members(cls, skip=skip)
+        implied = self._classes.implied_members(cls).union(*map(self._declared_in_a_stub, lineage.classes))
+        below = self._subclasses.members_below(lineage) if is_closed else None
+        # What `super()` reaches depends on the subclass, so it is never known in full.
+        is_closed = below is not None and (not skip or bool(members))
+        possible = frozenset(self._classes.expected_members(cls)).union(below or ())
+        return Members(frozenset(members), frozenset(implied), is_closed, lineage.has_foreign_base, possible)
+
+    def _declared_in_a_stub(self, cls: Class) -> set[str]:
+        """A stub also has what is compiled, and for the standard library, what other versions of Python have."""
+        stub = self._modules.stub_of(cls.binding.scope.module)
+        twins = [it for it in self._names.member(stub, cls.binding.name) if isinstance(it, Binding)] if stub else []
+        return {name for it in twins if it.kind == "class" for name in self._classes.members(Class(it))[0]}

@@ -1,0 +1,99 @@
+"""What an expression may stand for. `None` is left out, so an empty tuple means "None or nothing"."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from moorline_indexer.languages.python.scopes import Binding, Module
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """Anything at all. `is_foreign` marks what comes from a library that cannot be read."""
+
+    is_foreign: bool = False
+
+
+@dataclass(frozen=True)
+class ModuleValue:
+    """A module, as what an import binds."""
+
+    module: Module
+
+
+@dataclass(frozen=True)
+class Class:
+    """A class itself."""
+
+    binding: Binding
+
+
+@dataclass(frozen=True)
+class Instance:
+    """An object of a class, or of one of its subclasses."""
+
+    of: Class
+
+
+@dataclass(frozen=True)
+class Function:
+    """A function or a method that has source."""
+
+    binding: Binding
+    owner: Class | None = None  # the class that it was reached through
+
+
+@dataclass(frozen=True)
+class Super:
+    """What `super()` gives in a method of a class."""
+
+    of: Class
+
+
+@dataclass(frozen=True)
+class Builtin:
+    """An instance of a built-in or abstract container type, with what it holds."""
+
+    name: str
+    arguments: tuple[Values, ...] = ()
+
+    def argument(self, index: int) -> Values:
+        return self.arguments[index] if index < len(self.arguments) else UNKNOWN
+
+
+@dataclass(frozen=True)
+class BuiltinFunction:
+    """A built-in function or class, or a method of `owner`."""
+
+    name: str
+    owner: Builtin | None = None
+
+
+Value = Unknown | ModuleValue | Class | Instance | Function | Super | Builtin | BuiltinFunction
+Values = tuple[Value, ...]
+
+UNKNOWN: Values = (Unknown(),)
+FOREIGN: Values = (Unknown(is_foreign=True),)
+# More alternatives than this say nothing useful, and multiply at every dot.
+_MAX_ALTERNATIVES = 8
+
+
+def union(groups: Iterable[Iterable[Value]]) -> Values:
+    values = tuple(dict.fromkeys(value for group in groups for value in group))
+    return values if len(values) <= _MAX_ALTERNATIVES else (*values[:_MAX_ALTERNATIVES], *UNKNOWN)
+
+
+def instances_of(classes: Values) -> Values:
+    return union(_instances_of(value) for value in classes)
+
+
+def _instances_of(value: Value) -> Values:
+    match value:
+        case Class():
+            return (Instance(value),)
+        case BuiltinFunction(name, None) if name not in ("object", "type"):
+            return (Builtin(name),)
+        case Unknown():
+            return (value,)
+    return UNKNOWN

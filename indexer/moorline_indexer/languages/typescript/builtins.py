@@ -1,0 +1,31 @@
+"""The language's own containers and promises, as builtins.d.ts declares them."""
+
+from functools import cache
+from importlib import resources
+
+from moorline_indexer.languages.parsed import ParsedFile, Syntax
+from moorline_indexer.languages.typed import Instance, Values
+from moorline_indexer.languages.typescript.jsdoc import TYPESCRIPT
+from moorline_indexer.languages.typescript.scopes import names_bound_by, type_parameters_of
+
+ITEM, AWAITED = "__item", "__awaited"
+
+
+def builtins_named(name: str) -> list[Syntax]:
+    return _file().root.derived(names_bound_by).get(name, [])
+
+
+def is_builtin(node: Syntax) -> bool:
+    return node.file is _file()
+
+
+def container(name: str, item: Values) -> Values:
+    """An `Array` or a `Promise` of these."""
+    interface = builtins_named(name)[0].parent
+    return (Instance(interface, ((type_parameters_of(interface)[0], item),)),)
+
+
+@cache
+def _file() -> ParsedFile:
+    text = (resources.files(__package__) / "builtins.d.ts").read_text(encoding="utf-8")
+    return ParsedFile("builtins.d.ts", text, TYPESCRIPT)

@@ -1,0 +1,152 @@
+"""Which file an import names: by a relative path, a tsconfig path, or a package of the workspace."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+
+from moorline_indexer.languages.manifests import Manifests, joined, mapping_in, strings_in
+
+# In the compiler's order of preference.
+_EXTENSIONS = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".d.mts", ".mjs", ".cts", ".d.cts", ".cjs")
+EXTENSION = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
+# A package's manifest names built files. Their sources are in `src`, or beside the manifest.
+_BUILT = re.compile(r"^(?:\./)?(?:(?:dist|build|lib|out|esm|cjs|es|types|modern|legacy)/)+")
+_PACKAGE = re.compile(r"((?:@[^/]+/)?[^/]*)(.*)", re.DOTALL)
+_IS_A_MODULE = re.compile(r"^(?:import|export)\b|\brequire\(|\bexports\b", re.MULTILINE)
+_ENTRIES = ("source", "types", "typings", "module", "main")
+
+
+@dataclass(frozen=True)
+class Config:
+    """What a tsconfig.json says of imports. Folders are relative to the workspace's root."""
+
+    base_url: str | None = None
+    paths: Mapping[str, object] = field(default_factory=dict)
+    paths_folder: str = ""
+
+
+class Modules:
+    """For one state of the index. Installed packages are not read, so their imports lead nowhere."""
+
+    def __init__(self, manifests: Manifests) -> None:
+        self._manifests, self._sources = manifests, manifests.sources
+        self._found, self._configs_for = cache(self._find), cache(self._nearest_configs)
+        self.files_with_global = cache(self._files_with_global)
+
+    def find(self, specifier: str, importer: str) -> str | None:
+        is_javascript = importer.endswith((".js", ".jsx", ".mjs", ".cjs"))
+        return self._found(specifier, posixpath.dirname(importer), is_javascript)
+
+    def bare_specifiers(self, path: str, importer: str) -> list[str]:
+        """The ways to import a file by a tsconfig path, shortest first."""
+        stem, found = EXTENSION.sub("", path).removesuffix("/index"), []
+        for config in self._configs_for(posixpath.dirname(importer)):
+            for pattern, targets in config.paths.items():
+                for target in strings_in(targets):
+                    head = joined(config.base_url or config.paths_folder, target).partition("*")[0]
+                    found.append(pattern.replace("*", stem.removeprefix(head)))
+        return sorted((it for it in found if self.find(it, importer) == path), key=len)
+
+    def package_of(self, path: str) -> str:
+        """The path of the package.json that a file belongs to, or nothing."""
+        return next(self._manifests.above(posixpath.dirname(path), "package.json"), "")
+
+    def package_name(self, manifest: str) -> str:
+        return "".join(strings_in(self._manifests.json(manifest).get("name"))[:1])
+
+    def _files_with_global(self, name: str) -> list[str]:
+        """The scripts that define a name at their top, and the modules that may do so in `declare global`."""
+        paths = (it.path for it in self._sources.catalog.symbols_named(name) if it.symbol.qualified == name)
+        texts = ((path, self._sources.text_of(path)) for path in dict.fromkeys(paths) if EXTENSION.search(path))
+        return [path for path, text in texts if "declare global" in text or not _IS_A_MODULE.search(text)]
+
+    def _find(self, specifier: str, folder: str, is_javascript: bool) -> str | None:
+        for target in self._targets(specifier, folder):
+            stem = EXTENSION.sub("", target)
+            entries = strings_in([self._manifests.json(joined(target, "package.json")).get(it) for it in _ENTRIES])
+            stems = [stem, *(EXTENSION.sub("", joined(target, it)) for it in entries), joined(target, "index")]
+            paths = [it + extension for it in stems for extension in _EXTENSIONS]
+            if is_javascript:  # what runs, rather than the declarations that may lie beside it
+                paths.sort(key=lambda path: (path != target, ".d." in posixpath.basename(path)))
+            if found := next(filter(self._sources.has_file, paths), None):
+                return found
+        return None
+
+    def _targets(self, specifier: str, folder: str) -> Iterator[str]:
+        """Paths that may lack an extension or an `index`, likeliest first."""
+        if specifier.startswith("."):
+            yield joined(folder, specifier)
+            return
+        if specifier.startswith("/"):
+            return
+        for config in self._configs_for(folder):
+            base = config.paths_folder if config.base_url is None else config.base_url
+            yield from (joined(base, target) for target in _mapped(config.paths, specifier))
+            if config.base_url is not None:
+                yield joined(config.base_url, specifier)
+        if specifier.startswith("#"):
+            for manifest in self._manifests.above(folder, "package.json"):
+                imports = mapping_in(self._manifests.json(manifest).get("imports"))
+                yield from _sources_of(posixpath.dirname(manifest), _mapped(imports, specifier))
+        elif (parts := _PACKAGE.match(specifier)) and parts[1] in self._packages:
+            yield from self._in_package(self._packages[parts[1]], "." + parts[2])
+
+    def _in_package(self, manifest: str, subpath: str) -> Iterator[str]:
+        fields = self._manifests.json(manifest)
+        exports = mapping_in(fields.get("exports"))
+        if not any(key.startswith(".") for key in exports):
+            exports = {".": fields.get("exports")}
+        entries = strings_in([fields.get(it) for it in _ENTRIES]) if subpath == "." else []
+        return _sources_of(posixpath.dirname(manifest), [*_mapped(exports, subpath), *entries, subpath])
+
+    @cached_property
+    def _packages(self) -> dict[str, str]:
+        """The manifest of each package of the workspace, by its name."""
+        manifests = reversed(self._manifests.named("package.json"))
+        return {name: manifest for manifest in manifests if (name := self.package_name(manifest))}
+
+    def _nearest_configs(self, folder: str) -> list[Config]:
+        """The nearest one, and those that it refers to: some templates keep the paths in a tsconfig.app.json."""
+        nearest = next(self._manifests.above(folder, "tsconfig.json", "jsconfig.json"), None)
+        if nearest is None:
+            return []
+        references = strings_in(self._manifests.json(nearest).get("references"))
+        paths = [nearest, *(joined(posixpath.dirname(nearest), it) for it in references if it.endswith(".json"))]
+        return [self._config(path, Config(), set()) for path in paths]
+
+    def _config(self, path: str, config: Config, seen: set[str]) -> Config:
+        seen.add(path)
+        fields, folder = self._manifests.json(path), posixpath.dirname(path)
+        for parent in strings_in(fields.get("extends")):
+            if (parts := _PACKAGE.match(parent)) and parts[1] in self._packages:
+                parent = posixpath.dirname(self._packages[parts[1]]) + (parts[2] or "/tsconfig")
+            else:
+                parent = joined(folder, parent)
+            if (parent := parent.removesuffix(".json") + ".json") not in seen:
+                config = self._config(parent, config, seen)
+        options = mapping_in(fields.get("compilerOptions"))
+        if isinstance(base_url := options.get("baseUrl"), str):
+            config = replace(config, base_url=joined(folder, base_url))
+        if "paths" in options:
+            config = replace(config, paths=mapping_in(options["paths"]), paths_folder=folder)
+        return config
+
+
+def _mapped(patterns: Mapping[str, object], specifier: str) -> list[str]:
+    """The targets of the pattern that fits best. A `*` in it stands for any text."""
+    for pattern in sorted(patterns, key=lambda it: (it != specifier, -it.find("*"))):
+        head, star, tail = pattern.partition("*")
+        if pattern == specifier or (star and specifier.startswith(head) and specifier.endswith(tail)):
+            rest = specifier.removeprefix(head).removesuffix(tail)
+            return [target.replace("*", rest) for target in strings_in(patterns[pattern])]
+    return []
+
+
+def _sources_of(folder: str, entries: list[str]) -> Iterator[str]:
+    """The sources that a package's entries were built from, or else the entries."""
+    built = [_BUILT.sub("", entry) for entry in entries if _BUILT.match(entry)]
+    plain = [entry for entry in entries if not _BUILT.match(entry)]
+    for entry in (*(f"src/{it}" for it in built), *plain, *entries, *built, *(f"src/{it}" for it in plain)):
+        yield joined(folder, entry)

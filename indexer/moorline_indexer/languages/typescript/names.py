@@ -1,0 +1,143 @@
+"""From a name to its declarations, through scopes, imports, re-exports and `require`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from moorline_indexer.languages.parsed import Syntax
+from moorline_indexer.languages.typed import FOREIGN, Declared, Resolution, Values
+from moorline_indexer.languages.typescript.jsdoc import type_definitions
+from moorline_indexer.languages.typescript.scopes import ONLY_TYPES, TYPES, bindings_of, is_javascript, names_bound_by
+from moorline_indexer.languages.typescript.tables import WHOLE_MODULE, assigned_value, exports
+
+if TYPE_CHECKING:
+    from moorline_indexer.languages.typescript.inference import Inference
+
+QUALIFIED = ("member_expression", "nested_type_identifier", "nested_identifier")
+
+
+class Names:
+    """The part of `Inference` that finds declarations."""
+
+    def __init__(self, inference: Inference) -> None:
+        self._inference = inference
+
+    def targets(self, node: Syntax, *, is_type: bool = False) -> Resolution:
+        """For a bare or a qualified name. A type and a value may have one name, so `is_type` says which is meant."""
+        if node.type in QUALIFIED:
+            owner, name = node.children[0], node.children[-1]
+            return _meant(self.members(self._inference.infer(owner), name.text), is_type=is_type)
+        for bound in self._scopes(node):
+            found = _meant(self.followed(bound), is_type=is_type)
+            if found.names or found.is_foreign:
+                return found
+        return _meant(Resolution(tuple(self._inference.globals_named(node.text)), is_foreign=True), is_type=is_type)
+
+    def is_bound(self, name: Syntax) -> bool:
+        return any(self._scopes(name))
+
+    def members(self, owners: Values, name: str) -> Resolution:
+        members = self._inference.members
+        if found := [member.name for owner in owners for member in members.find(owner, name)]:
+            return self.followed(found)
+        return Resolution(is_foreign=members.is_foreign(owners))
+
+    def followed(self, names: Iterable[Syntax]) -> Resolution:
+        """What these declarations stand for. One that is no alias stands for itself."""
+        attempt = self._inference.budget.attempt
+        parts = [attempt(("follow", name), partial(self._follow, name), Resolution()) for name in names]
+        found = tuple(dict.fromkeys(name for part in parts for name in part.names))
+        return Resolution(found, any(part.is_foreign for part in parts))
+
+    def _scopes(self, name: Syntax) -> Iterable[list[Syntax]]:
+        yield from bindings_of(name.text, name)
+        if outer := name.file.outer:
+            while outer.inside.file.outer:
+                outer = outer.inside.file.outer
+            root = outer.inside.file.root
+            if is_javascript(root) and name.type == "type_identifier":
+                yield root.derived(type_definitions).derived(names_bound_by).get(name.text, [])
+
+    def _follow(self, name: Syntax) -> Resolution:
+        parent, itself = name.parent, Resolution((name,))
+        match parent.type:
+            case "import_specifier" | "export_specifier":
+                original = parent.field("name") or name
+                if source := _source_around(parent):
+                    return self._exported(source, original.text)
+                return self.followed(next(bindings_of(original.text, parent), []))
+            case "import_clause":
+                return self._exported(_source_around(parent), "default")
+            case "namespace_import" | "namespace_export" | "import_require_clause":
+                return self._exported(_source_around(parent), WHOLE_MODULE)
+            case "variable_declarator":
+                return self._required(parent.field("value")) or itself
+            case "object_pattern" | "pair_pattern":
+                pattern = parent if parent.type == "object_pattern" else parent.parent
+                if self._required(value := pattern.parent.field("value")):
+                    return self.members(self._inference.infer(value), parent.text_in("key") or name.text)
+                return itself
+        value = aliased_value(name)
+        found = self._required(value)
+        if not found and value and value.type in ("identifier", "shorthand_property_identifier"):
+            found = self.followed(next(bindings_of(value.text, value), []))
+        elif not found and value and value.type == "member_expression" and value.text_in("property") == name.text:
+            found = self.targets(value) if parent.text_in("object") != "this" else None
+        is_definite = found and found.names and all(_is_at_the_top(it) for it in found.names)
+        is_renamed = parent.type == "pair" and parent.text_in("value") != name.text
+        return found if found and is_definite and not is_renamed else itself
+
+    def _exported(self, source: Syntax | None, name: str) -> Resolution:
+        """A CommonJS module's default export is all that it exports."""
+        module = self._inference.module(source)
+        if not isinstance(module[0], Declared):
+            return Resolution(is_foreign=module == FOREIGN)
+        found = self.members(module, name) if name != WHOLE_MODULE else Resolution()
+        if found.names or found.is_foreign or name not in (WHOLE_MODULE, "default"):
+            return found
+        whole = module[0].at.derived(exports).names.get(WHOLE_MODULE)
+        return self.followed(whole) if whole else Resolution((module[0].at,))
+
+    def _required(self, value: Syntax | None) -> Resolution | None:
+        """For `require("./a")` or `require("./a").name`."""
+        owner = value.field("object") if value and value.type == "member_expression" else None
+        call = owner or value
+        if not (value and call and call.type == "call_expression" and call.text_in("function") == "require"):
+            return None
+        if owner:
+            return self.targets(value)
+        return self._exported(next(iter(call.children_in("arguments")), None), WHOLE_MODULE)
+
+
+def aliased_value(name: Syntax) -> Syntax | None:
+    """The value of a property or an export, such as `b` in `{a: b}`, `exports.a = b` and `export default b`."""
+    parent = name.parent
+    if name.type == "shorthand_property_identifier":
+        return name
+    if parent.type == "export_statement":
+        return parent.field("declaration", "value") or next(reversed(parent.children), None)
+    if parent.type == "member_expression":
+        value = assigned_value(name)
+        while value.type == "assignment_expression" and (right := value.field("right")):
+            value = right
+        return value
+    return parent.field("value") if parent.type == "pair" else None
+
+
+def _source_around(node: Syntax) -> Syntax | None:
+    return next(filter(None, (it.field("source") for it in node.ancestors())), None)
+
+
+def _is_at_the_top(name: Syntax) -> bool:
+    """Whether it is a function, a class or a module's own name, rather than a value that is passed around."""
+    is_local = any(it.type in ("statement_block", "formal_parameters", "arrow_function") for it in name.ancestors())
+    return not is_local or name.parent.type.endswith(("function_declaration", "class_declaration"))
+
+
+def _meant(found: Resolution, *, is_type: bool) -> Resolution:
+    types = [it for it in found.names if it.parent.type in TYPES]
+    values = [it for it in found.names if it.parent.type not in ONLY_TYPES]
+    names = (types or [it for it in values if is_javascript(it)]) if is_type else values
+    return Resolution(tuple(names), found.is_foreign)

@@ -1,0 +1,145 @@
+"""The front of exact lookups in TypeScript and JavaScript."""
+
+import re
+
+from moorline_indexer.languages.parsed import ParsedFile, ParsedFiles, Place, Syntax
+from moorline_indexer.languages.typed import Declared, MemberList, Resolution, Unknown, Value, Values
+from moorline_indexer.languages.typescript.builtins import is_builtin
+from moorline_indexer.languages.typescript.calls import fits
+from moorline_indexer.languages.typescript.inference import Inference
+from moorline_indexer.languages.typescript.modules import Modules
+from moorline_indexer.languages.typescript.names import QUALIFIED
+from moorline_indexer.languages.typescript.scopes import CLASSES, FUNCTIONS, NAMESPACES, bindings_of, globals_of
+from moorline_indexer.languages.typescript.tables import CALLED, CONSTRUCTED
+
+# What every object has, every class and function, and every module.
+IMPLIED = frozenset({
+    "constructor", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString", "toString", "valueOf",
+    "__proto__", "prototype", "name", "length", "call", "apply", "bind", "default",
+})  # fmt: skip
+_MEMBER_NAME = re.compile(r"#?[\w$]+|[^\0-\x7f]")
+_AUGMENTATION = re.compile(r"\bdeclare (?:module|global)\b")
+# A call of a method that returns `this is Other` gives its receiver more members.
+_GUARD = re.compile(rb"\bthis is ")
+
+
+class TypeScriptResolver:
+    """Answers as `TypedResolver` describes. It keeps nothing that an edit to a buffer could outdate."""
+
+    def __init__(self, files: ParsedFiles, modules: Modules) -> None:
+        self.modules, self._sources = modules, files.sources
+        self._inference = Inference(files, modules)
+
+    def resolve(self, name: Syntax) -> Resolution:
+        found = self._inference.budget.attempt("resolve", lambda: self._targets(name), Resolution())
+        names = [it for it in found.names if not is_builtin(it) and not it.file.outer]
+        whole = name.parent if name.parent.type in QUALIFIED and name != name.parent.first else name
+        if (call := whole.parent).type == "call_expression":
+            names.sort(key=lambda it: it.parent.type in FUNCTIONS and not fits(it.parent, call))
+        return Resolution(tuple(names), found.is_foreign or any(map(is_builtin, found.names)))
+
+    def place(self, file: ParsedFile, row: int) -> Place:
+        return Place(file.node_at(offset := file.offset_of(row, 0)), offset)
+
+    def resolve_at(self, place: Place, expression: str) -> Resolution:
+        node = _fragment(place, expression)
+        name = node.children[-1] if node and node.type in QUALIFIED else node
+        return self.resolve(name) if name and "identifier" in name.type else Resolution()
+
+    def members_at(self, place: Place, expression: str) -> MemberList:
+        def listed() -> MemberList:
+            return self._members(self._inference.infer(_fragment(place, expression)), place)
+
+        return self._inference.budget.attempt("members", listed, MemberList())
+
+    def is_bound(self, name: Syntax) -> bool:
+        return self._inference.names.is_bound(name)
+
+    def imports(self, importer: str, module: str, path: str) -> bool:
+        return self.modules.find(module, importer) == path
+
+    def exported(self, file: ParsedFile, name: str) -> Resolution:
+        """What `import { name }` would get from a file."""
+        return self._inference.names.members((Declared(file.root),), name)
+
+    def followed(self, name: Syntax) -> Resolution:
+        """What the name of an import or an export stands for."""
+        return self._inference.names.followed([name])
+
+    def members_of(self, owner: Syntax) -> MemberList:
+        return self._members(self._meanings(owner), Place(owner, owner.start))
+
+    def member_of(self, owner: Syntax, name: str) -> Resolution:
+        found = self._inference.names.members(self._meanings(owner), name)
+        return Resolution(tuple(it for it in found.names if not is_builtin(it) and not it.file.outer))
+
+    def _meanings(self, owner: Syntax) -> Values:
+        """A declaration as a value and as a type."""
+        inference = self._inference
+        as_value = () if owner.parent.type == "type_alias_declaration" else inference.value_of(owner)
+        is_type = owner.type == "type_identifier" or owner.parent.type in CLASSES
+        return (*as_value, *inference.annotations.named(owner)) if is_type else as_value
+
+    def _targets(self, name: Syntax) -> Resolution:
+        inference, parent = self._inference, name.parent
+        is_type = name.type == "type_identifier"
+        if parent.type in QUALIFIED and name != parent.first:
+            return inference.names.targets(parent, is_type=is_type)
+        if parent.type in ("import_specifier", "export_specifier") or name in next(bindings_of(name.text, name), []):
+            return inference.names.followed([name])
+        if parent.type == "pair_pattern" and name == parent.field("key"):
+            return inference.names.members(inference.value_of(parent.parent), name.text)
+        if parent.type == "pair" and name == parent.field("key"):
+            declared = inference.names.members(inference.calls.expected(parent.parent), name.text)
+            return declared if declared.names else Resolution((name,))
+        if parent.type == "jsx_attribute" or (parent.type.startswith("jsx_") and _is_tag(name)):
+            return Resolution(is_foreign=True)
+        if name.type in ("property_identifier", "private_property_identifier"):
+            return Resolution((name,))
+        return inference.names.targets(name, is_type=is_type)
+
+    def _members(self, owners: Values, place: Place) -> MemberList:
+        names, is_closed = set[str](), bool(owners)
+        for owner in owners:
+            for value, table in self._inference.members.layers(owner):
+                is_closed &= table.is_whole and not self._may_grow(value)
+                is_closed &= CALLED not in table.names and CONSTRUCTED not in table.names
+                for name, (declared, *_) in table.names.items():
+                    if _MEMBER_NAME.match(name) and name != "constructor" and _is_visible(declared, place):
+                        names.add(name)
+        return MemberList(frozenset(names), is_closed and bool(names), IMPLIED)
+
+    def _may_grow(self, value: Value) -> bool:
+        """Whether a decorator, a guard or a declaration in another file may give a type more members."""
+        if isinstance(value, Unknown):
+            return True
+        at = value.at
+        if at.child("decorator") or at.parent.child("decorator") or _GUARD.search(at.file.source, at.start, at.end):
+            return True
+        if not (name := at.text_in("name")):
+            return False
+        may_merge = at.type == "interface_declaration" or at.type in NAMESPACES
+        if may_merge and name in at.file.root.derived(globals_of):  # a library may declare it too
+            return True
+        others = {it.path for it in self._sources.catalog.symbols_named(name) if it.path != at.file.path}
+        return any(_AUGMENTATION.search(self._sources.text_of(path)) for path in others)
+
+
+def _fragment(place: Place, expression: str) -> Syntax | None:
+    file = place.inside.file
+    root = ParsedFile(file.path, f"({expression}\n)", file.language, place).root
+    wrapper = root.first and root.first.first
+    return wrapper.first if wrapper and not root.node.has_error and wrapper.type == "parenthesized_expression" else None
+
+
+def _is_tag(name: Syntax) -> bool:
+    """`<button>` is HTML's, and `<Button>` a name in scope."""
+    return name == name.parent.field("name") and name.text[0].islower()
+
+
+def _is_visible(member: Syntax, place: Place) -> bool:
+    """A private member is so only inside its class. Those of builtins.d.ts are too few to be offered."""
+    modifier = member.parent.child("accessibility_modifier")
+    if member.text.startswith("#") or (modifier and modifier.text == "private"):
+        return any(it.type == "class_body" and it.holds(member) for it in place.inside.ancestors())
+    return not is_builtin(member)

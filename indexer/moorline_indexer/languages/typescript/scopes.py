@@ -1,0 +1,122 @@
+"""Which names a block, a function or a file binds. A declaration is known by the node of its name."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from moorline_indexer.languages.parsed import Syntax
+
+Names = Mapping[str, list[Syntax]]
+
+CLASSES = frozenset({"class", "class_declaration", "abstract_class_declaration"})
+FUNCTIONS = frozenset({
+    "function_declaration", "generator_function_declaration", "function_expression", "generator_function",
+    "arrow_function", "method_definition", "function_signature", "method_signature", "abstract_method_signature",
+    "call_signature", "construct_signature", "function_type", "constructor_type",
+})  # fmt: skip
+NAMESPACES = frozenset({"internal_module", "module"})
+PARAMETERS = frozenset({"required_parameter", "optional_parameter"})
+# What only a type's name can stand for, and what stands for a type and a value at once.
+ONLY_TYPES = frozenset({"interface_declaration", "type_alias_declaration", "type_parameter", "infer_type"})
+TYPES = ONLY_TYPES | CLASSES | NAMESPACES | {"enum_declaration"}
+
+_BLOCKS = frozenset({"program", "statement_block", "switch_body", "for_statement", "ERROR"})
+_SCOPES = _BLOCKS | FUNCTIONS | TYPES | {"for_in_statement", "catch_clause"}
+_NAMED = (TYPES | {"function_declaration", "generator_function_declaration", "function_signature"}) - {"class"}
+_WRAPPERS = frozenset({
+    "export_statement", "ambient_declaration", "expression_statement", "switch_case", "switch_default", "ERROR",
+    "lexical_declaration", "variable_declaration", "using_declaration", "import_statement", "import_clause",
+    "named_imports",
+})  # fmt: skip
+# A `var` anywhere inside these belongs to the function around them.
+_HOLDS_STATEMENTS = ("_statement", "statement_block", "_clause", "switch_body", "switch_case", "switch_default")
+
+
+def bindings_of(name: str, at: Syntax) -> Iterator[list[Syntax]]:
+    """The declarations of a name in each scope around a node, innermost first."""
+    for scope in at.ancestors():
+        if scope.type in _SCOPES and (found := scope.derived(names_bound_by).get(name)):
+            yield found
+
+
+def names_bound_by(scope: Syntax) -> Names:
+    names = defaultdict(list)
+    for name in dict.fromkeys(_bound_by(scope)):
+        names[name.text].append(name)
+    return dict(names)
+
+
+def globals_of(root: Syntax) -> Names:
+    """All that a script declares, or what a module does in `declare global`."""
+    if not root.child("import_statement", "export_statement"):
+        return names_bound_by(root)
+    blocks = (it.child("statement_block") for it in root.children if it.child("global"))
+    return {name: found for block in blocks if block for name, found in names_bound_by(block).items()}
+
+
+def declared_in(statement: Syntax) -> Iterator[Syntax]:
+    """The names that one statement declares or imports."""
+    waiting = [statement]
+    while waiting:
+        node = waiting.pop()
+        if node.type in _WRAPPERS:
+            waiting += reversed(node.children)
+        elif node.type in _NAMED or node.type in ("variable_declarator", "import_specifier"):
+            yield from _names_in(node.field("alias", "name"))
+        elif node.type in ("namespace_import", "import_require_clause", "import_alias"):
+            yield from _names_in(node.first)
+        elif node.type == "identifier" and node.parent.type == "import_clause":
+            yield node
+
+
+def parameters_of(function: Syntax) -> list[Syntax]:
+    """Without `this`, which is no argument."""
+    listed = [only] if (only := function.field("parameter")) else function.children_in("parameters")
+    return [it for it in listed if it.text_in("pattern") != "this"]
+
+
+def type_parameters_of(declaration: Syntax) -> list[Syntax]:
+    return declaration.children_in("type_parameters")
+
+
+def is_javascript(node: Syntax) -> bool:
+    return node.file.language.name == "javascript"
+
+
+def _bound_by(scope: Syntax) -> Iterator[Syntax]:
+    for parameter in type_parameters_of(scope):
+        yield from _names_in(parameter.field("name"))
+    if scope.type in _BLOCKS:
+        for statement in scope.children:
+            yield from declared_in(statement)
+    if scope.type in FUNCTIONS or scope.type == "catch_clause":
+        for parameter in parameters_of(scope):
+            yield from _names_in(parameter)
+    if scope.type in ("function_expression", "generator_function", "class"):
+        yield from _names_in(scope.field("name"))
+    if scope.type == "for_in_statement" and scope.field("kind"):
+        yield from _names_in(scope.field("left"))
+    if (scope.type == "program" or scope.parent.type in FUNCTIONS) and b"var " in (scope.node.text or b""):
+        yield from _hoisted(scope)
+
+
+def _hoisted(body: Syntax) -> Iterator[Syntax]:
+    waiting = body.children[::-1]
+    while waiting:
+        node = waiting.pop()
+        if node.type == "variable_declaration":
+            yield from declared_in(node)
+        elif node.type.endswith(_HOLDS_STATEMENTS):
+            waiting += reversed(node.children)
+
+
+def _names_in(pattern: Syntax | None) -> Iterator[Syntax]:
+    waiting = [pattern]
+    while waiting:
+        if (node := waiting.pop()) is None:
+            continue
+        if node.type in ("identifier", "type_identifier", "shorthand_property_identifier_pattern"):
+            yield node
+        elif node.type in ("object_pattern", "array_pattern", "rest_pattern"):
+            waiting += reversed(node.children)
+        elif node.type in PARAMETERS or node.type.endswith("_pattern"):
+            waiting.append(node.field("pattern", "left", "value"))

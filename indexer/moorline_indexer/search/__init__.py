@@ -1,0 +1,1 @@
+"""Queries, their candidates and scores, and the hits that answer them."""

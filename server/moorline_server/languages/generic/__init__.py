@@ -1,0 +1,1 @@
+"""Languages that have no resolver of their own."""

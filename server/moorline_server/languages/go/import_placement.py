@@ -1,0 +1,43 @@
+"""Where an accepted suggestion's imports go in Go: as goimports would put them."""
+
+from collections.abc import Sequence
+
+from moorline_indexer.languages.go.scopes import imports_of, path_of
+from moorline_indexer.languages.parsed import ParsedFile
+from moorline_indexer.syntax.languages import language_of
+from moorline_server.analysis.changed_lines import edits_between
+from moorline_server.analysis.line_edit import LineEdit
+
+
+def go_import_edits(path: str, text: str, statements: Sequence[str]) -> list[LineEdit]:
+    """In order, with the standard library in a group of its own. None is added twice."""
+    edited = text
+    for statement in statements:
+        edited = "\n".join(_with(ParsedFile(path, edited, language_of(path)), statement.removeprefix("import ")))
+    return edits_between(text, edited)
+
+
+def _with(file: ParsedFile, new: str) -> list[str]:
+    lines, specs, path = file.lines, imports_of(file.root), new.rpartition(" ")[2].strip('"')
+    if any(spec.text == new for spec in specs):
+        return lines
+    grouped = [it for it in specs if lines[it.node.start_point[0]].lstrip().startswith(it.text)]
+    if not grouped:
+        last = specs[-1] if specs else file.root.child("package_clause")
+        row = last.node.end_point[0] + 1 if last else 0
+        if len(specs) == 1 and lines[row - 1] == f"import {specs[0].text}" and path_of(specs[0]) != "C":
+            block = [*lines[: row - 1], "import (", f"\t{specs[0].text}", ")", *lines[row:]]
+            return _with(ParsedFile(file.path, "\n".join(block), file.language), new)
+        return [*lines[:row], *[""] * (not specs), f"import {new}", *lines[row:]]
+    kin = [it for it in grouped if _is_standard(path_of(it)) == _is_standard(path)]
+    if earlier := [it for it in kin if path_of(it) < path]:
+        row, added = max(earlier, key=path_of).node.end_point[0] + 1, [f"\t{new}"]
+    elif kin or _is_standard(path):
+        row, added = (kin or grouped)[0].node.start_point[0], [f"\t{new}", *[""] * (not kin)]
+    else:
+        row, added = grouped[-1].node.end_point[0] + 1, ["", f"\t{new}"]
+    return [*lines[:row], *added, *lines[row:]]
+
+
+def _is_standard(path: str) -> bool:
+    return "." not in path.partition("/")[0]

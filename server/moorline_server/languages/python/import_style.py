@@ -1,0 +1,51 @@
+"""Write an import of one of the workspace's modules as a given file would: by its whole name, or relative to it."""
+
+import posixpath
+from collections.abc import Iterable
+from functools import cached_property
+
+from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.python.scopes import Module
+from moorline_indexer.store import python_names
+
+
+class ImportStyle:
+    """The habits of one file, or where it shows none, of its package."""
+
+    def __init__(self, resolver: Resolver, module: Module) -> None:
+        self._resolver, self._module = resolver, module
+
+    def module_name(self, target: Module) -> str | None:
+        """What would stand after `from`. None if the file cannot import that module."""
+        absolute = self._resolver.modules.dotted_name(target.path, self._module)
+        is_in_the_package = self._package is not None and (target.path + "/").startswith(
+            posixpath.join(self._package, "")
+        )
+        if is_in_the_package and (absolute is None or self._is_relative):
+            path = posixpath.splitext(target.path)[0].removesuffix("__init__")
+            parts = posixpath.relpath("/" + path, "/" + posixpath.dirname(self._module.path)).split("/")
+            names = [part for part in parts if part not in (".", "..")]
+            return "." * (1 + parts.count("..")) + ".".join(names) if all(map(str.isidentifier, names)) else None
+        return absolute
+
+    @cached_property
+    def _package(self) -> str | None:
+        """The folder of the outermost package that holds the file."""
+        folder, outermost = self._module.path, None
+        while folder.strip("/"):
+            folder = posixpath.dirname(folder)
+            if "__init__.py" in self._resolver.sources.folders.get(folder, ()):
+                outermost = folder
+        return outermost
+
+    @cached_property
+    def _is_relative(self) -> bool:
+        bindings = (found[0] for found in self._module.scope.contents.names.values())
+        lead = self._lead_of_relative(it.imported.module for it in bindings if it.imported)
+        others = python_names.modules_imported_under(self._resolver.sources.catalog, self._package or "")
+        return (lead or self._lead_of_relative(others)) > 0
+
+    def _lead_of_relative(self, modules: Iterable[str]) -> int:
+        """How many more of these imports of the package's own modules are relative than not."""
+        own = (self._resolver.modules.dotted_name(self._module.path, self._module) or "").partition(".")[0]
+        return sum(1 if name.startswith(".") else -(name.partition(".")[0] == own) for name in modules)

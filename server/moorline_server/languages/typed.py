@@ -1,0 +1,188 @@
+"""What the semantics of TypeScript and Go share: members from a resolver, and imports for names that lack them."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+from moorline_indexer.graph.symbols import symbols_of
+from moorline_indexer.languages.parsed import ParsedFile, Place, Syntax
+from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.typed import TypedResolver
+from moorline_indexer.store.catalog import StoredChunk
+from moorline_indexer.words import IDENTIFIER, WORD_CHARACTER, names_in
+from moorline_indexer.workspace.secrets import mask_secrets
+from moorline_server.analysis.context import CursorContext
+from moorline_server.analysis.name_set import name_set
+from moorline_server.analysis.semantics import Verdict
+from moorline_server.analysis.slots import Role, Slot
+from moorline_server.languages.generic.semantics import PlainSemantics
+
+# The start of a long definition tells how it is used. The rest would only crowd a prompt.
+_MAX_DEFINITION_LINES = 40
+_NAME = re.compile(rf"(?<!{WORD_CHARACTER}){IDENTIFIER.pattern}")
+_KINDS = {"method": "function", "constant": "variable", "attribute": "variable"}
+
+
+class TypedSemantics(PlainSemantics, ABC):
+    """Rules out a member of a type that is wholly known. Bare names are known only by their spelling."""
+
+    def __init__(self, resolver: Resolver, context: CursorContext, typed: TypedResolver) -> None:
+        super().__init__(resolver, context)
+        self._resolver, self._typed = resolver, typed
+        self._members_of = cache(lambda receiver: typed.members_at(self._place, receiver))
+        self._names_of = cache(lambda expression: typed.resolve_at(self._place, expression).names)
+        self._is_known, self._import_of = cache(self._is_wholly_known), cache(self._import_for)
+        self._used_on = cache(self._members_used_on)
+        self._masked_lines = cache(lambda file: mask_secrets(file.text, file.path).split("\n"))
+
+    def members(self, slot: Slot) -> frozenset[str]:
+        return self._members_of(slot.owner).names if slot.role is Role.ATTRIBUTE else frozenset()
+
+    def kinds(self, expression: str) -> frozenset[str]:
+        sources = self._resolver.sources
+        return frozenset(
+            _KINDS.get(symbol.kind, symbol.kind)
+            for name in self._names_of(expression)
+            for symbol in symbols_of(sources.catalog, sources.buffers, name.file.path)
+            if (symbol.line, symbol.column) == name.position
+        )
+
+    def definitions(self, expression: str) -> list[StoredChunk]:
+        return [self._code_of(name) for name in self._names_of(expression)] or super().definitions(expression)
+
+    def member_definitions(self, receiver: str, prefix: str, limit: int) -> list[StoredChunk]:
+        names = name_set(self._members_of(receiver).names).starting(prefix)
+        names = sorted(names, key=lambda name: name.startswith(("_", "#")))[:limit]
+        return [self._code_of(found) for name in names for found in self._names_of(f"{receiver}.{name}")[:1]]
+
+    def verify_prefix(self, before: str, prefix: str) -> Verdict:
+        slot, lead = self._member_slot(before)
+        if slot.role is Role.ATTRIBUTE:
+            if name_set(self._members_of(slot.owner).names).starting(lead + prefix):
+                return Verdict.EXISTS
+            if self._is_ruled_out(slot, before, lead + prefix, None):
+                return Verdict.INVENTED
+        return super().verify_prefix(before, prefix)
+
+    def verify(self, before: str, name: str, after: str) -> Verdict:
+        slot, lead = self._member_slot(before)
+        if slot.role is Role.ATTRIBUTE:
+            if lead + name in self._members_of(slot.owner).names:
+                return Verdict.EXISTS
+            if self._is_ruled_out(slot, before, lead + name, after):
+                return Verdict.INVENTED
+        elif slot.role is Role.BARE and name not in self.scope.global_names and self._import_of(name, after):
+            return Verdict.IMPORTABLE
+        return super().verify(before, name, after)
+
+    def first_invented(self, statement: str, text: str) -> int | None:
+        whole = statement + text
+        for name in self._names_in(whole):
+            before, after = whole[: name.start()], whole[name.end() :] + "\n"
+            if name.end() > len(statement) and before.endswith((".", ".#")):
+                if self.verify(before, name[0], after) is Verdict.INVENTED:
+                    return max(0, name.start() - len(statement))
+        return None
+
+    def imports_for(self, statement: str, text: str) -> list[str]:
+        """For the names in `statement` too, which may have come from the editor's own list."""
+        whole, wanted = statement + text, list[tuple[int, str]]()
+        for name in self._names_in(whole):
+            is_bare = not whole.endswith((".", "#", "$"), 0, name.start()) or whole.endswith("...", 0, name.start())
+            if is_bare and name[0] not in self._imported and (found := self._import_of(name[0], whole[name.end() :])):
+                wanted.append((name.start(), found))
+        if not wanted:
+            return []
+        file, start = self._with(whole)
+        uses = [(file.node_at(start + len(whole[:offset].encode())), found) for offset, found in wanted]
+        if file.root.node.has_error:  # its scopes may have lost a name that it does declare
+            uses = [(use, found) for use, found in uses if use.text not in self.scope.global_names]
+        return list(dict.fromkeys(found for use, found in uses if self._is_use(use) and not self._typed.is_bound(use)))
+
+    @abstractmethod
+    def _import_for(self, name: str, after: str) -> str:
+        """The one import statement that would bring a name into scope, or nothing."""
+
+    @abstractmethod
+    def _is_use(self, name: Syntax) -> bool:
+        """Whether a name is looked up in scope, and is not a key or a declaration."""
+
+    @property
+    @abstractmethod
+    def _imported(self) -> frozenset[str]:
+        """The names that the file's top level already has."""
+
+    def _may_be_member(self, slot: Slot, name: str, after: str | None) -> bool:
+        """Whether a wholly known type may have a name that it does not declare. Without `after`, it is only begun."""
+        return False
+
+    def _may_be_narrowed(self, receiver: str, code: str) -> bool:
+        """Whether `code`, which runs up to the cursor, may have given the receiver another type than its own."""
+        return False
+
+    def _member_slot(self, before: str) -> tuple[Slot, str]:
+        """The slot, and the part of the name that stands before its letters."""
+        return self.slot_after(before), ""
+
+    @cached_property
+    def _file(self) -> ParsedFile:
+        return self._resolver.others.files.get(self._context.path)
+
+    @cached_property
+    def _place(self) -> Place:
+        return self._typed.place(self._file, self._context.row)
+
+    @cached_property
+    def _top_statement(self) -> Syntax:
+        """The outermost method or statement that holds the cursor, or else the file."""
+        around = [*self._place.inside.ancestors()][::-1]
+        return next((it for it in around if it.type == "method_definition"), around[:2][-1])
+
+    @cached_property
+    def _is_sound(self) -> bool:
+        """False where taking the cursor's line out has broken the code around it, so that its scopes are wrong."""
+        code = self._context.lex(self._file.text).code
+        return code.count("{") == code.count("}") and not self._top_statement.node.has_error
+
+    def _is_ruled_out(self, slot: Slot, before: str, name: str, after: str | None) -> bool:
+        """A member that the file already uses on this receiver is one that its author is about to declare."""
+        if not self._is_known(slot.owner, before) or self._may_be_member(slot, name, after):
+            return False
+        used = name_set(self._used_on(slot.owner))
+        return not (used.starting(name) if after is None else name in used)
+
+    def _members_used_on(self, receiver: str) -> frozenset[str]:
+        code = self._context.lex(self._file.text).code
+        return frozenset(re.findall(rf"{re.escape(receiver)}[?!]?\.(#?{WORD_CHARACTER}+)", code))
+
+    def _is_wholly_known(self, receiver: str, before: str) -> bool:
+        if not self._members_of(receiver).is_closed or not self._is_sound:
+            return False
+        # The resolver has not seen the cursor's line, where any name that stands alone may have been declared.
+        earlier = self._context.lex(before).code[: max(0, before.rfind(receiver))]
+        alone = set(re.findall(rf"(?<![.\w])(?!this\b)({IDENTIFIER.pattern})(?!{WORD_CHARACTER}|[?!]?\.)", earlier))
+        above = self._file.source[self._top_statement.start : self._place.offset].decode(errors="ignore")
+        return alone.isdisjoint(names_in(receiver)) and not self._may_be_narrowed(receiver, above + before)
+
+    def _names_in(self, text: str) -> Iterator[re.Match[str]]:
+        return _NAME.finditer(self._context.lex(text).code)
+
+    def _with(self, statement: str) -> tuple[ParsedFile, int]:
+        """The file with the cursor's statement written and its brackets closed, and the offset of that statement."""
+        context, lines = self._context, self._file.lines
+        rows_above = context.statement.count("\n")
+        above = "\n".join([*lines[: context.row - rows_above], ""])
+        line = statement.split("\n", rows_above)[-1]
+        text = "\n".join([above + statement + context.lex(line).closers, *lines[context.row + 1 :]])
+        return ParsedFile(context.path, text, context.language), len(above.encode())
+
+    def _code_of(self, name: Syntax) -> StoredChunk:
+        whole = name.parent.parent if name.parent.type in ("member_expression", "expression_list") else name.parent
+        whole = name if name.parent.type in ("object", "enum_body", "formal_parameters") else whole
+        first = name.node.start_point[0]
+        last = min(whole.node.end_point[0], first + _MAX_DEFINITION_LINES)
+        owner = next((it.text_in("name") for it in whole.parent.ancestors() if it.field("name")), "")
+        text = "\n".join(self._masked_lines(name.file)[first : last + 1])
+        symbol = "" if name.type == "program" else f"{owner}.{name.text}".lstrip(".")
+        return StoredChunk(name.file.path, first + 1, last + 1, symbol, text)

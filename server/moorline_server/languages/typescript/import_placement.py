@@ -1,0 +1,94 @@
+"""Where an accepted suggestion's imports go in TypeScript and JavaScript."""
+
+import re
+from collections.abc import Sequence
+
+from moorline_indexer.languages.parsed import ParsedFile, Syntax
+from moorline_indexer.languages.typescript.scopes import declared_in, names_bound_by
+from moorline_indexer.syntax.languages import language_of
+from moorline_indexer.syntax.lexer import indentation
+from moorline_server.analysis.changed_lines import edits_between
+from moorline_server.analysis.line_edit import LineEdit
+
+_SOURCE = re.compile(r"""(?:\bfrom |\brequire\()['"]([^'"]*)""")
+# A comment that describes the file, or directs a tool, stays above its imports.
+_HEADER = re.compile(r"///|@license|@file|@ts-|@flow|@jsx|eslint-|(?i:copyright)")
+
+
+def typescript_import_edits(path: str, text: str, statements: Sequence[str]) -> list[LineEdit]:
+    """A name joins the braces of an import from the same module, if there is one. None is added twice."""
+    language, edited = language_of(path, text), text
+    for statement in statements:
+        file, new = ParsedFile(path, edited, language), ParsedFile(path, statement, language).root.first
+        if new and any(name.text not in names_bound_by(file.root) for name in declared_in(new)):
+            edited = _merged(file, new) or _inserted(file, statement)
+    return edits_between(text, edited)
+
+
+def _merged(file: ParsedFile, new: Syntax) -> str:
+    added = _braces_of(new)
+    for old in _imports_at_the_top(file):
+        is_alike = _source_of(old) == _source_of(new) and bool(old.child("type")) == bool(new.child("type"))
+        if is_alike and added and (braces := _braces_of(old)) and (names := braces.children):
+            name, last = added.children[0].text, names[-1]
+            row = last.node.start_point[0]
+            gap = " " if row == braces.node.start_point[0] else "\n" + indentation(file.lines[row])
+            is_sorted = [it.text.lower() for it in names] == sorted(it.text.lower() for it in names)
+            following = next((it for it in names if is_sorted and it.text.lower() > name.lower()), None)
+            offset, insertion = (following.start, f"{name},{gap}") if following else (last.end, f",{gap}{name}")
+            return file.source[:offset].decode() + insertion + file.source[offset:].decode()
+    return ""
+
+
+def _inserted(file: ParsedFile, statement: str) -> str:
+    """After the other imports, but a package before the project's own files."""
+    lines, others = file.lines, _imports_at_the_top(file)
+    if not others:
+        row = _end_of_header(file)
+        new = [*[""] * bool(row), statement, *[""] * bool("".join(lines[row : row + 1]).strip())]
+        return "\n".join([*lines[:row], *new, *lines[row:]])
+    packages = [it for it in others if not _source_of(it).startswith(".")]
+    source = _SOURCE.search(statement)
+    kin = others if source and source[1].startswith(".") else packages
+    row = kin[-1].node.end_point[0] + 1 if kin else others[0].node.start_point[0]
+    return "\n".join([*lines[:row], statement, *lines[row:]])
+
+
+def _imports_at_the_top(file: ParsedFile) -> list[Syntax]:
+    found = []
+    for statement in file.root.children:
+        if statement.type == "import_statement" or (statement.type.endswith("declaration") and _is_require(statement)):
+            found.append(statement)
+        elif not _is_directive(statement):
+            break
+    return found
+
+
+def _end_of_header(file: ParsedFile) -> int:
+    """The row after a shebang, `"use client"` and the comments that do not describe the first definition."""
+    row = 0
+    for node in (Syntax(file, it) for it in file.root.node.named_children):
+        after = node.node.end_point[0] + 1
+        if node.type != "comment" and not _is_directive(node):
+            break
+        if node.type != "comment" or _HEADER.search(node.text) or not "".join(file.lines[after : after + 1]).strip():
+            row = after
+    return row
+
+
+def _is_directive(statement: Syntax) -> bool:
+    is_string = statement.type == "expression_statement" and statement.children[0].type == "string"
+    return is_string or statement.type == "hash_bang_line"
+
+
+def _is_require(statement: Syntax) -> bool:
+    return any(it.text_in("value").startswith("require(") for it in statement.children)
+
+
+def _source_of(statement: Syntax) -> str:
+    found = _SOURCE.search(statement.text)
+    return found[1] if found else statement.text_in("source")[1:-1]
+
+
+def _braces_of(statement: Syntax) -> Syntax | None:
+    return statement.first.child("named_imports", "object_pattern") if statement.first else None

@@ -1,0 +1,131 @@
+"""`Semantics` for TypeScript and JavaScript."""
+
+import re
+from functools import cached_property, lru_cache
+
+from moorline_indexer.languages.parsed import Syntax
+from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.typescript.resolver import IMPLIED
+from moorline_indexer.languages.typescript.scopes import names_bound_by
+from moorline_indexer.syntax.languages import Language
+from moorline_indexer.syntax.lexer import lex
+from moorline_indexer.words import is_word_character
+from moorline_server.analysis.context import CursorContext
+from moorline_server.analysis.name_set import name_set
+from moorline_server.analysis.semantics import Verdict
+from moorline_server.analysis.slots import Role, Slot, expression_slot
+from moorline_server.languages.typed import TypedSemantics
+from moorline_server.languages.typescript.homes import Homes
+
+_IMPLIED = name_set(IMPLIED)
+_ASSIGNS = re.compile(r" *(?:(?:\|\||\?\?)?=(?![=>])|$)")
+_DECLARES = re.compile(r"\b(?:const|let|var|function|class|interface|type|enum|namespace|import)\s*$")
+_USES = ("identifier", "type_identifier", "shorthand_property_identifier")
+
+
+class TypeScriptSemantics(TypedSemantics):
+    """Answers from scopes, imports and declared types. The resolver must hold the buffer without the cursor's line."""
+
+    def __init__(self, resolver: Resolver, context: CursorContext) -> None:
+        super().__init__(resolver, context, resolver.others.typescript)
+
+    def slot_after(self, before: str) -> Slot:
+        return _slot_after(before, self._context.language)
+
+    def verify_prefix(self, before: str, prefix: str) -> Verdict:
+        verdict = super().verify_prefix(before, prefix)
+        is_bare = verdict is Verdict.ELSEWHERE and self.slot_after(before).role is Role.BARE
+        return Verdict.IMPORTABLE if is_bare and self._catalog.exports_starting(prefix, 1) else verdict
+
+    def importable(self, before: str, prefix: str, limit: int) -> list[str]:
+        is_wanted = prefix and self.verify_prefix(before, prefix) is Verdict.IMPORTABLE
+        names = self._catalog.exports_starting(prefix, limit) if is_wanted else []
+        return [name for name in names if self._import_of(name, "")]
+
+    def _import_for(self, name: str, after: str) -> str:
+        return self._homes.statement_for(name)
+
+    def _is_use(self, name: Syntax) -> bool:
+        """In code that does not parse, a name is surely a use only if it is called or has a member."""
+        source, parent = name.file.source, name.parent
+        if name.type not in _USES or any(it.type == "import_statement" for it in name.ancestors()):
+            return False
+        if parent.type == "ERROR":
+            before = source[max(0, name.start - 20) : name.start].decode(errors="ignore")
+            return source.startswith((b"(", b"."), name.end) and not _DECLARES.search(before)
+        if parent.type.startswith("jsx_") and name == parent.field("name"):
+            return name.text[0].isupper()
+        return name != parent.field("name") or parent.type == "generic_type"
+
+    @cached_property
+    def _imported(self) -> frozenset[str]:
+        return frozenset(self._file.root.derived(names_bound_by))
+
+    @cached_property
+    def _homes(self) -> Homes:
+        return Homes(self._resolver, self._file)
+
+    def _member_slot(self, before: str) -> tuple[Slot, str]:
+        lead = before[len(before.rstrip("#$")) :]
+        return self.slot_after(before.removesuffix(lead)), lead
+
+    def _may_be_member(self, slot: Slot, name: str, after: str | None) -> bool:
+        """JavaScript lets any file add a member, and a field of `this` is often assigned before it is declared."""
+        is_begun = after is None or not after.strip(" ") or after.startswith("$")
+        if _IMPLIED.starting(name) if is_begun else name in _IMPLIED:
+            return True
+        if is_begun and name_set(self.members(slot)).starting(name):
+            return True
+        is_javascript = self._context.language.name == "javascript"
+        if slot.may_be_target and (is_javascript or slot.owner == "this") and _ASSIGNS.match(after or ""):
+            return True
+        word = name.lstrip("#$")
+        return is_javascript and (word in self.scope.global_names or self._catalog.spells_prefix(word))
+
+    def _may_be_narrowed(self, receiver: str, code: str) -> bool:
+        """By `instanceof`, by `in`, or by any call that it is passed to, which may be a guard or an assertion."""
+        parts = re.sub(r"[\s?!]", "", receiver).split(".")
+        subject = "|".join(r"[?!]?\s*\.".join(map(re.escape, parts[: end + 1])) for end in range(len(parts)))
+        if len(parts) > 1 and parts[0] == "this":
+            subject = subject.partition("|")[2]
+        tested = rf"\b(?:{subject}) instanceof\b|\bin (?:{subject})(?![\w$.])|[(,]\s*(?:{subject})\s*[,)](?!\s*=>)"
+        return re.search(tested, code) is not None
+
+
+@lru_cache(maxsize=512)
+def _slot_after(before: str, language: Language) -> Slot:
+    """As in any language, but `a?.b`, `a!.b`, `$a.b`, `a.#b.c` and `new A().b` have receivers too."""
+    slot = expression_slot(before.removesuffix("#"), language)
+    if slot.role is not Role.ATTRIBUTE:
+        return slot
+    code = lex(before, language).code.removesuffix("#")[:-1].removesuffix("?")
+    start = _start_of_receiver(code)
+    head = code[:start].rstrip(" \t")
+    if head.endswith((">", "/", "`")) and code[start : start + 1] in ("(", ".", ""):  # `f<T>().`, which is not followed
+        start = len(code)
+    elif re.search(r"\bnew$", head[-4:]):
+        start = len(head) - 3
+    is_first = not head.rpartition("\n")[2].strip()
+    return Slot(Role.ATTRIBUTE, before[start : len(code)].strip(), may_be_target=is_first)
+
+
+def _start_of_receiver(code: str) -> int:
+    start, depth = len(code), 0
+    while start:
+        character, following = code[start - 1], code[start : start + 1] or "."
+        if character in ")]" or (depth and character == "}"):
+            depth += 1
+        elif depth:
+            depth -= character in "([{"
+        elif character.isspace() and (following == "." or code.startswith("?.", start)):
+            start = len(code[:start].rstrip()) + 1
+        elif character in "\"'`":
+            return len(code)
+        elif code.endswith("...", 0, start) or not _may_precede(character, following):
+            break
+        start -= 1
+    return start
+
+
+def _may_precede(character: str, following: str) -> bool:
+    return is_word_character(character) or character in ".#$" or character + following in ("?.", "!.")
