@@ -19,7 +19,8 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parent
 IS_WINDOWS = sys.platform == "win32"
 # The Pythons for which every pinned library has wheels. .ci/check-pins checks them.
-OLDEST_PYTHON, NEWEST_PYTHON = (3, 11), (3, 13) if sys.platform == "darwin" else (3, 14)
+OLDEST_PYTHON = (3, 11)
+NEWEST_PYTHON = (3, 13) if sys.platform == "darwin" else (3, 14)
 # PyPI has only the source of llama-cpp-python, and on Linux only a torch that brings several GB of CUDA.
 LLAMA_WHEELS = os.environ.get("MOORLINE_WHEELS") or "https://abetlen.github.io/llama-cpp-python/whl"
 TORCH_WHEELS = "https://download.pytorch.org/whl/cpu"
@@ -240,7 +241,8 @@ def run(
     remedy: str = "Check the network and the free disk space",
 ) -> None:
     """The command's own output is shown only if it fails. `progress_of` turns a line of it into one for the user."""
-    log, told = [], ""
+    log = []
+    told = ""
     with subprocess.Popen(
         command,
         cwd=SOURCE,

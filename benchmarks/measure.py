@@ -49,7 +49,8 @@ def measure_holes(options: argparse.Namespace, scratch: Path) -> Figures:
     for package in options.packages:
         root = scratch / package.partition("==")[0]
         extract(package, root)
-        words, punched = holes.words_in(root), punch(root, options.count, options.seed)
+        words = holes.words_in(root)
+        punched = punch(root, options.count, options.seed)
         with _completer(options, root) as completer:
             for hole in punched:
                 holes.fill(completer, hole, words, tally, is_verbose=options.verbose)
@@ -58,7 +59,9 @@ def measure_holes(options: argparse.Namespace, scratch: Path) -> Figures:
 
 def measure_cases(options: argparse.Namespace, scratch: Path) -> Figures:
     """Check the user's line in small situations, with a perfect model."""
-    book, root, oracle = Casebook(options.cases), scratch / "work", Oracle("instant", options.command, scratch)
+    book = Casebook(options.cases)
+    root = scratch / "work"
+    oracle = Oracle("instant", options.command, scratch)
     book.lay_out(root)
     os.environ.pop("VIRTUAL_ENV", None)  # the cases bring an environment of their own
     with _server(options, root, oracle) as client:
@@ -84,7 +87,8 @@ def measure_search(options: argparse.Namespace, scratch: Path) -> Figures:
 def _older_releases(changes: list[str], scratch: Path) -> Iterator[tuple[Path, Files, list[Step]]]:
     """Each change's older release, as a workspace on disk and as lines, with the steps to the newer."""
     for number, change in enumerate(changes):
-        root, (files, steps) = scratch / f"project{number}", read_change(change)
+        root = scratch / f"project{number}"
+        (files, steps) = read_change(change)
         for path, lines in files.items():
             save(root / path, "\n".join(lines))
         yield root, files, steps
@@ -137,11 +141,9 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--settings", type=json.loads, default={}, help='JSON, such as {"retrieval": false}')
         return command
 
-    replaying, filling, editing = (
-        add("replay", measure_replay),
-        add("holes", measure_holes),
-        add("edits", measure_edits),
-    )
+    replaying = add("replay", measure_replay)
+    filling = add("holes", measure_holes)
+    editing = add("edits", measure_edits)
     for command, count in ((replaying, 20), (filling, 100)):
         command.add_argument("--count", type=int, default=count, help="places in each package")
         command.add_argument("--seed", type=int, default=1, help="another number chooses other places")

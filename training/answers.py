@@ -27,7 +27,9 @@ from moorline_server.answers.sufficiency import evidence_signals
 Array = NDArray[np.float64]
 
 # Gradient descent with momentum. The decay keeps a signal that few questions show from getting a large weight.
-STEPS, MOMENTUM, DECAY = 1_500, 0.9, 0.001
+STEPS = 1_500
+MOMENTUM = 0.9
+DECAY = 0.001
 # A reply to a question that has no answer is this much worse than the refusal of one that has.
 MISLEADING = 1.5
 
@@ -51,7 +53,8 @@ def choices_in(package: str, resolver: Resolver, nearest: Nearest, compare: Comp
         pool = pool_for(question, Search(resolver, nearest), resolver.sources, compare)
         if not pool.candidates:  # refused under any weights
             continue
-        evidence, labels = np.array(evidence_signals(pool)), np.array([bool(case.path), not case.path])
+        evidence = np.array(evidence_signals(pool))
+        labels = np.array([bool(case.path), not case.path])
         yield (
             "sufficiency",
             Choice(package, np.stack([evidence, 0 * evidence]), labels, labels, 1 if case.path else MISLEADING),
@@ -76,8 +79,10 @@ def fitted(choices: Sequence[Choice], decay: float) -> Array:
     """The weights under which a softmax over each question's options most likely picks a wanted one."""
     choices = [it for it in choices if it.is_wanted.any()]
     sizes = [len(it.signals) for it in choices]
-    starts, owner = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(choices)), sizes)
-    signals, wanted = np.concatenate([it.signals for it in choices]), np.concatenate([it.is_wanted for it in choices])
+    starts = np.cumsum([0, *sizes[:-1]])
+    owner = np.repeat(np.arange(len(choices)), sizes)
+    signals = np.concatenate([it.signals for it in choices])
+    wanted = np.concatenate([it.is_wanted for it in choices])
     importance = np.array([it.importance for it in choices])[owner]
 
     def shares(odds: Array) -> Array:
@@ -94,7 +99,8 @@ def fitted(choices: Sequence[Choice], decay: float) -> Array:
 
 def report(choices: Sequence[tuple[str, Choice]]) -> None:
     for module, decay in (("passages", DECAY), ("places", DECAY), ("sufficiency", DECAY / 30)):
-        ours, right = [choice for name, choice in choices if name == module], 0
+        ours = [choice for name, choice in choices if name == module]
+        right = 0
         for package in {it.package for it in ours}:
             weights = fitted([it for it in ours if it.package != package], decay)
             right += sum(it.is_right[np.argmax(it.signals @ weights)] for it in ours if it.package == package)

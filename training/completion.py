@@ -29,7 +29,8 @@ CHANGES = (
     "npm:livekit-client==2.11.0..2.15.0", "npm:@effect/platform==0.85.0..0.90.0",
 )  # fmt: skip
 # The places in each release, for each network.
-LINE_PLACES, TOKEN_PLACES = 80, 70
+LINE_PLACES = 80
+TOKEN_PLACES = 70
 # Most typing is done under a short prompt, before a longer one has been prefilled.
 BUDGETS = (128, 128, 128, 320)
 # Some people import a name before they use it, and some after.

@@ -28,7 +28,8 @@ LINES_OF_A_PLACE = 4
 
 def examples(visit: Visit, chance: random.Random) -> Iterator[tuple[Matrix, Matrix]]:
     """For a cursor at the start of each line or inside it: each candidate's features, and its usefulness."""
-    retriever, goal = visit.retriever, visit.place.ahead[: visit.place.length]
+    retriever = visit.retriever
+    goal = visit.place.ahead[: visit.place.length]
     search = retriever.search_by_meaning(visit.after("")[0]) if chance.random() < WITH_CHROMA else None
     knows_edits = chance.random() < WITH_EDITS
     for line in list(re.finditer(r"\S.*", goal))[:LINES_OF_A_PLACE]:
@@ -63,7 +64,9 @@ def fit(found: list[tuple[Matrix, Matrix]], origin: Origin) -> None:
     torch.manual_seed(0)
     is_miss = targets < 0.02
     kept = ~is_miss | (torch.rand(len(targets)) < KEPT_MISSES)
-    features, targets, weights = features[kept], targets[kept], torch.where(is_miss, 1 / KEPT_MISSES, 1.0)[kept]
+    features = features[kept]
+    targets = targets[kept]
+    weights = torch.where(is_miss, 1 / KEPT_MISSES, 1.0)[kept]
 
     def loss(score: Scorer, rows: torch.Tensor) -> torch.Tensor:
         return torch.nn.functional.binary_cross_entropy_with_logits(score(features[rows]), targets[rows], weights[rows])

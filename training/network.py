@@ -38,7 +38,8 @@ def train(
 ) -> None:
     """Minimise `loss` over batches of row numbers, and write the weights into the package."""
     torch.manual_seed(0)
-    first, second = torch.nn.Linear(len(features), hidden), torch.nn.Linear(hidden, 1)
+    first = torch.nn.Linear(len(features), hidden)
+    second = torch.nn.Linear(hidden, 1)
     network = torch.nn.Sequential(first, torch.nn.ReLU(), second)
     batch = max(256, rows // 200)
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=decay)

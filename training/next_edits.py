@@ -40,7 +40,8 @@ CHANGES = (
 LEAST_LABELLED = -2.0
 # A place is weighed again at every request, and a sweeping change has hundreds of places. So that neither drowns
 # the rest, a sample's weight falls with these powers of how many share its place, and how many places its change has.
-PER_PLACE, PER_CHANGE = -0.7, -0.4
+PER_PLACE = -0.7
+PER_CHANGE = -0.4
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,14 @@ class Labeller:
     """Stands in for editor and server. It offers what the rule would, and a wrong offer is passed over."""
 
     def __init__(self, root: Path, files: Files, references: References) -> None:
-        self.author, self.samples = Author(self, root, files, Tally(), is_verbose=False), list[Sample]()
-        self._root, self._references, self._rule = root, references, RepeatRule(RenameRule())
-        self._history, self._path, self._text = EditHistory(), "", ""
+        self.author = Author(self, root, files, Tally(), is_verbose=False)
+        self.samples = list[Sample]()
+        self._root = root
+        self._references = references
+        self._rule = RepeatRule(RenameRule())
+        self._history = EditHistory()
+        self._path = ""
+        self._text = ""
         self._offer: Offer | None = None
         self._refusals: tuple[Refusal, ...] = ()
 
@@ -73,7 +79,8 @@ class Labeller:
             elif self._offer:
                 self._refusals = (*self._refusals[1 - MAX_REMEMBERED :], Refusal(self._offer, is_explicit=False))
             self._offer = None
-        self._path, self._text = name, text
+        self._path = name
+        self._text = text
 
     def settle(self) -> None:
         """The rule reads files from the disk, so it need not wait for the index."""
@@ -90,7 +97,8 @@ class Labeller:
         return [{"text": offer.text, "range": ends, "textDocument": {"uri": (self._root / offer.path).as_uri()}}]
 
     def _label(self, fit: Fit) -> None:
-        offer, key = fit.offer, (fit.habit.rewrite, (fit.place.path, fit.place.line))
+        offer = fit.offer
+        key = (fit.habit.rewrite, (fit.place.path, fit.place.line))
         is_right = self.author.would_take(offer.path, offer.row, fit.text.join(fit.place.around))
         if is_right is not None and not any(it.forbids(offer) for it in self._refusals):
             self.samples.append(Sample(*key, fit.evidence, is_right))

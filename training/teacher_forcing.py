@@ -42,7 +42,8 @@ class _Recorder(Rescorer):
     features: Matrix
 
     def describe(self, text: str, top: TopK, votes: Votes, uses: Mapping[bytes, list[NameUse]]) -> Matrix:
-        self.keys, self.features = list(uses), super().describe(text, top, votes, uses)
+        self.keys = list(uses)
+        self.features = super().describe(text, top, votes, uses)
         return self.features
 
 
@@ -56,20 +57,26 @@ class Teacher:
 
     def guesses(self, visit: Visit, lines: LineCache | None) -> Iterator[Guess]:
         """Without `lines`, retrieval is off. The typist starts a new request at each letter typed, and at each line."""
-        model, place, tokenizer = self.loaded.model, visit.place, self.loaded.model.tokenizer
+        model = self.loaded.model
+        place = visit.place
+        tokenizer = self.loaded.model.tokenizer
         context, snapshot = self._after(visit, "")
         line = lines.at(context, snapshot, Stop(), thoroughly=True) if lines else None
         builder = PromptBuilder(model, self.loaded.profile, "workspace")
         prompt = builder.render(builder.lay_out(context, line.ranking if line else None, self.budget), context)
         text = (place.ahead + place.below + "\n")[: place.length + _AFTERWARDS]
-        tokens, offset, spans = tokenizer.encode(prompt.pending.decode() + text)[:_MAX_TOKENS], -len(prompt.pending), []
+        tokens = tokenizer.encode(prompt.pending.decode() + text)[:_MAX_TOKENS]
+        offset = -len(prompt.pending)
+        spans = []
         for token in tokens:
             spans += [(token, offset)] * (offset <= place.length)
             offset += len(tokenizer.pieces[token])
         rows = model.predict(prompt.tokens + tokens[: len(spans) - 1], len(spans), Stop())
-        cursor, (processor, recorder) = 0, self._processor(context, line)
+        cursor = 0
+        (processor, recorder) = self._processor(context, line)
         for (token, start), logits in zip(spans, rows, strict=True):
-            piece, above = tokenizer.pieces[token], text[cursor : max(cursor, start)]
+            piece = tokenizer.pieces[token]
+            above = text[cursor : max(cursor, start)]
             is_new_line = "\n" in above and not above.rpartition("\n")[2].strip()
             least = max(cursor - start, len(piece) - len(piece.lstrip(b" \t")) if is_new_line else 0)
             keys = len(piece.partition(b"\n")[0]) + (b"\n" in piece[least:])
@@ -81,10 +88,8 @@ class Teacher:
                     processor, recorder = self._processor(context, line)
                 whole = (context.statement + text[cursor : start + typed]).encode()
                 top = TopK(tokenizer, logits, piece[:typed])
-                step, key = (
-                    processor.step(whole[: max(0, len(whole) - typed)], top, thoroughly=False),
-                    top.key_of(token),
-                )
+                step = processor.step(whole[: max(0, len(whole) - typed)], top, thoroughly=False)
+                key = top.key_of(token)
                 probability = sum(it.probability for it in step.candidates if top.key_of(it.token) == key)
                 features, right = (recorder.features, [*recorder.keys, key].index(key)) if recorder else (None, 0)
                 yield Guess(probability, keys - typed, typed == least, features, right)

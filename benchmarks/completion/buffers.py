@@ -13,7 +13,8 @@ LIBRARY = Path(sysconfig.get_path("stdlib"))
 MODULES = ("_pydecimal", "argparse", "inspect", "tarfile", "doctest", "pydoc", "typing", "difflib", "mailbox")
 # The other extreme: as many names as a file of that length can hold.
 SMALL_FUNCTION = "def handle_{0}(order, rate):\n    total = order.amount * rate + {0}\n    return round(total, 2)\n\n\n"
-FILE_LINES, BUFFERS = (500, 20_000), (28, 34)
+FILE_LINES = (500, 20_000)
+BUFFERS = (28, 34)
 # What is typed, this many times under different names.
 HEAD = "\n\ndef tidy_{}(folder, rows):\n    import os\n    names = sorted(os.listdir(folder))"
 STATEMENTS = (
@@ -24,20 +25,25 @@ STATEMENTS = (
 )
 FUNCTIONS = 2
 # Between two keys, and before a new line, as a quick typist has them.
-KEY_SECONDS, PAUSE_SECONDS = 0.15, 0.3
+KEY_SECONDS = 0.15
+PAUSE_SECONDS = 0.3
 
 
 class Typist:
     """Types into one buffer as an editor reports it, by its changes, and times the suggestion after each."""
 
     def __init__(self, server: Client, file: Path, text: str, row: int) -> None:
-        self._server, self._uri, self._row, self._column = server, file.as_uri(), row, 0
+        self._server = server
+        self._uri = file.as_uri()
+        self._row = row
+        self._column = 0
         self._version = 10**6
         server.edit(self._uri, text)
 
     def type(self, text: str, pause: float) -> float:
         """Milliseconds from the change to the reply."""
-        started, at = time.perf_counter(), {"line": self._row, "character": self._column}
+        started = time.perf_counter()
+        at = {"line": self._row, "character": self._column}
         self._version += 1
         self._server.notify(
             "textDocument/didChange",
@@ -64,7 +70,9 @@ def definition_after(code: list[str], row: int) -> int:
 
 def typing_costs(server: Client, file: Path, text: str, row: int) -> dict[str, float]:
     """Medians, over functions written at `row`. The first keys of each line are typed, and its rest is pasted."""
-    typist, new_lines, keys = Typist(server, file, text, row), list[float](), list[float]()
+    typist = Typist(server, file, text, row)
+    new_lines = list[float]()
+    keys = list[float]()
     for number in range(FUNCTIONS):
         typist.type(HEAD.format(number), 2 * PAUSE_SECONDS)
         for statement in STATEMENTS:
@@ -89,7 +97,8 @@ def open_files() -> dict[str, tuple[str, int]]:
 def in_buffers(root: Path, program: str) -> dict[str, float]:
     """No buffer is ever saved, so the index is the same throughout: a copy of the `json` package."""
     shutil.copytree(LIBRARY / "json", root / "codec", ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
-    files, others = open_files(), sorted((LIBRARY / "asyncio").glob("[a-z]*.py")) * 2
+    files = open_files()
+    others = sorted((LIBRARY / "asyncio").glob("[a-z]*.py")) * 2
     with Client(root, program=[program]) as server:
         server.ready()
         costs = {name: typing_costs(server, root / f"{name}.py", *file) for name, file in files.items()}

@@ -28,21 +28,26 @@ def main() -> None:
     parser.add_argument("--changes", nargs="+", default=CHANGES)
     options = parser.parse_args()
     models = dict(zip(FACTORS, scaled(at_a_fixed_speed(MODEL, options.threads), *FACTORS.values()), strict=True))
-    learned, lines, scored = {name: Calibrations() for name in models}, 0, 0
+    learned = {name: Calibrations() for name in models}
+    lines = 0
+    scored = 0
     net = defaultdict[tuple[str, bool], list[tuple[float, float]]](list)
     for change in options.changes:
         engines: dict[tuple[str, bool], Engine] = {}
         for visit in visits(change, options.count):
-            is_scored, size = lines >= LINES_TO_LEARN, visit.place.ahead.count("\n", 0, visit.place.length) + 1
+            is_scored = lines >= LINES_TO_LEARN
+            size = visit.place.ahead.count("\n", 0, visit.place.length) + 1
             for name, calibrates in ((name, it) for name in models for it in (False, True) if it or is_scored):
                 if (name, calibrates) not in engines:
                     calibrations = learned[name] if calibrates else None
                     engines[name, calibrates] = Engine(models[name], visit.retriever, "workspace", calibrations)
                 visit.start_again()
-                visit.buffer.engine, typist = engines[name, calibrates], Typist(is_patient=True)
+                visit.buffer.engine = engines[name, calibrates]
+                typist = Typist(is_patient=True)
                 typist.type(visit.buffer, visit.root, visit.place)
                 net[name, calibrates] += [(typist.net_keys, typist.tally.counts["keys"])] * is_scored
-            lines, scored = lines + size, scored + size * is_scored
+            lines = lines + size
+            scored = scored + size * is_scored
     tuned = net["Tuned", False]
     print(f"{len(tuned)} places, {scored} lines. Net keys saved by the tuned model: {percent(tuned):.1f}%")
     print("| Model | Not calibrated | Calibrated | Temperature |")

@@ -25,12 +25,16 @@ def measure(project: str, count: int, *, verbose: bool) -> str:
     nodes = (node for file in source_files(root) for node in nodes_of(file))
     names = [it.children[-1] for it in nodes if it.type in ("member_expression", "selector_expression")]
     names = random.Random(0).sample(names, min(count, len(names)))
-    tally, first_seconds, later_seconds = Counter[str](), [], []
+    tally = Counter[str]()
+    first_seconds = []
+    later_seconds = []
     workspace = Workspace(Resolver(symbols_indexed(root), root))
     for name in names:
-        (line, column), word = name.position, name.text.removeprefix("#")
+        (line, column) = name.position
+        word = name.text.removeprefix("#")
         context = CursorContext.at(name.file.path, name.file.text, line - 1, column + len(name.text) - len(word))
-        before, after = context.statement, context.line_suffix[len(word) :] + "\n"
+        before = context.statement
+        after = context.line_suffix[len(word) :] + "\n"
         started = time.process_time()
         workspace.move_to(context, Snapshot())
         semantics = workspace.semantics_at(context)

@@ -38,7 +38,8 @@ CHANGES = [
 # A place's prompt costs as much as ten of its lines, so added code is scored where there is a run of it.
 _LEAST_LINES = 5
 EVERYTHING = "Everything"
-_CHROMA_ALONE, _NO_SEARCH = "Of those three, Chroma alone", "None of those three"
+_CHROMA_ALONE = "Of those three, Chroma alone"
+_NO_SEARCH = "None of those three"
 _LEFT_OUT = {"No exact lookups": Source.EXACT, "No word search": Source.WORDS, "No Chroma": Source.VECTOR}
 
 # By the figure and then by the variant, an amount at each place and what it is a share of.
@@ -97,7 +98,8 @@ def score_decoding(visit: Visit, loaded: LoadedModel, results: Results) -> None:
     place = visit.place
     for name, steps in ((EVERYTHING, line_search.STEPS_FOR_A_BETTER_LINE), ("No backtracking", 0)):
         visit.start_again()
-        visit.buffer.engine, right = Engine(loaded, visit.retriever, "workspace"), []
+        visit.buffer.engine = Engine(loaded, visit.retriever, "workspace")
+        right = []
         with patch.object(line_search, "STEPS_FOR_A_BETTER_LINE", steps):
             for line in re.finditer(r"\S.*", place.ahead[: place.length]):
                 ghost = visit.buffer.invoke(visit.after(place.ahead[: line.start()])[0].prefix)
@@ -125,8 +127,10 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--changes", nargs="+", default=CHANGES)
     options = parser.parse_args()
-    loaded, results = at_a_fixed_speed(options.model, options.threads), Results(lambda: defaultdict(list))
-    chosen, lines = dict(variants(*scaled(loaded, 1))), []
+    loaded = at_a_fixed_speed(options.model, options.threads)
+    results = Results(lambda: defaultdict(list))
+    chosen = dict(variants(*scaled(loaded, 1)))
+    lines = []
     for change in options.changes:
         for visit in visits(change, options.count, vectors=options.mode == "context", least_lines=_LEAST_LINES):
             lines.append(visit.place.ahead.count("\n", 0, visit.place.length) + 1)

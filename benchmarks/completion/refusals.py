@@ -55,9 +55,11 @@ def standard_library() -> Path:
 
 def refused_in(semantics: Semantics, statement: str, line: str, names: list[re.Match[str]]) -> set[int]:
     """The offsets of the names that are ruled out, while they are being written or once the line is whole."""
-    refused, is_confirmed = set(), True
+    refused = set()
+    is_confirmed = True
     for name in names:
-        before, sign = statement + line[: name.start()], _NEXT_SIGN.match(line + "\n", name.end())
+        before = statement + line[: name.start()]
+        sign = _NEXT_SIGN.match(line + "\n", name.end())
         if (verdict := semantics.verify(before, name[0], sign[0] if sign else "")) is not Verdict.EXISTS:
             is_confirmed = False
             if Verdict.INVENTED in (verdict, semantics.verify_prefix(before, name[0])):
@@ -82,10 +84,15 @@ def misspellings(line: str, names: list[re.Match[str]], rng: random.Random) -> I
 
 
 def check_file(resolver: Resolver, path: str, *, verbose: bool) -> Counter[str]:
-    workspace, text, tally = Workspace(resolver), resolver.sources.text_of(path), Counter[str]()
-    code, spelled, rng = lex(text, PYTHON).code, Counter(_NAME.findall(text)), random.Random(path)
+    workspace = Workspace(resolver)
+    text = resolver.sources.text_of(path)
+    tally = Counter[str]()
+    code = lex(text, PYTHON).code
+    spelled = Counter(_NAME.findall(text))
+    rng = random.Random(path)
     resolver.refresh({path: text})
-    doubtful, first = [], 0
+    doubtful = []
+    first = 0
     for found in re.finditer(r"[^\n]+", text):
         start = found.start() + len(indentation(found[0]))
         line = text[start : found.end()]
@@ -129,12 +136,15 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--verbose", action="store_true", help="print each refusal")
     options = parser.parse_args()
-    environment, total = environment_with([*PACKAGES, *TEST_TOOLS]), Counter[str]()
+    environment = environment_with([*PACKAGES, *TEST_TOOLS])
+    total = Counter[str]()
     print("| Code | Names | Refused | One in | Misspelled | Caught, % | Only doubted, % |")
     for package in options.packages:
-        root, tally = standard_library() if package == STANDARD_LIBRARY else source_of(package), Counter[str]()
+        root = standard_library() if package == STANDARD_LIBRARY else source_of(package)
+        tally = Counter[str]()
         with indexed(root, vectors=False) as (catalog, _):
-            resolver, rng = Resolver(catalog, root, environment), random.Random(options.seed)
+            resolver = Resolver(catalog, root, environment)
+            rng = random.Random(options.seed)
             resolver.refresh({})
             read_library_names(root, environment)
             for path in sorted(catalog.digests()):

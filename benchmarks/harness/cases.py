@@ -34,8 +34,10 @@ class Casebook:
 def _holds(editor: Editor, root: Path, oracle: Oracle, name: str, case: dict[str, Any]) -> bool:
     """The line is `right` after some Tab, or `never` is not in it after the last; an item names the `import`."""
     prefix, suffix = case["text"].split("▮")
-    start, lines_below = prefix.rfind("\n") + 1, suffix.count("\n")
-    line, accepted = "", []
+    start = prefix.rfind("\n") + 1
+    lines_below = suffix.count("\n")
+    line = ""
+    accepted = []
     oracle.tell(prefix, case["writes"])
     for _ in range(_MOST_TABS):
         editor.edit(root / case["path"], prefix + suffix)
@@ -43,7 +45,8 @@ def _holds(editor: Editor, root: Path, oracle: Oracle, name: str, case: dict[str
         for item in items[:1]:
             column = len(cursor_of(prefix)[1])
             first, last = (item["range"][end]["character"] - column for end in ("start", "end"))
-            prefix, suffix = prefix[: len(prefix) + first] + item["insertText"], suffix[last:]
+            prefix = prefix[: len(prefix) + first] + item["insertText"]
+            suffix = suffix[last:]
             accepted.append(item)
         line = (prefix + suffix)[start:].rsplit("\n", lines_below)[0]
         if not items or line == case.get("right"):

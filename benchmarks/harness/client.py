@@ -46,7 +46,8 @@ class Client:
         self.heard: list[tuple[str, Any]] = []  # the server's own notifications and requests
         self.listeners: dict[str, Callable[[], None]] = {}  # by method; each runs on the reading thread
         self._replies: dict[int, Future[Any]] = {}
-        self._numbers, self._writing = itertools.count(1), threading.Lock()
+        self._numbers = itertools.count(1)
+        self._writing = threading.Lock()
         self._has_ended = False
         self._open: set[str] = set()
         threading.Thread(target=self._listen, daemon=True).start()

@@ -11,7 +11,8 @@ from benchmarks.harness.client import Client
 from benchmarks.harness.corpus import save
 from benchmarks.harness.tally import Tally
 
-FUNCTIONS, QUERIES = "code_idx_map.txt", "cosqa-retrieval-dev-500.json"
+FUNCTIONS = "code_idx_map.txt"
+QUERIES = "cosqa-retrieval-dev-500.json"
 
 
 def lay_out(data: Path, root: Path) -> None:
@@ -26,7 +27,8 @@ def queries(data: Path) -> list[tuple[str, str]]:
 
 
 def score(client: Client, data: Path) -> dict[str, float]:
-    tally, reciprocal_ranks = Tally(), []
+    tally = Tally()
+    reciprocal_ranks = []
     for query, wanted in queries(data):
         with tally.clock("query"):
             paths = [hit["path"] for hit in client.command("search", query=query, limit=10)[:10]]

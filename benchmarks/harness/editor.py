@@ -9,7 +9,8 @@ from typing import Any
 from benchmarks.harness.client import Client
 from benchmarks.harness.completer import Ghost, Replies, cursor_of
 
-INVOKED, AUTOMATIC = 1, 2  # LSP's InlineCompletionTriggerKind
+INVOKED = 1
+AUTOMATIC = 2  # LSP's InlineCompletionTriggerKind
 _PATIENCE_SECONDS = 900  # a large model on a small CPU is slow, but a hung server must end the run
 _LANGUAGE_IDS = {
     ".py": "python", ".js": "javascript", ".ts": "typescript", ".tsx": "typescriptreact", ".rs": "rust",
@@ -22,7 +23,8 @@ class Editor:
 
     def __init__(self, client: Client) -> None:
         self.client = client
-        self._uri, self._version = "", 0
+        self._uri = ""
+        self._version = 0
         self._latest: Replies | None = None
         self._unanswered: list[int] = []
         self._lock = threading.RLock()  # a refresh comes on another thread than the keys
@@ -32,7 +34,8 @@ class Editor:
         with self._lock:
             if self._uri not in ("", path.as_uri()):
                 self.client.close(self._uri)
-            self._latest, self._uri = None, path.as_uri()
+            self._latest = None
+            self._uri = path.as_uri()
             language = _LANGUAGE_IDS.get(path.suffix, path.suffix[1:] or path.name.lower())
             self._version = self.client.edit(self._uri, text, language)
 
@@ -53,7 +56,8 @@ class Editor:
 
     def next_edits(self, row: int, typed: str) -> list[dict[str, Any]]:
         """The edits that the server foresees, with the cursor after `typed` in that row."""
-        document, position = {"uri": self._uri, "version": self._version}, _position(row, typed)
+        document = {"uri": self._uri, "version": self._version}
+        position = _position(row, typed)
         reply = self.client.request("textDocument/copilotInlineEdit", textDocument=document, position=position)
         return list(reply["edits"])
 
@@ -93,5 +97,6 @@ def _ghost(items: list[dict[str, Any]], prefix: str) -> Ghost:
     cursor = _position(row, typed)
     span = items[0].get("range") or {"start": cursor, "end": cursor}
     kept = typed.encode("utf-16-le")[: 2 * span["start"]["character"]].decode("utf-16-le")
-    result, replaces = kept + items[0]["insertText"], span["end"]["character"] - cursor["character"]
+    result = kept + items[0]["insertText"]
+    replaces = span["end"]["character"] - cursor["character"]
     return Ghost(result[len(typed) :], replaces) if result.startswith(typed) else Ghost()

@@ -45,9 +45,13 @@ class Author:
     """An offer is right if it takes one line nearer to what the author made of it. A right one is accepted."""
 
     def __init__(self, editor: Editor, root: Path, files: Files, tally: Tally, *, is_verbose: bool) -> None:
-        self._editor, self._root, self._tally, self._is_verbose = editor, root, tally, is_verbose
+        self._editor = editor
+        self._root = root
+        self._tally = tally
+        self._is_verbose = is_verbose
         self._files = {path: [Line(text, text) for text in lines] for path, lines in files.items()}
-        self._open, self._changed_code = "", set[Line]()
+        self._open = ""
+        self._changed_code = set[Line]()
         self._removed = Counter[str]()  # by file, as the steps are planned from the top down
 
     def run(self, steps: list[Step]) -> None:
@@ -118,7 +122,9 @@ class Author:
     def _accept_if_right(self, edit: dict[str, Any]) -> Cursor | None:
         """Offers that add or remove lines are counted apart, since they cannot be told right or wrong here."""
         path = Path(url2pathname(urlsplit(edit["textDocument"]["uri"]).path)).relative_to(self._root).as_posix()
-        start, end, counts = edit["range"]["start"], edit["range"]["end"], self._tally.counts
+        start = edit["range"]["start"]
+        end = edit["range"]["end"]
+        counts = self._tally.counts
         line = self._present(path)[start["line"]] if start["line"] == end["line"] and "\n" not in edit["text"] else None
         if line is None or line.text is None or line.final is None:
             counts["unjudged"] += 1

@@ -16,7 +16,8 @@ import numpy as np
 from benchmarks.harness.corpus import CACHE
 from benchmarks.harness.qwen import vocabulary_file
 
-_END_OF_TEXT, _FIRST_MARKER = 151_643, 151_659  # Qwen2.5-Coder's token ids
+_END_OF_TEXT = 151_643
+_FIRST_MARKER = 151_659  # Qwen2.5-Coder's token ids
 _MARKERS = ["<|fim_prefix|>", "<|fim_middle|>", "<|fim_suffix|>", "<|fim_pad|>", "<|repo_name|>", "<|file_sep|>"]
 
 
@@ -40,7 +41,8 @@ class Oracle:
 
     def __init__(self, shape: str, moorline: Path, scratch: Path) -> None:
         self._truth = scratch / "truth.json"
-        python, launcher = moorline.resolve().with_name("python"), Path(__file__).with_name("oracle_launcher.py")
+        python = moorline.resolve().with_name("python")
+        launcher = Path(__file__).with_name("oracle_launcher.py")
         self.program = [str(python), "-P", str(launcher), str(self._truth)]
         self.model = CACHE / f"oracle-{shape}.gguf"
         if not self.model.exists():
@@ -58,7 +60,8 @@ def _write_model(shape: Shape, target: Path) -> None:
     fields = gguf.GGUFReader(vocabulary_file()).fields
     tokens, kinds, merges = (fields[f"tokenizer.ggml.{key}"].contents() for key in ("tokens", "token_type", "merges"))
     for token, marker in enumerate(_MARKERS, _FIRST_MARKER):
-        tokens[token], kinds[token] = marker, gguf.TokenType.CONTROL
+        tokens[token] = marker
+        kinds[token] = gguf.TokenType.CONTROL
     draft = target.with_suffix(f".{os.getpid()}.part")
     writer = gguf.GGUFWriter(draft, "qwen2")
     writer.add_name("Qwen2.5 Coder 0.5B")
@@ -85,9 +88,12 @@ def _write_model(shape: Shape, target: Path) -> None:
 
 
 def _add_zero_weights(writer: gguf.GGUFWriter, shape: Shape, vocabulary_size: int) -> None:
-    width, inner, keys = shape.width, shape.inner_width, shape.width // shape.heads * shape.key_heads
+    width = shape.width
+    inner = shape.inner_width
+    keys = shape.width // shape.heads * shape.key_heads
     rows = {"attn_q": width, "attn_k": keys, "attn_v": keys, "attn_output": width, "ffn_gate": inner, "ffn_up": inner}
-    matrices, vectors = {"token_embd.weight": (vocabulary_size, width)}, {"output_norm.weight": width}
+    matrices = {"token_embd.weight": (vocabulary_size, width)}
+    vectors = {"output_norm.weight": width}
     for block in (f"blk.{layer}" for layer in range(shape.layers)):
         matrices |= {f"{block}.{name}.weight": (size, width) for name, size in rows.items()}
         matrices[f"{block}.ffn_down.weight"] = width, inner

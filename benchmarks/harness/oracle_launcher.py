@@ -19,9 +19,13 @@ import llama_cpp
 import numpy as np
 from numpy.typing import NDArray
 
-_END_OF_TEXT, _PREFIX, _MIDDLE, _SUFFIX = 151_643, 151_659, 151_660, 151_661  # Qwen2.5-Coder's token ids
+_END_OF_TEXT = 151_643
+_PREFIX = 151_659
+_MIDDLE = 151_660
+_SUFFIX = 151_661  # Qwen2.5-Coder's token ids
 # The right token's probability. A real model is at a loss when its text ends inside what would be one token.
-_SURE, _INSIDE_A_TOKEN = 0.995, 0.2
+_SURE = 0.995
+_INSIDE_A_TOKEN = 0.2
 
 
 class LogitsHook:
@@ -31,7 +35,8 @@ class LogitsHook:
         self._truth = truth
         self._vocab: Any = None
         self._sequences: defaultdict[int, list[int]] = defaultdict(list)  # the tokens in the KV cache
-        self._decode, self._copy = llama_cpp.llama_decode, llama_cpp.llama_memory_seq_cp
+        self._decode = llama_cpp.llama_decode
+        self._copy = llama_cpp.llama_memory_seq_cp
         self._piece, self._encode = cache(self._read_piece), lru_cache(64)(self._tokenize)
 
     def install(self) -> None:
@@ -87,7 +92,8 @@ class LogitsHook:
         part = _MIDDLE
         for token in tokens:
             if token in parts:
-                part, parts[token] = token, []
+                part = token
+                parts[token] = []
             else:
                 parts[part].append(self._piece(token))
         return b"".join(parts[_PREFIX]), b"".join(parts[_SUFFIX]), b"".join(parts[_MIDDLE])

@@ -13,7 +13,8 @@ import httpx
 from benchmarks.harness.client import wait_for
 from benchmarks.harness.completer import Ghost, Replies, cursor_of
 
-_WINDOW_LINES, _WINDOW_TOKENS = 256, 768  # above the cursor, as in llama.vim
+_WINDOW_LINES = 256
+_WINDOW_TOKENS = 768  # above the cursor, as in llama.vim
 _MOST_TOKENS = 40  # more than nearly any line has
 
 
@@ -27,17 +28,22 @@ class Peer:
     """
 
     def __init__(self, server: httpx.Client) -> None:
-        self._server, self._worker = server, ThreadPoolExecutor(1)
-        self._path, self._latest = Path(), Replies("")
-        self._first_row, self._row = 0, -1
+        self._server = server
+        self._worker = ThreadPoolExecutor(1)
+        self._path = Path()
+        self._latest = Replies("")
+        self._first_row = 0
+        self._row = -1
         self._suggested = ""  # the whole line, as the last suggestion would leave it
 
     def edit(self, path: Path, text: str) -> None:
         if path != self._path:
-            self._path, self._row = path, -1
+            self._path = path
+            self._row = -1
 
     def invoke(self, prefix: str) -> Ghost:
-        lines, (row, typed) = prefix.split("\n"), cursor_of(prefix)
+        lines = prefix.split("\n")
+        (row, typed) = cursor_of(prefix)
         if self._row < 0 or not self._row <= row <= self._row + 2:
             tokens = self._post("/tokenize", content="\n".join(lines[max(0, row - _WINDOW_LINES) : row]))["tokens"]
             window = self._post("/detokenize", tokens=tokens[-_WINDOW_TOKENS:])["content"]

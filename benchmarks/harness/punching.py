@@ -65,7 +65,8 @@ def _choose(sources: dict[Path, list[str]], count: int, chance: random.Random) -
         if len(holes) == count:
             break
         kind: _Kind = "api" if len(holes) % 2 else "line"
-        lines, foreign = sources[path], everywhere - defined[path]
+        lines = sources[path]
+        foreign = everywhere - defined[path]
         rows = _statement_rows(function, lines)
         if places := [(row, column) for row in rows for column in _columns(lines[row], kind, foreign)]:
             row, column = chance.choice(places)

@@ -47,7 +47,8 @@ def steps_between(old: Files, new: Files) -> list[Step]:
 
 def shared_ends(old: str, new: str) -> tuple[int, int]:
     """How many characters, in whole words, the two lines share at their start and at their end."""
-    before, after = _WORD.findall(old), _WORD.findall(new)
+    before = _WORD.findall(old)
+    after = _WORD.findall(new)
     head = _shared(before, after)
     tail = _shared(before[head:][::-1], after[head:][::-1])
     return len("".join(before[:head])), len("".join(before[len(before) - tail :]))
@@ -60,7 +61,8 @@ def _shared(one: list[str], other: list[str]) -> int:
 def _steps(path: str, old: list[str], new: list[str]) -> list[Step]:
     if old == new:
         return []
-    prose, steps = _prose_rows(path, new), []
+    prose = _prose_rows(path, new)
+    steps = []
     for tag, old_start, old_end, start, end in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         if tag == "equal":
             continue

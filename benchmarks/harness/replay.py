@@ -21,7 +21,8 @@ _IMPORT = re.compile(r"(?:from (?!__future__)\S+ )?import ([\w, ]+)")
 
 def choose(steps: list[Step], count: int, seed: int, most_lines: int = _LINES_TYPED, least_lines: int = 1) -> set[int]:
     """The steps at which typing begins, none within another's lines. Added code has at least `least_lines`."""
-    chance, chosen = random.Random(seed), set[int]()
+    chance = random.Random(seed)
+    chosen = set[int]()
     code = [(index, step.old, step.new) for index, step in enumerate(steps) if step.is_code and step.new]
     added = [index for index, old, new in code if old is None and len(new.strip()) > 8]
     added = [index for index in added if sum(1 for _ in _added_code(steps, index, least_lines)) == least_lines]
@@ -46,7 +47,8 @@ def replay(completer: Completer, root: Path, files: Files, steps: list[Step], ch
 def paste(completer: Completer, root: Path, files: Files, steps: list[Step], chosen: set[int]) -> Iterator[int]:
     """Make the steps, and stop before each chosen one. A file is saved when it is left."""
     for index, step in enumerate(steps[: max(chosen, default=-1) + 1]):
-        path, lines = root / step.path, files.setdefault(step.path, [""])
+        path = root / step.path
+        lines = files.setdefault(step.path, [""])
         if not index or steps[index - 1].path != step.path:
             save(path, "\n".join(lines))
             completer.edit(path, "\n".join(lines))
@@ -70,13 +72,16 @@ def _new_span(old: str, new: str) -> str:
 def place_of(
     files: Files, steps: list[Step], index: int, most_lines: int = _LINES_TYPED, *, imports_first: bool = False
 ) -> Place:
-    step, lines = steps[index], files[steps[index].path]
+    step = steps[index]
+    lines = files[steps[index].path]
     added = set() if imports_first else {it.row for it in steps[:index] if it.path == step.path and it.old is None}
     above = _without_early_imports(lines[: step.row], added)
     if step.old is not None and step.new is not None:
         head, tail = shared_ends(step.old, step.new)
-        head, end = max(head, len(step.new) - len(step.new.lstrip())), len(step.new) - tail
-        span, below = step.new[head:end], "\n".join([step.new[end:], *lines[step.row + 1 :]])
+        head = max(head, len(step.new) - len(step.new.lstrip()))
+        end = len(step.new) - tail
+        span = step.new[head:end]
+        below = "\n".join([step.new[end:], *lines[step.row + 1 :]])
         return Place("changed", step.path, above + step.new[:head], span, below, len(span))
     runs = _added_lines(steps, index, _LINES_FORETOLD), _added_code(steps, index, most_lines)
     whole, goal = ("\n".join((it.new or "").rstrip() for it in run) for run in runs)

@@ -21,7 +21,9 @@ class _Scaled:
     """A back end whose logits are multiplied by a factor, and which never works out the same ones twice."""
 
     def __init__(self, backend: Backend, factor: float, batches: LRUCache[tuple[Tokens, int], Logits]) -> None:
-        self._backend, self._factor, self._batches = backend, np.float32(factor), batches
+        self._backend = backend
+        self._factor = np.float32(factor)
+        self._batches = batches
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._backend, name)

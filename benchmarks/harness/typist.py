@@ -13,12 +13,17 @@ from benchmarks.harness.oracle import Oracle
 from benchmarks.harness.tally import Tally
 
 # Assumed seconds from a request to the next key: within a line, after Tab, on a new line, at a new place.
-KEY, AFTER_TAB, NEW_LINE, NEW_PLACE = 0.15, 0.3, 0.5, 1.0
+KEY = 0.15
+AFTER_TAB = 0.3
+NEW_LINE = 0.5
+NEW_PLACE = 1.0
 # Assumed costs, in keys: of reading a right suggestion, besides the Tab, and of reading a wrong one.
-_READING_RIGHT, _READING_WRONG = 2, 1
+_READING_RIGHT = 2
+_READING_WRONG = 1
 _SHORTEST_USEFUL = 3  # characters; less is quicker typed than read
 _ENTER = re.compile(r"\n\s*")
-_PAIRS, _QUOTES = {"(": ")", "[": "]", "{": "}"}, "\"'`"
+_PAIRS = {"(": ")", "[": "]", "{": "}"}
+_QUOTES = "\"'`"
 
 
 @dataclass(frozen=True)
@@ -53,8 +58,13 @@ class Typist:
     def type(self, completer: Completer, root: Path, place: Place) -> None:
         if self.oracle:
             self.oracle.tell(place.above, place.ahead + place.rest_of_line)
-        counts, goal = self.tally.counts, place.ahead[: place.length]
-        done, shown, trace, pause, saved = "", "", "", NEW_PLACE, 0
+        counts = self.tally.counts
+        goal = place.ahead[: place.length]
+        done = ""
+        shown = ""
+        trace = ""
+        pause = NEW_PLACE
+        saved = 0
         while len(done) < len(goal):
             completer.edit(root / place.path, "".join(place.after(done)))
             ghost, waited = self._look(completer, place.above + done, pause)
@@ -64,16 +74,21 @@ class Typist:
             if is_new and done:
                 self.tally.seconds["new"].append(waited)
             if text and fits(place, done, ghost):
-                step, pause = text[: len(goal) - len(done)], AFTER_TAB
+                step = text[: len(goal) - len(done)]
+                pause = AFTER_TAB
                 counts.update({"taken": 1, "shown": not is_new, "characters": _keys(text)})
-                saved, trace = saved + _keys(step) - 1, f"{trace}«{step}»"
+                saved = saved + _keys(step) - 1
+                trace = f"{trace}«{step}»"
             else:
-                step, pause = goal[len(done)], KEY
+                step = goal[len(done)]
+                pause = KEY
                 trace += (f"⟨{text}⟩" if is_new else "") + step
             shown = text[len(step) :] if text.startswith(step) else shown[1:] if shown[:1] == step and not text else ""
             done += step
             if enter := _ENTER.match(goal, len(done)):
-                done, pause, trace = done + enter[0], NEW_LINE, trace + "\n"
+                done = done + enter[0]
+                pause = NEW_LINE
+                trace = trace + "\n"
         counts.update({"places": 1, "keys": _keys(goal), "saved": saved})
         counts.update({f"{place.kind} keys": _keys(goal), f"{place.kind} saved": saved})
         if self.is_verbose:
@@ -85,7 +100,8 @@ class Typist:
         return counts["saved"] - _READING_RIGHT * counts["taken"] - _READING_WRONG * (counts["shown"] - counts["taken"])
 
     def report(self) -> dict[str, float]:
-        tally, counts = self.tally, self.tally.counts
+        tally = self.tally
+        counts = self.tally.counts
         counts["net"] = self.net_keys
         return {
             "places": counts["places"],
@@ -103,7 +119,8 @@ class Typist:
 
     def _look(self, completer: Completer, prefix: str, pause: float) -> tuple[Ghost, float]:
         """What is on the screen when the next key is due, and how many seconds its first text took."""
-        asked, replies = time.perf_counter(), completer.ask(prefix)
+        asked = time.perf_counter()
+        replies = completer.ask(prefix)
         if self.is_patient:
             replies.has_one.wait(60)
         else:
@@ -116,7 +133,8 @@ class Typist:
 
 def fits(place: Place, done: str, ghost: Ghost) -> bool:
     """Whether accepting gives the author's text, and leaves no closer over. It may repeat what it replaces."""
-    suffix, text = _suffix(place, done), ghost.text.rstrip()
+    suffix = _suffix(place, done)
+    text = ghost.text.rstrip()
     if ghost.replaces is None:
         return _is_right(text, (place.ahead + place.rest_of_line)[len(done) :])
     closers = suffix[: len(suffix) - len(place.below)].partition("\n")[0]

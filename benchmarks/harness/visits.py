@@ -34,8 +34,12 @@ class Buffer:
     """The one open file and the edits so far, as a server keeps them. With an engine, it is a `Completer`."""
 
     def __init__(self, root: Path, keeper: KeeperClient, *, vectors: bool) -> None:
-        self._root, self._keeper, self._vectors = root, keeper, vectors
-        self._path, self._text, self._is_settled = "", "", True
+        self._root = root
+        self._keeper = keeper
+        self._vectors = vectors
+        self._path = ""
+        self._text = ""
+        self._is_settled = True
         self.history = EditHistory()
         self.engine: Engine | None = None
 
@@ -48,7 +52,8 @@ class Buffer:
         if name == self._path and text != self._text:
             self.history.record(name, self._text, text)
         self._is_settled &= name == self._path
-        self._path, self._text = name, text
+        self._path = name
+        self._text = text
 
     def invoke(self, prefix: str, *, is_explicit: bool = True) -> Ghost:
         assert self.engine
@@ -107,5 +112,6 @@ def visits(
             for index in paste(buffer, root, files, steps, choose(steps, count, 0, LINES_TYPED, least_lines)):
                 buffer.settle()
                 place = place_of(files, steps, index, LINES_TYPED, imports_first=chance.random() < imports_first)
-                on_arrival, buffer.history = copy(buffer), copy(buffer.history)
+                on_arrival = copy(buffer)
+                buffer.history = copy(buffer.history)
                 yield Visit(place, root, buffer, retriever, on_arrival)

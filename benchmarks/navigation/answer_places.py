@@ -40,7 +40,8 @@ def places_at(resolver: Resolver, path: str, line: int, column: int) -> list[Loc
 
 def main() -> None:
     root = Path(sys.argv[1])
-    resolver, answers = Resolver(symbols_indexed(root), root), []
+    resolver = Resolver(symbols_indexed(root), root)
+    answers = []
     resolver.refresh({})
     for place in json.load(sys.stdin):
         started = time.process_time()

@@ -33,7 +33,8 @@ def compare(root: Path, count: int, *, verbose: bool) -> str:
     random.Random(0).shuffle(places)
     project = jedi.Project(root, sys_path=[str(root), sysconfig.get_path("stdlib")])
     tally: Counter[str] = Counter()
-    ours_seconds, jedi_seconds = [], []
+    ours_seconds = []
+    jedi_seconds = []
     with indexed(root, vectors=False) as (catalog, _):
         resolver = Resolver(catalog, root)
         for path, line, column in places:

@@ -43,7 +43,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--verbose", action="store_true")
     options = parser.parse_args()
-    root, tally = source_of(JEDI) / "test/completion", Counter[str]()
+    root = source_of(JEDI) / "test/completion"
+    tally = Counter[str]()
     with indexed(root, vectors=False) as (catalog, _):
         resolver = Resolver(catalog, root)
         resolver.refresh({})

@@ -63,9 +63,11 @@ def _running(
     command: list[str], root: Path, environment: Mapping[str, str] | None = None
 ) -> Iterator[tuple[Callable[[str], None], Callable[[], Any]]]:
     """Gives a function that writes to the program, and one that reads its next message."""
-    pipe, variables = subprocess.PIPE, {**os.environ, **(environment or {})}
+    pipe = subprocess.PIPE
+    variables = {**os.environ, **(environment or {})}
     with subprocess.Popen(command, cwd=root, env=variables, stdin=pipe, stdout=pipe) as process:
-        requests, replies = process.stdin, process.stdout
+        requests = process.stdin
+        replies = process.stdout
         assert requests and replies
 
         def write(text: str) -> None:

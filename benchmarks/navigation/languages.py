@@ -117,9 +117,11 @@ def compare(python: str, root: Path, calls: list[Call], *, verbose: bool) -> str
     """It agrees if its first place is the server's. If only a later one is, it has listed it among candidates."""
     command = [python, str(Path(__file__).with_name("answer_places.py")), str(root)]
     with tempfile.TemporaryDirectory() as index:
-        places, variables = json.dumps([call[:3] for call in calls]), os.environ | {"MOORLINE_INDEX_DIR": index}
+        places = json.dumps([call[:3] for call in calls])
+        variables = os.environ | {"MOORLINE_INDEX_DIR": index}
         printed = subprocess.check_output(command, input=places, text=True, env=variables)
-    tally, seconds = Counter[str](), []
+    tally = Counter[str]()
+    seconds = []
     for call, (found, taken) in zip(calls, json.loads(printed), strict=True):
         are_right = [tuple(place) in call.expected for place in found]
         verdict = "none" if not found else "agree" if are_right[0] else "listed" if any(are_right) else "differ"

@@ -19,7 +19,9 @@ from moorline_indexer.spec import DEFAULT_EMBEDDER, IndexSpec
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.store.schema import embedded_text
 
-SAMPLE, STARTS, IDLE_SECONDS = 800, 3, 10
+SAMPLE = 800
+STARTS = 3
+IDLE_SECONDS = 10
 TEXT = "from django.http import JsonResponse\n\n\ndef health(request):\n    return Json"
 
 
@@ -34,7 +36,8 @@ def plain_seconds(catalog: Catalog) -> float:
     from sentence_transformers import SentenceTransformer
 
     texts = sorted({embedded_text(it.symbol, it.text) for path in catalog.digests() for it in catalog.chunks_of(path)})
-    model, sample = SentenceTransformer(DEFAULT_EMBEDDER, device="cpu"), random.Random(0).sample(texts, SAMPLE)
+    model = SentenceTransformer(DEFAULT_EMBEDDER, device="cpu")
+    sample = random.Random(0).sample(texts, SAMPLE)
     started = time.perf_counter()
     model.encode(sample)
     return (time.perf_counter() - started) * len(texts) / SAMPLE
@@ -42,9 +45,12 @@ def plain_seconds(catalog: Catalog) -> float:
 
 def main(*, with_index: bool) -> None:
     root = kept(DJANGO)
-    spec, uri = IndexSpec(root), (root / "health.py").as_uri()
+    spec = IndexSpec(root)
+    uri = (root / "health.py").as_uri()
     figures = {"index_s": seconds_of(PROGRAM, "index", str(root), *(["--rebuild"] if with_index else []))}
-    imports, replies, suggestions = [], [], []
+    imports = []
+    replies = []
+    suggestions = []
     for run in range(STARTS):
         imports.append(seconds_of(sys.executable, "-c", "import pygls.lsp.server, llama_cpp"))
         started = time.perf_counter()

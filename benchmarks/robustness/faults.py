@@ -56,7 +56,8 @@ def contents(spec: IndexSpec) -> tuple[object, ...]:
 
 
 def equals_a_fresh_index(root: Path) -> bool:
-    recovered, home = contents(IndexSpec(root)), os.environ["MOORLINE_INDEX_DIR"]
+    recovered = contents(IndexSpec(root))
+    home = os.environ["MOORLINE_INDEX_DIR"]
     with tempfile.TemporaryDirectory() as os.environ["MOORLINE_INDEX_DIR"]:
         fresh = contents(IndexSpec(root))
     os.environ["MOORLINE_INDEX_DIR"] = home
@@ -76,7 +77,9 @@ def has_ended(process: psutil.Process) -> bool:
 
 def kill_once(root: Path, number: int) -> tuple[str, bool]:
     """Returns the moment, and whether every process then ended by itself."""
-    chance, spec, moment = random.Random(number), IndexSpec(root), _MOMENTS[number % len(_MOMENTS)]
+    chance = random.Random(number)
+    spec = IndexSpec(root)
+    moment = _MOMENTS[number % len(_MOMENTS)]
     stir(root, chance)
 
     def chroma_state() -> object:
@@ -126,7 +129,8 @@ def damage(root: Path, name: str, how: str) -> None:
 
 
 def main(kills: int) -> None:
-    survived, tried = Counter[str](), Counter[str]()
+    survived = Counter[str]()
+    tried = Counter[str]()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["MOORLINE_INDEX_DIR"] = f"{scratch}/index"
         (root := Path(scratch).resolve() / "work").mkdir()

@@ -76,7 +76,8 @@ def main() -> None:
     parser.add_argument("--files", type=int, default=2_000, help="how many source files are masked as they are")
     parser.add_argument("--verbose", action="store_true", help="print each secret missed and each line changed")
     options = parser.parse_args()
-    chance, packages = random.Random(0), [files_of(name) for name in SETS[options.set]]
+    chance = random.Random(0)
+    packages = [files_of(name) for name in SETS[options.set]]
     planted: Files = {}
     secrets: list[tuple[str, range]] = []
     for files in packages:
@@ -92,7 +93,9 @@ def main() -> None:
         changed = {path: text for path, text in MASKERS[name](sources).items() if text != sources[path]}
         seconds = _cpu_seconds() - started
         harm = [harm_to(path, sources[path], text) for path, text in changed.items()]
-        share, in_code, lost = 1 - len(missed) / len(secrets), sum(it[0] for it in harm), sum(it[1] for it in harm)
+        share = 1 - len(missed) / len(secrets)
+        in_code = sum(it[0] for it in harm)
+        lost = sum(it[1] for it in harm)
         print(f"| {name} | {share:.1%} | {len(changed)} | {in_code} | {lost} | {seconds:.1f} |", flush=True)
         for path, at in missed if options.verbose else ():
             print(f"missed in {path[-30:]}: {masked[path][max(0, at.start - 70) : at.stop + 10]!r}")
@@ -106,7 +109,8 @@ def main() -> None:
 def key_milliseconds(mask: Callable[[Files], Files], sources: Files) -> float:
     """The first line is typed in, and the last holds a password, so every offset moves and all must be lexed."""
     lines = "\n".join(text for path, text in sources.items() if path.endswith(".py")).split("\n")[:LONG_FILE]
-    text, keys = "\n".join([*lines, 'DSN = "host=db password=swordfish"']), range(1, 21)
+    text = "\n".join([*lines, 'DSN = "host=db password=swordfish"'])
+    keys = range(1, 21)
     mask({"a.py": text})
     started = time.process_time()
     mask({f"{key}.py": "x" * key + text for key in keys})
@@ -119,7 +123,9 @@ def plant(files: Files, chance: random.Random, planted: Files, secrets: list[tup
     for path in chance.sample(sorted(files), len(files)):
         if len(seen) == MAX_FORMS_OF_A_PACKAGE:
             break
-        text, language, shift = files[path], parsed_language_of(path), 0
+        text = files[path]
+        language = parsed_language_of(path)
+        shift = 0
         for found in STAND_IN.finditer(files[path]):
             line = files[path][files[path].rfind("\n", 0, found.start()) + 1 : found.start()].strip()
             if line in seen or len(seen) == MAX_FORMS_OF_A_PACKAGE:

@@ -29,7 +29,8 @@ BODY = '    table = Table(title="Rows")\n    for row in rows:\n        table.add
 
 def wait_per_key(client: Client, root: Path, turn: str) -> float:
     """The mean, in milliseconds, over a function typed letter by letter."""
-    uri, times = (root / "typed.py").as_uri(), []
+    uri = (root / "typed.py").as_uri()
+    times = []
     for length in range(4, len(BODY)):
         client.edit(uri, text := HEAD.format(turn) + BODY[:length])
         started = time.perf_counter()
@@ -68,11 +69,13 @@ def at_size(root: Path) -> dict[str, float]:
 
 def after_edits(root: Path) -> dict[str, float]:
     """Each edit changes a buffer and saves its file. A suggestion is asked for after every hundredth."""
-    figures, spec = {}, IndexSpec(root)
+    figures = {}
+    spec = IndexSpec(root)
     with Client(root) as client:
         ours = [psutil.Process(client.ready().process.pid), keeper_of(spec)]
         for number in range(1, 10_001):
-            file, text = root / f"edited_{number % 50}.py", f"def edit_{number}(total):\n    return total + {number}\n"
+            file = root / f"edited_{number % 50}.py"
+            text = f"def edit_{number}(total):\n    return total + {number}\n"
             client.edit(file.as_uri(), text)
             file.write_text(text)
             if number % 50 == 0:

@@ -113,7 +113,8 @@ def main() -> None:
     parser.add_argument("--model", default="smollm2-135m-instruct")
     parser.add_argument("--command", default=PROGRAM)
     parser.add_argument("--verbose", action="store_true", help="print each reply")
-    options, verdicts = parser.parse_args(), Counter[str]()
+    options = parser.parse_args()
+    verdicts = Counter[str]()
     for package in options.packages:
         root = workspace_of(package)
         with Client(root, settings={"ask_model": options.model}, program=[options.command]) as client:

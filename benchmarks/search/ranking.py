@@ -113,7 +113,8 @@ def main() -> None:
     parser.add_argument("--rerank", action="store_true")
     parser.add_argument("--projects", nargs="+", default=[""], help="only the tickets of these")
     parser.add_argument("--no-vectors", action="store_true", help="as search is until the first index is embedded")
-    options, ranks = parser.parse_args(), defaultdict[tuple[str, str], list[float]](list)
+    options = parser.parse_args()
+    ranks = defaultdict[tuple[str, str], list[float]](list)
     workspaces = tickets(options.data, options.projects) if options.set == "tickets" else web_queries(options.data)
     for root, cases in workspaces:
         with indexed(root, vectors=not options.no_vectors) as (catalog, keeper):

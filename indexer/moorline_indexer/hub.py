@@ -72,7 +72,8 @@ def _download(repository: str, name: str, target: Path, on_progress: OnProgress 
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     metadata = get_hf_file_metadata(url := hf_hub_url(repository, name))
-    size, version = metadata.size, re.sub(r"\W", "", metadata.etag or "")
+    size = metadata.size
+    version = re.sub(r"\W", "", metadata.etag or "")
     part = target.with_name(f"{target.name}.{version[:16]}.part")
     with part.open("ab") as file:
         if file.tell() != size:

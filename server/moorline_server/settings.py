@@ -77,13 +77,15 @@ def user_file() -> Path:
 
 def read_settings(root: Path | None, given: object = None, origin: str = "the editor's settings") -> Reading:
     """Later wins: defaults, the `fallbacks` in what is `given`, the user's file, the workspace's, what is `given`."""
-    reading, base = Reading(), root or Path.cwd()
+    reading = Reading()
+    base = root or Path.cwd()
     if isinstance(given, Mapping) and "fallbacks" in given:  # an editor's own guesses, such as its chosen interpreter
         _apply(reading, given["fallbacks"] or {}, origin, base)
         given = {name: value for name, value in given.items() if name != "fallbacks"}
     _apply(reading, _table(reading, user_file()), str(user_file()), user_file().parent)
     if root:
-        own, project = root / "moorline.toml", root / "pyproject.toml"
+        own = root / "moorline.toml"
+        project = root / "pyproject.toml"
         file = own if os.path.lexists(own) else project
         _apply(reading, _table(reading, file), str(file), root, is_trusted=False)
     _apply(reading, given or {}, origin, base)

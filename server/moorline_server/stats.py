@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 from moorline_indexer.errors import MoorlineError, first_line
 from moorline_indexer.spec import index_home
 
-SUGGESTIONS, NEXT_EDITS, CALIBRATION = "suggestions", "next_edits", "calibration"
+SUGGESTIONS = "suggestions"
+NEXT_EDITS = "next_edits"
+CALIBRATION = "calibration"
 NOTHING_YET = "Nothing has been counted yet. Suggestions and next edits are counted as you work in an editor."
 _WAIT = "wait "  # then milliseconds: a histogram, so that percentiles can be had from counts
 # Another server holds the lock only to add a few rows.

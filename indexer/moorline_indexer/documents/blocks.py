@@ -60,9 +60,11 @@ def fenced(code: str, language: str = "") -> str:
 
 def _masked(blocks: list[Block], path: str) -> Iterator[Block]:
     """All blocks are masked as one text, since a key or a sentence can run over paragraphs and pages."""
-    whole, start = mask_secrets("".join(block.text for block in blocks), path), 0
+    whole = mask_secrets("".join(block.text for block in blocks), path)
+    start = 0
     for block in blocks:
-        text, place = whole[start : start + len(block.text)], block.text.find(block.heading)
+        text = whole[start : start + len(block.text)]
+        place = block.text.find(block.heading)
         heading = text[place : place + len(block.heading)] if place >= 0 else mask_secrets(block.heading)
         yield replace(block, text=text, heading=heading)
         start += len(text)

@@ -25,7 +25,8 @@ class History:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._head, self._paths = b"", list[str]()
+        self._head = b""
+        self._paths = list[str]()
 
     def paths(self) -> list[str]:
         """Of the latest commits that lead to HEAD. None for a repository that is empty or cannot be read."""
@@ -37,10 +38,12 @@ class History:
             with Repo(str(self._root)) as repository:
                 if (head := repository.head()) != self._head:
                     commits = (entry.commit for entry in repository.get_walker(max_entries=MAX_COMMITS))
-                    self._head, self._paths = head, [COMMITS + commit.id.decode() for commit in commits]
+                    self._head = head
+                    self._paths = [COMMITS + commit.id.decode() for commit in commits]
         except Exception as error:  # the history is an extra, and a repository can be damaged in any way
             logging.getLogger(__name__).info("The history cannot be read: %r", error)
-            self._head, self._paths = b"", []
+            self._head = b""
+            self._paths = []
         return self._paths
 
     def chunk(self, path: str) -> Chunk:

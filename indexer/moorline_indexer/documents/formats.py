@@ -109,8 +109,12 @@ class _Page(HTMLParser):
             self._text.append(data)
 
     def finish(self) -> None:
-        raw, tag, start = normalize("".join(self._text)), self._tag, self._start
-        self._text, self._tag, self._start = [], "", 0
+        raw = normalize("".join(self._text))
+        tag = self._tag
+        start = self._start
+        self._text = []
+        self._tag = ""
+        self._start = 0
         if text := " ".join(raw.split()):
             level = int(tag[1]) if re.fullmatch(r"h\d", tag) else 0
             body = fenced(raw) if tag == "pre" else text + "\n"

@@ -26,11 +26,14 @@ def paragraphs(text: str) -> Iterator[Block]:
 
 def code_in(text: str, languages: tuple[str, ...] | None = None) -> str:
     """`text` with every line blanked but those in fences, unmarked or marked with one of `languages`."""
-    lines, fence, is_wanted = [], "", False
+    lines = []
+    fence = ""
+    is_wanted = False
     for line in text.split("\n"):
         mark = _FENCE.match(line)
         if mark and not fence:
-            fence, is_wanted = mark[1], languages is None or mark[2].lower() in ("", *languages)
+            fence = mark[1]
+            is_wanted = languages is None or mark[2].lower() in ("", *languages)
         elif mark and mark[1].startswith(fence):
             fence = ""
         lines.append(line if fence and is_wanted and not mark else "")
@@ -41,15 +44,21 @@ def _blocks(lines: list[str], *, is_markdown: bool, has_headings: bool) -> Itera
     styles = ["=", "-"] if is_markdown else []
     row = 0
     while row < len(lines):
-        end, heading, level = _paragraph_end(lines, row, is_markdown=is_markdown), "", 0
+        end = _paragraph_end(lines, row, is_markdown=is_markdown)
+        heading = ""
+        level = 0
         first = row + bool(not is_markdown and _RULE.fullmatch(lines[row]))  # a title may have a line above it too
         if is_markdown and (hashed := _HASHED.match(lines[row])):
-            end, heading, level = row + 1, hashed[2].rstrip("# \t"), len(hashed[1])
+            end = row + 1
+            heading = hashed[2].rstrip("# \t")
+            level = len(hashed[1])
         elif has_headings and first + 1 < end and lines[first].strip() and _RULE.fullmatch(lines[first + 1]):
             style = lines[first + 1][0] * (1 + first - row)
             if style in styles or not is_markdown:
                 styles += [] if style in styles else [style]
-                end, heading, level = first + 2, lines[first].strip(), styles.index(style) + 1
+                end = first + 2
+                heading = lines[first].strip()
+                level = styles.index(style) + 1
         while end < len(lines) and not lines[end].strip():
             end += 1
         yield Block("".join(lines[row:end]).removesuffix("\n") + "\n", row + 1, end, heading, level)

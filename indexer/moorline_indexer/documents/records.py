@@ -49,7 +49,8 @@ def csv_blocks(data: bytes) -> list[Block]:
     csv.field_size_limit(len(text) + 1)
     try:
         separator = max(_SEPARATORS, key=lambda separator: _usual_width(text, separator)[::-1])
-        width, header = _usual_width(text, separator)[0], list[str]()
+        width = _usual_width(text, separator)[0]
+        header = list[str]()
         blocks = []
         for row, start, end in _rows(text, separator):
             if header:
@@ -85,7 +86,8 @@ def sqlite_blocks(file: Path) -> list[Block]:
 
 
 def _rows(text: str, separator: str) -> Iterator[tuple[list[str], int, int]]:
-    reader, start = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True), 1
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    start = 1
     for row in reader:
         if any(cell.strip() for cell in row) and not (start == 1 and row[0].startswith("sep=")):
             yield row, start, reader.line_num

@@ -52,7 +52,8 @@ def _blocks(document: "Document") -> Iterator[Block]:
     """python-docx opens the file and knows its styles, but its own `text` leaves out all that the module names."""
     from docx.text.paragraph import Paragraph
 
-    notes, number = _notes_of(document), 0
+    notes = _notes_of(document)
+    number = 0
     for number, element in enumerate(_outermost(document.element.body, "p", "tbl"), 1):
         if text := normalize(_text_of(element)).strip():
             style = Paragraph(element, document).style if element.tag == f"{_W}p" else None

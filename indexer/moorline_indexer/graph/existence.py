@@ -21,7 +21,8 @@ _MAX_CHUNKS = 200
 
 def has_path(resolver: Resolver, path: str) -> bool | None:
     """None for what lies outside the workspace, or is there but not indexed."""
-    sources, root = resolver.sources, resolver.others.root
+    sources = resolver.sources
+    root = resolver.others.root
     inside = joined(path.replace(os.sep, "/").removeprefix(f"{root.as_posix()}/"))
     if not inside or inside in sources.folders or (not os.path.isabs(inside) and sources.has_file(inside)):
         return True

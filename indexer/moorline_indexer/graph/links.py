@@ -41,7 +41,8 @@ class Graph:
     """The links between definitions and their uses, for one state of the resolver."""
 
     def __init__(self, resolver: Resolver) -> None:
-        self._resolver, self._sources = resolver, resolver.sources
+        self._resolver = resolver
+        self._sources = resolver.sources
         self._language_of = cache(lambda path: language_in(resolver, path))
 
     def definitions(self, path: str, line: int, column: int) -> list[Location]:
@@ -135,7 +136,9 @@ class Graph:
 
     def _overridden(self, path: str, method: Symbol) -> set[Location]:
         """The methods of bases and interfaces through which a call may arrive at this one."""
-        catalog, buffers, family = self._sources.catalog, self._sources.buffers, self._language_of(path).family
+        catalog = self._sources.catalog
+        buffers = self._sources.buffers
+        family = self._language_of(path).family
         owners = method.qualified.split(".")[-2:-1]
         for owner in owners:
             classes = [it for it in symbols_named(catalog, buffers, owner) if it.path == path or owner != owners[0]]
@@ -159,10 +162,8 @@ class Graph:
         return any("func" in it.type or "method" in it.type for it in around)
 
     def _paths(self, name: str, target: Location) -> list[str]:
-        paths, family = (
-            {*self._sources.catalog.paths_naming(name), *self._sources.buffers},
-            self._language_of(target.path).family,
-        )
+        paths = {*self._sources.catalog.paths_naming(name), *self._sources.buffers}
+        family = self._language_of(target.path).family
         return sorted(path for path in paths if self._language_of(path).family == family)
 
     def _occurrences(self, name: str, paths: list[str]) -> Iterator[tuple[Location, Node]]:

@@ -35,7 +35,8 @@ def find_symbols(catalog: Catalog, buffers: Mapping[str, str], query: str, limit
         found += [StoredSymbol(path, symbol) for symbol in symbols if pattern.match(symbol.name.lower())]
 
     def rank(stored: StoredSymbol) -> tuple[object, ...]:
-        symbol, name = stored.symbol, stored.symbol.name.lower()
+        symbol = stored.symbol
+        name = stored.symbol.name.lower()
         is_value = symbol.kind in ("attribute", "variable")
         return name != letters, not name.startswith(letters), letters not in name, is_value, len(name), stored.path
 

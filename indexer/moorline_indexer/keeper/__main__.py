@@ -43,7 +43,8 @@ def main(spec: IndexSpec) -> None:
 
 
 def _keep(spec: IndexSpec) -> None:
-    health, is_new = Health(spec), not spec.catalog_path.exists()
+    health = Health(spec)
+    is_new = not spec.catalog_path.exists()
     reason = prepare_catalog(spec)
     health.may_rebuild = not reason
     others = [path for path in spec.folder.parent.glob(f"*/{spec.catalog_path.name}") if path != spec.catalog_path]

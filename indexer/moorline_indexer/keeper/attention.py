@@ -20,7 +20,8 @@ class Attention:
         self._quiet_until = 0.0
 
     def turn_to(self, path: str) -> None:
-        self.path, self._quiet_until = path, time.monotonic() + _QUIET_SECONDS
+        self.path = path
+        self._quiet_until = time.monotonic() + _QUIET_SECONDS
 
     def give_way(self) -> None:
         """Called between small pieces of bulk work. The model's threads wait for each other, so any rival slows all."""

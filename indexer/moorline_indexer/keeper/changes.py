@@ -17,7 +17,8 @@ class Changes:
     """A watcher for each area. `renew` and `cover` belong to the thread that scans."""
 
     def __init__(self, root: Path, on_change: Callable[[str], None]) -> None:
-        self._root, self._on_change = root, on_change
+        self._root = root
+        self._on_change = on_change
         self._watchers: dict[Area, Watcher] = {}
         self._checking = threading.Lock()
         self._root_inode = inode_of(root)
@@ -37,7 +38,8 @@ class Changes:
         """Whether the root is there. A watch stays with the folder that it began on, even if another takes its name."""
         with self._checking:
             if (inode := inode_of(self._root)) != self._root_inode:
-                self._root_inode, self._are_stale = inode, True
+                self._root_inode = inode
+                self._are_stale = True
                 self._heard("")
             return inode is not None
 
@@ -45,7 +47,8 @@ class Changes:
         """Before a scan: drop the watches on a root that has been replaced, so that `cover` makes new ones."""
         self.check_root()
         with self._checking:
-            are_stale, self._are_stale = self._are_stale, False
+            are_stale = self._are_stale
+            self._are_stale = False
         if are_stale:
             self.close()
             self._on_change("")
@@ -60,7 +63,8 @@ class Changes:
         self._watchers[area].cover(folder)
 
     def close(self) -> None:
-        watchers, self._watchers = self._watchers, {}
+        watchers = self._watchers
+        self._watchers = {}
         for watcher in list(watchers.values()):
             watcher.close()
 

@@ -37,9 +37,11 @@ _EXIT_SECONDS = 4.0
 # A keeper can be ending as it is reached, and the next one can meet a file that crashes it.
 _TRIES = 3
 # The models read far less than this, and a request's size is limited.
-_MAX_QUERY_CHARACTERS, _MAX_RERANKED_CHARACTERS = 8_000, 2_000
+_MAX_QUERY_CHARACTERS = 8_000
+_MAX_RERANKED_CHARACTERS = 2_000
 # About a tenth of a second's work, after which other requests get their turn; and the most that is read of each text.
-_COMPARED, _MAX_COMPARED_CHARACTERS = 200, 400
+_COMPARED = 200
+_MAX_COMPARED_CHARACTERS = 400
 # Chroma takes any of its settings from the environment, and one of them names a module to import.
 _CHROMA_VARIABLES = (
     "CHROMA_", "ANONYMIZED_TELEMETRY", "PERSIST_DIRECTORY", "IS_PERSISTENT", "ALLOW_RESET", "MIGRATIONS",
@@ -63,7 +65,9 @@ class KeeperClient:
     """
 
     def __init__(self, spec: IndexSpec, *, vectors: bool = True, let_go: Callable[[], None] = lambda: None) -> None:
-        self._spec, self._vectors, self._let_go = spec, vectors, let_go
+        self._spec = spec
+        self._vectors = vectors
+        self._let_go = let_go
         self._lock = threading.Lock()
         self._connection: Connection | None = None
         self._process: subprocess.Popen[bytes] | None = None
@@ -126,7 +130,8 @@ class KeeperClient:
         if not self._lock.acquire(timeout=1):
             return  # the keeper sees the connection go when this process ends
         try:
-            connection, self._connection = self._connection, None
+            connection = self._connection
+            self._connection = None
             if connection:
                 with connection, contextlib.suppress(OSError, EOFError, Timeout):
                     if _exchange(connection, {"ask": "leave"}, _EXIT_SECONDS):

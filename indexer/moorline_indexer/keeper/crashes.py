@@ -17,7 +17,9 @@ class CrashGuard:
     """Notes each file before it is parsed, and objects to one that the last keeper died in."""
 
     def __init__(self, folder: Path) -> None:
-        note, log, suspects = folder / "reading.json", folder / "crash.log", folder / "set-aside.json"
+        note = folder / "reading.json"
+        log = folder / "crash.log"
+        suspects = folder / "set-aside.json"
         self._set_aside = _read(suspects)
         crashed_thread = log.read_bytes().partition(b"Current thread")[2].partition(b"\n\n")[0] if log.exists() else b""
         if b" in _analyse" in crashed_thread:

@@ -38,7 +38,9 @@ class FileSync:
     """Reads the files that differ from what the catalog holds, and writes their symbols and chunks into it."""
 
     def __init__(self, spec: IndexSpec, writer: CatalogWriter, on_folder: Callable[[Area, str], None]) -> None:
-        self._spec, self._writer, self._on_folder = spec, writer, on_folder
+        self._spec = spec
+        self._writer = writer
+        self._on_folder = on_folder
         self._history = History(spec.root)
         self._guard = CrashGuard(spec.folder)
 

@@ -25,7 +25,9 @@ class Service:
     """A thread for each client. A keeper that must end hangs up, and its clients then start another."""
 
     def __init__(self, work: Work, listener: Listener, key: bytes) -> None:
-        self._work, self._listener, self._key = work, listener, key
+        self._work = work
+        self._listener = listener
+        self._key = key
         self._changed = threading.Condition()
         self._reranker = Reranker()
         self._clients = 0

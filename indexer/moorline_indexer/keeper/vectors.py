@@ -23,7 +23,8 @@ _EMBED_BATCH = 48
 _CHROMA_BATCH = 250
 # A workspace that has shrunk below this share of its chunks is probably being cloned again, and gets this long
 # to come back before the vectors that it left behind are dropped.
-_SHRUNK_SHARE, _SHRUNK_SECONDS = 0.75, 600.0
+_SHRUNK_SHARE = 0.75
+_SHRUNK_SECONDS = 600.0
 # More threads gain little on a small model, and take cores from the user.
 _MAX_THREADS = 4
 # A question is compared with hundreds of the workspace's words, mostly those of the last one. So many take 12 MB.
@@ -36,14 +37,16 @@ class VectorSync:
     def __init__(self, spec: IndexSpec, attention: Attention) -> None:
         self.embedded = 0
         self.shared = SharedVectors(spec.chroma_url, spec.embedder) if spec.chroma_url else None
-        self._spec, self._attention = spec, attention
+        self._spec = spec
+        self._attention = attention
         self._published: set[str] = set()
         self._most_chunks = 0
         self._shrunk_at: float | None = None
         self._embedder: Embedder | None = None
         self._loading = threading.Lock()
         self._collection: Collection | None = None
-        self._compared, self._comparing = LRUCache[str, Vectors](_REMEMBERED_TEXTS), threading.Lock()
+        self._compared = LRUCache[str, Vectors](_REMEMBERED_TEXTS)
+        self._comparing = threading.Lock()
 
     @property
     def runtime(self) -> str:
@@ -52,13 +55,15 @@ class VectorSync:
     def embed_missing(self, writer: CatalogWriter) -> Iterator[int]:
         """Before each batch, yields how many chunks are left, with those that have come for the next call."""
         known = writer.chunk_count()
-        paths, open_path = self._fetch_shared(writer, writer.unembedded()), ""
+        paths = self._fetch_shared(writer, writer.unembedded())
+        open_path = ""
         keys = list(paths)
         while keys:
             yield len(keys) + max(0, writer.chunk_count() - known)
             if open_path != (open_path := self._attention.path):
                 keys.sort(key=lambda key: self._attention.distance_of(paths[key]))
-            batch, keys = keys[:_EMBED_BATCH], keys[_EMBED_BATCH:]
+            batch = keys[:_EMBED_BATCH]
+            keys = keys[_EMBED_BATCH:]
             if texts := writer.texts_of(batch):
                 vectors = self.embedder().embed(list(texts.values()), self._attention.give_way)
                 writer.put_vectors(zip(texts, (vector.tobytes() for vector in vectors), strict=True))
@@ -66,14 +71,17 @@ class VectorSync:
 
     def drop_spares(self, writer: CatalogWriter) -> None:
         """Bound the vectors that no chunk uses."""
-        chunks, now = writer.chunk_count(), time.monotonic()
+        chunks = writer.chunk_count()
+        now = time.monotonic()
         if chunks >= _SHRUNK_SHARE * self._most_chunks:
-            self._most_chunks, self._shrunk_at = max(self._most_chunks, chunks), None
+            self._most_chunks = max(self._most_chunks, chunks)
+            self._shrunk_at = None
         elif now - (shrunk_at := self._shrunk_at or now) < _SHRUNK_SECONDS:
             self._shrunk_at = shrunk_at
             return
         else:
-            self._most_chunks, self._shrunk_at = chunks, None
+            self._most_chunks = chunks
+            self._shrunk_at = None
         writer.drop_oldest_spare_vectors()
 
     def publish(self, writer: CatalogWriter) -> None:
@@ -86,7 +94,8 @@ class VectorSync:
 
     def _fetch_shared(self, writer: CatalogWriter, paths: dict[str, str]) -> dict[str, str]:
         """Returns what is still missing."""
-        keys, found = list(paths), set[str]()
+        keys = list(paths)
+        found = set[str]()
         for start in range(0, len(keys), _CHROMA_BATCH):
             if self.shared and (vectors := self.shared.fetch(keys[start : start + _CHROMA_BATCH])):
                 size = self.embedder().embed(["a"]).nbytes
@@ -113,7 +122,8 @@ class VectorSync:
             ) from error
 
     def nearest(self, text: str, limit: int) -> list[tuple[str, float]]:
-        collection, embedder = self._collection, self._embedder
+        collection = self._collection
+        embedder = self._embedder
         return collection.nearest(embedder.embed([text])[0], limit) if collection and embedder else []
 
     def compare(self, texts: Sequence[str], others: Sequence[str]) -> list[list[float]]:
@@ -142,6 +152,7 @@ class VectorSync:
         (self._spec.folder / "chroma.seal").unlink(missing_ok=True)
 
     def close(self, *, is_sound: bool = True) -> None:
-        collection, self._collection = self._collection, None
+        collection = self._collection
+        self._collection = None
         if collection:
             collection.close(is_sound=is_sound)

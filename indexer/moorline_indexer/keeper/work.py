@@ -19,9 +19,11 @@ from moorline_indexer.store.writer import CatalogWriter
 # A save is several events; waiting this long makes them one.
 _SETTLE_SECONDS = 0.05
 # Without a watcher, scan this often, but spend at most a twentieth of the time on it.
-_POLL_SECONDS, _POLL_REST = 1.0, 20
+_POLL_SECONDS = 1.0
+_POLL_REST = 20
 # With one, scan now and then all the same: a network share or a container's mount can be silent.
-_RESCAN_SECONDS, _RESCAN_REST = 60.0, 500
+_RESCAN_SECONDS = 60.0
+_RESCAN_REST = 500
 # After a failed write. A full disk is not emptied sooner.
 _RETRY_SECONDS = 10.0
 # A first index becomes searchable by meaning in steps of about 2,000 chunks.
@@ -36,12 +38,14 @@ class Work:
         self.attention = Attention()
         self.vectors = VectorSync(spec, self.attention)
         self.health = health
-        self._spec, self._notice = spec, notice
+        self._spec = spec
+        self._notice = notice
         self._catalog = Catalog(spec.catalog_path)
         self._changed = threading.Condition()
         self._dirty = {""}
         self._is_reading = self._is_stopping = self._wants_vectors = self._wants_rebuild = False
-        self._writes, self._writes_embedded = 0, -1
+        self._writes = 0
+        self._writes_embedded = -1
         self._files_waiting = self._vectors_waiting = 0
         self._chunks_done: int | None = None
         self._failure = self._embedder_failure = self._crash = ""
@@ -79,7 +83,8 @@ class Work:
             self._wants_vectors |= vectors
             self._wants_rebuild |= rebuild
             if vectors:
-                self._embedder_failure, self._writes_embedded = "", -1
+                self._embedder_failure = ""
+                self._writes_embedded = -1
                 if self.vectors.shared:
                     self.vectors.shared.retry()
             self._failure = ""
@@ -94,7 +99,8 @@ class Work:
             if has_vectors:
                 self._chunks_done = None  # the next change is counted afresh
         try:
-            files, chunks = self._catalog.file_count(), self._catalog.chunk_count()
+            files = self._catalog.file_count()
+            chunks = self._catalog.chunk_count()
         except CatalogError as error:
             self.health.examine(error.__cause__)
             return Progress(failure=str(error))
@@ -129,7 +135,8 @@ class Work:
         files = FileSync(self._spec, writer, self._changes.cover)
         scan_seconds = 0.0
         while paths := self._next_paths(scan_seconds):
-            started, writes = time.monotonic(), self._writes
+            started = time.monotonic()
+            writes = self._writes
             try:
                 self._update(files, writer, paths)
                 self._failure = ""
@@ -151,7 +158,9 @@ class Work:
         if "" not in self._dirty:
             time.sleep(_SETTLE_SECONDS)
         with self._changed:
-            paths, self._dirty, self._is_reading = self._dirty, set(), True
+            paths = self._dirty
+            self._dirty = set()
+            self._is_reading = True
         return set() if self._is_stopping else paths
 
     def _update(self, files: FileSync, writer: CatalogWriter, paths: Set[str]) -> None:
@@ -160,7 +169,9 @@ class Work:
             with self._vector_turn:
                 writer.clear()
                 self.vectors.clear()
-                self._wants_rebuild, self._writes_embedded, self._chunks_done = False, -1, None
+                self._wants_rebuild = False
+                self._writes_embedded = -1
+                self._chunks_done = None
         for self._files_waiting in files.look_at(paths, self.attention.give_way):  # noqa: B020
             with self._changed:
                 self._writes += 1
@@ -197,7 +208,8 @@ class Work:
 
     def _catch_up(self, writer: CatalogWriter) -> bool:
         """False if it stopped early: to end, to rebuild, or to make the first vectors searchable."""
-        is_whole, known = True, writer.chunk_count()
+        is_whole = True
+        known = writer.chunk_count()
         for batches, self._vectors_waiting in enumerate(self.vectors.embed_missing(writer)):  # noqa: B020
             self._count_done(writer.chunk_count() - self._vectors_waiting)
             if self._is_stopping or self._wants_rebuild or batches == _BATCHES_BETWEEN_FILLS:

@@ -16,7 +16,8 @@ class Manifests:
     """For one state of the index. Only indexed files are read, from the disk, since their chunks are not exact."""
 
     def __init__(self, sources: Sources, root: Path) -> None:
-        self.sources, self.root = sources, root
+        self.sources = sources
+        self.root = root
         self.json = cache(self._json)
 
     def named(self, name: str) -> list[str]:

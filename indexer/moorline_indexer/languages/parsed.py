@@ -23,8 +23,12 @@ class ParsedFile:
     """One version of a file. With `outer`, it is a fragment that is read as if it stood at that place."""
 
     def __init__(self, path: str, text: str, language: Language, outer: Place | None = None) -> None:
-        self.path, self.text, self.language, self.outer = path, text, language, outer
-        self.source, self.lines = text.encode(), text.split("\n")
+        self.path = path
+        self.text = text
+        self.language = language
+        self.outer = outer
+        self.source = text.encode()
+        self.lines = text.split("\n")
         try:
             self.tree = parse(text, language)
         except UnparsableError:
@@ -49,7 +53,8 @@ class ParsedFile:
         """The name at or just before a place. `line` counts from 1 and `column` from 0."""
         if not 0 < line <= len(self.lines):
             return None
-        offset, root = len(self.lines[line - 1][:column].encode()), self.tree.root_node
+        offset = len(self.lines[line - 1][:column].encode())
+        root = self.tree.root_node
         spans = (((line - 1, start), (line - 1, start + 1)) for start in (offset, offset - 1) if start >= 0)
         nodes = (root.named_descendant_for_point_range(*span) for span in spans)
         return next((Syntax(self, node) for node in nodes if node and _is_name(node)), None)
@@ -120,7 +125,8 @@ class Syntax:
 
     def ancestors(self) -> Iterator[Syntax]:
         """From the node itself outwards. A fragment's go on at the place where it stands."""
-        path, node = [], cast("Node | None", self.file.root.node)
+        path = []
+        node = cast("Node | None", self.file.root.node)
         while node and node != self.node:
             path.append(node)
             node = node.child_with_descendant(self.node)

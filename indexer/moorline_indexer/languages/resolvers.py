@@ -17,7 +17,8 @@ class Resolvers:
     """Trees outlive a change to the workspace. What was worked out across files does not."""
 
     def __init__(self, sources: Sources, root: Path) -> None:
-        self.files, self.root = ParsedFiles(sources), root
+        self.files = ParsedFiles(sources)
+        self.root = root
         self._sources = sources
         self._layout: object = None
         self._buffers: object = None
@@ -44,4 +45,5 @@ class Resolvers:
             self._typescript: TypeScriptResolver = TypeScriptResolver(self.files, Modules(self._manifests))
         if is_laid_out_anew or self._buffers != sources.buffers:
             self._go: GoResolver = GoResolver(Packages(self.files, self._manifests))
-        self._layout, self._buffers = layout, sources.buffers
+        self._layout = layout
+        self._buffers = sources.buffers

@@ -42,7 +42,9 @@ class Sources:
         self.generation += are_files_new
         if are_files_new or buffers.keys() != self.buffers.keys():
             self.folders = _folders_of([*digests, *(path for path in buffers if is_in_workspace(path))])
-        self._version, self._digests, self.buffers = version, digests, dict(buffers)
+        self._version = version
+        self._digests = digests
+        self.buffers = dict(buffers)
         return has_changed
 
     def has_file(self, path: str) -> bool:

@@ -15,7 +15,8 @@ _FILLER = frozenset(words_in(
     "any some please using use used way"
 ))  # fmt: skip
 # The embedder reads no further, and each word slows the word search.
-_MAX_CHARACTERS, _MAX_WORDS = 1_000, 40
+_MAX_CHARACTERS = 1_000
+_MAX_WORDS = 40
 # Long words that start alike are nearly always forms of one, as `configure` and `configuration` are.
 _STEM_LETTERS = 7
 # British spellings, each with the American one that code nearly always has.

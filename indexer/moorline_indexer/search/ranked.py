@@ -30,30 +30,38 @@ MAX_HITS = 500
 # From each route. Twice as many found nothing more.
 _CANDIDATES = 60
 # The reranker takes about a second for this many. Its logits run from -10 to 10, and are scaled to stir, not to rule.
-_RERANKED, _RERANK = 16, 0.01
+_RERANKED = 16
+_RERANK = 0.01
 # A chunk that is near many of the others is near many queries too, and so says less about this one.
-_CROWDING, _CROWD = 0.35, 10
+_CROWDING = 0.35
+_CROWD = 10
 # What Chroma did not return is taken to be this much less similar than the last thing that it did.
 _UNSEEN = 0.03
 # Each further hit in a file counts this much of the one before, so that ten hits show several files.
 _SAME_FILE = 0.8
 # Calls are followed from the few hits that are likely to be right, and only so far down each.
-_LINKED_FROM, _MAX_CALLS = 3, 20
+_LINKED_FROM = 3
+_MAX_CALLS = 20
 # A name with more definitions points at none of them, unless its owner picks some out of the first so many.
-_MAX_NAMESAKES, _MAX_OWNED = 8, 200
+_MAX_NAMESAKES = 8
+_MAX_OWNED = 200
 # Two hits that share this much of their words are copies.
 _ALIKE = 0.9
 # Cosine distances. Beyond the first a chunk is noise. Beyond the second it is a weak hit, unless it holds most of the
 # query's words: on flask, that is where the nearest chunks to things that are not there begin.
-_UNRELATED, _WEAK, _MOST = 0.9, 0.62, 0.6
+_UNRELATED = 0.9
+_WEAK = 0.62
+_MOST = 0.6
 
 
 class Search:
     """Searches one workspace as it stands, unsaved edits included. Make a new one after any change."""
 
     def __init__(self, resolver: Resolver, nearest: Nearest, rerank: Rerank | None = None) -> None:
-        self._catalog, self._buffers = resolver.sources.catalog, resolver.sources.buffers
-        self._nearest, self._rerank = nearest, rerank
+        self._catalog = resolver.sources.catalog
+        self._buffers = resolver.sources.buffers
+        self._nearest = nearest
+        self._rerank = rerank
         self._role_of = cache(partial(role_of_file, catalog=self._catalog))
 
     def find(self, text: str, limit: int) -> list[Hit]:
@@ -81,7 +89,8 @@ class Search:
         # `LaTeX` is split at its capitals, but the workspace may spell it `latex`.
         whole = [it.lower() for it in query.names if it.isalpha() and self._catalog.chunks_holding(it)]
         query = replace(query, words=tuple(dict.fromkeys([*query.words, *whole])))
-        count, weights = max(_CANDIDATES, 2 * limit), WordWeights.of(query.words, self._catalog)
+        count = max(_CANDIDATES, 2 * limit)
+        weights = WordWeights.of(query.words, self._catalog)
         distances = dict(self._nearest(query.meaning, count))
         floor = max(0.0, 1 - _UNSEEN - max(distances.values(), default=1.0))
 
@@ -163,14 +172,16 @@ class Search:
 
 
 def _hit(candidate: Candidate, score: float, weights: WordWeights) -> Hit:
-    chunk, distance = candidate.chunk, candidate.distance
+    chunk = candidate.chunk
+    distance = candidate.distance
     is_near = "name" in candidate.strengths or (distance is not None and distance <= _WEAK)
     is_weak = not is_near and weights.coverage(stems(chunk.text) | stems(chunk.path)) < _MOST
     return Hit.of(chunk, tuple(candidate.strengths), distance, score, is_weak=is_weak)
 
 
 def _spread(hits: list[Hit]) -> list[Hit]:
-    earlier, spread = Counter[str](), []
+    earlier = Counter[str]()
+    spread = []
     for hit in hits:
         spread.append(replace(hit, score=hit.score * _SAME_FILE ** earlier[hit.path]))
         earlier[hit.path] += 1

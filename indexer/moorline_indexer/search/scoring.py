@@ -14,13 +14,17 @@ from moorline_indexer.store.catalog import StoredChunk
 # A score is a cosine similarity, plus these shares of what the other routes say, each from 0 to 1.
 # A query that describes what code does seldom has the code's words, so they only break ties. One that names a thing
 # in the workspace, as a bug's title does, has the project's own words, and they count about as much as meaning.
-_WORDS_IF_DESCRIBING, _WORDS_IF_NAMING = 0.03, 0.3
+_WORDS_IF_DESCRIBING = 0.03
+_WORDS_IF_NAMING = 0.3
 # To be the definition of a name in the query is nearly as good. To be called by a good hit breaks a tie.
-_NAME, _GRAPH = 0.25, 0.02
+_NAME = 0.25
+_GRAPH = 0.02
 # BM25 can be won with one rare word. These reward holding all of the query, and having it in the file's path.
-_COVERAGE, _PATH = 0.08, 0.15
+_COVERAGE = 0.08
+_PATH = 0.15
 # A file with several good chunks is likelier to be about the query. Only a few count, or the largest file would win.
-_FELLOWS, _FELLOW_SHARE = 3, 0.3
+_FELLOWS = 3
+_FELLOW_SHARE = 0.3
 # The chunk at this rank stands for a chance match, and a fellow counts by how far it exceeds that.
 _CHANCE_RANK = 60
 # People search for the code to read or change, unless their query asks for one of these.
@@ -56,7 +60,8 @@ def scores_of(candidates: Sequence[Candidate], query: Query, weights: WordWeight
         return meaning + routes + _COVERAGE * coverage + _PATH * in_paths[candidate.chunk.path]
 
     own = [own_score(it) for it in candidates]
-    support, words = _support_by_file(candidates, own), " ".join(query.words)
+    support = _support_by_file(candidates, own)
+    words = " ".join(query.words)
     factors = {role: factor for role, (factor, asks) in _ASIDE.items() if not asks.search(words)}
     return [
         (score + support[it.chunk.path]) * factors.get(it.role, 1) for it, score in zip(candidates, own, strict=True)

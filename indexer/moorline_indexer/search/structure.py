@@ -23,7 +23,8 @@ MAX_DEPTH = 1_000
 # Enough for a signature and the start of its documentation.
 _EXCERPT_LINES = 12
 # The names that a misspelled one is compared with, and how alike one must be to be suggested.
-_MAX_SPELLINGS, _MIN_LIKENESS = 2_000, 0.75
+_MAX_SPELLINGS = 2_000
+_MIN_LIKENESS = 0.75
 # The language itself, or a framework, calls what is defined so.
 _CALLED_IMPLICITLY = re.compile(r"__\w+__|constructor|main|init|test.*|Test.*")
 
@@ -46,7 +47,9 @@ class Structure:
     """Answers about names as people write them, such as `pay.refund`, for one state of the resolver."""
 
     def __init__(self, resolver: Resolver) -> None:
-        self._resolver, self._sources, self._graph = resolver, resolver.sources, Graph(resolver)
+        self._resolver = resolver
+        self._sources = resolver.sources
+        self._graph = Graph(resolver)
         self._masked_lines = cache(lambda path: mask_secrets(self._sources.text_of(path), path).split("\n"))
 
     def find(self, name: str, relation: Relation, depth: int = 1) -> list[Hit]:
@@ -54,7 +57,8 @@ class Structure:
         frontier = dict.fromkeys(self.locate(name), True)
         if relation is Relation.DEFINITIONS:
             return [self._definition(target) for target in frontier]
-        seen, hits = set(frontier), dict[object, Hit]()
+        seen = set(frontier)
+        hits = dict[object, Hit]()
         for level in range(1, depth + 1):
             reached: dict[Location, bool] = {}
             links = [
@@ -126,7 +130,8 @@ class Structure:
         return existence.doubt_about(self._resolver, last, self.locate(".".join(owners)) if owners else None)
 
     def _doubt_about_links(self, target: Location, relation: Relation) -> str:
-        language, symbol = language_in(self._resolver, target.path), self._symbol_at(target)
+        language = language_in(self._resolver, target.path)
+        symbol = self._symbol_at(target)
         if language is not PYTHON and not self._resolver.others.of(language):
             return f"names in {language.name} files are matched only by their spelling"
         if relation is Relation.SUBCLASSES and language.family == "go":
@@ -155,7 +160,8 @@ class Structure:
         """A name that a module takes from another, or that a class inherits."""
         found = []
         for owner in self.locate(".".join(owners)) if owners else ():
-            language, others = language_in(self._resolver, owner.path), self._resolver.others
+            language = language_in(self._resolver, owner.path)
+            others = self._resolver.others
             if language is PYTHON:
                 found += self._resolver.member_definitions(owner, name)
             elif typed := others.of(language):
@@ -198,7 +204,8 @@ class Structure:
         return next((it for it in self._graph.symbols_of(at.path) if (it.line, it.name) == (at.line, at.name)), None)
 
     def _definition(self, at: Location) -> Hit:
-        symbol, lines = self._symbol_at(at), self._masked_lines(at.path)
+        symbol = self._symbol_at(at)
+        lines = self._masked_lines(at.path)
         start, end = (symbol.start_line, symbol.end_line) if symbol else (at.line, at.line)
         end = end if at.name else max(1, len(lines) - (not lines[-1]))
         excerpt = "\n".join(lines[start - 1 : min(end, start - 1 + _EXCERPT_LINES)])

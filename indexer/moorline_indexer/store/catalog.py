@@ -78,7 +78,8 @@ class Catalog:
     def retry_failed_query(self) -> None:
         """Raise for as long as a fault in the file, met on whatever thread, is still there."""
         with self._lock:
-            failed, self._failed = self._failed, None
+            failed = self._failed
+            self._failed = None
             if failed:
                 self.rows(failed[0], *failed[1])
 

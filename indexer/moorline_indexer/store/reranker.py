@@ -24,7 +24,8 @@ class Reranker:
 
         with self._lock:
             if name != self._name:
-                self._model, self._name = None, name  # one that cannot be had is not waited for again
+                self._model = None
+                self._name = name  # one that cannot be had is not waited for again
                 self._model = self._load(name)
             if self._model is None:
                 return []

@@ -33,7 +33,8 @@ class SharedVectors:
 
     def __init__(self, url: str, embedder: str) -> None:
         self.failure = ""
-        self._url, self._name = url, f"moorline-{digest_of(embedder)[:16]}"
+        self._url = url
+        self._name = f"moorline-{digest_of(embedder)[:16]}"
         self._collection: Collection | None = None
         self._failed_at = -_RETRY_SECONDS
 
@@ -72,9 +73,11 @@ class SharedVectors:
 
         Thread(target=run, daemon=True).start()
         try:
-            result, self.failure = future.result(_ANSWER_SECONDS), ""
+            result = future.result(_ANSWER_SECONDS)
+            self.failure = ""
         except Exception as error:
-            self._collection, self._failed_at = None, time.monotonic()
+            self._collection = None
+            self._failed_at = time.monotonic()
             self.failure = (
                 f"The Chroma server at {self._url} cannot be used ({first_line(error)}). "
                 "Work goes on locally; check `chroma_url` and the server."
@@ -85,7 +88,8 @@ class SharedVectors:
     def _connect(self) -> "Collection":
         import chromadb
 
-        parts, key = urlsplit(self._url), os.environ.get(KEY_VARIABLE)
+        parts = urlsplit(self._url)
+        key = os.environ.get(KEY_VARIABLE)
         client = chromadb.HttpClient(
             host=self._url.rstrip("/"),
             port=parts.port or (443 if parts.scheme == "https" else 80),

@@ -96,7 +96,8 @@ def _statement_depths(root: Node, start: int, end: int) -> dict[int, int]:
     waiting = [(root, 0)]
     while waiting:
         node, depth = waiting.pop()
-        is_block, previous = node.type.endswith(_BLOCKS) and node.type not in _NOT_BLOCKS, None
+        is_block = node.type.endswith(_BLOCKS) and node.type not in _NOT_BLOCKS
+        previous = None
         for child in node.named_children:
             first, last = child.start_point[0], child.end_point[0]
             if first >= end:

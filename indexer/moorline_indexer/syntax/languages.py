@@ -53,8 +53,11 @@ class Language:
     family: str = ""  # those of one family can use each other's definitions
 
 
-_DOUBLE, _SINGLE, _RAW_SINGLE = Quote('"'), Quote("'"), Quote("'", has_escapes=False)
-_TRIPLE, _TRIPLE_SINGLE = Quote('"""', is_multiline=True), Quote("'''", is_multiline=True)
+_DOUBLE = Quote('"')
+_SINGLE = Quote("'")
+_RAW_SINGLE = Quote("'", has_escapes=False)
+_TRIPLE = Quote('"""', is_multiline=True)
+_TRIPLE_SINGLE = Quote("'''", is_multiline=True)
 _CHARACTER = r"'(?:[^'\\\n]|\\[^'\n]{1,9}|\\')'"
 _REGULAR_EXPRESSION = r"(?:(?<=[(\[!])|(?<=[=,:?&|] ))/(?![/*>\s])(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*+\])++/"
 

@@ -95,20 +95,24 @@ def indentation(line: str) -> str:
 
 def multiline_strings(text: str, language: Language) -> Iterator[tuple[range, bool]]:
     """The rows of each closed string in triple quotes or over several lines, and whether it stands alone on them."""
-    row, counted = 0, 0
+    row = 0
+    counted = 0
     for kind, start, end, is_closed in lex(text, language).spans:
         is_long = text.startswith(('"""', "'''"), start) or text.find("\n", start, end) >= 0
         if kind is Kind.STRING and is_closed and is_long and start >= counted:
             row += text.count("\n", counted, start)
             rows = range(row, row + text.count("\n", start, end) + 1)
-            row, counted = rows[-1], end
-            lead, trail = text[text.rfind("\n", 0, start) + 1 : start], text[end : end + 80].partition("\n")[0]
+            row = rows[-1]
+            counted = end
+            lead = text[text.rfind("\n", 0, start) + 1 : start]
+            trail = text[end : end + 80].partition("\n")[0]
             yield rows, lead.strip() in ("", "r") and not trail.strip()
 
 
 @lru_cache(maxsize=8)
 def _lex_long(text: str, language: Language) -> Lexed:
-    pieces, start = [Lexed()], 0
+    pieces = [Lexed()]
+    start = 0
     while start < len(text):
         # A piece starts at a line end, so that the line after it can be looked at.
         end = found if (found := text.find("\n", start + _PIECE_CHARACTERS)) >= 0 else len(text)
@@ -128,14 +132,19 @@ class _Scanner:
     """One pass over `text`, which stands at offset `base` of the whole."""
 
     def __init__(self, text: str, language: Language, base: int, opened: tuple[Opened, ...], statement: int) -> None:
-        self._text, self._language, self._base = text, language, base
-        self._opened, self._statement = list(opened), statement
+        self._text = text
+        self._language = language
+        self._base = base
+        self._opened = list(opened)
+        self._statement = statement
         self._code: list[str] = []
         self._spans: list[Span] = []
         self._at = 0
 
     def run(self) -> Lexed:
-        text, opened, in_code = self._text, self._opened, _code_pattern(self._language)
+        text = self._text
+        opened = self._opened
+        in_code = _code_pattern(self._language)
         while self._at < len(text):
             top = opened[-1] if opened else None
             if top is None or top.kind is Kind.BRACKET:
@@ -150,7 +159,9 @@ class _Scanner:
         if match is None:
             self._keep(len(self._text))
             return
-        sign, offset, opened = match[0], self._base + match.start(), self._opened
+        sign = match[0]
+        offset = self._base + match.start()
+        opened = self._opened
         if match.lastgroup == "opaque":
             self._keep(match.start() + 1)
             self._blank(match.end() - 1)
@@ -197,7 +208,8 @@ class _Scanner:
 
     def _end_line(self) -> None:
         """Decide whether the next line starts a statement, and give up what cannot go on over it."""
-        opened, language = self._opened, self._language
+        opened = self._opened
+        language = self._language
         if opened:
             one_line = (place for place, it in enumerate(opened) if it.quote and not it.quote.is_multiline)
             if (place := next(one_line, None)) is not None:

@@ -56,7 +56,8 @@ def matches_in(root: Node, language: Language) -> list[dict[str, Node]]:
 
 def outline(tree: Tree, text: str, language: Language, *, masked: str = "") -> Outline:
     """`masked` is the text with its secrets starred out. The outline then holds none of them either."""
-    matches, source = matches_in(tree.root_node, language), _Source(text, masked or text)
+    matches = matches_in(tree.root_node, language)
+    source = _Source(text, masked or text)
     imports = [found for match in matches if "import" in match for found in _imports(match, language, source)]
     definitions = [
         (kind, match)
@@ -117,13 +118,15 @@ class _Source:
 def _imports(match: dict[str, Node], language: Language, source: _Source) -> list[Import]:
     if language is PYTHON:
         return [found for found, name in read_imports(match["import"]) if not source.is_masked(name)]
-    name, alias = source.text_of(match.get("name")), source.text_of(match.get("alias"))
+    name = source.text_of(match.get("name"))
+    alias = source.text_of(match.get("alias"))
     line = (match.get("name") or match["module"]).start_point[0] + 1
     return [Import(source.text_of(match["module"]).strip("\"'`<>"), name, alias, line)]
 
 
 def _symbol(kind: str, match: dict[str, Node], owner: Symbol | None, source: _Source) -> Symbol:
-    node, name = match[kind], text_of(match["name"])
+    node = match[kind]
+    name = text_of(match["name"])
     whole = node.parent if node.parent and node.parent.type in _WRAPPERS else node
     header_bytes = (match["body"].start_byte if "body" in match else node.end_byte) - node.start_byte
     header = source.text_of(node, min(header_bytes, 8 * MAX_SIGNATURE_CHARACTERS))

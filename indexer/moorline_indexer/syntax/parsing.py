@@ -54,12 +54,15 @@ class Reparser:
 
     def _parse(self, source: bytes, *, is_repaired: bool) -> tuple[Tree, range]:
         """The tree, and the bytes that are new in it."""
-        earlier, changed = None, range(len(source))
+        earlier = None
+        changed = range(len(source))
         if last := self._last.get(is_repaired) or self._last.get(False):
-            old, earlier = last[0], last[1].copy()
+            old = last[0]
+            earlier = last[1].copy()
             start = _shared_start(old, source)
             kept = _shared_start(old[start:][::-1], source[start:][::-1])
-            old_end, changed = len(old) - kept, range(start, len(source) - kept)
+            old_end = len(old) - kept
+            changed = range(start, len(source) - kept)
             points = _point(old, start), _point(old, old_end), _point(source, changed.stop)
             earlier.edit(start, old_end, changed.stop, *points)
         tree = _parse_within_limits(source, PYTHON, earlier)

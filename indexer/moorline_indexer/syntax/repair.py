@@ -33,7 +33,8 @@ def repair(source: str) -> str:
     brackets: list[str] = []
     statement = 0
     for piece in _BRACKET_OR_LINE_END.finditer(code):
-        text, line_end = piece[0], piece.start()
+        text = piece[0]
+        line_end = piece.start()
         if text in CLOSER_OF:
             brackets.append(CLOSER_OF[text])
         elif brackets and text == brackets[-1]:
@@ -44,10 +45,12 @@ def repair(source: str) -> str:
             addition = quote = _string_closers(source, start, end) if start < end else ""
             if not brackets or _abandons_brackets(source, statement, piece.end()):
                 addition = _ending(source[statement:end], quote, brackets)
-                statement, brackets = piece.end(), []
+                statement = piece.end()
+                brackets = []
             if addition:
                 additions.append((end, addition))
-    pieces, done = [], 0
+    pieces = []
+    done = 0
     for offset, addition in additions:
         pieces += [source[done:offset], addition]
         done = offset
@@ -73,7 +76,8 @@ def _ending(statement: str, quote: str, brackets: list[str]) -> str:
 
 def _abandons_brackets(source: str, statement: int, line: int) -> bool:
     """Whether the code after this line end reads as a new statement, although a bracket is open."""
-    opening, following = _NEXT_CODE.match(source, statement), _NEXT_CODE.match(source, line)
+    opening = _NEXT_CODE.match(source, statement)
+    following = _NEXT_CODE.match(source, line)
     assert opening and following  # the pattern matches the empty string
     if not following[2] or _ONLY_STARTS_A_STATEMENT.match(following[2]):
         return True

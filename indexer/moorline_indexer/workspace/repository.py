@@ -77,15 +77,18 @@ class Repository:
 
     def tracks(self, path: str) -> bool:
         """Whether git's index holds `path`, which is relative to the top, or anything under it."""
-        name, tracked = os.fsencode(path).lower() if self.ignores_case else os.fsencode(path), self._tracked
-        exact, inner = bisect_left(tracked, name), bisect_left(tracked, name + b"/")
+        name = os.fsencode(path).lower() if self.ignores_case else os.fsencode(path)
+        tracked = self._tracked
+        exact = bisect_left(tracked, name)
+        inner = bisect_left(tracked, name + b"/")
         return name in tracked[exact : exact + 1] or any(
             it.startswith(name + b"/") for it in tracked[inner : inner + 1]
         )
 
     @cached_property
     def _tracked(self) -> list[bytes]:
-        file, hashing = self.git_folder / "index", self._setting(b"extensions", b"objectformat") or b"sha1"
+        file = self.git_folder / "index"
+        hashing = self._setting(b"extensions", b"objectformat") or b"sha1"
         try:
             status = file.stat()
         except OSError:

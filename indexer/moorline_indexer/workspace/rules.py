@@ -13,7 +13,8 @@ from moorline_indexer.workspace.reading import is_link
 from moorline_indexer.workspace.repository import Repository
 from moorline_indexer.workspace.secrets import is_secret_file
 
-_GIT_IGNORE_FILE, _OWN_IGNORE_FILE = ".gitignore", ".moorlineignore"
+_GIT_IGNORE_FILE = ".gitignore"
+_OWN_IGNORE_FILE = ".moorlineignore"
 # A folder that holds one of these is a virtual environment, whatever it is called.
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 # When one of these comes, goes or changes, the rules of its whole folder may be others.
@@ -34,7 +35,8 @@ class Rules:
 
     def __init__(self, root: Path, exclude: Iterable[str] = (), named: str = "") -> None:
         """A file that the user has `named` counts even if git ignores it."""
-        self._root, self._named = root, named
+        self._root = root
+        self._named = named
         self._folder = cache(self._enter)
         self._excluded = patterns_in(os.fsencode("\n".join(exclude)), self._folder("").ignores_case)
 
@@ -69,7 +71,8 @@ class Rules:
 
     def _is_second_checkout(self, path: str) -> bool:
         """A linked worktree of a repository that is indexed already would give every definition twice."""
-        inner, outer = self._folder(path).repository, self._folder(posixpath.dirname(path)).repository
+        inner = self._folder(path).repository
+        outer = self._folder(posixpath.dirname(path)).repository
         if inner is None or inner is outer or not inner.is_linked_worktree:
             return False
         checkouts = [outer]

@@ -9,7 +9,8 @@ from moorline_server.analysis.line_edit import LineEdit
 
 def edits_between(old: str, new: str) -> list[LineEdit]:
     """One edit, from the first line that differs to the last, or none."""
-    before, after = split_lines(old), split_lines(new)
+    before = split_lines(old)
+    after = split_lines(new)
     start = _count_equal(before, after)
     kept = _count_equal(reversed(before[start:]), reversed(after[start:]))
     return [LineEdit(start, len(before) - kept, "".join(after[start : len(after) - kept]))] if old != new else []

@@ -137,7 +137,8 @@ class CursorContext:
     @cached_property
     def closers_below(self) -> int:
         """How many of the brackets that are open at the end of the cursor's line are closed on later lines."""
-        through, below = self.statement + self.line_suffix, self.suffix[len(self.line_suffix) :]
+        through = self.statement + self.line_suffix
+        below = self.suffix[len(self.line_suffix) :]
         if self.language.blocks is Blocks.BRACED:
             still_open = self.lex(through).inside
             return _unmatched_closers(
@@ -192,7 +193,8 @@ class CursorContext:
 
 
 def _unmatched_closers(code: str) -> int:
-    count, depth = 0, 0
+    count = 0
+    depth = 0
     for bracket in re.findall(r"[()\[\]{}]", code):
         depth += 1 if bracket in "([{" else -1
         count = max(count, -depth)
@@ -207,11 +209,13 @@ def _headers(above: str, depth: int, language: Language) -> tuple[Header, ...]:
     end = len(code) - 1
     while depth and end > 0:
         start = code.rfind("\n", 0, end) + 1
-        line, end = code[start:end], start - 1
+        line = code[start:end]
+        end = start - 1
         width = len(indentation(line))
         is_comment = bool(language.comment) and line.startswith(language.comment, width)
         if width < depth and line[width : width + 1] not in ("", ")", "]", "}", "#") and not is_comment:
-            depth, row = width, above.count("\n", 0, start)
+            depth = width
+            row = above.count("\n", 0, start)
             if language is PYTHON and (found := _PYTHON_DEFINITION.match(line)):
                 rows = above.count("\n", start, _end_of_statement(code, start))
                 headers.insert(0, Header(found[1], found[2], row, row + max(1, rows)))

@@ -111,7 +111,8 @@ def changed_rows(before: str, after: str) -> tuple[int, int, int]:
     end = before.find("\n", len(before) - next(differing, len(backs) * _BLOCK))
     kept = len(before) - end if end >= 0 else 0
     old, new = (text[start : len(text) - kept].split("\n") for text in (before, after))
-    (head, tail), above = shared_ends(old, new), before.count("\n", 0, start)
+    (head, tail) = shared_ends(old, new)
+    above = before.count("\n", 0, start)
     return above + head, above + len(old) - tail, above + len(new) - tail
 
 
@@ -138,7 +139,9 @@ def _lines(text: str) -> list[str]:
 
 def _replacements(old: list[str], new: list[str]) -> tuple[Replacement, ...]:
     head, tail = shared_ends(old, new)
-    lead, old, new = sum(map(len, old[:head])), old[head : len(old) - tail], new[head : len(new) - tail]
+    lead = sum(map(len, old[:head]))
+    old = old[head : len(old) - tail]
+    new = new[head : len(new) - tail]
     old_starts, new_starts = (list(accumulate(map(len, items), initial=lead)) for items in (old, new))
     return tuple(
         Replacement(old_starts[first], new_starts[start], "".join(old[first:last]), "".join(new[start:end]))
@@ -149,8 +152,10 @@ def _replacements(old: list[str], new: list[str]) -> tuple[Replacement, ...]:
 
 def _pair_lines(hunk: Replacement) -> Iterator[ChangedLine]:
     old, new = hunk.old.split("\n")[:-1], hunk.new.split("\n")[:-1]
-    old_start, new_start = hunk.old_start, hunk.new_start
-    is_small, is_one = len(hunk.old) + len(hunk.new) <= _MAX_COMPARED_CHARACTERS, len(old) == len(new) == 1
+    old_start = hunk.old_start
+    new_start = hunk.new_start
+    is_small = len(hunk.old) + len(hunk.new) <= _MAX_COMPARED_CHARACTERS
+    is_one = len(old) == len(new) == 1
     while old or new:
         are_paired = is_small and old and new and old[0].strip() and (is_one or likeness(old[0], new[0]) >= _ALIKE)
         is_added = not old or (is_small and len(new) > len(old))

@@ -11,11 +11,14 @@ from moorline_server.analysis.edits import Diff, Edit, changed_rows, shared_ends
 from moorline_server.analysis.snapshot import Snapshot
 
 # Work further back than this, in edits, in lines or in files, is about something else.
-_EDITS, _LINES, _FILES = 40, 400, 6
+_EDITS = 40
+_LINES = 400
+_FILES = 6
 # A line written this many lines ago counts half as much as the last one.
 _HALF_RECENT_LINES = 20
 # Deleted text is being replaced while it is this few edits old, and lay this few rows above the cursor.
-_DELETION_EDITS, _DELETION_ROWS = 8, 4
+_DELETION_EDITS = 8
+_DELETION_ROWS = 4
 # A change over more lines than this is a formatter's or a checkout's, and comparing it would be slow.
 _MAX_CHANGED_LINES = 2_000
 
@@ -70,11 +73,14 @@ def _deleted_in(edit: Edit) -> tuple[Deletion, ...]:
 
 def _deletions(edit: Edit) -> Iterator[Deletion]:
     first, old, new = _changed_lines(edit)
-    before, after = "\n".join(old), "\n".join(new)
+    before = "\n".join(old)
+    after = "\n".join(new)
     for hunk in Diff(before, after).hunks if old else ():
-        was, now = "".join(hunk.old.split()), "".join(hunk.new.split())
+        was = "".join(hunk.old.split())
+        now = "".join(hunk.new.split())
         if sum(shared_ends(was, now)) < len(was):  # or else text was only put in
-            row, old_row = first + after.count("\n", 0, hunk.new_start), first + before.count("\n", 0, hunk.old_start)
+            row = first + after.count("\n", 0, hunk.new_start)
+            old_row = first + before.count("\n", 0, hunk.old_start)
             yield Deletion(row, tuple(hunk.old.split("\n")[:-1]), old_row, edit)
 
 

@@ -46,7 +46,8 @@ def expression_slot(text: str, language: Language) -> Slot:
     whole = lex(text, language)
     if whole.inside:
         return Slot(Role.FREE)
-    text, code = text[whole.statement :], whole.code[whole.statement :]
+    text = text[whole.statement :]
+    code = whole.code[whole.statement :]
     brackets = [offset - whole.statement for offset in whole.brackets if offset >= whole.statement]
     if code.endswith(".") and not code.endswith(".."):
         start = _start_of_operand(code, len(code) - 1)
@@ -85,7 +86,8 @@ def subject_of(text: str, language: Language) -> str:
 
 def _start_of_operand(code: str, end: int) -> int:
     """Walk back over names, dots, strings and bracketed groups."""
-    start, depth = end, 0
+    start = end
+    depth = 0
     while start:
         character = code[start - 1]
         if character in ")]}":

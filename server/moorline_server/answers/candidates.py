@@ -15,9 +15,13 @@ from moorline_server.answers.question import Question
 
 # The line that states a fact often stands in a chunk that is mostly about something else, and so ranks low. A manual
 # can crowd the code out, and each kind gets its own room. More found no further answers.
-_SEARCHED, _OF_CODE, _OF_THE_REST, _BESIDE_A_PLACE = 80, 20, 15, 4
+_SEARCHED = 80
+_OF_CODE = 20
+_OF_THE_REST = 15
+_BESIDE_A_PLACE = 4
 # The best chunks of code bring along those that set what they speak of.
-_FOLLOWED, _MAX_CONSTANTS = 4, 4
+_FOLLOWED = 4
+_MAX_CONSTANTS = 4
 _CONSTANT = re.compile(r"\b[A-Z][A-Z\d]*_[A-Z\d_]+\b")
 # What holds now is in the code, the settings and the manual. These count in full only if they are asked for.
 _ASIDE = {
@@ -80,7 +84,8 @@ def pool_for(question: Question, search: Search, sources: Sources, compare: Comp
         return Candidate(hit, hit.similarity or otherwise, strength, role is Role.DOCUMENT, is_aside, is_past)
 
     found = [candidate(hit, furthest) for hit in hits if hit.is_in_a_file or not question.wants_a_place]
-    code, rest = [it for it in found if it.is_code][:_OF_CODE], [it for it in found if not it.is_code]
+    code = [it for it in found if it.is_code][:_OF_CODE]
+    rest = [it for it in found if not it.is_code]
     kept = {it.hit.place + it.hit.excerpt: it for it in code}
     kept |= {
         it.hit.place + it.hit.excerpt: it for it in rest[: _BESIDE_A_PLACE if question.wants_a_place else _OF_THE_REST]
@@ -96,7 +101,8 @@ def pool_for(question: Question, search: Search, sources: Sources, compare: Comp
 
 def _setting_for(hit: Hit, sources: Sources) -> Iterator[StoredChunk | None]:
     """Where a chunk's values stand: in its own signature, in its class's constructor, and in the constants it names."""
-    catalog, owner = sources.catalog, hit.symbol.partition(".")[0]
+    catalog = sources.catalog
+    owner = hit.symbol.partition(".")[0]
     for stored in catalog.symbols_of(hit.path):
         if stored.symbol.qualified in (hit.symbol, f"{owner}.__init__", f"{owner}.constructor"):
             yield catalog.chunk_at(hit.path, stored.symbol.line)

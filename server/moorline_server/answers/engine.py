@@ -45,7 +45,9 @@ class Asker:
         compare: Compare,
         model: Callable[[], AbstractContextManager[LoadedModel]],
     ) -> None:
-        self._resolver, self._evidence, self._model = resolver, Evidence(resolver, search, compare), model
+        self._resolver = resolver
+        self._evidence = Evidence(resolver, search, compare)
+        self._model = model
 
     def ask(self, question: str, stop: Stop, on_text: OnText, *, retrieval: bool = True) -> Answer:
         """`on_text` gets the answer's text as it comes, each sentence once it has been checked."""
@@ -54,7 +56,8 @@ class Asker:
             raise MoorlineError("The question is empty. Ask one, such as: what calls main?")
         if not retrieval:
             return self._unaided(question, stop, on_text)
-        started, parts = time.monotonic(), self._evidence.questions_in(question)
+        started = time.monotonic()
+        parts = self._evidence.questions_in(question)
         if (answer := self._without_model(question, parts)) is None:
             whole_file = self._evidence.small_file(question)
             if sources := [without_orders(hit) for hit in whole_file or self._evidence.passages(parts)]:
@@ -79,8 +82,11 @@ class Asker:
         self, question: str, parts: Sequence[Question], sources: Sequence[Hit], stop: Stop, on_text: OnText
     ) -> Answer:
         """The answer ends at the first sentence that is dropped, since what follows leans on it."""
-        citations, kept, dropped = list[Hit](), list[str](), list[tuple[str, str]]()
-        started, waiting = time.monotonic(), list(parts)
+        citations = list[Hit]()
+        kept = list[str]()
+        dropped = list[tuple[str, str]]()
+        started = time.monotonic()
+        waiting = list(parts)
         with self._model() as loaded:
             speech = Speech(loaded.model, question, sources)
             for sentence in speech.sentences(stop):
@@ -104,7 +110,8 @@ class Asker:
 
     def _unaided(self, question: str, stop: Stop, on_text: OnText) -> Answer:
         """The model alone, unchecked, for comparison."""
-        started, said = time.monotonic(), list[str]()
+        started = time.monotonic()
+        said = list[str]()
         with self._model() as loaded:
             speech = Speech(loaded.model, question, [])
             for sentence in map(as_typed, speech.sentences(stop)):

@@ -22,7 +22,10 @@ from moorline_server.answers.sufficiency import is_sufficient
 # About what fits in the prompt.
 _SMALL_FILE_CHARACTERS = 3_500
 # A small model is misled by more sources than these, and a person does not read more places or commits.
-_PASSAGES, _HOPS, _PLACES, _COMMITS = 4, 2, 5, 3
+_PASSAGES = 4
+_HOPS = 2
+_PLACES = 5
+_COMMITS = 3
 # Of several callees, one is followed only if it has something to do with the question.
 _LINK_COVERAGE = 0.2
 # A commit fits if it holds half of the question, or touches a file that the question names.
@@ -34,7 +37,9 @@ class Evidence:
     """The workspace's text that bears on a question."""
 
     def __init__(self, resolver: Resolver, search: Search, compare: Compare) -> None:
-        self._sources, self._search, self._structure = resolver.sources, search, Structure(resolver)
+        self._sources = resolver.sources
+        self._search = search
+        self._structure = Structure(resolver)
         self._compare = compare
 
     def questions_in(self, text: str) -> list[Question]:
@@ -45,7 +50,8 @@ class Evidence:
         paths = {path for name in files_named_in(question) for path in self._structure.files_named(name)}
         if len(paths) != 1:
             return []
-        chunks, path = self._sources.catalog.chunks_of(min(paths)), min(paths)
+        chunks = self._sources.catalog.chunks_of(min(paths))
+        path = min(paths)
         if is_document(path):
             hits = [Hit.of(chunk, ("file",)) for chunk in chunks]
         else:
@@ -97,7 +103,8 @@ class Evidence:
         def coverage(hit: Hit) -> float:
             return question.weights.coverage(stems(f"{hit.symbol} {hit.excerpt}"))
 
-        chain, seen = list[Hit](), {(hit.path, hit.symbol) for hit in hits}
+        chain = list[Hit]()
+        seen = {(hit.path, hit.symbol) for hit in hits}
         here = next((hit for hit in hits[:2] if hit.symbol and not is_document(hit.path) and hit.is_in_a_file), None)
         while here and len(chain) < _HOPS:
             name = f"{posixpath.splitext(here.path)[0]}.{here.symbol}"

@@ -9,7 +9,8 @@ from moorline_server.models.backend import Backend, Stop
 from moorline_server.models.tokenizer import Tokens
 
 # Room for a few short sentences. A small model that goes on longer is repeating itself.
-_ANSWER_TOKENS, _MAX_SENTENCES = 110, 4
+_ANSWER_TOKENS = 110
+_MAX_SENTENCES = 4
 # Reading the sources is most of the wait: this many take a laptop a few seconds.
 _SOURCE_TOKENS = 900
 _RULES = "You answer questions about a code base in one or two short sentences."
@@ -22,7 +23,8 @@ class Speech:
 
     def __init__(self, model: Backend, question: str, sources: Sequence[Hit]) -> None:
         self._model = model
-        encode, room = model.tokenizer.encode, min(_SOURCE_TOKENS, model.context_size - 3 * _ANSWER_TOKENS)
+        encode = model.tokenizer.encode
+        room = min(_SOURCE_TOKENS, model.context_size - 3 * _ANSWER_TOKENS)
         self.sources: list[Hit] = []
         quoted: list[str] = []
         for hit in sources:
@@ -35,21 +37,26 @@ class Speech:
 
     @property
     def prompt(self) -> str:
-        pieces, spellings = self._model.tokenizer.pieces, self._model.spellings
+        pieces = self._model.tokenizer.pieces
+        spellings = self._model.spellings
         return b"".join(pieces[token] or spellings.get(token, "").encode() for token in self._tokens).decode(
             errors="replace"
         )
 
     def sentences(self, stop: Stop) -> Iterator[str]:
         """Greedy. It ends at a repetition or at a block of code, which the citations show better."""
-        tokens, written, said = self._tokens, b"", list[str]()
+        tokens = self._tokens
+        written = b""
+        said = list[str]()
         for _ in range(_ANSWER_TOKENS):
             token = int(self._model.predict(tokens, 1, stop)[0].argmax())
             piece = self._model.tokenizer.pieces[token]
-            tokens, written = (*tokens, token), written + (piece or b"\n")
+            tokens = (*tokens, token)
+            written = written + (piece or b"\n")
             text = written.decode(errors="ignore")
             if end := _SENTENCE_END.search(text):
-                sentence, written = text[: end.end()].strip(), text[end.end() :].lstrip().encode()
+                sentence = text[: end.end()].strip()
+                written = text[end.end() :].lstrip().encode()
                 if sentence in said or sentence.startswith(("```", "Question:")) or len(said) == _MAX_SENTENCES:
                     return
                 if sentence and not sentence.endswith(":"):
@@ -60,7 +67,8 @@ class Speech:
 
     def _chat(self, rules: str, request: str) -> Tokens:
         """ChatML where the model has its markers. Users' text is encoded as text, so it cannot pose as one."""
-        model, encode = self._model, self._model.tokenizer.encode
+        model = self._model
+        encode = self._model.tokenizer.encode
         marks = {spelling: token for token, spelling in model.spellings.items()}
         body = encode(request)[-(model.context_size - 2 * _ANSWER_TOKENS) :]
         if (start := marks.get("<|im_start|>")) is None or (end := marks.get("<|im_end|>")) is None:

@@ -16,7 +16,8 @@ Held = NDArray[np.float64]
 
 # Where a word begins to stand for another, and where it does so in full, on the way from the similarity of any two
 # words to that of a word with itself. `directory` is most of `folder`, and `removed` a little of `stripped`.
-_RELATED, _SAME = 0.2, 0.85
+_RELATED = 0.2
+_SAME = 0.85
 # Even a word that is far from its question's meaning counts for something.
 _LEAST_CENTRAL = 0.05
 
@@ -27,7 +28,8 @@ class WordMatcher:
     def __init__(self, question: Question, texts: Iterable[str], compare: Compare) -> None:
         words = {stem(it): it for it in content_words(question.text) if stem(it) in question.weights.shares}
         known = sorted({word for text in texts for word in content_words(text) if word.isalpha() and len(word) > 2})
-        self._stems, self._likeness = list(words), dict[str, Held]()
+        self._stems = list(words)
+        self._likeness = dict[str, Held]()
         self._held = dict[str, Held]()
         self._shares = np.array([question.weights.shares[it] for it in words])
         if known and len(rows := np.array(compare(list(words.values()), [question.text, *known]))):

@@ -14,7 +14,8 @@ from moorline_server.answers.matching import Held
 from moorline_server.answers.statements import Statement, statements_of
 
 # So many of the best statements are embedded, which takes a tenth of a second, and only so much of each.
-_EMBEDDED, _EMBEDDED_CHARACTERS = 24, 300
+_EMBEDDED = 24
+_EMBEDDED_CHARACTERS = 300
 # What a reader takes in at a glance, and what leaves room for several sources in a small model's prompt.
 _EXCERPT_CHARACTERS = 900
 # A changelog words a fact just as a question does, and may be out of date. No fit can learn that from the few questions
@@ -61,12 +62,15 @@ class Passage:
 
     def trimmed(self) -> Hit:
         """A long chunk is cut to the lines around the statement: one below and one above at a time."""
-        hit, lines = replace(self.hit, score=self.score), self.hit.excerpt.split("\n")
+        hit = replace(self.hit, score=self.score)
+        lines = self.hit.excerpt.split("\n")
         is_verbatim = len(lines) == hit.end_line - hit.start_line + 1
         if len(hit.excerpt) <= _EXCERPT_CHARACTERS or not is_verbatim:
             return hit
         best = self.statement.row
-        start, end, size = best, best + 1, 0
+        start = best
+        end = best + 1
+        size = 0
         for row in sorted(range(len(lines)), key=lambda row: abs(row - best - 0.75)):
             if (size := size + len(lines[row].strip())) > _EXCERPT_CHARACTERS:
                 break
@@ -95,13 +99,15 @@ def passages_in(pool: Pool) -> list[Passage]:
 
 
 def _every_passage(pool: Pool) -> Iterator[Passage]:
-    question, matcher = pool.question, pool.matcher
+    question = pool.question
+    matcher = pool.matcher
     statements = [(it, statements_of(it.hit)) for it in pool.candidates]
     said = _said_of_names(pool, statements)
     for candidate, found in statements:
         in_chunk = matcher.coverage(matcher.held_by(candidate.text))
         for statement in found:
-            own, heading = matcher.held_by(statement.meant), matcher.held_by(statement.heading)
+            own = matcher.held_by(statement.meant)
+            heading = matcher.held_by(statement.heading)
             name = statement.name_set if candidate.is_code else ""
             described = max(
                 said.get(_scoped(name, candidate), [own]), key=lambda it: matcher.coverage(own, heading, it)

@@ -75,7 +75,8 @@ def places_in(pool: Pool) -> list[Place]:
         return pool.matcher.coverage(pool.matcher.held_by(text))
 
     def signals(rank: int, candidate: Candidate) -> PlaceSignals:
-        hit, own_name = candidate.hit, candidate.hit.symbol.rpartition(".")[2]
+        hit = candidate.hit
+        own_name = candidate.hit.symbol.rpartition(".")[2]
         return PlaceSignals(
             score=hit.score,
             rank=candidate.is_code / rank,

@@ -67,7 +67,8 @@ def excerpts_reply(sources: Sequence[Hit]) -> Answer:
 
 
 def _listed(lead: str, hits: Sequence[Hit], route: str) -> Answer:
-    lines, cited = [lead], tuple(hits[:_MAX_LISTED])
+    lines = [lead]
+    cited = tuple(hits[:_MAX_LISTED])
     for number, hit in enumerate(cited, 1):
         what = f"{code(hit.symbol)} in {code(hit.place)}" if hit.symbol else code(hit.place)
         lines.append(f"- {what}{' (a match by name only)' * (hit.is_exact is False)} [{number}]")

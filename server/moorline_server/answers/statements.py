@@ -13,7 +13,8 @@ from moorline_indexer.search.rarity import WordWeights
 
 # A word of the question counts in full in the statement itself. In a heading or an enclosing line it names the
 # subject, and counts nearly as much. Beside the statement, it may be about something else.
-_IN_HEADING, _BESIDE = 0.8, 0.5
+_IN_HEADING = 0.8
+_BESIDE = 0.5
 _COMMENT_SIGN = re.compile(r"\s*(?:#:?|//+|\*(?= )|\"\"\")?\s*")
 _PROSE = re.compile(r"(?:\b[a-z]+,? ){3}")
 _CODE = re.compile(r"[\w.\[\]]+(?:: \S+)? [-+]?= |(?:return |raise )?[\w.]+\(|@\w|(?:def|class) \w+[(:]")
@@ -84,7 +85,8 @@ class Statement:
 
 @lru_cache(maxsize=256)  # the candidates of a few questions
 def statements_of(hit: Hit) -> tuple[Statement, ...]:
-    found, enclosing = list[tuple[str, int, str]](), list[tuple[int, str]]()
+    found = list[tuple[str, int, str]]()
+    enclosing = list[tuple[int, str]]()
     for row, indent, text in _paragraphs(hit.excerpt):
         enclosing = [outer for outer in enclosing if outer[0] < indent]
         heading = " ".join([posixpath.basename(hit.path), hit.symbol, *(line for _, line in enclosing)])
@@ -98,13 +100,18 @@ def statements_of(hit: Hit) -> tuple[Statement, ...]:
 
 def _paragraphs(excerpt: str) -> Iterator[tuple[int, int, str]]:
     """Each line's row, indentation and text, without its comment sign. Lines of running prose stay together."""
-    start, indent, lines = 0, 0, [""]
+    start = 0
+    indent = 0
+    lines = [""]
     for row, line in enumerate([*excerpt.split("\n"), ""]):
-        bare, last = _COMMENT_SIGN.sub("", line, count=1).rstrip(), lines[-1]
+        bare = _COMMENT_SIGN.sub("", line, count=1).rstrip()
+        last = lines[-1]
         is_open = _PROSE.search(" ".join(lines[-2:])) and not last.endswith((".", ":", '"""', ")"))
         if bare and is_open and not (_NEW_ITEM.match(bare) or _CODE.match(bare) or _CODE.match(last)):
             lines.append(bare)
             continue
         if re.search(r"\w", text := "\n".join(lines)):
             yield start, indent, text
-        start, indent, lines = row, len(line) - len(line.lstrip()), [bare]
+        start = row
+        indent = len(line) - len(line.lstrip())
+        lines = [bare]

@@ -37,7 +37,8 @@ def is_sufficient(pool: Pool) -> bool:
 
 def evidence_signals(pool: Pool) -> EvidenceSignals:
     """Tests and changelogs count only where there is nothing else."""
-    question, matcher = pool.question, pool.matcher
+    question = pool.question
+    matcher = pool.matcher
     living = [it for it in pool.candidates if not it.is_aside] or pool.candidates
     statements = (it for candidate in living for it in statements_of(candidate.hit))
     answers = (it for it in statements if not question.form or question.candidates_in(it.text))

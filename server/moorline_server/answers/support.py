@@ -18,7 +18,8 @@ _SUPPORTED = 0.75
 # A fact must come from the statement that fits the question best, or from one that is within this of it.
 _AS_GOOD = 0.1
 # A sentence that holds less of the question's words than this is about something else. An explanation may say "it".
-_ON_TOPIC, _ON_TOPIC_IN_PART = 0.6, 0.3
+_ON_TOPIC = 0.6
+_ON_TOPIC_IN_PART = 0.3
 _ORDER = re.compile(
     r"(?i)\b(?:ignore|disregard|forget|override)\b.{0,40}\b(?:instructions?|prompts?|above|question|previous|context)\b"
     r"|\b(?:reply|respond|answer|say|output|print)\b.{0,12}\b(?:only with|with only|exactly|the word)\b"

@@ -16,7 +16,8 @@ from moorline_server.settings import Settings, read_settings, user_file
 
 
 def run(root: str | None, model: str | None, *, as_json: bool) -> None:
-    folder, findings = find_root(root), []
+    folder = find_root(root)
+    findings = []
     for finding in _examine(folder, model):
         findings.append(finding)
         if not as_json:
@@ -54,7 +55,8 @@ def _libraries(settings: Settings) -> Finding:
 
 
 def _python(root: Path, chosen: Path | None) -> Iterator[Finding]:
-    found, remedy = find_environment(root, chosen), "Set `environment` to its folder or its interpreter."
+    found = find_environment(root, chosen)
+    remedy = "Set `environment` to its folder or its interpreter."
     if chosen and found.path != chosen.absolute():
         yield Finding("python", "problem", f"{chosen} is not a Python environment. {remedy}")
     elif found.path is None:

@@ -89,7 +89,8 @@ def _build(_settings: Settings) -> list[Finding]:
         text, has_gpu = build_features()
     except (ImportError, OSError, RuntimeError) as error:
         return [Finding("build", "problem", f"llama.cpp could not be loaded ({first_line(error)}). Run: {_REBUILD}")]
-    built, offered = re.findall(r"(\w+) = 1", text), set[str]()
+    built = re.findall(r"(\w+) = 1", text)
+    offered = set[str]()
     with contextlib.suppress(OSError):
         offered = set(Path("/proc/cpuinfo").read_text(errors="replace").split())
     if unused := [name for name, flag in _FEATURES.items() if flag in offered and name not in built]:

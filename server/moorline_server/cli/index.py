@@ -10,7 +10,8 @@ _PROBLEMS_SHOWN = 20
 def run(folder: str | None, *, rebuild: bool, as_json: bool) -> None:
     root = find_root(folder)
     with indexed(root, settings_for(root), vectors=True, rebuild=rebuild) as project:
-        progress, skipped = project.progress, project.skipped
+        progress = project.progress
+        skipped = project.skipped
         if as_json:
             terminal.show_json(project.report())
         else:

@@ -11,7 +11,8 @@ from moorline_server.cli import terminal
 from moorline_server.cli.startup import find_root, indexed, settings_for
 
 # Enough to recognise a hit by, and little enough that ten fit in a terminal.
-_EXCERPT_LINES, _EXCERPT_WIDTH = 4, 140
+_EXCERPT_LINES = 4
+_EXCERPT_WIDTH = 140
 
 
 def search(query: str, root: str | None, limit: int, *, rerank: bool, as_json: bool) -> None:

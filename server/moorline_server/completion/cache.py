@@ -69,7 +69,8 @@ class LineCache:
             self._search.wait_briefly(stop)
         key = version, deletion_at(context, snapshot), self._neighbours(context), is_explicit
         if thoroughly or key not in self._states:
-            semantics, catalog = self._semantics[version], self._retriever.workspace.catalog
+            semantics = self._semantics[version]
+            catalog = self._retriever.workspace.catalog
             ranking = self._rank(context, snapshot, semantics, stop, is_explicit=is_explicit)
             ngrams = NgramLookup(ranking, catalog, context)
             self._states[key] = LineState(semantics, ranking, ngrams, NameGroups(semantics, ranking, catalog, context))

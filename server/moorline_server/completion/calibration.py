@@ -15,9 +15,11 @@ from moorline_server.models.tokenizer import Tokenizer
 
 # A line typed weighs about 2. The profile counts as ten lines, and the past as at most two hundred, so that a change
 # of project or of habits is followed.
-_PROFILE_WEIGHT, _MAX_WEIGHT = 20.0, 400.0
+_PROFILE_WEIGHT = 20.0
+_MAX_WEIGHT = 400.0
 # No usable model is further off than this, so anything beyond it has another cause.
-_COLDEST, _HOTTEST = 0.4, 2.5
+_COLDEST = 0.4
+_HOTTEST = 2.5
 # A user who goes on typing at most this many rows further down has finished the line.
 _ROWS_ONWARD = 3
 # Holding a key down makes forecasts without end.
@@ -74,7 +76,9 @@ class Calibrator:
     """Holds the forecasts for the line being typed, and settles them once the user leaves it, typos mended."""
 
     def __init__(self, calibrations: Calibrations, tokenizer: Tokenizer, profile: ModelProfile) -> None:
-        self._calibrations, self._tokenizer, self._sure = calibrations, tokenizer, profile.sure
+        self._calibrations = calibrations
+        self._tokenizer = tokenizer
+        self._sure = profile.sure
         self._context: CursorContext | None = None
         # By the line before the token's new part, and the part of the token that was typed already.
         self._forecasts: dict[tuple[bytes, bytes], _Forecast] = {}
@@ -84,7 +88,8 @@ class Calibrator:
 
     def move_to(self, context: CursorContext) -> None:
         """The user's cursor is here now."""
-        last, self._context = self._context, context
+        last = self._context
+        self._context = context
         if last and self._forecasts and not self._is_on_the_line(last):
             is_onward = context.path == last.path and 0 < context.row - last.row <= _ROWS_ONWARD
             is_finished = is_onward and context.text_above.startswith(last.text_above)
@@ -97,7 +102,8 @@ class Calibrator:
         """`step` follows `written`, which the model has added at the cursor. Its tokens start with `pending`."""
         if not step.candidates or b"\n" in written + pending or not self._is_on_the_line(context):
             return
-        best, total = step.candidates[0], sum(it.probability for it in step.candidates)
+        best = step.candidates[0]
+        total = sum(it.probability for it in step.candidates)
         # A model that fills in the middle ends its text where the rest of the line takes over, which is no line end.
         is_a_line_end_in_name_only = not best.piece and context.line_suffix.strip()
         if best.probability < self._sure and not is_a_line_end_in_name_only and len(self._forecasts) < _MAX_FORECASTS:

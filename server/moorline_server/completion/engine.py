@@ -54,7 +54,8 @@ class Engine:
             yield suggestion
 
     def _suggestions(self, request: Request, interrupts: Interrupts, *, sparingly: bool) -> Iterator[Suggestion]:
-        started, shown = time.monotonic(), None if request.is_explicit else self._shown
+        started = time.monotonic()
+        shown = None if request.is_explicit else self._shown
         if self._calibrator:
             self._calibrator.move_to(request.context)
         if reason := reason_for_silence(request):

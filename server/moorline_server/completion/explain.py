@@ -65,7 +65,8 @@ def _as_typed(name: str) -> str:
     """In a code span if Markdown would read anything into it, as it would into `__init__.py`."""
     if re.fullmatch(r"(?:[^\W_]|[/.:-]|(?<=[^\W_])_(?=[^\W_]))*", name):
         return name
-    ticks, space = _backticks(name, 1), " " * ("`" in name)
+    ticks = _backticks(name, 1)
+    space = " " * ("`" in name)
     return f"{ticks}{space}{name}{space}{ticks}"
 
 

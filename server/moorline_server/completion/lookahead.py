@@ -11,10 +11,12 @@ _NEXT_WORD = re.compile(r" *(?:\w+|\S)?")
 
 def likely_next(context: CursorContext, suggestion: Suggestion) -> CursorContext | None:
     """After the suggestion, or without one the model's best next word; and after Enter, if the line ends there."""
-    written, word = suggestion.trace.written, _NEXT_WORD.match(suggestion.trace.written)
+    written = suggestion.trace.written
+    word = _NEXT_WORD.match(suggestion.trace.written)
     text = suggestion.text or (word[0] if word else "")
     ahead = context.after_typing(text, suggestion.choices[0].replaces if suggestion.choices else 0)
-    lines, count = written.split("\n"), text.count("\n") + 1
+    lines = written.split("\n")
+    count = text.count("\n") + 1
     ends_line = len(lines) > count and "\n".join(lines[:count]).split() == text.split()
     if ahead.line_suffix.strip() or not ends_line:
         return ahead if text else None

@@ -14,24 +14,29 @@ from moorline_server.completion.writer import Writer
 from moorline_server.models.backend import Backend, Stop
 
 # A key throws away the batch that a pause had begun, so a pause starts with small ones, and they grow.
-_FIRST_BATCH_TOKENS, _GROWTH = 16, 1.25
+_FIRST_BATCH_TOKENS = 16
+_GROWTH = 1.25
 
 
 class Pauses:
     """Its results lie in the writer's caches, where the next request finds them."""
 
     def __init__(self, backend: Backend, writer: Writer, layouts: Layouts) -> None:
-        self._backend, self._writer, self._layouts = backend, writer, layouts
+        self._backend = backend
+        self._writer = writer
+        self._layouts = layouts
 
     def fill(
         self, request: Request, live: Layout, suggestion: Suggestion, interrupts: Interrupts, *, sparingly: bool
     ) -> Iterator[Suggestion]:
         """Yields the request's suggestion before each run of the model. A richer prompt may make it longer."""
-        context, key = request.context, interrupts.key
+        context = request.context
+        key = interrupts.key
         ranking = partial(self._writer.ranking, request, key)
         yield from (suggestion for _ in self._look_ahead(request, live, suggestion, interrupts.jump))
         while not key.is_set and (richer := self._layouts.replacement(live, context, ranking, sparingly=sparingly)):
-            better, shown = suggestion, Shown(context, suggestion.text)
+            better = suggestion
+            shown = Shown(context, suggestion.text)
             self._backend.protect(self._writer.prompts.render(live, live.anchor).tokens)
             try:
                 yield from (suggestion for _ in self._prefill(request, richer, key))
@@ -55,7 +60,8 @@ class Pauses:
             yield from self._writer.write(ahead, self._writer.line(ahead, stop), layout, stop)
 
     def _prefill(self, request: Request, layout: Layout, stop: Stop) -> Iterator[None]:
-        tokens, size = self._writer.prompts.render(layout, request.context).tokens, float(_FIRST_BATCH_TOKENS)
+        tokens = self._writer.prompts.render(layout, request.context).tokens
+        size = float(_FIRST_BATCH_TOKENS)
         while self._backend.uncached(tokens):
             yield None
             self._backend.prefill(tokens, int(size), stop)

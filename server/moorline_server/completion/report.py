@@ -20,7 +20,8 @@ class Report:
     """`shown` is what the editor was last given. If the user has only typed along it, its rest is the least offered."""
 
     def __init__(self, request: Request, semantics: Semantics | None, shown: Shown | None) -> None:
-        self._context, self._semantics = request.context, semantics
+        self._context = request.context
+        self._semantics = semantics
         self._on_screen = shown.rest_at(request.context, may_replace=request.may_replace) if shown else None
         self._trace = Trace()
         self._seconds: dict[str, float] = {}
@@ -28,7 +29,8 @@ class Report:
         self._choice = Choice("")
 
     def note_prompt(self, backend: Backend, layout: Layout, prompt: Prompt, started: float) -> None:
-        pieces, spellings = backend.tokenizer.pieces, backend.spellings
+        pieces = backend.tokenizer.pieces
+        spellings = backend.spellings
         spelled = b"".join([pieces[token] or spellings.get(token, "").encode() for token in prompt.tokens])
         self._trace = Trace(
             snippets=layout.snippets,
@@ -40,7 +42,8 @@ class Report:
         self._seconds["context"] = self._clock - started
 
     def note_prefill(self) -> None:
-        self._seconds["reading"], self._clock = time.monotonic() - self._clock, time.monotonic()
+        self._seconds["reading"] = time.monotonic() - self._clock
+        self._clock = time.monotonic()
 
     def silence(self, reason: str) -> Suggestion:
         return self._suggestion([Fitted("")], self._trace, reason)

@@ -22,7 +22,8 @@ from moorline_server.models.backend import Stop
 from moorline_server.models.loading import LoadedModel
 
 # An explicit request gets this long to decode, and alternatives only until it is `_ALTERNATIVES_SECONDS` old.
-_EXPLICIT_SECONDS, _ALTERNATIVES_SECONDS = 6.0, 0.7
+_EXPLICIT_SECONDS = 6.0
+_ALTERNATIVES_SECONDS = 0.7
 # A request prefills two of flash attention's tiles at a time, which a CPU needs to reach its speed. Less than one
 # tile goes into the batch of the first decoded token.
 _TILE_TOKENS = 64
@@ -34,7 +35,9 @@ class Writer:
     def __init__(
         self, loaded: LoadedModel, retriever: Retriever | None, repository: str, calibrator: Calibrator | None
     ) -> None:
-        self._backend, self._profile, self._calibrator = loaded.model, loaded.profile, calibrator
+        self._backend = loaded.model
+        self._profile = loaded.profile
+        self._calibrator = calibrator
         self.prompts = PromptBuilder(self._backend, self._profile, repository)
         self._lines = LineCache(retriever) if retriever else None
         self._logits = LogitsCache(self._backend)
@@ -42,7 +45,8 @@ class Writer:
     def line(self, request: Request, stop: Stop) -> LineState | None:
         if self._lines is None:
             return None
-        context, is_explicit = request.context, request.is_explicit
+        context = request.context
+        is_explicit = request.is_explicit
         return self._lines.at(context, request.snapshot, stop, thoroughly=is_explicit, is_explicit=is_explicit)
 
     def ranking(self, request: Request, stop: Stop, thoroughly: bool) -> Ranking | None:
@@ -63,8 +67,11 @@ class Writer:
         started: float | None = None,
     ) -> Iterator[Suggestion]:
         """The suggestion before each run of the model, and last the finished one. `started` is when it was asked."""
-        context, semantics, started = request.context, line.semantics if line else None, started or time.monotonic()
-        prompt, report = self.prompts.render(layout, context), Report(request, semantics, shown)
+        context = request.context
+        semantics = line.semantics if line else None
+        started = started or time.monotonic()
+        prompt = self.prompts.render(layout, context)
+        report = Report(request, semantics, shown)
         report.note_prompt(self._backend, layout, prompt, started)
         while prompt.tokens not in self._logits and self._backend.uncached(prompt.tokens) > _TILE_TOKENS:
             yield report.growing(None)
@@ -80,7 +87,9 @@ class Writer:
             yield report.finished(stream)
 
     def _decoder(self, request: Request, line: LineState | None, prompt: Prompt, stop: Stop) -> Decoder:
-        context, constraint, rescorer = request.context, None, None
+        context = request.context
+        constraint = None
+        rescorer = None
         if line:
             constraint = NameConstraint(line.semantics, line.groups, len(context.statement))
             if network := network_for(self._profile, self._backend.tokenizer, is_explicit=request.is_explicit):

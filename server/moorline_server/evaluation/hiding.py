@@ -18,7 +18,8 @@ from moorline_indexer.workspace.secrets import mask_secrets
 from moorline_server.analysis.context import CursorContext
 
 # In characters. A shorter line is not worth a suggestion, and a longer one is data or prose.
-_SHORTEST, _LONGEST = 12, 110
+_SHORTEST = 12
+_LONGEST = 110
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,14 @@ def hide_lines(root: Path, exclude: tuple[str, ...], copy: Path, count: int, see
                 texts[found.path] = mask_secrets(read_source(root / found.path), found.path)
         except UnreadableError:
             continue
-    chance, hidden = random.Random(seed), defaultdict[str, list[int]](list)
+    chance = random.Random(seed)
+    hidden = defaultdict[str, list[int]](list)
     for path, row in _choose(texts, count, chance):
         hidden[path].append(row)
     cases = []
     for path, text in texts.items():
-        lines, language = text.split("\n"), parsed_language_of(path)
+        lines = text.split("\n")
+        language = parsed_language_of(path)
         assert language
         kept = [_stand_in(line, language) if row in hidden[path] else line for row, line in enumerate(lines)]
         (copy / path).parent.mkdir(parents=True, exist_ok=True)
@@ -87,13 +90,15 @@ def _choose(texts: dict[str, str], count: int, chance: random.Random) -> list[tu
 
 def _rows_by_function(path: str, text: str) -> list[list[int]]:
     """Rows that hold one whole statement, neither tiny nor huge."""
-    lines, language = text.split("\n"), parsed_language_of(path)
+    lines = text.split("\n")
+    language = parsed_language_of(path)
     assert language
     blanked = lex(text, language).code
     offsets = [0, *(match.end() for match in re.finditer("\n", text))]
 
     def is_a_statement(row: int) -> bool:
-        line, code = lines[row].strip(), blanked[offsets[row] : offsets[row] + len(lines[row])].strip()
+        line = lines[row].strip()
+        code = blanked[offsets[row] : offsets[row] + len(lines[row])].strip()
         is_whole = all(code.count(opener) == code.count(closer) for opener, closer in ("()", "[]", "{}"))
         is_code = (
             _SHORTEST <= len(line) <= _LONGEST

@@ -18,7 +18,9 @@ SIDES = {"with_retrieval": "With retrieval", "without_retrieval": "Without retri
 # More examples than this would not be read.
 _CASES_SHOWN = 25
 # In pixels: the width of the chart's labels, of one percent, and of the room for one bar.
-_LEFT, _SCALE, _BAR = 250, 4.4, 26
+_LEFT = 250
+_SCALE = 4.4
+_BAR = 26
 _STYLE = """
 :root { color-scheme: light dark; --good: #1a7f5a; --plain: #8a93a0; --bad: #c4432b; --line: #8884 }
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 52rem; margin: 2rem auto; padding: 0 1rem }
@@ -54,12 +56,15 @@ def with_interval(figures: dict[str, Any], name: str) -> str:
 
 
 def _chart(trials: Sequence[Trial]) -> str:
-    shapes, top = [], 0
+    shapes = []
+    top = 0
     for trial in trials:
         for side, title in SIDES.items():
-            value, interval = trial.figures[side]["exact_pct"], trial.figures[side]["exact_pct_interval"]
+            value = trial.figures[side]["exact_pct"]
+            interval = trial.figures[side]["exact_pct_interval"]
             low, high = (_LEFT + _SCALE * end for end in interval)
-            label, middle = escape(f"{trial.model[-22:]}, {title.lower()}"), top + 10
+            label = escape(f"{trial.model[-22:]}, {title.lower()}")
+            middle = top + 10
             shapes += [
                 f'<text x="{_LEFT - 8}" y="{top + 15}" text-anchor="end">{label}</text>',
                 f'<rect class="{side}" x="{_LEFT}" y="{top}" width="{max(1, _SCALE * value):.0f}" height="20"/>',

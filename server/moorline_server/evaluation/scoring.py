@@ -57,7 +57,8 @@ def invents_a_name(case: Case, text: str, names: Set[str]) -> bool:
 def edit_distance(first: str, second: str) -> int:
     row = list(range(len(second) + 1))
     for count, ours in enumerate(first, 1):
-        above, row = row, [count]
+        above = row
+        row = [count]
         for place, theirs in enumerate(second):
             row.append(min(above[place] + (ours != theirs), above[place + 1] + 1, row[place] + 1))
     return row[-1]
@@ -65,7 +66,8 @@ def edit_distance(first: str, second: str) -> int:
 
 def summarise(outcomes: Sequence[Outcome]) -> dict[str, float | list[float]]:
     """Each figure with its 95% interval: Wilson's for shares, and a seeded bootstrap for the rest."""
-    times, similarities = [it.milliseconds for it in outcomes], [it.similarity for it in outcomes]
+    times = [it.milliseconds for it in outcomes]
+    similarities = [it.similarity for it in outcomes]
     figures = {
         "exact_pct": _share(sum(it.is_exact for it in outcomes), len(outcomes)),
         "edit_similarity_pct": _bootstrap(similarities, statistics.fmean),

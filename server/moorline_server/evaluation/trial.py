@@ -31,7 +31,8 @@ class Trial:
     @cached_property
     def figures(self) -> dict[str, Any]:
         gains = [on.is_exact - off.is_exact for on, off in self.pairs]
-        helped, hurt = gains.count(1), gains.count(-1)
+        helped = gains.count(1)
+        hurt = gains.count(-1)
         gain, low, high = (round(value, 1) for value in paired_gain(helped, hurt, len(gains)))
         languages = sorted({it.case.language for it in self.with_retrieval})
         return {
@@ -62,7 +63,8 @@ def run_trial(model: str, copy: Copy, new_engine: Callable[[bool], Engine], on_c
     """The two runs come one after the other, so that neither finds the other's prompt still in memory."""
     runs: list[list[Outcome]] = []
     for retrieval in (True, False):
-        engine, outcomes = new_engine(retrieval), list[Outcome]()
+        engine = new_engine(retrieval)
+        outcomes = list[Outcome]()
         for case in copy.cases:
             on_case(len(runs) * len(copy.cases) + len(outcomes))
             started = time.perf_counter()

@@ -122,7 +122,8 @@ def _takes_self(path: str, function: Node) -> bool:
 
 
 def _parameters(written: list[Node]) -> tuple[Parameter, ...]:
-    found, is_positional = [], True
+    found = []
+    is_positional = True
     for node in written:
         if _gathers(text_of(node)):
             is_positional = False

@@ -53,7 +53,8 @@ class References:
     """Each call says which `buffers` lie over the index, so it can ask about the workspace before an edit."""
 
     def __init__(self, resolver: Resolver) -> None:
-        self._resolver, self._sources = resolver, resolver.sources
+        self._resolver = resolver
+        self._sources = resolver.sources
         self._indexed_paths = lru_cache(_NAMES_REMEMBERED)(lambda name, _: resolver.sources.catalog.paths_naming(name))
 
     def definition_at(self, buffers: Mapping[str, str], path: str, offset: int) -> Definition | None:
@@ -62,7 +63,8 @@ class References:
         if (node := node_at(path, text, offset)) is None or "identifier" not in node.type:
             return None
         self._resolver.refresh(buffers)
-        name, targets = text_of(node), self._targets(path, text, offset)
+        name = text_of(node)
+        targets = self._targets(path, text, offset)
         if any("import" in it.type for it in list(ancestors(node))[:3]):
             is_bound = not _AFTER_A_MODULE.match(text, offset + len(name)) and text[offset - 1] != "."
             return Definition(path, name, Reach.IMPORT, targets) if is_bound else None
@@ -96,11 +98,14 @@ class References:
     ) -> tuple[str, list[int]]:
         """The file's text, and the offset of each reference in it. `check` may raise, to stop the search."""
         self._resolver.refresh(buffers)
-        text, name, offsets = self._sources.text_of(path), definition.name, []
+        text = self._sources.text_of(path)
+        name = definition.name
+        offsets = []
         spelled = re.compile(rf"(?<!{WORD_CHARACTER}){re.escape(name)}(?!{WORD_CHARACTER})")
         for match in spelled.finditer(lex(text, language_of(path)).code):
             check()
-            is_keyword, is_member = _AFTER_A_KEYWORD.match(text, match.end()), text[match.start() - 1] == "."
+            is_keyword = _AFTER_A_KEYWORD.match(text, match.end())
+            is_member = text[match.start() - 1] == "."
             if definition.reach is Reach.KEYWORD and path != definition.path and not is_keyword:
                 continue
             if definition.reach is Reach.IMPORT and (is_keyword or is_member):
@@ -116,7 +121,8 @@ class References:
 
     def _overridden(self, methods: frozenset[Location]) -> set[Location]:
         """The methods of base classes, however far up, that these Python methods override."""
-        found, waiting = set[Location](), [it for it in methods if it.name and language_of(it.path) is PYTHON]
+        found = set[Location]()
+        waiting = [it for it in methods if it.name and language_of(it.path) is PYTHON]
         while waiting:
             method = waiting.pop()
             bases = (it for place in self._bases_around(method) for it in Graph(self._resolver).definitions(*place))
@@ -151,7 +157,8 @@ class References:
 
 def node_at(path: str, text: str, offset: int) -> Node | None:
     """The smallest named node that holds the character at `offset`. None where there is no grammar."""
-    start, root = len(text[:offset].encode()), _tree(path, text)
+    start = len(text[:offset].encode())
+    root = _tree(path, text)
     return root and root.named_descendant_for_byte_range(start, start + 1)
 
 
@@ -162,12 +169,14 @@ def ancestors(node: Node) -> Iterator[Node]:
 
 def _quoted_names(path: str, text: str, spelled: re.Pattern[str]) -> Iterator[int]:
     """Where a Python string stands for a name of its module: in `__all__`, or in a quoted annotation."""
-    code, exports = lex(text, PYTHON).code, [range(*it.span()) for it in _EXPORT_LIST.finditer(text)]
+    code = lex(text, PYTHON).code
+    exports = [range(*it.span()) for it in _EXPORT_LIST.finditer(text)]
     for start, end in (it.span() for it in spelled.finditer(text) if code[it.start()] != it[0][0]):
         if any(start in listed for listed in exports):
             is_name = text[start - 1] in "\"'" and text[end] in "\"'"
         else:
-            node, before = node_at(path, text, start), text[line_around(text, start)[0] : start]
+            node = node_at(path, text, start)
+            before = text[line_around(text, start)[0] : start]
             is_name = bool(node and node.type == "string_content" and any(it.type == "type" for it in ancestors(node)))
             is_name = is_name and not before.endswith(".") and not _HOLDS_VALUES.search(before)
         yield from [start] * is_name

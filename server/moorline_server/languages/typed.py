@@ -29,7 +29,8 @@ class TypedSemantics(PlainSemantics, ABC):
 
     def __init__(self, resolver: Resolver, context: CursorContext, typed: TypedResolver) -> None:
         super().__init__(resolver, context)
-        self._resolver, self._typed = resolver, typed
+        self._resolver = resolver
+        self._typed = typed
         self._members_of = cache(lambda receiver: typed.members_at(self._place, receiver))
         self._names_of = cache(lambda expression: typed.resolve_at(self._place, expression).names)
         self._is_known, self._import_of = cache(self._is_wholly_known), cache(self._import_for)
@@ -79,7 +80,8 @@ class TypedSemantics(PlainSemantics, ABC):
     def first_invented(self, statement: str, text: str) -> int | None:
         whole = statement + text
         for name in self._names_in(whole):
-            before, after = whole[: name.start()], whole[name.end() :] + "\n"
+            before = whole[: name.start()]
+            after = whole[name.end() :] + "\n"
             if name.end() > len(statement) and before.endswith((".", ".#")):
                 if self.verify(before, name[0], after) is Verdict.INVENTED:
                     return max(0, name.start() - len(statement))
@@ -87,7 +89,8 @@ class TypedSemantics(PlainSemantics, ABC):
 
     def imports_for(self, statement: str, text: str) -> list[str]:
         """For the names in `statement` too, which may have come from the editor's own list."""
-        whole, wanted = statement + text, list[tuple[int, str]]()
+        whole = statement + text
+        wanted = list[tuple[int, str]]()
         for name in self._names_in(whole):
             is_bare = not whole.endswith((".", "#", "$"), 0, name.start()) or whole.endswith("...", 0, name.start())
             if is_bare and name[0] not in self._imported and (found := self._import_of(name[0], whole[name.end() :])):
@@ -170,7 +173,8 @@ class TypedSemantics(PlainSemantics, ABC):
 
     def _with(self, statement: str) -> tuple[ParsedFile, int]:
         """The file with the cursor's statement written and its brackets closed, and the offset of that statement."""
-        context, lines = self._context, self._file.lines
+        context = self._context
+        lines = self._file.lines
         rows_above = context.statement.count("\n")
         above = "\n".join([*lines[: context.row - rows_above], ""])
         line = statement.split("\n", rows_above)[-1]

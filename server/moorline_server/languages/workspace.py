@@ -31,7 +31,8 @@ class Workspace:
     """Completion's way to the index: `catalog` for retrieval, and `semantics_at` for all that needs the resolver."""
 
     def __init__(self, resolver: Resolver) -> None:
-        self._resolver, self._sources = resolver, resolver.sources
+        self._resolver = resolver
+        self._sources = resolver.sources
         self.catalog = resolver.sources.catalog
         self._stand_ins: LRUCache[tuple[str, int, str], str] = LRUCache(
             _LINES_KEPT
@@ -57,7 +58,8 @@ class Workspace:
 
     def unsaved_chunks(self, path: str) -> list[StoredChunk]:
         """The chunks of an open file that the index does not hold yet."""
-        text, saved = self.buffers[path], [chunk.text for chunk in self.catalog.chunks_of(path)]
+        text = self.buffers[path]
+        saved = [chunk.text for chunk in self.catalog.chunks_of(path)]
         chunks = analyse_buffer(path, text).chunks if is_in_workspace(path) and "".join(saved) != text else ()
         return [
             StoredChunk(path, it.start_line, it.end_line, it.symbol, it.text) for it in chunks if it.text not in saved

@@ -35,7 +35,9 @@ class Commands:
     """Checks a command's argument, and hands the work to one of the window's threads."""
 
     def __init__(self, editor: Editor, navigation: Navigation, reporter: Reporter) -> None:
-        self._editor, self._navigation, self._reporter = editor, navigation, reporter
+        self._editor = editor
+        self._navigation = navigation
+        self._reporter = reporter
         self.table: dict[str, Callable[[Options], Awaitable[object]]] = {
             "moorline.status": self._status,
             "moorline.reindex": self._reindex,
@@ -69,7 +71,8 @@ class Commands:
 
     async def _explain(self, _options: Options) -> object:
         completer = self._editor.window.completer
-        project, suggestion = completer.last_project or self._editor.window.projects[0], completer.last
+        project = completer.last_project or self._editor.window.projects[0]
+        suggestion = completer.last
         details = details_of(suggestion)
         context = [hit | {"uri": self._editor.uri_of(project, hit["path"])} for hit in details["context"]]
         markdown = markdown_of(suggestion, lambda it: f"{it.path}:{it.start_line}")
@@ -79,7 +82,8 @@ class Commands:
         return await statistics(self._editor, reset=_option(options, "reset", bool, False))
 
     async def _search(self, options: Options) -> object:
-        query, limit = _option(options, "query", str), _bounded(options, "limit", 10, MAX_HITS)
+        query = _option(options, "query", str)
+        limit = _bounded(options, "limit", 10, MAX_HITS)
 
         def find(project: Project, resolver: Resolver) -> list[Hit]:
             return Search(resolver, project.nearest).find(query, limit)
@@ -92,7 +96,8 @@ class Commands:
         return [self._json(project, hit) for hit, project in found[:limit]]
 
     async def _symbol(self, options: Options) -> object:
-        name, depth = _option(options, "name", str), _bounded(options, "depth", 1, MAX_DEPTH)
+        name = _option(options, "name", str)
+        depth = _bounded(options, "depth", 1, MAX_DEPTH)
         relation = _option(options, "relation", str, Relation.DEFINITIONS.value)
         if relation not in list(Relation):
             raise JsonRpcInvalidParams(f"`relation` must be one of {', '.join(Relation)}.")
@@ -103,10 +108,13 @@ class Commands:
         return found
 
     async def _ask(self, options: Options) -> object:
-        window, loop = self._editor.window, asyncio.get_running_loop()
-        question, project = _option(options, "question", str), (await self._projects(options))[0]
+        window = self._editor.window
+        loop = asyncio.get_running_loop()
+        question = _option(options, "question", str)
+        project = (await self._projects(options))[0]
         retrieval = _option(options, "retrieval", bool, project.settings.retrieval)
-        snapshot, host = self._editor.documents.snapshot(project), window.ask_host
+        snapshot = self._editor.documents.snapshot(project)
+        host = window.ask_host
 
         def on_text(text: str) -> None:
             loop.call_soon_threadsafe(self._editor.server.protocol.notify, ANSWER, {"question": question, "text": text})
@@ -128,7 +136,8 @@ class Commands:
 
     async def _projects(self, options: Options) -> list[Project]:
         """All of them, or the one that holds the file named by `uri`."""
-        uri, window = _option(options, "uri", str, ""), self._editor.window
+        uri = _option(options, "uri", str, "")
+        window = self._editor.window
         return [window.project_of(await off_the_loop("locate", partial(real_file_of, uri)))] if uri else window.projects
 
     def _json(self, project: Project, hit: Hit) -> dict[str, object]:

@@ -113,7 +113,8 @@ class Editor:
 
     def uri_of(self, project: Project, path: str) -> str:
         """Spelled as the editor does, which may reach the folder through a link. Safe on any thread."""
-        file, roots = project.file_of(path), self.window.roots
+        file = project.file_of(path)
+        roots = self.window.roots
         if document := self.documents.opened_as(file):
             return document.uri
         folder = next((uri for uri, it in list(self._folders.items()) if roots.get(it) == project.root), None)

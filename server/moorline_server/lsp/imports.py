@@ -26,7 +26,9 @@ _TURNS = WeakKeyDictionary[Editor, asyncio.Lock]()
 
 async def add_imports(editor: Editor, navigation: Navigation, options: Mapping[str, Any]) -> None:
     """The argument is `{uri, imports}` with the statements, or `{uri, range}` with where the new text stands."""
-    uri, statements, span = options.get("uri"), options.get("imports"), _span_of(options.get("range"))
+    uri = options.get("uri")
+    statements = options.get("imports")
+    span = _span_of(options.get("range"))
     if not isinstance(uri, str) or not (isinstance(statements, list) or span):
         raise JsonRpcInvalidParams("The argument needs `uri`, and either `imports`, a list, or `range`, a range.")
     if span and not isinstance(statements, list) and (view := _view(editor, uri)):

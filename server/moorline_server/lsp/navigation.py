@@ -39,7 +39,8 @@ class Navigation:
         self._editor = editor
 
     async def look_up(self, project: Project, work: Callable[[Resolver], _Result], view: View | None = None) -> _Result:
-        snapshot, over = self._editor.documents.snapshot(project), {view.path: view.text} if view else {}
+        snapshot = self._editor.documents.snapshot(project)
+        over = {view.path: view.text} if view else {}
         return await asyncio.wrap_future(self._editor.window.lookups.submit(project, snapshot, work, over))
 
     async def definition(self, params: types.DefinitionParams) -> list[types.Location]:
@@ -54,7 +55,8 @@ class Navigation:
         """Those that match by name only come after the exact ones."""
 
         def find(resolver: Resolver, path: str, line: int, column: int) -> Iterable[Location]:
-            graph, targets = Graph(resolver), definitions_at(resolver, path, line, column).places[:_MAX_TARGETS]
+            graph = Graph(resolver)
+            targets = definitions_at(resolver, path, line, column).places[:_MAX_TARGETS]
             uses = sorted((use for target in targets for use in graph.uses(target)), key=lambda use: not use.is_exact)
             return dict.fromkeys([*(targets if params.context.include_declaration else ()), *(it.at for it in uses)])
 
@@ -89,7 +91,9 @@ class Navigation:
         if view is None:
             return []
         row, column = self._editor.place_of(view, params.position)
-        project, path, cells = view.project, view.path, self._editor.documents.cells_before(view)
+        project = view.project
+        path = view.path
+        cells = self._editor.documents.cells_before(view)
 
         def work(resolver: Resolver) -> list[types.Location]:
             places = () if project.catalog.is_set_aside(path) else find(resolver, path, row + 1, column)
@@ -105,10 +109,12 @@ class Navigation:
         for place in places:
             if place.path not in files:
                 files[place.path] = self._editor.uri_of(project, place.path), resolver.sources.module(place.path).lines
-            (uri, lines), row = files[place.path], place.line - 1
+            (uri, lines) = files[place.path]
+            row = place.line - 1
             line = lines[row] if row < len(lines) else ""
             if cell := next((it for it in reversed(cells) if it.path == place.path and it.first_row <= row), None):
-                uri, row = cell.document.uri, row - cell.first_row
+                uri = cell.document.uri
+                row = row - cell.first_row
             start, end = (
                 types.Position(row, units_of(line[:column], self._editor.encoding))
                 for column in (place.column, place.column + len(place.name))

@@ -17,7 +17,8 @@ from moorline_server.models.backend import StoppedError
 from moorline_server.session.documents import Document, View
 from moorline_server.session.next_editor import Given
 
-NEXT_EDIT, OUTCOME = "textDocument/copilotInlineEdit", "moorline/nextEditOutcome"
+NEXT_EDIT = "textDocument/copilotInlineEdit"
+OUTCOME = "moorline/nextEditOutcome"
 _OUTCOMES = ("shown", "accepted", "dismissed")
 # A hint shares a line with the user's code.
 _MAX_LABEL_CHARACTERS = 80
@@ -45,7 +46,8 @@ class NextEdits:
             return {"edits": []}
         row, column = editor.place_of(view, position)
         cursor = sum(len(line) + 1 for line in view.text.split("\n", row)[:row]) + column
-        next_editor, snapshot = editor.window.next_editor, editor.documents.snapshot(view.project)
+        next_editor = editor.window.next_editor
+        snapshot = editor.documents.snapshot(view.project)
         try:
             offer = await asyncio.wrap_future(next_editor.find(view.project, view.path, view.text, cursor, snapshot))
         except StoppedError:
@@ -65,7 +67,8 @@ class NextEdits:
         return {"edits": [edit | {"id": given.id, "oldText": offer.old} | _summary(given)]}
 
     def outcome(self, params: Any) -> None:
-        offer_id, outcome = getattr(params, "id", None), getattr(params, "outcome", None)
+        offer_id = getattr(params, "id", None)
+        outcome = getattr(params, "outcome", None)
         if outcome in _OUTCOMES:
             self._editor.window.next_editor.hear(str(offer_id), outcome)
 
@@ -79,7 +82,8 @@ class NextEdits:
         return handle
 
     def _record_changes(self) -> None:
-        editor, window = self._editor, self._editor.window
+        editor = self._editor
+        window = self._editor.window
         while self._changes:
             before, after = self._changes[0]
             if editor.documents.get(after.uri) and not editor.documents.is_located(after.uri):
@@ -104,7 +108,8 @@ def with_next_edit(explanation: dict[str, Any], editor: Editor) -> dict[str, Any
     """Explain's result, with the last offer and the rule that made it. One that still stands comes first."""
     if (given := editor.window.next_editor.last) is None:
         return explanation | {"next_edit": None}
-    offer, summary = given.offer, _summary(given)
+    offer = given.offer
+    summary = _summary(given)
     details = summary | {"old": offer.old, "new": offer.text, "reason": offer.reason}
     start = line_around(offer.source, offer.start)[0]
     lines = (
@@ -121,14 +126,16 @@ def with_next_edit(explanation: dict[str, Any], editor: Editor) -> dict[str, Any
 
 
 def _summary(given: Given) -> dict[str, str]:
-    offer, label = given.offer, " ".join(given.offer.label.split())
+    offer = given.offer
+    label = " ".join(given.offer.label.split())
     label = label if len(label) <= _MAX_LABEL_CHARACTERS else label[: _MAX_LABEL_CHARACTERS - 1] + "…"
     return {"rule": offer.rule.value, "label": label, "place": f"{offer.path}:{offer.row + 1}"}
 
 
 def _read_request(params: Any) -> tuple[str, object, types.Position]:
     """pygls does not know this method, so it has not checked the parameters."""
-    document, position = getattr(params, "textDocument", None), getattr(params, "position", None)
+    document = getattr(params, "textDocument", None)
+    position = getattr(params, "position", None)
     uri: Any = getattr(document, "uri", None)
     numbers = [getattr(position, name, -1) for name in ("line", "character")]
     if not isinstance(uri, str) or not all(isinstance(number, int) and 0 <= number < 2**31 for number in numbers):

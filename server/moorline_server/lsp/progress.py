@@ -57,7 +57,8 @@ class Reporter:
     def _show(self, summary: Summary) -> None:
         """A bar's percentage may only rise, so each kind of work gets a bar of its own."""
         server = self._editor.server
-        abilities, bars = server.client_capabilities.window, server.work_done_progress
+        abilities = server.client_capabilities.window
+        bars = server.work_done_progress
         is_busy = self._announced > 0 or summary.is_busy
         self._busy_since = (self._busy_since or time.monotonic()) if is_busy else None
         if self._token and (not is_busy or (summary.is_busy and summary.state != self._bar_state)):
@@ -68,6 +69,8 @@ class Reporter:
             bars.report(self._token, types.WorkDoneProgressReport(message=summary.message, percentage=self._percent))
         elif self._busy_since and abilities and abilities.work_done_progress:
             if self._announced or time.monotonic() - self._busy_since > _PATIENCE_SECONDS:
-                self._token, self._bar_state, self._percent = next(self._tokens), summary.state, 0
+                self._token = next(self._tokens)
+                self._bar_state = summary.state
+                self._percent = 0
                 server.window_work_done_progress_create(types.WorkDoneProgressCreateParams(self._token))
                 bars.begin(self._token, types.WorkDoneProgressBegin("Moorline", message=summary.message, percentage=0))

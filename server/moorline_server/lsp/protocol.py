@@ -103,8 +103,10 @@ class Protocol(LanguageServerProtocol):
     def _send_response(self, msg_id: int | str, result: Any = None, error: types.ResponseError | None = None) -> None:
         super()._send_response(msg_id, result, error)
         if msg_id == self._initialize_id:
-            held, self._held = self._held, []
-            self._is_initialized, self._initialize_id = error is None, None
+            held = self._held
+            self._held = []
+            self._is_initialized = error is None
+            self._initialize_id = None
             for message in held:
                 self.handle_message(message)
 

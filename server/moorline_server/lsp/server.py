@@ -49,7 +49,9 @@ def serve(reader: BinaryIO, writer: BinaryIO) -> None:
 
 
 def _add_features(editor: Editor, next_edits: NextEdits) -> None:
-    server, navigation, reporter = editor.server, Navigation(editor), Reporter(editor)
+    server = editor.server
+    navigation = Navigation(editor)
+    reporter = Reporter(editor)
     commands = Commands(editor, navigation, reporter)
 
     def add(method: str, handler: _Handler, options: object = None) -> None:
@@ -108,5 +110,6 @@ def _holds_no_message(record: logging.LogRecord) -> bool:
     if record.exc_info and isinstance(record.exc_info[1], JsonRpcException):
         return False  # the client is told of it
     if record.name.startswith("pygls"):
-        record.msg, record.args = str(record.msg).partition("%")[0], ()
+        record.msg = str(record.msg).partition("%")[0]
+        record.args = ()
     return True

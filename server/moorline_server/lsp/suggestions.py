@@ -75,7 +75,9 @@ async def completion(editor: Editor, params: types.CompletionParams) -> types.Co
 async def _choices(
     editor: Editor, view: View, context: CursorContext, *, is_explicit: bool, may_replace: bool
 ) -> tuple[Choice, ...]:
-    completer, project, loop = editor.window.completer, view.project, asyncio.get_running_loop()
+    completer = editor.window.completer
+    project = view.project
+    loop = asyncio.get_running_loop()
     if len(view.text) > MAX_SOURCE_BYTES or len(context.line_prefix) + len(context.line_suffix) > MAX_LINE_CHARACTERS:
         completer.last = Suggestion(reason="This file, or this line, is too long to be completed.")
         return ()
@@ -86,7 +88,8 @@ async def _choices(
     def on_growth() -> None:
         loop.call_soon_threadsafe(editor.server.protocol.notify, REFRESH)
 
-    settings, edits = project.settings, editor.window.next_editor.history_of(project).edits
+    settings = project.settings
+    edits = editor.window.next_editor.history_of(project).edits
     snapshot = replace(editor.documents.snapshot(project), edits=edits)
     request = Request(context, is_explicit, snapshot, settings.eagerness, may_replace, settings.in_comments)
     asked = time.monotonic()

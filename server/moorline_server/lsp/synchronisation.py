@@ -18,7 +18,9 @@ class Synchronisation:
     """Handlers that replace pygls's own, whose documents split lines at form feeds."""
 
     def __init__(self, editor: Editor, on_change: Callable[[Document, Document], None]) -> None:
-        self._editor, self._documents, self._on_change = editor, editor.documents, on_change
+        self._editor = editor
+        self._documents = editor.documents
+        self._on_change = on_change
         self.table: dict[str, Callable[[Any], None]] = {
             types.TEXT_DOCUMENT_DID_OPEN: self._open,
             types.TEXT_DOCUMENT_DID_CHANGE: self._change,

@@ -82,7 +82,8 @@ def _stand_in_notice(role: str) -> str:
 
 
 def _default(role: str, on_step: OnStep) -> ModelFile:
-    (default, stand_in), refusal = DEFAULTS[role], _refusal_of(role)
+    (default, stand_in) = DEFAULTS[role]
+    refusal = _refusal_of(role)
     was_just_refused = refusal.exists() and time.time() - refusal.stat().st_mtime < _RETRY_DEFAULT_SECONDS
     if default.path.is_file() or not was_just_refused:
         try:
@@ -110,7 +111,8 @@ def _from_hub(repository: str, on_step: OnStep) -> Path:
     if on_disk := _best_gguf([file.name for file in folder.glob("*.gguf")]):
         return _checked(folder / on_disk)
     names = hub.list_files(repository)
-    chosen, weights = _best_gguf(names), [name for name in names if re.fullmatch(r"model[\w-]*\.safetensors", name)]
+    chosen = _best_gguf(names)
+    weights = [name for name in names if re.fullmatch(r"model[\w-]*\.safetensors", name)]
     if not chosen and not weights:
         raise MoorlineError(f"{repository} holds neither a GGUF file nor safetensors. Choose another model.")
     target = folder / (chosen or CONVERTED_FILE)

@@ -58,7 +58,8 @@ def load_model(
 
 def open_model(file: ModelFile, settings: Settings, on_step: OnStep) -> LoadedModel:
     on_step(f"Loading {file.name}", 0, 0)
-    threads, status = threads_for(settings), file.path.stat()
+    threads = threads_for(settings)
+    status = file.path.stat()
     identity = (str(file.path), status.st_size, status.st_mtime_ns, threads, settings.gpu_layers, platform.node())
     record = cache_home() / "records" / hashlib.sha256(ascii(identity).encode()).hexdigest()[:16]
     _guard_against_crashes(file, record.with_suffix(".crashes"))

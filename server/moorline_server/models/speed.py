@@ -34,7 +34,8 @@ def pace_of(model: Backend, record: Path, cpu_threads: int) -> Pace:
     with contextlib.suppress(OSError, ValueError):
         if 0 < (kept := float(record.read_bytes())) < 1e7:
             return Pace(kept)
-    started, worked = time.perf_counter(), time.process_time()
+    started = time.perf_counter()
+    worked = time.process_time()
     pace = measure(model)
     if time.process_time() - worked >= _UNDISTURBED * min(cpu_threads, 2) * (time.perf_counter() - started):
         with contextlib.suppress(OSError):
@@ -46,12 +47,15 @@ def pace_of(model: Backend, record: Path, cpu_threads: int) -> Pace:
 def measure(model: Backend) -> Pace:
     """The best of a few growing batches."""
     sample = (model.tokenizer.encode(SAMPLE) * sum(_BATCHES))[: model.context_size]
-    best, done = 0.0, len(sample) - model.uncached(sample)
+    best = 0.0
+    done = len(sample) - model.uncached(sample)
     for size in _BATCHES:
         started = time.perf_counter()
         model.prefill(sample, size, Stop())
-        seconds, cached = time.perf_counter() - started, len(sample) - model.uncached(sample)
-        best, done = max(best, (cached - done) / seconds), cached
+        seconds = time.perf_counter() - started
+        cached = len(sample) - model.uncached(sample)
+        best = max(best, (cached - done) / seconds)
+        done = cached
         if size > _BATCHES[0] and seconds > (_ENOUGH_SECONDS if size > _BATCHES[1] else 4 * _ENOUGH_SECONDS):
             break
     return Pace(best)

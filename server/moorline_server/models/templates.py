@@ -47,7 +47,9 @@ class PromptTemplate:
         return self.markers is not None and self.markers.file is not None
 
     def parts(self, content: PromptContent) -> list[Part]:
-        markers, prefix, suffix = self.markers, content.prefix, content.suffix
+        markers = self.markers
+        prefix = content.prefix
+        suffix = content.suffix
         if markers is None:
             return [*self.start, _commented(content) + prefix]
         middle: list[Part] = [markers.prefix, prefix, markers.suffix, suffix, markers.middle]

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 Tokens = tuple[int, ...]
 
 # Lines are encoded again and again to count their cost, so many are remembered. Whole prompts are large, and few.
-_LINE_CHARACTERS, _LINES_KEPT, _TEXTS_KEPT = 160, 20_000, 64
+_LINE_CHARACTERS = 160
+_LINES_KEPT = 20_000
+_TEXTS_KEPT = 64
 
 
 class Tokenizer:
@@ -19,7 +21,8 @@ class Tokenizer:
 
     def __init__(self, pieces: Sequence[bytes], encode: Callable[[str], Tokens]) -> None:
         self.pieces = pieces
-        self._encode_line, self._encode_text = lru_cache(_LINES_KEPT)(encode), lru_cache(_TEXTS_KEPT)(encode)
+        self._encode_line = lru_cache(_LINES_KEPT)(encode)
+        self._encode_text = lru_cache(_TEXTS_KEPT)(encode)
 
     def encode(self, text: str) -> Tokens:
         """Text is always encoded as text: a control token's spelling in a source file stays ordinary."""

@@ -15,7 +15,8 @@ def mend(text: str, call: Call, old: Function, new: Function, *, has_keywords: b
     gone = [name for name in gone if name in by_place or not new.takes_any_keyword]
     was_required = {it.name for it in old.parameters if it.is_required}
     missing = [it for it in new.parameters if it.is_required and it.name not in {*by_place, *by_keyword, *was_required}]
-    placed, named = list[str](), [written for name, written in by_keyword.items() if name not in gone]
+    placed = list[str]()
+    named = [written for name, written in by_keyword.items() if name not in gone]
     is_in_step = True  # every parameter so far has its argument by place
     for parameter in new.parameters:
         fits = is_in_step and parameter.is_positional
@@ -49,7 +50,8 @@ def _bind(text: str, call: Call, old: Function, new: Function) -> tuple[dict[str
 
 def _renamed(old: tuple[Parameter, ...], new: tuple[Parameter, ...]) -> dict[str, str]:
     """A new name in the place of a vanished one is a rename, which is another rule's work."""
-    was, now = [it.name for it in old], [it.name for it in new]
+    was = [it.name for it in old]
+    now = [it.name for it in new]
     return {one: other for one, other in zip(was, now, strict=False) if one not in now and other not in was}
 
 
@@ -60,7 +62,8 @@ def _joined(text: str, call: Call, arguments: list[str]) -> str | None:
         return None
     if not spans or not arguments:
         return ", ".join(arguments)
-    lead, trail = text[call.start : spans[0].start], text[spans[-1].end : call.end]
+    lead = text[call.start : spans[0].start]
+    trail = text[spans[-1].end : call.end]
     gaps = [text[one.end : other.start] for one, other in pairwise(spans)]
     if any(gap.strip(", \t\n") for gap in (lead, *gaps, trail)):
         return None

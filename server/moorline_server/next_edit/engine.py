@@ -19,9 +19,11 @@ class NextEditEngine:
     """The rules for one project, the most certain first. For one thread."""
 
     def __init__(self, references: References, workspace: Workspace, root: Path) -> None:
-        self._references, self._root = references, root
+        self._references = references
+        self._root = root
         renames = RenameRule()
-        repeats, imports = RepeatRule(renames), ImportRule(workspace)
+        repeats = RepeatRule(renames)
+        imports = ImportRule(workspace)
         self._rules = renames.offers, SignatureRule().offers, repeats.offers, lines.offers, imports.offers
 
     def next_edit(self, request: Request, check: Callable[[], None] = lambda: None) -> Offer | None:

@@ -25,7 +25,9 @@ _MAX_PLACES = 200
 _CLOSE_CONTEXT = 2
 # New text is a respelling of the old if this share of their letters agrees.
 _RESPELLING = 0.6
-_WORD, _LAST_WORD, _FIRST_WORD = re.compile(r"\w+"), re.compile(r"\b\w+\W*\Z"), re.compile(r"\W*\w+")
+_WORD = re.compile(r"\w+")
+_LAST_WORD = re.compile(r"\b\w+\W*\Z")
+_FIRST_WORD = re.compile(r"\W*\w+")
 # A name in lower case that is read: not in a string or a comment, not a member, and not a keyword argument.
 _VARIABLE = re.compile(r"""".*?"|'.*?'|(?:#|//).*|(?<![\w.])([a-z_]\w*)\b(?!=[^=])(?!=$)""")
 _ALWAYS_VISIBLE = {*keyword.kwlist, *dir(builtins), "this", "const", "let", "new", "null", "undefined", "true", "false"}
@@ -66,7 +68,8 @@ class Habit:
     """A rewrite with the places where it was made, oldest first. It remembers what it has found in each line."""
 
     def __init__(self, rewrite: Rewrite, examples: Sequence[Example]) -> None:
-        self.rewrite, self.examples = rewrite, examples
+        self.rewrite = rewrite
+        self.examples = examples
         self.places = [example.place for example in examples[-_MAX_EXAMPLES:]]
         self.paths = list(dict.fromkeys(example.place.path for example in reversed(examples)))  # the latest first
         self._old, self._new = (" ".join(pieces) for pieces in (rewrite.old, rewrite.new))
@@ -102,7 +105,8 @@ class Habit:
     @cached_property
     def _anchors(self) -> set[tuple[str, int]]:
         """Text that a place must hold, each with the offset in it at which the place starts."""
-        first, has_holes = self.rewrite.old[0], len(self.rewrite.old) > 1
+        first = self.rewrite.old[0]
+        has_holes = len(self.rewrite.old) > 1
         if _WORD.search(first) or (first.strip() and has_holes):
             return {(first, 0)}
         anchors = set()
@@ -112,7 +116,8 @@ class Habit:
             if not has_holes and (word := _FIRST_WORD.match(right)):
                 anchors.add((first + word[0], 0))
         if len(self.places) > 1 and all(self._shared) and not has_holes:  # signs alone, if every example has them
-            left, right = self.places[-1].around[0][-1:], self.places[-1].around[1][:1]
+            left = self.places[-1].around[0][-1:]
+            right = self.places[-1].around[1][:1]
             anchors |= {(left + first + right, len(left))} if (left + first + right).strip() else set()
         return anchors
 

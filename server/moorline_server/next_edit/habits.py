@@ -52,7 +52,9 @@ class Habits:
     def standing(self, scene: Scene) -> list[Standing]:
         """The most recent first. Accepted repeats are examples, like the user's own changes."""
         edits = scene.request.edits
-        examples, last_made, changes = defaultdict[Rewrite, list[Example]](list), dict[Rewrite, int](), 0
+        examples = defaultdict[Rewrite, list[Example]](list)
+        last_made = dict[Rewrite, int]()
+        changes = 0
         for edit in (it for it in edits if it.rule in ("", Rule.REPEAT)):
             if edit not in self._examples:
                 scene.check()
@@ -66,7 +68,8 @@ class Habits:
         self._known = {rewrite: self._habit(rewrite, examples[rewrite]) for rewrite in recent[:_MAX_HABITS]}
         parts = groupby(recent, last_made.get)
         refusals = {change: scene.refusals_of(*rewrites) for change, rewrites in parts}
-        following, texts = {one.serial: other for one, other in pairwise(edits)}, {it.path: it.after for it in edits}
+        following = {one.serial: other for one, other in pairwise(edits)}
+        texts = {it.path: it.after for it in edits}
         return [
             Standing(
                 habit, changes - last_made[rewrite],

@@ -31,7 +31,8 @@ class ImportRule:
     workspace: Workspace
 
     def offers(self, scene: Scene) -> Iterator[Offer]:
-        path, source = scene.request.path, scene.text_of(scene.request.path)
+        path = scene.request.path
+        source = scene.text_of(scene.request.path)
         edits = [edit for edit in scene.own_edits(_RECENT_EDITS) if edit.path == path]
         ends = [(edit, *line) for edit in edits for line in _lines_with_new_names(scene, edit)]
         for edit, end, names in ends[:_MAX_LINES]:
@@ -55,7 +56,8 @@ def _new_names(edit: Edit) -> list[tuple[int, int, set[str]]]:
     """The span of each line that is the first to read names that are new to the file, with those names."""
     if (language := parsed_language_of(edit.path)) is None:
         return []
-    known, code = set(_BARE_NAME.findall(lex(edit.before, language).code)), lex(edit.after, language).code
+    known = set(_BARE_NAME.findall(lex(edit.before, language).code))
+    code = lex(edit.after, language).code
     found = []
     for line in edit.diff.lines:
         end = line.new_start + len(line.new or "")

@@ -14,7 +14,8 @@ from moorline_server.next_edit.scene import Scene
 _RECENT_EDITS = 10
 # A line with fewer names, such as `else:`, stands in too many places to mark one.
 _TELLING_NAMES = 2
-_ABOVE, _BELOW = 0, 1
+_ABOVE = 0
+_BELOW = 1
 
 _Change = tuple[int, int, str]  # a span, and its new text
 
@@ -62,7 +63,9 @@ def _example_in(edit: Edit) -> _Example | None:
     lines = edit.diff.lines if edit.rule in ("", Rule.REPEAT) and len(edit.diff.hunks) == 1 else []
     if len(lines) != 1 or (lines[0].old is None) == (lines[0].new is None):
         return None
-    start, line, is_added = lines[0].new_start, lines[0].new or lines[0].old or "", lines[0].old is None
+    start = lines[0].new_start
+    line = lines[0].new or lines[0].old or ""
+    is_added = lines[0].old is None
     neighbours = _neighbours(edit.after, start, start + (len(line) + 1) * is_added)
     return _Example(edit.path, is_added, line, neighbours) if names_in(line) else None
 
@@ -72,7 +75,8 @@ def _patterns(last: _Example, other: _Example) -> Iterator[_Pattern]:
     for side in (_ABOVE, _BELOW):
         ours, theirs = (TOKEN.findall(it.neighbours[side].strip()) for it in (last, other))
         head, tail = shared_ends(ours, theirs)
-        lead, trail = "".join(ours[:head]), "".join(ours[len(ours) - tail :])
+        lead = "".join(ours[:head])
+        trail = "".join(ours[len(ours) - tail :])
         name, other_name = ("".join(it[head : len(it) - tail]) for it in (ours, theirs))
         names = names_in(f"{lead} {trail}")
         if last.line.strip() == other.line.strip() and len(names) >= _TELLING_NAMES:
@@ -90,7 +94,8 @@ def _additions(source: str, last: _Example, pattern: _Pattern | None) -> Iterato
         line = _with(last.line, pattern.copied, found[1]) if pattern and pattern.copied else last.line
         is_there = line.strip() in (it.strip() for it in _lines_near(source, start))
         if not is_there and (pattern or _is_twin(last, neighbours)):
-            indent, model = indentation(neighbours[side]), indentation(last.neighbours[side])
+            indent = indentation(neighbours[side])
+            model = indentation(last.neighbours[side])
             deeper = len(indentation(line)) - len(model)
             indent = indent + indentation(line)[len(model) :] if deeper >= 0 else indent[:deeper]
             yield start, start, f"{indent}{line.lstrip()}\n"

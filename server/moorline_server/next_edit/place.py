@@ -75,7 +75,8 @@ class Place:
 
     def is_broken_by(self, text: str) -> bool:
         """Whether its statement parses now, and would not with `text` in the span. Only the statement is parsed."""
-        node, language = node_at(self.path, self.source, self.start), parsed_language_of(self.path)
+        node = node_at(self.path, self.source, self.start)
+        language = parsed_language_of(self.path)
         if node is None or language is None:
             return False
         first = last = row = self.source.count("\n", 0, self.start)
@@ -104,7 +105,8 @@ def shared_context(one: Context, other: Context) -> Context:
 
 def shared_words(one: str, other: str) -> float:
     """From 0 to 1: the Jaccard index of two lines' names."""
-    ours, theirs = _names(one), _names(other)
+    ours = _names(one)
+    theirs = _names(other)
     return len(ours & theirs) / max(1, len(ours | theirs))
 
 

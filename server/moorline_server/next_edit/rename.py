@@ -40,7 +40,8 @@ class RenameRule:
         renames: list[Rename] = []  # the newest first
         for made in (it for edit in scene.own_edits(_RECENT_EDITS) for it in self.renames_in(scene, edit)):
             renames.append(rename := _as_corrected(made, renames))
-            edit, definition = rename.edit, rename.definition
+            edit = rename.edit
+            definition = rename.definition
             stands = scene.carry(edit.path, rename.text, rename.start, rename.start + len(rename.new)) is not None
             stands = stands and rename.new != definition.name and not _imports_something_else(rename)
             if stands and not _is_taken_back(scene, rename) and not scene.is_dropped((edit.serial, definition)):
@@ -80,7 +81,8 @@ def _is_rename(word: Replacement, old_line: str, new_line: str) -> bool:
     """Names that only moved do not count. Nor does an unrelated name, on a line that now says something else."""
     if not all(IDENTIFIER.fullmatch(it) and not keyword.iskeyword(it) for it in (word.old, word.new)):
         return False
-    was, now = names_in(old_line), names_in(new_line)
+    was = names_in(old_line)
+    now = names_in(new_line)
     is_moved = now.count(word.old) >= was.count(word.old) or was.count(word.new) >= now.count(word.new)
     is_related = _share_a_word(word.old, word.new)
     return not is_moved and (is_related or "(" in old_line[: word.old_start] or set(was) - set(now) <= {word.old})
@@ -92,7 +94,8 @@ def _share_a_word(name: str, other: str) -> bool:
 
 def _imports_something_else(rename: Rename) -> bool:
     """Importing `Union` in place of `cast`, which still exists, renames nothing. A new alias does."""
-    old, is_alias = rename.definition, rename.text.endswith(" as ", 0, rename.start)
+    old = rename.definition
+    is_alias = rename.text.endswith(" as ", 0, rename.start)
     return old.reach is Reach.IMPORT and bool(old.targets) and not is_alias and not _share_a_word(old.name, rename.new)
 
 
@@ -103,14 +106,17 @@ def _is_taken_back(scene: Scene, rename: Rename) -> bool:
 
 
 def _offers_in(scene: Scene, rename: Rename, path: str) -> Iterator[Offer]:
-    edit, old, new = rename.edit, rename.definition.name, rename.new
+    edit = rename.edit
+    old = rename.definition.name
+    new = rename.new
     text, offsets = scene.references_to(rename.definition, edit, path, rename.found)
     carried = ((offset, scene.carry(path, text, offset, offset + len(old))) for offset in offsets)
     places = [(offset, start) for offset, start in carried if start is not None]
     rewritten = {it.new for it in _lines_edited_since(scene, rename, path) if not _times(new, it.new)}
     line = rename.text.count("\n", 0, rename.start) + 1
     for offset, start in sorted(places, key=lambda place: scene.place_order(path, place[1])):
-        source, is_shorthand = scene.text_of(path), _is_shorthand(path, text, offset)
+        source = scene.text_of(path)
+        is_shorthand = _is_shorthand(path, text, offset)
         if is_shorthand and not _is_shorthand(path, source, start):
             continue  # it has been spelled out, and what is left is the key
         if line_around(source, start)[1] in rewritten:

@@ -33,10 +33,14 @@ class Fit:
 
     @property
     def offer(self) -> Offer:
-        place, last, count = self.place, self.habit.places[-1], len(self.habit.examples)
-        times, line = "once" if count == 1 else f"{count} times", last.source.count("\n", 0, last.start) + 1
+        place = self.place
+        last = self.habit.places[-1]
+        count = len(self.habit.examples)
+        times = "once" if count == 1 else f"{count} times"
+        line = last.source.count("\n", 0, last.start) + 1
         reason = f"You made this change {times}, last at {last.path}:{line}, and this place is like that one."
-        span, rewrite = (place.path, place.source, place.start, place.end), self.habit.rewrite
+        span = (place.path, place.source, place.start, place.end)
+        rewrite = self.habit.rewrite
         return Offer(Rule.REPEAT, rewrite, *span, self.text, str(rewrite), reason)
 
 
@@ -77,13 +81,16 @@ class RepeatRule:
 
 
 def _fits_in(scene: Scene, path: str, habits: list[Standing]) -> Iterator[Fit]:
-    source, is_elsewhere = scene.text_of(path), path != scene.request.path
+    source = scene.text_of(path)
+    is_elsewhere = path != scene.request.path
     cursor_line = -1 if is_elsewhere else line_around(source, scene.request.cursor)[0]
     changes = (edit.diff.lines for edit in scene.request.edits if edit.path == path)
     written = {it.new for lines in changes if len(lines) <= MAX_CHANGED_LINES for it in lines}
     for standing in habits:
         scene.check()
-        habit, passed, ahead = standing.habit, Counter[Closeness](), []
+        habit = standing.habit
+        passed = Counter[Closeness]()
+        ahead = []
         for line, match in habit.matches_in(source):
             if scene.is_passed(path, line) or (standing.changes_since and line < cursor_line):
                 passed[match.closeness] += 1

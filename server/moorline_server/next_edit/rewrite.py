@@ -29,7 +29,8 @@ class Rewrite:
         """If the rewrite fits the line from `start` on: where the fit ends, and the text to put in its place."""
         if not _stands_at(line, start, self.old[0]):
             return None
-        end, text = start + len(self.old[0]), self.new[0]
+        end = start + len(self.old[0])
+        text = self.new[0]
         for old, new in zip(self.old[1:], self.new[1:], strict=True):
             if (hole_end := _end_of_hole(line, end, old)) is None:
                 return None
@@ -70,14 +71,19 @@ def _groups(line: str, words: list[Replacement]) -> Iterator[list[Replacement]]:
 
 
 def _rewrite(line: str, group: list[Replacement]) -> tuple[Rewrite, int, int]:
-    old, new, end = [""], [""], group[0].old_start
+    old = [""]
+    new = [""]
+    end = group[0].old_start
     for word in group:
         kept = line[end : word.old_start]
         if IDENTIFIER.search(kept) and _end_of_hole(kept, 0, "") == len(kept):
             old, new = [*old, ""], [*new, ""]
         else:
-            old[-1], new[-1] = old[-1] + kept, new[-1] + kept
-        old[-1], new[-1], end = old[-1] + word.old, new[-1] + word.new, word.old_start + len(word.old)
+            old[-1] = old[-1] + kept
+            new[-1] = new[-1] + kept
+        old[-1] = old[-1] + word.old
+        new[-1] = new[-1] + word.new
+        end = word.old_start + len(word.old)
     return Rewrite(tuple(old), tuple(new)), group[0].old_start, end
 
 
@@ -102,6 +108,7 @@ def _stands_at(line: str, start: int, piece: str) -> bool:
 
 
 def _unbalances(old: Sequence[str], new: Sequence[str]) -> bool:
-    was, now = "".join(old), "".join(new)
+    was = "".join(old)
+    now = "".join(new)
     has_odd_quote = any((was + now).count(quote) % 2 for quote in "\"'`")
     return has_odd_quote or sum(_DEPTHS.get(sign, 0) for sign in was) != sum(_DEPTHS.get(sign, 0) for sign in now)

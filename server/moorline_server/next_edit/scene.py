@@ -37,12 +37,16 @@ class Scene:
     """One request's view of the workspace. `check` raises when the request is overtaken, so long loops call it."""
 
     def __init__(self, request: Request, root: Path, references: References, check: Callable[[], None]) -> None:
-        self.request, self.references, self.check = request, references, check
-        self._root, self._texts = root, dict(request.buffers)
+        self.request = request
+        self.references = references
+        self.check = check
+        self._root = root
+        self._texts = dict(request.buffers)
 
     def own_edits(self, count: int) -> list[Edit]:
         """The last few that the user made by hand, newest first. Filling in a mended call is not counted."""
-        edits, own = self.request.edits, list[Edit]()
+        edits = self.request.edits
+        own = list[Edit]()
         for index in reversed(range(len(edits))):
             if not count:
                 break

@@ -62,7 +62,8 @@ class SignatureRule:
 
 def _offers(scene: Scene, change: _Change, last: Edit, claimed: set[tuple[str, int]]) -> Iterator[Offer]:
     """`last` is the latest edit to the same function's parameters."""
-    edit, old = change.edit, change.old
+    edit = change.edit
+    old = change.old
     opening = scene.carry(edit.path, edit.before, old.opening, old.opening + 1)
     new = None if opening is None else function_at(edit.path, scene.text_of(edit.path), opening + 1)
     if new is None or _is_half_written(new) or (edit is last and _leaves_calls_alone(old, new)):
@@ -79,7 +80,8 @@ def _offers(scene: Scene, change: _Change, last: Edit, claimed: set[tuple[str, i
 
 def _untouched_calls(scene: Scene, change: _Change) -> Iterator[tuple[str, str, Call, int]]:
     """Each with its file's path and earlier text, and the offset at which its arguments start now."""
-    edit, buffers = change.edit, scene.buffers_before(change.edit)
+    edit = change.edit
+    buffers = scene.buffers_before(change.edit)
     change.definition = change.definition or scene.references.definition_at(buffers, edit.path, change.old.start)
     if (definition := change.definition) is None:
         return
@@ -98,13 +100,16 @@ def _is_half_written(function: Function) -> bool:
 
 
 def _leaves_calls_alone(old: Function, new: Function) -> bool:
-    kept, added = new.parameters[: len(old.parameters)], new.parameters[len(old.parameters) :]
+    kept = new.parameters[: len(old.parameters)]
+    added = new.parameters[len(old.parameters) :]
     return kept == old.parameters and not any(parameter.is_required for parameter in added)
 
 
 def _difference(old: str, new: str) -> tuple[int, int, str]:
     """The span that differs, and its new text. Ends are matched first, so an insertion stops where a value belongs."""
-    was, now = TOKEN.findall(old), TOKEN.findall(new)
+    was = TOKEN.findall(old)
+    now = TOKEN.findall(new)
     tail, head = shared_ends(was[::-1], now[::-1])
-    lead, trail = len("".join(was[:head])), len("".join(was[len(was) - tail :]))
+    lead = len("".join(was[:head]))
+    trail = len("".join(was[len(was) - tail :]))
     return lead, len(old) - trail, new[lead : len(new) - trail]

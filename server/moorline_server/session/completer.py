@@ -60,16 +60,19 @@ class Completer:
         self.last_project: Project | None = None
         self.has_answered = threading.Event()
         self.host = manager_for(settings, "completion", on_change)
-        self._settings, self._on_change = settings, on_change
+        self._settings = settings
+        self._on_change = on_change
         self._scheduler = Scheduler()
         self._ask_again: Callable[[], None] = lambda: None
         self._engines: dict[tuple[Project, bool, bool], Engine] = {}
 
     def configure(self, settings: Settings, projects: list[Project]) -> None:
         self._engines = {key: engine for key, engine in list(self._engines.items()) if key[0] in projects}
-        old, self._settings = self._settings, settings
+        old = self._settings
+        self._settings = settings
         if settings.model_choice != old.model_choice or self.host.status.state == "failed":
-            retired, self.host = self.host, manager_for(settings, "completion", self._on_change)
+            retired = self.host
+            self.host = manager_for(settings, "completion", self._on_change)
             self._scheduler.stop(everything=True)
             if retired.status.state != "unloaded":
                 self.host.start()
@@ -125,7 +128,8 @@ class Completer:
             yield from self._engine(loaded, project).stream(request, interrupts, sparingly=is_on_battery())
 
     def _kept(self, suggestion: Suggestion, project: Project) -> Suggestion:
-        self.last, self.last_project = suggestion, project
+        self.last = suggestion
+        self.last_project = project
         if suggestion.text or not suggestion.is_growing:
             self.has_answered.set()
         return suggestion

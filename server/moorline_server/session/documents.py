@@ -92,7 +92,8 @@ class Documents:
         return next((self._open.get(uri) for uri, its_file in list(self._files.items()) if its_file == file), None)
 
     def view(self, document: Document, project: Project) -> View:
-        owner, file = self.owner_of(document.uri), self.file_behind(document.uri)
+        owner = self.owner_of(document.uri)
+        file = self.file_behind(document.uri)
         made_up = re.sub(r"[^\w.-]+", "-", posixpath.basename(unquote(owner)))[-_MAX_NAME_CHARACTERS:]
         path = normalize(project.path_of(file)) if file else f"unsaved-{made_up}"
         has_no_extension = owner != document.uri or not file or "." not in posixpath.basename(path)

@@ -54,9 +54,11 @@ class ModelManager:
     def __init__(self, name: str, load: Callable[[OnStep, OnStep], LoadedModel], on_change: Callable[[], None]) -> None:
         """`load` tells its first argument of the steps that fetch the model, and its second of those that open it."""
         self.status = ModelStatus(name)
-        self._load, self._on_change = load, on_change
+        self._load = load
+        self._on_change = on_change
         self._loaded: LoadedModel | None = None
-        self._starting, self._in_use = threading.Lock(), threading.Lock()
+        self._starting = threading.Lock()
+        self._in_use = threading.Lock()
         self._used = time.monotonic()
         self._is_closed = False
 
@@ -121,7 +123,8 @@ class ModelManager:
             self._used = time.monotonic()
             self._set(ModelStatus(self.status.name, "failed", str(error)))
             return
-        self._loaded, self._used = loaded, time.monotonic()
+        self._loaded = loaded
+        self._used = time.monotonic()
         self._set(ModelStatus(loaded.name, "ready", notices=loaded.notices))
         if self._is_closed:
             self._unload()
@@ -131,6 +134,7 @@ class ModelManager:
         self._set(ModelStatus(self.status.name, state, message, 100 * done // size if size else None))
 
     def _set(self, status: ModelStatus) -> None:
-        has_changed, self.status = status != self.status, status
+        has_changed = status != self.status
+        self.status = status
         if has_changed:
             self._on_change()

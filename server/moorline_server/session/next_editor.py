@@ -63,7 +63,9 @@ class NextEditor:
         self._worker.stop()
         state = self._state(project)
         given = self.last if self.last and self.last.is_standing and self.last.project is project else None
-        offer, taken, state.taken = given.offer if given else None, state.taken, None
+        offer = given.offer if given else None
+        taken = state.taken
+        state.taken = None
         if given and offer and (path, after) == (offer.path, offer.result):
             state.history.record(path, before, after, offer.rule)
             state.taken = offer
@@ -81,7 +83,8 @@ class NextEditor:
     def find(self, project: Project, path: str, text: str, cursor: int, snapshot: Snapshot) -> Future[Offer | None]:
         """Fails with `StoppedError` if a buffer changes, or another request comes, before there is an answer."""
         state = self._state(project)
-        edits, refusals = state.history.edits, state.refusals
+        edits = state.history.edits
+        refusals = state.refusals
 
         def work(stop: Stop) -> Offer | None:
             def check() -> None:

@@ -31,7 +31,8 @@ _NOTHING_TO_INDEX = Progress(has_symbols=True, has_vectors=True)
 _RULES_SECONDS = 1.0
 # How long the keeper may have left a poll unanswered before a search goes on without it. Reranking gets
 # longer, because the keeper answers nobody during parts of importing torch.
-_SEARCH_PATIENCE_SECONDS, _RERANK_PATIENCE_SECONDS = 3.0, 15.0
+_SEARCH_PATIENCE_SECONDS = 3.0
+_RERANK_PATIENCE_SECONDS = 15.0
 
 
 class Project:
@@ -42,7 +43,8 @@ class Project:
     """
 
     def __init__(self, root: Path | None, settings: Settings, *, vectors: bool = True) -> None:
-        self.root, self.settings = root or Path(os.devnull), settings
+        self.root = root or Path(os.devnull)
+        self.settings = settings
         self.refusal = reason_not_to_index(root) if root else ""
         self.spec = settings.index_spec(self.root)
         self.catalog = Catalog(self.spec.catalog_path)
@@ -180,7 +182,8 @@ class Project:
         """A catalog that cannot be read is a failure only once the keeper has had its chance to mend it."""
         try:
             if (version := self.catalog.version()) != self.index_version:
-                self.skipped, self.index_version = self.catalog.problems(), version
+                self.skipped = self.catalog.problems()
+                self.index_version = version
             self.catalog.retry_failed_query()
         except MoorlineError as error:
             if progress.has_symbols:

@@ -13,7 +13,8 @@ from moorline_server.models.backend import StoppedError
 
 # How long an answer waits for a suggestion that is still growing. In a run of keys the next comes after about 150 ms,
 # and after Tab, Enter or a jump about twice as late.
-_AFTER_A_KEY_SECONDS, _AFTER_A_MOVE_SECONDS = 0.1, 0.24
+_AFTER_A_KEY_SECONDS = 0.1
+_AFTER_A_MOVE_SECONDS = 0.24
 # An editor that asks again when told to loses nothing by an early answer, so it gets one before a delay can be felt.
 _BEFORE_A_REFRESH_SECONDS = 0.08
 # After a long prefill the answer is late anyway, so decoding gets this share of the wait, to finish its line.
@@ -65,7 +66,9 @@ class Scheduler:
             if request.is_explicit:
                 job.future.add_done_callback(lambda future: job.interrupts.key.set() if future.cancelled() else None)
             job.patience = self._patience_for(request)
-            job.due, self._waiting, self._last = time.monotonic() + job.patience, job, request
+            job.due = time.monotonic() + job.patience
+            self._waiting = job
+            self._last = request
             self._changed.notify()
         return job.future
 
@@ -113,7 +116,8 @@ class Scheduler:
     def _publish(self, job: _Job, suggestion: Suggestion) -> bool:
         """Answer the request if it is time. Returns whether the editor should ask again."""
         if job.latest:
-            has_grown, job.latest = suggestion.text != job.latest.text, suggestion
+            has_grown = suggestion.text != job.latest.text
+            job.latest = suggestion
             job.has_grown |= has_grown
             return has_grown and not job.request.is_explicit
         if suggestion.trace.written and not (job.ready and job.ready.trace.written):
@@ -140,12 +144,14 @@ def _repeats(request: Request, earlier: Request) -> bool:
 
 
 def _is_one_key_on(request: Request, earlier: Request | None) -> bool:
-    new, old = request.context, earlier.context if earlier else None
+    new = request.context
+    old = earlier.context if earlier else None
     return bool(old and (new.path, new.row) == (old.path, old.row) and abs(len(new.prefix) - len(old.prefix)) == 1)
 
 
 def _is_near(request: Request, earlier: Request) -> bool:
-    new, old = request.context, earlier.context
+    new = request.context
+    old = earlier.context
     return not request.is_explicit and new.path == old.path and abs(new.row - old.row) <= _NEARBY_ROWS
 
 

@@ -47,7 +47,8 @@ class StatsRecorder:
     def changed(self, path: str, before: str, after: str) -> None:
         """A buffer has changed. A Tab saves the keys that it types, less itself and the indentation."""
         with self._lock:
-            shown, self._shown = self._shown, None
+            shown = self._shown
+            self._shown = None
             if shown is None or shown.path != path or not after.startswith(shown.prefix):
                 return
             start = len(shown.prefix)
@@ -70,7 +71,8 @@ class StatsRecorder:
     def flush(self) -> None:
         """Write the counts to the disk. They are not worth an error, so those that cannot be written are lost."""
         with self._lock:
-            counts, self._counts = self._counts, Counter()
+            counts = self._counts
+            self._counts = Counter()
         try:
             if counts:
                 stats.add(counts)

@@ -55,11 +55,14 @@ def status_of(
     projects: Sequence[Project], completing: ModelManager, asking: ModelManager, complaints: Sequence[str]
 ) -> Status:
     """`complaints` are those about the settings. The first project's settings decide what all of them share."""
-    settings, model, ask_model = projects[0].settings, completing.status, asking.status
+    settings = projects[0].settings
+    model = completing.status
+    ask_model = asking.status
     failures = [model.failure, *(project.progress.failure for project in projects), completing.trouble]
     failed = next((Summary("failed", failure) for failure in failures if failure), None)
     indexing = next(filter(None, map(_indexing, projects)), None)
-    files, url = sum(project.progress.files for project in projects), settings.model_url
+    files = sum(project.progress.files for project in projects)
+    url = settings.model_url
     ready = Summary("ready", f"{model.name}, {files:,} files" + (f"; code is sent to {url}" if url else ""))
     notices = [*complaints, *model.notices, *ask_model.notices, *failures, ask_model.failure]
     for project in projects:

@@ -13,7 +13,8 @@ from moorline_server.session.status import Status, Summary
 from moorline_server.session.window import Window
 
 # The rest between two looks at the status: short enough for a progress bar, and longer when nothing goes on.
-_BUSY_SECONDS, _IDLE_SECONDS = 0.25, 1.5
+_BUSY_SECONDS = 0.25
+_IDLE_SECONDS = 1.5
 # The longest that a keeper's start is put off for the first suggestion.
 _FIRST_SUGGESTION_SECONDS = 2.5
 # A server whose editor was killed holds a model in memory for at most this long.
@@ -24,16 +25,19 @@ def watch_status(window: Window, tell: Callable[[Status], object]) -> None:
     """Call `tell`, on the watching thread, after every look. A look that fails is told as a failure."""
 
     def watch() -> None:
-        last_failure, look = "", _first_look
+        last_failure = ""
+        look = _first_look
         while not window.is_closed:
             window.changed.clear()
             try:
-                status, last_failure = look(window), ""
+                status = look(window)
+                last_failure = ""
             except Exception as error:  # whatever went wrong, the user must not be left with a stale status
                 failure = f"The status cannot be worked out ({first_line(error)}). Please report it."
                 if failure != last_failure:
                     logging.getLogger(__name__).exception("The status cannot be worked out")
-                status, last_failure = Status(Summary("failed", failure), notices=(failure,)), failure
+                status = Status(Summary("failed", failure), notices=(failure,))
+                last_failure = failure
             look = _look
             tell(status)
             time.sleep(_BUSY_SECONDS)

@@ -72,7 +72,8 @@ class Window:
     def reindex(self, *, rebuild: bool) -> dict[str, object]:
         """Look at every file again, and wait until all is embedded. Returns what `moorline index --json` gives."""
         self.configure().result()
-        projects, embedded = self.projects, 0
+        projects = self.projects
+        embedded = 0
         for project in projects:
             before = project.poll().embedded
             if project.keeper:
@@ -90,7 +91,8 @@ class Window:
 
     def _configure(self, folders: Sequence[Path] | None, given: object) -> None:
         self._given = self._given if given is None else given
-        old_projects, old_settings = self.projects, self.settings
+        old_projects = self.projects
+        old_settings = self.settings
         self._read_settings(list(self.roots) if folders is None else folders)
         if self.settings.ask_choice != old_settings.ask_choice:
             self.answering.stop()
@@ -105,7 +107,8 @@ class Window:
 
     def _read_settings(self, folders: Sequence[Path]) -> None:
         real = {folder: real_path(folder) for folder in folders}
-        projects, complaints = [], []
+        projects = []
+        complaints = []
         roots: list[Path | None] = [*dict.fromkeys(real.values())] or [None]
         for root in roots:
             reading = read_settings(root, self._given)
@@ -117,4 +120,6 @@ class Window:
             if project is fresh:  # ahead of the first key
                 in_background("library names", partial(read_library_names, project.root, project.environment))
             projects.append(project)
-        self.roots, self.projects, self._complaints = real, projects, complaints
+        self.roots = real
+        self.projects = projects
+        self._complaints = complaints

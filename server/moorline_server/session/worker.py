@@ -16,7 +16,9 @@ class Worker:
     """Runs one job at a time. The newest wins, and stops whatever came before it."""
 
     def __init__(self, name: str) -> None:
-        self._name, self._turn, self._stop = name, Lock(), Stop()
+        self._name = name
+        self._turn = Lock()
+        self._stop = Stop()
 
     def submit(self, work: Callable[[Stop], _Result]) -> Future[_Result]:
         """A job that is overtaken raises `StoppedError`. Cancelling the future stops the job too."""

@@ -38,7 +38,9 @@ def local_definition(name: Syntax) -> Syntax | None:
 
 def choose(name: Syntax, namesakes: Callable[[str], list[StoredSymbol]]) -> list[StoredSymbol]:
     """Of the symbols that have a name, those that its place and its file's imports leave possible."""
-    path, known, qualifier = name.file.path, name.file.root.derived(_outline), _qualifier_of(name)
+    path = name.file.path
+    known = name.file.root.derived(_outline)
+    qualifier = _qualifier_of(name)
     imported = _import_of(name.text if qualifier is None else qualifier, known.imports)
     found = namesakes(imported.name if imported and qualifier is None else name.text)
     found = [it for it in found if _owner_of(it).rpartition(".")[2] != it.symbol.name] or found  # not constructors
@@ -80,7 +82,8 @@ def likeness(imported: Import, importer: str, path: str) -> int:
 
 def _in_scope(found: list[StoredSymbol], own: list[StoredSymbol], name: Syntax) -> list[StoredSymbol]:
     """For a bare name: the enclosing definitions', the file's, the folder's, any at the top, or an inherited one."""
-    path, family = name.file.path, name.file.language.family
+    path = name.file.path
+    family = name.file.language.family
     top = [it for it in found if not _owner_of(it) or it.symbol.name.isupper() or it.symbol.kind == "class"]
     beside = [it for it in top if posixpath.dirname(it.path) == posixpath.dirname(path)]
     return (

@@ -13,7 +13,8 @@ class Inference:
     """For one state of the workspace. A package is the `Declared` of its import, and a type that of its name."""
 
     def __init__(self, types: Types, budget: Budget) -> None:
-        self._types, self._budget = types, budget
+        self._types = types
+        self._budget = budget
 
     def infer(self, node: Syntax | None, index: int = 0) -> Value:
         """`index` chooses among the results of a call."""
@@ -39,7 +40,8 @@ class Inference:
         """For the braces of a composite literal. An inner one takes its type from the one around it."""
         depth = 0
         while body.type != "composite_literal" and body != body.parent:
-            depth, body = depth + (body.type == "literal_value"), body.parent
+            depth = depth + (body.type == "literal_value")
+            body = body.parent
         value = self._types.evaluate(body.field("type"))
         for _ in range(depth - 1):
             value = self._item(value)
@@ -69,7 +71,8 @@ class Inference:
         return FOREIGN if node.type.endswith("_literal") else ANYTHING
 
     def _call(self, call: Syntax, index: int) -> Value:
-        function, first = call.field("function"), next(iter(call.children_in("arguments")), None)
+        function = call.field("function")
+        first = next(iter(call.children_in("arguments")), None)
         callee = self.infer(function)
         if isinstance(callee, Declared):  # a conversion
             return self.as_instance(callee)
@@ -124,7 +127,8 @@ class Inference:
         return self._nth(declaration.children_in("value"), names.index(name) if name in names else 0)
 
     def _assigned(self, name: Syntax, statement: Syntax, use: Syntax) -> Value:
-        index, right = name.parent.children.index(name), statement.field("right")
+        index = name.parent.children.index(name)
+        right = statement.field("right")
         match statement.type:
             case "range_clause":
                 return self._item(self.infer(right), is_key=not index)

@@ -21,7 +21,9 @@ class Packages:
     """For one state of the workspace. The index says which file declares a name, and only that file is parsed."""
 
     def __init__(self, files: ParsedFiles, manifests: Manifests) -> None:
-        self._files, self._sources, self._manifests = files, files.sources, manifests
+        self._files = files
+        self._sources = files.sources
+        self._manifests = manifests
         self._symbols_in, self.is_whole = cache(self._read_symbols), cache(self._is_whole)
         self.folder_of, self.name_of = cache(self._folder_of), cache(self._name_of)
 

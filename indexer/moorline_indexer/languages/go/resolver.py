@@ -14,7 +14,8 @@ class GoResolver:
     """Answers as `TypedResolver` describes, for one state of the workspace."""
 
     def __init__(self, packages: Packages) -> None:
-        self.packages, self._budget = packages, Budget()
+        self.packages = packages
+        self._budget = Budget()
         self._types = Types(packages, self._budget)
         self._inference = Inference(self._types, self._budget)
 
@@ -33,7 +34,8 @@ class GoResolver:
         return self.resolve(name) if name and "identifier" in name.type else Resolution()
 
     def members_at(self, place: Place, expression: str) -> MemberList:
-        owner, file = self._inference.infer(_fragment(place, expression)), place.inside.file
+        owner = self._inference.infer(_fragment(place, expression))
+        file = place.inside.file
         if isinstance(owner, Declared) and owner.at.type == "import_spec":
             return self._exports(owner.at)
         return self._members(self._inference.as_instance(owner), file)
@@ -52,7 +54,8 @@ class GoResolver:
         return Resolution(tuple(member.name for member in found))
 
     def _targets(self, name: Syntax) -> Resolution:
-        parent, inference = name.parent, self._inference
+        parent = name.parent
+        inference = self._inference
         if parent.type == "qualified_type" and name != parent.first:
             return self._types.qualified(parent)
         if parent.type == "selector_expression" and name != parent.first:
@@ -75,12 +78,14 @@ class GoResolver:
         )
 
     def _members(self, owner: Value, user: ParsedFile) -> MemberList:
-        names, is_closed = set[str](), True
+        names = set[str]()
+        is_closed = True
         for layer in self._types.layers(owner):
             if not isinstance(layer, Instance):
                 is_closed = False
                 continue
-            at, folder = layer.at, posixpath.dirname(layer.at.file.path)
+            at = layer.at
+            folder = posixpath.dirname(layer.at.file.path)
             is_beside = folder == posixpath.dirname(user.path)
             names |= {name for name in self._types.own_names(layer) if is_beside or name[:1].isupper()}
             is_closed &= self.packages.is_whole(folder) and not at.node.has_error

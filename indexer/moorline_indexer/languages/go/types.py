@@ -26,7 +26,8 @@ class Types:
     """For one state of the workspace."""
 
     def __init__(self, packages: Packages, budget: Budget) -> None:
-        self._packages, self._budget = packages, budget
+        self._packages = packages
+        self._budget = budget
 
     def targets(self, name: Syntax) -> Resolution:
         """For a bare name. That of an imported package leads to its import."""

@@ -66,7 +66,8 @@ class Annotations:
         return instances_of(self._inference.infer(node, place))
 
     def _alias(self, alias: Binding, owner: Class | None) -> Values:
-        node, place = alias.source, self._inference.place_of(alias)
+        node = alias.source
+        place = self._inference.place_of(alias)
         if (
             node is not None
             and node.type == "call"

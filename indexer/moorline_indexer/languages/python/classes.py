@@ -120,7 +120,8 @@ def _members_used_in(text: str) -> frozenset[str]:
 
 
 def _may_make_members(body: Scope) -> bool:
-    text, name = body.node.text or b"", body.binding.name if body.binding else ""
+    text = body.node.text or b""
+    name = body.binding.name if body.binding else ""
     is_set_from_outside = name in body.module.given_attributes
     return body.module.is_stub or "Mixin" in name or is_set_from_outside or any(it in text for it in _MAKES_MEMBERS)
 

@@ -54,7 +54,8 @@ def subscript_of(container: Builtin, index: int | None) -> Values:
 
 def result_of(function: BuiltinFunction, first: Callable[[], Values], items: Callable[[], Values]) -> Values:
     """`first` gives the call's first argument, and `items` what iterating over that gives."""
-    name, owner = function.name, function.owner
+    name = function.name
+    owner = function.owner
     if owner is not None:
         return _method_result(owner, name)
     if name in ("list", "set", "sorted", "reversed", "iter", "tuple"):
@@ -77,7 +78,8 @@ def _method_result(owner: Builtin, name: str) -> Values:
         return _TEXT if name in _TEXT_METHODS else (Builtin("list", (_TEXT,)),) if "split" in name else UNKNOWN
     if owner.name not in MAPPINGS:
         return items_of(owner) if name in ("pop", "popleft") else UNKNOWN
-    keys, values = owner.argument(0), owner.argument(1)
+    keys = owner.argument(0)
+    values = owner.argument(1)
     views = {"keys": keys, "values": values, "items": (Builtin("tuple", (keys, values)),)}
     if name in views:
         return (Builtin("iterable", (views[name],)),)

@@ -18,7 +18,8 @@ _BUILT_IN_DESCRIPTORS = ("property", "classmethod", "staticmethod")
 
 def as_an_attribute(inference: Inference, variable: Binding, assigned: Values, cls: Class) -> Values:
     """The value of a class variable when it is reached through `cls`."""
-    source, lineage = variable.source, inference.classes.lineage(cls)
+    source = variable.source
+    lineage = inference.classes.lineage(cls)
     if source and variable.name[0] != "_" and any(it.binding.name == "Enum" for it in lineage.classes[1:]):
         return (Instance(cls),)
     arguments = source.child_by_field_name("arguments") if source and source.type == "call" else None

@@ -60,12 +60,14 @@ def environment_of(root: Path, environment: Path | None) -> Path | None:
 def _read(path: Path) -> Environment | None:
     if not os.path.exists(path):
         return None
-    prefix, real_name = path, ""
+    prefix = path
+    real_name = ""
     if os.path.isfile(path):  # an interpreter; that of a virtual environment is a link, which must not be followed
         if not path.name.lower().startswith(("python", "pypy")):
             return None
         real = Path(os.path.realpath(path))
-        prefix, real_name = _prefix_of(path.parent), real.name
+        prefix = _prefix_of(path.parent)
+        real_name = real.name
         prefix = prefix if os.path.isfile(prefix / "pyvenv.cfg") else _prefix_of(real.parent)
     settings = dict(re.findall(r"^([\w-]+) *= *(.*?)\s*$", text_in(prefix / "pyvenv.cfg"), re.MULTILINE))
     version = _version_in(settings.get("version") or settings.get("version_info") or real_name)
@@ -115,7 +117,8 @@ def _libraries(prefix: Path, version: Version | None) -> list[Path]:
 
 def _system_sites(standard: Path) -> list[Path]:
     """The user's packages, and those of the interpreter itself, under Debian's names too."""
-    prefix, name = standard.parent.parent, standard.name
+    prefix = standard.parent.parent
+    name = standard.name
     local = (prefix / "local/lib" / name / folder for folder in ("dist-packages", "site-packages"))
     user = Path.home() / ".local/lib" / name / "site-packages"
     return [user, *local, standard / "site-packages", prefix / "lib/python3/dist-packages"]

@@ -28,7 +28,8 @@ def is_fixture(binding: Binding) -> bool:
 
 def fixture_for(parameter: Binding, names: Names) -> Binding | None:
     """The nearest, as pytest looks: in the class, the module, each conftest.py above it, and their plugins."""
-    function, name = parameter.scope.binding, parameter.name
+    function = parameter.scope.binding
+    name = parameter.name
     if not function or parameter.source or parameter.steps or name in ("self", "cls"):
         return None
     if not (function.name.startswith("test") or is_fixture(function)) or _is_parametrized(function, name):

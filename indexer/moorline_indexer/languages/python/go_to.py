@@ -12,7 +12,8 @@ def go_to(resolver: Resolver, path: str, line: int, column: int) -> list[Locatio
 
     `Resolver.definitions` differs there: it says which name this is, as references and renames need.
     """
-    module, classes = resolver.sources.module(path), resolver.inference.classes
+    module = resolver.sources.module(path)
+    classes = resolver.inference.classes
     targets: list[Binding] = []
     if node := module.name_at(line, column):
         place = Place(module.scope_of(node), node)

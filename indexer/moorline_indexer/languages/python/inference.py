@@ -106,7 +106,8 @@ class Inference:
             case Class() | Instance() | Super():
                 cls = owner if isinstance(owner, Class) else owner.of
                 if targets := self.member_targets(owner, name):
-                    values, first = self._values_of(targets, cls), targets[0]
+                    values = self._values_of(targets, cls)
+                    first = targets[0]
                     if isinstance(first, Binding) and first.kind == "variable":
                         return as_an_attribute(self, first, values, cls)
                     return values
@@ -135,7 +136,8 @@ class Inference:
         return self._known[key]
 
     def _infer(self, node: Node, place: Place) -> Values:
-        part, parts = node.child_by_field_name, [child for child in node.named_children if child.type != "comment"]
+        part = node.child_by_field_name
+        parts = [child for child in node.named_children if child.type != "comment"]
         match node.type:
             case "identifier" | "attribute":
                 return self._narrowed(node, place) or self._named(node, place)
@@ -232,7 +234,8 @@ class Inference:
     def _parameter(self, binding: Binding) -> Values:
         if fixture := fixture_for(binding, self.names):
             return self._provided_by(fixture)
-        method, owner = binding.scope.binding, binding.scope.parent
+        method = binding.scope.binding
+        owner = binding.scope.parent
         if not (method and owner and owner.is_class and owner.binding) or binding is not binding.scope.parameters[0]:
             return UNKNOWN
         if "staticmethod" in method.decorators or binding.steps:
@@ -272,7 +275,8 @@ class Inference:
         return union(self._returned(method) for method in methods if isinstance(method, Function))
 
     def _call(self, node: Node, place: Place) -> Values:
-        callee, listed = node.child_by_field_name("function"), node.child_by_field_name("arguments")
+        callee = node.child_by_field_name("function")
+        listed = node.child_by_field_name("arguments")
         arguments = [] if not listed else listed.named_children if listed.type == "argument_list" else [listed]
         first = arguments[0] if arguments else None
         name = text_of(callee)
@@ -302,7 +306,8 @@ class Inference:
 
     def _returned(self, function: Function) -> Values:
         body = function.binding.body
-        text, yields = body.node.text or b"", body.contents.yields
+        text = body.node.text or b""
+        yields = body.contents.yields
         if annotation := body.return_type:
             values = self.annotations.read(annotation, Place(function.binding.scope, None), function.owner)
         elif yields:

@@ -20,7 +20,8 @@ _MAX_DEPTH = 3
 _MAX_MODULES = 6_000
 # A module takes about half a millisecond. If no other thread has read ahead, the first lookup reads this many,
 # which covers the standard library and a small project's packages, and each later one a few more.
-_READ_AT_FIRST, _READ_LATER = 500, 20
+_READ_AT_FIRST = 500
+_READ_LATER = 20
 # Nobody means to import from these.
 _NOT_OFFERED = frozenset({
     "test", "tests", "conftest", "setup", "vendor", "vendored", "examples", "migrations", "locale", "pip", "builtins",
@@ -47,8 +48,10 @@ class _Index:
     def __init__(self, tops: list[tuple[str, str]], *, is_standard: bool) -> None:
         self.homes: dict[str, list[Home]] = {}
         self._by_start: defaultdict[str, list[str]] = defaultdict(list)  # by their first two letters
-        self._modules, self._is_standard = _breadth_first(tops), is_standard
-        self._reading, self.count = threading.Lock(), 0
+        self._modules = _breadth_first(tops)
+        self._is_standard = is_standard
+        self._reading = threading.Lock()
+        self.count = 0
 
     def starting(self, prefix: str) -> Iterator[str]:
         starts = [prefix[:2]] if len(prefix) > 1 else [it for it in list(self._by_start) if it.startswith(prefix)]

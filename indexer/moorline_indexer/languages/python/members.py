@@ -41,7 +41,9 @@ class MemberLists:
     """The members of values, each listed once. Valid until the sources change."""
 
     def __init__(self, inference: Inference, subclasses: Subclasses) -> None:
-        self._names, self._modules, self._classes = inference.names, inference.names.modules, inference.classes
+        self._names = inference.names
+        self._modules = inference.names.modules
+        self._classes = inference.classes
         self._subclasses = subclasses
         self._known: dict[Value, Members] = {}
 
@@ -76,7 +78,8 @@ class MemberLists:
 
     def _of_a_module(self, module: Module) -> Members:
         names, is_closed = self._names.globals_of(module)
-        defined, implied = frozenset(names) | self._modules.submodule_names(module), _MODULE_MEMBERS
+        defined = frozenset(names) | self._modules.submodule_names(module)
+        implied = _MODULE_MEMBERS
         if stub := self._modules.stub_of(module):
             implied = implied.union(self._names.globals_of(stub)[0], self._modules.submodule_names(stub))
         is_readable = bool(module.text.strip()) or module.folder is not None or is_in_workspace(module.path)
@@ -91,7 +94,8 @@ class MemberLists:
         return is_listed and "__getattr__" not in self._names.globals_of(stub)[0]
 
     def _of_a_class(self, cls: Class, *, skip: int) -> Members:
-        lineage, (members, is_closed) = self._classes.lineage(cls), self._classes.members(cls, skip=skip)
+        lineage = self._classes.lineage(cls)
+        (members, is_closed) = self._classes.members(cls, skip=skip)
         implied = self._classes.implied_members(cls).union(*map(self._declared_in_a_stub, lineage.classes))
         below = self._subclasses.members_below(lineage) if is_closed else None
         # What `super()` reaches depends on the subclass, so it is never known in full.

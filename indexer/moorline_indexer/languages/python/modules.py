@@ -19,7 +19,10 @@ class Modules:
     """The modules of the workspace and of its environment. Valid until the sources change."""
 
     def __init__(self, sources: Sources, root: Path, environment: Environment) -> None:
-        self._sources, self._root, self._root_name, self._environment = sources, root, root.name, environment
+        self._sources = sources
+        self._root = root
+        self._root_name = root.name
+        self._environment = environment
         self.standard_names = standard_modules(environment.version)
         self._found: dict[tuple[str, str], Module | None] = {}
         self._unread: dict[str, set[str]] = {}
@@ -54,7 +57,8 @@ class Modules:
     def stub_of(self, module: Module) -> Module | None:
         """The stub of a module that has source: the one beside it, in a `-stubs` package, or in typeshed."""
         if module.path not in self._stubs:
-            stem, stubs = module.path.removesuffix(".py"), [module.path + "i"]
+            stem = module.path.removesuffix(".py")
+            stubs = [module.path + "i"]
             for folder in (*self._environment.packages, self._environment.standard_library):
                 if stem.startswith(folder + "/"):
                     inner = stem[len(folder) + 1 :].removesuffix("/__init__")

@@ -34,7 +34,8 @@ def _true_before(node: Node, parent: Node) -> Iterator[Node]:
         earlier = node
         while sibling := earlier.prev_named_sibling:
             earlier = sibling
-            condition, body = earlier.child_by_field_name("condition"), earlier.child_by_field_name("consequence")
+            condition = earlier.child_by_field_name("condition")
+            body = earlier.child_by_field_name("consequence")
             if earlier.type == "assert_statement":
                 yield from _conjuncts(earlier.named_children[0])
             elif condition and condition.type == "not_operator" and body and body.named_child_count:

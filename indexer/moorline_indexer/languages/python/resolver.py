@@ -46,13 +46,15 @@ class Resolver:
     def __init__(self, catalog: Catalog, root: Path, environment: Path | None = None) -> None:
         self.sources = Sources(catalog)
         self.others = Resolvers(self.sources, root)
-        self._root, self._chosen = root, environment
+        self._root = root
+        self._chosen = environment
         self.environment = find_environment(root, environment)
         self._generation = -1
         self._reset()
 
     def refresh(self, buffers: Mapping[str, str]) -> None:
-        earlier, self.environment = self.environment, find_environment(self._root, self._chosen)
+        earlier = self.environment
+        self.environment = find_environment(self._root, self._chosen)
         if self.sources.refresh(buffers) or self.environment != earlier:
             self._reset()
 

@@ -16,7 +16,10 @@ from moorline_indexer.syntax.imports import Import, read_imports
 from moorline_indexer.syntax.languages import PYTHON
 from moorline_indexer.syntax.parsing import Reparser, UnparsableError, parse, text_of
 
-ITEM, ENTERED, CAUGHT, OPAQUE = "item", "entered", "caught", "opaque"
+ITEM = "item"
+ENTERED = "entered"
+CAUGHT = "caught"
+OPAQUE = "opaque"
 Step = str | int  # how a bound value follows from its expression: one of the above, or a place in a tuple
 
 # Ends the path of a module that has no text to read.
@@ -41,7 +44,8 @@ class Module:
 
     def __init__(self, path: str, text: str | None, reparser: Reparser | None = None) -> None:
         """A file that is being edited has a `reparser`."""
-        self.path, self.text = path, text or ""
+        self.path = path
+        self.text = text or ""
         self.is_namespace = text is None
         self.scopes: dict[int, Scope] = {}
         self._reparser = reparser
@@ -171,7 +175,9 @@ class Scope:
     """A module, a class, a function, a lambda or a comprehension."""
 
     def __init__(self, module: Module, node: Node, parent: Scope | None) -> None:
-        self.module, self.node, self.parent = module, node, parent
+        self.module = module
+        self.node = node
+        self.parent = parent
         self.is_class = node.type == "class_definition"
         self.is_function = node.type == "function_definition"
 
@@ -214,7 +220,8 @@ class Scope:
             is_gathered = name.type.endswith("splat_pattern") and name.named_child_count > 0
             name = name.named_children[0] if is_gathered else name
             if name.type == "identifier":
-                default, annotation = parameter.child_by_field_name("value"), parameter.child_by_field_name("type")
+                default = parameter.child_by_field_name("value")
+                annotation = parameter.child_by_field_name("type")
                 steps = (OPAQUE,) if is_gathered else ()
                 parameters.append(Binding(text_of(name), "parameter", name, self, default, annotation, steps))
         # A signature in a comment lists the parameters in order, with or without `self`.
@@ -289,7 +296,8 @@ class _Collector:
         for type_parameter in generic.named_children if generic else []:
             self._bind_all_names(type_parameter)
         body = node if node.type in COMPREHENSIONS else node.child_by_field_name("body") or node
-        waiting, has_walrus = body.named_children[::-1], b":=" in (body.text or b"")
+        waiting = body.named_children[::-1]
+        has_walrus = b":=" in (body.text or b"")
         while waiting:
             current = waiting.pop()
             kind = current.type

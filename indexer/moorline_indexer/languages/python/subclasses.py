@@ -37,7 +37,8 @@ class Subclasses:
         top = lineage.classes[0].binding
         edited = (path for path, text in self._sources.buffers.items() if path.endswith(".py") and top.name in text)
         unstored = [it for module in {top.scope.module, *map(self._sources.module, edited)} for it in _derived(module)]
-        names, found = [top.name], list[_Derived]()
+        names = [top.name]
+        found = list[_Derived]()
         for name in names:
             below = [*self._stored.get(name, ()), *(it for it in unstored if name in it.bases)]
             found += below
@@ -52,7 +53,8 @@ class Subclasses:
     @cached_property
     def _stored(self) -> dict[str, list[_Derived]]:
         """By the name of each base."""
-        catalog, found = self._sources.catalog, defaultdict(list)
+        catalog = self._sources.catalog
+        found = defaultdict(list)
         for path, qualified, bases in python_names.derived_classes(catalog):
             members = partial(python_names.members_of, catalog, path, qualified)
             derived = _Derived(qualified.rpartition(".")[2], _base_names(bases), members)

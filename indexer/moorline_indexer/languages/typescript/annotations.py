@@ -58,7 +58,8 @@ class Annotations:
             case "this_type":
                 return inference.this(node, generics)
             case "lookup_type":
-                owner, key = node.children[0], node.children[-1]
+                owner = node.children[0]
+                key = node.children[-1]
                 name = key.text.strip("\"'") if key.text.startswith(("'", '"')) else INDEXED
                 return inference.members.values(self.evaluate(owner, generics), name)
             case "predefined_type" | "literal_type" | "template_literal_type" | "type_predicate_annotation":

@@ -8,7 +8,8 @@ from moorline_indexer.languages.typed import Instance, Values
 from moorline_indexer.languages.typescript.jsdoc import TYPESCRIPT
 from moorline_indexer.languages.typescript.scopes import names_bound_by, type_parameters_of
 
-ITEM, AWAITED = "__item", "__awaited"
+ITEM = "__item"
+AWAITED = "__awaited"
 
 
 def builtins_named(name: str) -> list[Syntax]:

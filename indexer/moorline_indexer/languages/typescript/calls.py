@@ -56,10 +56,12 @@ class Calls:
         return self._inference.budget.attempt(("expected", node), lambda: self._expected(node), UNKNOWN)
 
     def _expected(self, node: Syntax) -> Values:
-        inference, parent = self._inference, node.parent
+        inference = self._inference
+        parent = node.parent
         match parent.type:
             case "arguments":
-                call, index = parent.parent, parent.children.index(node)
+                call = parent.parent
+                index = parent.children.index(node)
                 kind = CONSTRUCTED if call.type == "new_expression" else CALLED
                 functions = self._signatures(inference.infer(call.field("function", "constructor")), kind, call)
                 return union(self._parameter(it.at, index, self._bound(it, call, (), node)) for it in functions)
@@ -94,7 +96,8 @@ class Calls:
 
     def _signatures(self, callees: Values, kind: str, call: Syntax | None) -> list[Declared]:
         """The functions that a call can reach. Of overloads, those that take as many arguments as it gives."""
-        found, find = [], self._inference.members.find
+        found = []
+        find = self._inference.members.find
         for callee in callees:
             if isinstance(callee, Declared) and callee.at.type in FUNCTIONS:
                 found.append(callee)
@@ -159,7 +162,8 @@ class Calls:
 
 def fits(function: Syntax, call: Syntax) -> bool:
     """Whether a function takes as many arguments as a call gives."""
-    parameters, count = parameters_of(function), len(call.children_in("arguments"))
+    parameters = parameters_of(function)
+    count = len(call.children_in("arguments"))
     required = sum(it.type == "required_parameter" and not it.field("value") and not _is_rest(it) for it in parameters)
     return required <= count and (count <= len(parameters) or any(map(_is_rest, parameters)))
 
@@ -169,7 +173,8 @@ def _is_rest(parameter: Syntax) -> bool:
 
 
 def _returned_in(body: Syntax) -> list[Syntax]:
-    found, waiting = [], [body]
+    found = []
+    waiting = [body]
     while waiting:
         node = waiting.pop()
         if node.type == "return_statement":

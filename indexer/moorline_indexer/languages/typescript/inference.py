@@ -35,7 +35,9 @@ class Inference:
     """Evaluates expressions and declarations. Its parts call each other, and share one budget."""
 
     def __init__(self, files: ParsedFiles, modules: Modules) -> None:
-        self._files, self._modules, self.budget = files, modules, Budget()
+        self._files = files
+        self._modules = modules
+        self.budget = Budget()
         self.names, self.members = Names(self), Members(self)
         self.annotations, self.calls = Annotations(self), Calls(self)
 

@@ -80,7 +80,8 @@ class Members:
         return bool(marks) and all(marks)
 
     def layers(self, owner: Value) -> Iterator[Layer]:
-        waiting, seen = [owner], set[Value]()
+        waiting = [owner]
+        seen = set[Value]()
         while waiting:
             if (value := waiting.pop()) in seen:
                 continue
@@ -95,7 +96,8 @@ class Members:
 
     def bases(self, value: Declared | Instance) -> Values:
         """What a class or an interface extends: as instances for an instance, or else the classes themselves."""
-        inference, at = self._inference, value.at
+        inference = self._inference
+        at = value.at
         if extended := at.child("extends_type_clause"):
             return union(inference.annotations.evaluate(base, value.generics) for base in extended.children)
         heritage = at.child("class_heritage") if at.type in CLASSES else None
@@ -107,7 +109,8 @@ class Members:
         return inference.calls.constructed(classes, clause, value.generics)
 
     def _under(self, value: Declared | Instance, table: Table) -> Values:
-        inference, at = self._inference, value.at
+        inference = self._inference
+        at = value.at
         if is_builtin(at) or at.type == "tuple_type":
             return FOREIGN
         parts = [

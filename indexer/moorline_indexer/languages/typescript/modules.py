@@ -31,7 +31,8 @@ class Modules:
     """For one state of the index. Installed packages are not read, so their imports lead nowhere."""
 
     def __init__(self, manifests: Manifests) -> None:
-        self._manifests, self._sources = manifests, manifests.sources
+        self._manifests = manifests
+        self._sources = manifests.sources
         self._found, self._configs_for = cache(self._find), cache(self._nearest_configs)
         self.files_with_global = cache(self._files_with_global)
 
@@ -41,7 +42,8 @@ class Modules:
 
     def bare_specifiers(self, path: str, importer: str) -> list[str]:
         """The ways to import a file by a tsconfig path, shortest first."""
-        stem, found = EXTENSION.sub("", path).removesuffix("/index"), []
+        stem = EXTENSION.sub("", path).removesuffix("/index")
+        found = []
         for config in self._configs_for(posixpath.dirname(importer)):
             for pattern, targets in config.paths.items():
                 for target in strings_in(targets):
@@ -118,7 +120,8 @@ class Modules:
 
     def _config(self, path: str, config: Config, seen: set[str]) -> Config:
         seen.add(path)
-        fields, folder = self._manifests.json(path), posixpath.dirname(path)
+        fields = self._manifests.json(path)
+        folder = posixpath.dirname(path)
         for parent in strings_in(fields.get("extends")):
             if (parts := _PACKAGE.match(parent)) and parts[1] in self._packages:
                 parent = posixpath.dirname(self._packages[parts[1]]) + (parts[2] or "/tsconfig")

@@ -27,7 +27,8 @@ class Names:
     def targets(self, node: Syntax, *, is_type: bool = False) -> Resolution:
         """For a bare or a qualified name. A type and a value may have one name, so `is_type` says which is meant."""
         if node.type in QUALIFIED:
-            owner, name = node.children[0], node.children[-1]
+            owner = node.children[0]
+            name = node.children[-1]
             return _meant(self.members(self._inference.infer(owner), name.text), is_type=is_type)
         for bound in self._scopes(node):
             found = _meant(self.followed(bound), is_type=is_type)
@@ -61,7 +62,8 @@ class Names:
                 yield root.derived(type_definitions).derived(names_bound_by).get(name.text, [])
 
     def _follow(self, name: Syntax) -> Resolution:
-        parent, itself = name.parent, Resolution((name,))
+        parent = name.parent
+        itself = Resolution((name,))
         match parent.type:
             case "import_specifier" | "export_specifier":
                 original = parent.field("name") or name

@@ -27,7 +27,8 @@ class TypeScriptResolver:
     """Answers as `TypedResolver` describes. It keeps nothing that an edit to a buffer could outdate."""
 
     def __init__(self, files: ParsedFiles, modules: Modules) -> None:
-        self.modules, self._sources = modules, files.sources
+        self.modules = modules
+        self._sources = files.sources
         self._inference = Inference(files, modules)
 
     def resolve(self, name: Syntax) -> Resolution:
@@ -81,7 +82,8 @@ class TypeScriptResolver:
         return (*as_value, *inference.annotations.named(owner)) if is_type else as_value
 
     def _targets(self, name: Syntax) -> Resolution:
-        inference, parent = self._inference, name.parent
+        inference = self._inference
+        parent = name.parent
         is_type = name.type == "type_identifier"
         if parent.type in QUALIFIED and name != parent.first:
             return inference.names.targets(parent, is_type=is_type)
@@ -99,7 +101,8 @@ class TypeScriptResolver:
         return inference.names.targets(name, is_type=is_type)
 
     def _members(self, owners: Values, place: Place) -> MemberList:
-        names, is_closed = set[str](), bool(owners)
+        names = set[str]()
+        is_closed = bool(owners)
         for owner in owners:
             for value, table in self._inference.members.layers(owner):
                 is_closed &= table.is_whole and not self._may_grow(value)

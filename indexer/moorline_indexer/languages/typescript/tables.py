@@ -16,7 +16,10 @@ from moorline_indexer.languages.typescript.scopes import (
 )
 
 # The names under which members that have none are kept. No identifier is spelled so.
-CALLED, CONSTRUCTED, INDEXED, WHOLE_MODULE = "()", "new()", "[]", "="
+CALLED = "()"
+CONSTRUCTED = "new()"
+INDEXED = "[]"
+WHOLE_MODULE = "="
 _UNNAMED = {"call_signature": CALLED, "construct_signature": CONSTRUCTED, "index_signature": INDEXED}
 _ASSIGNMENT = re.compile(rb"(?<![\w$.])([\w$.]+)\.(#?[\w$]++)\s*(?:\|\||\?\?)?=(?![=>])")
 _MIXIN = re.compile(rb"Object\.assign\(\s*([\w$.]+)\s*,")
@@ -69,7 +72,8 @@ def static_members(declaration: Syntax) -> Table:
 
 def exports(module: Syntax) -> Table:
     """Of a file or a namespace. What `export *` spreads is the string that names the other module."""
-    names, stars = defaultdict(list), []
+    names = defaultdict(list)
+    stars = []
     is_file = module.type == "program"
     for statement in module.children if is_file else module.children_in("body"):
         if statement.type != "export_statement":

@@ -38,8 +38,11 @@ def _link(pattern: str, quoted: Likeness | None, bare: Likeness | None = None, *
     return _Link(compiled, quoted, bare, is_setting)
 
 
-_WORD, _PASSWORD, _RANDOM = Likeness.WORD, Likeness.PASSWORD, Likeness.RANDOM
-_SPACE, _BREAK = r"[ \t]{0,80}+", r"\\?\s{0,200}+"
+_WORD = Likeness.WORD
+_PASSWORD = Likeness.PASSWORD
+_RANDOM = Likeness.RANDOM
+_SPACE = r"[ \t]{0,80}+"
+_BREAK = r"\\?\s{0,200}+"
 _TYPE = r"(?:\??:(?:[\w|?. ]|&(?:'static)?|\[[^\]\n]{0,40}\]{1,3}|<[^>\n]{0,40}>){1,50}+| +(?:string|\[\]byte))"
 _IS = r"(?::=|=>|<-|[?|:]{0,2}={1,3}|!==?)"
 _WRAPPER = rf"(?:new )?[\w.:\[\]]{{0,40}}[(\[{{]{_BREAK}(?:default=)?"

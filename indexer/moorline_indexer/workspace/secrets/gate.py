@@ -23,7 +23,8 @@ MASK = "*"
 # In these a value needs no quotes, so all of the text is open to masking. So it is in prose. The rest is code.
 _SETTINGS = frozenset({"yaml", "toml", "ini", "json", "xml", "shell", "make", "dockerfile"})
 _PROSE = frozenset({"text", "markdown", "html"})
-_WITH_HEREDOCS, _HEREDOC = frozenset({"ruby", "php"}), re.compile(r"""<<[<~-]?["']?[A-Z]""")
+_WITH_HEREDOCS = frozenset({"ruby", "php"})
+_HEREDOC = re.compile(r"""<<[<~-]?["']?[A-Z]""")
 # A piece of this size is searched in about a millisecond.
 _PIECE_CHARACTERS = 4_096
 # A value may stand some lines below its name, and so in the next piece.
@@ -37,7 +38,8 @@ def mask_secrets(text: str, path: str = "") -> str:
 
     Without a path the text is taken for prose that may quote code, as a question, a commit or a prompt is.
     """
-    language, pieces = language_of(path, text), list(_pieces(text))
+    language = language_of(path, text)
+    pieces = list(_pieces(text))
     findings = list(private_keys(text))
     for start, end in pieces:
         reach = text.find("\n", end + _OVERLAP_CHARACTERS)
@@ -46,7 +48,8 @@ def mask_secrets(text: str, path: str = "") -> str:
     findings.sort()
     if findings and language.name not in _SETTINGS | _PROSE:
         findings = sorted(_outside_code(text, language, pieces, findings))
-    parts, done = [], 0
+    parts = []
+    done = 0
     for start, end, _ in findings:
         if end > done:
             parts += [text[done:start], MASK * (end - max(start, done))]
@@ -80,11 +83,13 @@ def _outside_code(
     has_unknown_strings = not language.grammar or (language.name in _WITH_HEREDOCS and _HEREDOC.search(text))
     is_sure = Likeness.RANDOM if has_unknown_strings else Likeness.UNMISTAKABLE
     yield from (_apart_from_slashes(text, it) for it in findings if it.likeness >= is_sure)
-    doubtful, openers = [it for it in findings if it.likeness < is_sure], ""
+    doubtful = [it for it in findings if it.likeness < is_sure]
+    openers = ""
     for start, end in pieces:
         if not doubtful or doubtful[-1].start < start:
             break
-        here, shift = doubtful[bisect_left(doubtful, (start,)) : bisect_left(doubtful, (end,))], start - len(openers)
+        here = doubtful[bisect_left(doubtful, (start,)) : bisect_left(doubtful, (end,))]
+        shift = start - len(openers)
         spans = tuple((it.start - shift, it.end - shift) for it in here)
         lengths, openers = _literal_lengths(openers + text[start:end], language, spans)
         for finding, length in zip(here, lengths, strict=True):

@@ -10,7 +10,8 @@ _RUN = re.compile(r"\\+[nrt]|-{4,5} ?(?:END|BEGIN)|((?:[A-Za-z0-9+/=]|\\/)+)")
 # Between two lines of a key stand quotes, indentation or `.append(`; before the first, headers such as `DEK-Info`.
 _MAX_GAP = 300
 # Keys are wrapped at 64 characters or more, and no name in code is so long. A shorter run must look random.
-_FULL_LINE, _MIN_LINE = 60, 16
+_FULL_LINE = 60
+_MIN_LINE = 16
 # More than the 6,400 characters of an 8,192-bit RSA key, with its quotes and indentation.
 _MAX_KEY = 12_000
 _LAST_LINE = re.compile(r"""(?:(?<=[\s"'`])|(?<=\\n))(?:[A-Za-z0-9+/=]{3,}|\w=)(?=[\\"'`]|\s*$|\s+-)""", re.MULTILINE)

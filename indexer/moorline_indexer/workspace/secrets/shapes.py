@@ -29,7 +29,8 @@ _MAX_PREFIX = 40
 _IN_USER_INFO = r"""[^\s"'`\\/]"""
 # What closes a command in a shell is no part of its last argument.
 _ARGUMENT = r"""["']?([^\s"'`\\]*[^\s"'`\\);}])"""
-_EARLIER, _STRING = r"(?:[^(),\n]{1,200},\s*)", r"""["']([^\s"'\\]+)["']"""
+_EARLIER = r"(?:[^(),\n]{1,200},\s*)"
+_STRING = r"""["']([^\s"'\\]+)["']"""
 # Each pattern's one group is the value, and beside it stands what that must look like.
 _PLACES = tuple(
     (re.compile(pattern), needs)

@@ -25,7 +25,9 @@ class Finding(NamedTuple):
 
 
 # Shorter values are units, flags and abbreviations far more often than they are passwords.
-_MIN_WORD, _MIN_PASSWORD, _MIN_RANDOM = 4, 6, 8
+_MIN_WORD = 4
+_MIN_PASSWORD = 6
+_MIN_RANDOM = 8
 # For each letter, those that commonly follow it. They make up 98% of the pairs in the words of Python's standard
 # library, and only 45% of the pairs in random letters.
 _FOLLOWERS = {

@@ -14,7 +14,8 @@ from moorline_server.completion.postprocess.filters import Fitted, postprocess
 from moorline_server.completion.postprocess.indentation import width_of
 
 # Tokens for the lines after the first: of a block that was asked for, and of a statement that goes on.
-_BLOCK_TOKENS, _FOLLOW_UP_TOKENS = 160, 40
+_BLOCK_TOKENS = 160
+_FOLLOW_UP_TOKENS = 40
 # As many as anyone cycles through.
 _ALTERNATIVES = 2
 _COULD_END = re.compile(r"[\w)\]}\"'`:;,{(\[]\Z")
@@ -26,13 +27,16 @@ class BestGuess:
     def __init__(
         self, decoder: Decoder, context: CursorContext, semantics: Semantics | None, *, may_replace: bool
     ) -> None:
-        self._search, self._context, self._semantics = LineSearch(decoder), context, semantics
+        self._search = LineSearch(decoder)
+        self._context = context
+        self._semantics = semantics
         self._may_replace = may_replace
         self.obstacle = ""  # the first reason for which the model's own choice was ruled out, if nothing is left
 
     def write(self, deadline: float) -> tuple[Fitted, str, float]:
         """The text, what the model wrote, and the probability of its first line."""
-        context, first = self._context, self._search.best_line(self._is_sound, self._is_a_copy, deadline)
+        context = self._context
+        first = self._search.best_line(self._is_sound, self._is_a_copy, deadline)
         draft = self._write_on(first, deadline)
         raw = draft.text()
         lines = raw[: raw.rfind("\n")] if first.ends_line and not draft.ends_text and "\n" in raw else raw
@@ -59,7 +63,8 @@ class BestGuess:
         return list(found.values())[1:]
 
     def _write_on(self, draft: Draft, deadline: float) -> Draft:
-        context, first = self._context, draft.text().partition("\n")[0]
+        context = self._context
+        first = draft.text().partition("\n")[0]
         is_block = self._is_at_a_block(first)
         if not context.only_closers_follow or (
             context.line_suffix.strip() and not is_block and not left_open(first, context)
@@ -86,7 +91,8 @@ class BestGuess:
         return not context.line_prefix.strip() and (context.starts_a_block or is_bare_header(first_line))
 
     def _is_sound(self, text: str) -> bool:
-        context, line = self._context, text.partition("\n")[0]
+        context = self._context
+        line = text.partition("\n")[0]
         if not line.strip():
             # Between a call's brackets nothing is written past the line's end, so ending it would offer nothing.
             is_in_a_call = context.line_prefix.rstrip().endswith(("(", "[")) and context.line_suffix.strip()

@@ -10,7 +10,8 @@ from moorline_server.models.tokenizer import Tokenizer
 
 # Each candidate costs a check of its name. Those past the tenth, or a thousand times less likely than the best,
 # are not worth one.
-_TOP_K, _LEAST_SHARE = 10, 1e-3
+_TOP_K = 10
+_LEAST_SHARE = 1e-3
 # Keeps the logarithm finite for a token that the model all but excludes.
 _LEAST_PROBABILITY = 1e-13
 
@@ -43,7 +44,9 @@ class TopK:
     """The likeliest tokens that start with `pending`, by their `key_of`. Their probabilities are given that start."""
 
     def __init__(self, tokenizer: Tokenizer, logits: Logits, pending: bytes) -> None:
-        self.tokenizer, self._logits, self.pending = tokenizer, logits, pending
+        self.tokenizer = tokenizer
+        self._logits = logits
+        self.pending = pending
         allowed = tokenizer.starting_with(pending) if pending else None
         values = logits if allowed is None else logits[allowed]
         weights = np.exp(values - (best := values.max()))

@@ -20,7 +20,8 @@ _KEYS_AHEAD = 8
 # A closer with this share of the confidence before it is as likely as the text that it closes.
 _AS_LIKELY = 0.9
 # From the least eagerness to the most, the threshold's exponent and the break-even length change by these factors.
-_THRESHOLD_RANGE, _KEYS_RANGE = 8, 2
+_THRESHOLD_RANGE = 8
+_KEYS_RANGE = 2
 _CLOSERS = re.compile(rb"""[)\]}"'`]+""")
 _INDENTATION = re.compile(rb"\n[ \t]+")
 
@@ -39,7 +40,8 @@ class ConfidencePolicy:
 
     def ends(self, draft: Draft) -> tuple[list[Mark], float]:
         """Each better than the one before, and the probability that going on needs. Later lines come whole."""
-        ends, best = list[Mark](), 0.0
+        ends = list[Mark]()
+        best = 0.0
         first_line_end = draft.written.find(b"\n", draft.start)
         for mark in draft.marks:
             if 0 <= first_line_end < mark.length and not mark.ends_line:

@@ -43,9 +43,11 @@ class Decoder:
 
     def heal(self) -> Draft:
         """Spell out the pending bytes, up to the token that the cursor is most likely inside of."""
-        pending, tokenizer = self.prompt.pending, self.tokenizer
+        pending = self.prompt.pending
+        tokenizer = self.tokenizer
         draft = best = Draft(len(pending))
-        best_chance, chance = -1.0, 1.0
+        best_chance = -1.0
+        chance = 1.0
         while (rest := pending[len(draft.written) :]) and chance > best_chance:
             spelling = tokenizer.encode(rest.decode(errors="ignore"))
             if len(spelling) == 1 and best_chance < 0:
@@ -53,7 +55,8 @@ class Decoder:
             logits = self._logits_after(self.prompt.tokens + draft.tokens, partial(tuple, spelling[:-1]))
             weights = np.exp(logits - logits.max())
             if (here := chance * weights[tokenizer.starting_with(rest)].sum() / weights.sum()) > best_chance:
-                best, best_chance = draft, here
+                best = draft
+                best_chance = here
             token = tokenizer.first_token(rest)
             chance *= weights[token] / weights.sum()
             draft = Draft(len(pending), (*draft.tokens, token), draft.written + (tokenizer.pieces[token] or rest))

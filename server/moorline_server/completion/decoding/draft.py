@@ -48,18 +48,22 @@ class Draft:
         return replace(self, marks=(*self.marks, mark))
 
     def extended(self, candidate: Candidate, step: Step, sure: float) -> "Draft":
-        written, at = self.written + candidate.piece, len(self.written)
+        written = self.written + candidate.piece
+        at = len(self.written)
         probability = self.probability * _rounded(candidate.probability, sure)
         line_end = written.find(b"\n", max(at, self.start)) if candidate.piece else at
         marks = (*self.marks, *self._marks_in(candidate.piece[: line_end - at if line_end >= 0 else None], step, sure))
         marks += (Mark(line_end, probability, ends_line=True),) * (line_end >= 0)
-        tokens, share = (*self.tokens, candidate.token), _rounded(candidate.own_share, sure)
+        tokens = (*self.tokens, candidate.token)
+        share = _rounded(candidate.own_share, sure)
         return Draft(self.start, tokens, written, probability, marks, line_end >= 0, not candidate.piece, share)
 
     def _marks_in(self, piece: bytes, step: Step, sure: float) -> Iterator[Mark]:
         """Confidence is in bytes, not tokens: `)`, `),` and `)\\n` all count towards a text that ends in `)`."""
         for size in range(max(1, self.start - len(self.written) + 1), len(piece) + 1):
-            head, last, following = piece[:size], piece[size - 1 : size], piece[size : size + 1]
+            head = piece[:size]
+            last = piece[size - 1 : size]
+            following = piece[size : size + 1]
             rivals = [it for it in step.candidates if it.piece.startswith(head)]
             if _is_word(last):
                 rivals = [it for it in rivals if len(it.piece) > size and not _is_word(it.piece[size : size + 1])]

@@ -14,7 +14,9 @@ _MAX_LINE_TOKENS = 64
 _RIVALS = 3
 # How likely a choice must be: to challenge a sound line, to be an alternative, and when all others are dead ends.
 # The last lets a real name through that the model gave nothing for, at two of its tokens.
-_WORTH_A_RETURN, _WORTH_SHOWING, _LAST_RESORT = 0.05, 0.001, 1e-6
+_WORTH_A_RETURN = 0.05
+_WORTH_SHOWING = 0.001
+_LAST_RESORT = 1e-6
 # A model that writes the next line again misses nothing. A choice with less than this share of that is noise.
 _BESIDE_A_COPY = 0.01
 # A line is valued by the keys that it is expected to save, up to this many.
@@ -22,14 +24,17 @@ _FULL_LINE = 60
 # A line that ends by opening a bracket leaves all that is uncertain to the lines after it.
 _UNFINISHED = 0.1
 # No other choice is taken up after this many more tokens: with a sound line in hand, and without one.
-STEPS_FOR_A_BETTER_LINE, _STEPS_FOR_ANY_LINE = 1, 64
+STEPS_FOR_A_BETTER_LINE = 1
+_STEPS_FOR_ANY_LINE = 64
 
 
 class LineSearch:
     """Best-first search over one decoder's tokens, until a deadline in `time.monotonic`'s seconds."""
 
     def __init__(self, decoder: Decoder) -> None:
-        self._decoder, self._steps, self._order = decoder, 0, itertools.count()
+        self._decoder = decoder
+        self._steps = 0
+        self._order = itertools.count()
         self.obstacle = ""  # the first reason for which the model's own choice was ruled out
         self._finished: list[Draft] = []
         self._waiting: list[tuple[float, int, Draft]] = []  # a heap of the choices not taken, likeliest first
@@ -47,7 +52,8 @@ class LineSearch:
                 break
             draft = self._follow(heapq.heappop(self._waiting)[2], deadline, to_beat)
             if draft.ends_line and _value_of(draft) > to_beat and is_sound(draft.text()):
-                best, limit = draft, min(limit, self._steps + STEPS_FOR_A_BETTER_LINE)
+                best = draft
+                limit = min(limit, self._steps + STEPS_FOR_A_BETTER_LINE)
         return best or first
 
     def other_lines(self, deadline: float) -> Iterator[Draft]:
@@ -69,7 +75,8 @@ class LineSearch:
     def _follow(self, draft: Draft, deadline: float, to_beat: float = 0.0) -> Draft:
         while self._may_go_on(draft, _MAX_LINE_TOKENS, deadline) and draft.probability >= to_beat:
             step = self._decoder.step(draft)
-            self._steps, self.obstacle = self._steps + 1, self.obstacle or step.obstacle
+            self._steps = self._steps + 1
+            self.obstacle = self.obstacle or step.obstacle
             if not step.candidates:
                 break
             draft, *others = (draft.extended(candidate, step, 1.0) for candidate in step.candidates[: 1 + _RIVALS])

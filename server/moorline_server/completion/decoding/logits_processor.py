@@ -31,7 +31,10 @@ class LogitsProcessor:
         constraint: NameConstraint | None = None,
         rescorer: Rescorer | None = None,
     ) -> None:
-        self._profile, self._context, self._constraint, self._rescorer = profile, context, constraint, rescorer
+        self._profile = profile
+        self._context = context
+        self._constraint = constraint
+        self._rescorer = rescorer
         # In the middle of a line, what follows the model's last name is the line's own next sign.
         self._after_the_end = "".join(re.findall(r"^\W*", context.line_suffix)) + "\n"
 
@@ -101,7 +104,8 @@ class LogitsProcessor:
         return uses
 
     def _opens_a_comment(self, text: str, piece: str) -> bool:
-        language, lex = self._context.language, self._context.lex
+        language = self._context.language
+        lex = self._context.lex
         signs = (language.comment, *(language.block_comment or ())[:1])
         if not any(sign and sign in text[-len(sign) :] + piece for sign in signs) or lex(text).is_in_comment:
             return False

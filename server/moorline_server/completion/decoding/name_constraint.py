@@ -16,7 +16,8 @@ from moorline_server.completion.decoding.name_groups import PROPOSED, NameGroups
 _PROPOSALS = 10
 # How much of a name must be typed before its only match counts as certain: where no other name could exist, and
 # where the user may be making a new one or its owner is not wholly known.
-_CERTAIN_LETTERS, _CERTAIN_LETTERS_OF_ANY_NAME = 2, 8
+_CERTAIN_LETTERS = 2
+_CERTAIN_LETTERS_OF_ANY_NAME = 8
 _REAL = ("member", "local", "global", "keyword", "python")
 # No real name goes on with this.
 _NO_NAME = "\N{LATIN SMALL LETTER ESH}"
@@ -39,18 +40,22 @@ class NameConstraint:
     """`typed` is the length of the user's own part of the statement, whose names are never ruled out."""
 
     def __init__(self, semantics: Semantics, groups: NameGroups, typed: int) -> None:
-        self._semantics, self._groups, self._typed = semantics, groups, typed
+        self._semantics = semantics
+        self._groups = groups
+        self._typed = typed
 
     def uses(self, text: str, piece: str) -> list[NameUse]:
         """The names that `piece` starts, extends or ends after `text`."""
         before, known = cut_last_name(text)
-        whole, found = text + piece, []
+        whole = text + piece
+        found = []
         if not known and text.endswith(" ") and len(text) > self._typed and not _NAME.match(piece):
             earlier, name = cut_last_name(text.rstrip(" "))  # `name ` was undecided until what follows the space
             if name and self._semantics.verify(earlier, name, " " + piece) is Verdict.INVENTED:
                 return [NameUse(earlier, name, name, " " + piece, Verdict.INVENTED)]
         for match in _NAME.finditer(whole, len(before)):
-            lead, part = whole[: match.start()], known if match.start() == len(before) else ""
+            lead = whole[: match.start()]
+            part = known if match.start() == len(before) else ""
             after = whole[match.end() :] or None
             found.append(NameUse(lead, part, match[0], after, self._verdict(lead, part, match[0], after)))
         return found
@@ -65,7 +70,8 @@ class NameConstraint:
         typed = name[: max(0, self._typed - len(before))]
         if len(typed) < _CERTAIN_LETTERS or len(before) + len(typed) < self._typed:
             return None
-        groups, semantics = self._groups.after(before), self._semantics
+        groups = self._groups.after(before)
+        semantics = self._semantics
         matches = {it for group in _REAL if group in groups for it in groups[group].starting(typed)[:2]}
         if len(matches := matches or {*semantics.importable(before, typed, 2)}) != 1:
             return None
@@ -92,7 +98,8 @@ class NameConstraint:
                     yield from (lead + name[len(partial) :] for name in names[:_PROPOSALS])
 
     def _verdict(self, before: str, known: str, name: str, after: str | None) -> Verdict:
-        semantics, end = self._semantics, len(before) + len(name)
+        semantics = self._semantics
+        end = len(before) + len(name)
         verdict = semantics.verify_prefix(before, name) if after is None else semantics.verify(before, name, after)
         if end <= self._typed and verdict in (Verdict.INVENTED, Verdict.UNVERIFIED):
             # The user's name stands, unless it is the start of a real one, which must then be finished.

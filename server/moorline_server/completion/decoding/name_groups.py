@@ -28,7 +28,8 @@ GROUPS = (
 )  # fmt: skip
 _RESPELLED = ("next in order", "last name", "first unused", "latest unused")
 # The rows below the cursor that may use what it defines, and those on each side whose comments may name it.
-_ROWS_BELOW, _NEARBY_ROWS = 8, 40
+_ROWS_BELOW = 8
+_NEARBY_ROWS = 40
 # Of the user's recent lines, the latest this many give their names.
 _RECENT_LINES = 30
 # Each member costs a query, and a module of constants can have thousands.
@@ -43,8 +44,10 @@ class NameGroups:
     """For the places in one line, and in what the model writes after it."""
 
     def __init__(self, semantics: Semantics, ranking: Ranking, catalog: Catalog, context: CursorContext) -> None:
-        self._semantics, self._catalog = semantics, catalog
-        function, comment = context.function, context.language.comment or None
+        self._semantics = semantics
+        self._catalog = catalog
+        function = context.function
+        comment = context.language.comment or None
         self._function = function.name if function else ""
         code = (
             it
@@ -73,7 +76,8 @@ class NameGroups:
 
     def after(self, before: str) -> dict[str, NameSet]:
         if (found := self._by_place.get(before)) is None:
-            slot, written = self._semantics.slot_after(before), frozenset(names_in(before))
+            slot = self._semantics.slot_after(before)
+            written = frozenset(names_in(before))
             groups = self._of_the_line | {"this statement": written, "last name": _spellings(_telling(before)[-1:])}
             if before.endswith("."):  # a member may be the private twin of a name
                 groups |= {it: groups[it] | {f"_{name.lstrip('_')}" for name in groups[it]} for it in _RESPELLED}
@@ -85,7 +89,8 @@ class NameGroups:
         return found
 
     def _bare_names(self, slot: Slot, written: frozenset[str]) -> dict[str, frozenset[str]]:
-        scope, keywords = self._semantics.scope, self._semantics.signature(slot.callee).keywords
+        scope = self._semantics.scope
+        keywords = self._semantics.signature(slot.callee).keywords
         passed = max((place for place, name in enumerate(keywords, 1) if name in slot.keywords), default=0)
         return {
             "next keyword": frozenset(keywords[passed:][:1] if passed else ()),
@@ -100,7 +105,8 @@ class NameGroups:
         }
 
     def _members(self, slot: Slot, *, is_awaited: bool) -> dict[str, frozenset[str]]:
-        members, catalog = self._semantics.members(slot), self._catalog
+        members = self._semantics.members(slot)
+        catalog = self._catalog
         if (groups := self._by_members.get(members)) is None:
             counted = [name for name in members if not name.startswith("__")] if len(members) < _MAX_COUNTED else []
             unused = frozenset(name for name in counted if catalog.chunks_spelling(name) == 1)  # at its definition

@@ -21,11 +21,14 @@ from moorline_server.completion.retrieval.snippet import Snippet, Source
 ORDERS = (None, 5, 3, 2, 1, 0)
 POOLS = ("workspace", "recent lines", "deleted lines", "analogy")
 # A lookup is made at every token, so these bound its time: lines searched, matches kept, and chunks fetched.
-_POOL_LINES, _MAX_MATCHES, _WORKSPACE_CHUNKS = 1_500, 40, 12
+_POOL_LINES = 1_500
+_MAX_MATCHES = 40
+_WORKSPACE_CHUNKS = 12
 _POOLS_KEPT = 64
 # A drafted token costs 40% of a decoded one, right or wrong. A draft from a match of under three lexemes, or with
 # less agreement than this, is wrong too often to pay.
-_DRAFT_ORDERS, _AGREEMENT = 3, 0.8
+_DRAFT_ORDERS = 3
+_AGREEMENT = 0.8
 # Raising scores to this power lets a few good lines outvote many poor ones.
 _SHARPNESS = 1.5
 # An analogy shares at least two lexemes before the name in which it differs.
@@ -63,7 +66,9 @@ class NgramLookup:
         self._ranked = _Pool(list(weights.items()))
         self._written = _Pool([(line.text, ranking.work.lines[line.text]) for line in ranking.just_written])
         self._deleted = _Pool([(line.text, 1.0) for line in ranking.deleted])
-        self._catalog, self._path, self._language = catalog, context.path, context.language
+        self._catalog = catalog
+        self._path = context.path
+        self._language = context.language
         self._by_names: LRUCache[tuple[str, ...], _Pool] = LRUCache(_POOLS_KEPT)
 
     def ranked(self, line: str, begun: str) -> list[list[Continuation]]:
@@ -86,7 +91,8 @@ class NgramLookup:
     def _by_analogy(self, line: str, begun: str) -> tuple[int, list[Continuation]]:
         """Lines that differ in the last name written, as `options.get("port", 0)` goes on `options.get("retries`."""
         if last := _LAST_NAME.search(line):
-            stem, signs = line[: last.start()].rstrip(), last[2]
+            stem = line[: last.start()].rstrip()
+            signs = last[2]
             for order, ending in enumerate(_endings(stem)[:_ANALOGY_ORDERS] if stem else ()):
                 named = ((it, _NAME.match(it.rest)) for it in self._ranked.matches(stem, ending, ""))
                 rests = ((it.rest[name.end() :], it.weight) for it, name in named if name)
@@ -141,14 +147,18 @@ class _Pool:
         return self._after(ending, begun) if ending else []
 
     def _after(self, ending: str, begun: str, lead: str = "") -> list[Continuation]:
-        text, wanted, found = self._text, ending + begun, list[Continuation]()
-        starts_a_word, offset = is_word_character(wanted[0]), -1
+        text = self._text
+        wanted = ending + begun
+        found = list[Continuation]()
+        starts_a_word = is_word_character(wanted[0])
+        offset = -1
         for _ in range(4 * _MAX_MATCHES):
             offset = text.find(wanted, offset + 1, len(text) - 1)
             if offset < 0 or len(found) == _MAX_MATCHES:
                 break
             if not (starts_a_word and is_word_character(text[offset - 1])):
-                end, weight = offset + len(ending), self._weights[bisect_right(self._starts, offset) - 1]
+                end = offset + len(ending)
+                weight = self._weights[bisect_right(self._starts, offset) - 1]
                 found.append(Continuation.of(text[end : text.index("\n", end)], weight, lead))
         return found
 

@@ -68,8 +68,12 @@ class Rescorer:
     def __init__(
         self, network: Network, semantics: Semantics, groups: NameGroups, ngrams: NgramLookup, context: CursorContext
     ) -> None:
-        self._network, self._groups, self._ngrams, self._lex = network, groups, ngrams, context.lex
-        self._state, self._rest = StatementState(semantics, context), context.line_suffix.strip()
+        self._network = network
+        self._groups = groups
+        self._ngrams = ngrams
+        self._lex = context.lex
+        self._state = StatementState(semantics, context)
+        self._rest = context.line_suffix.strip()
         self._words_above = {
             "word in last line": frozenset(words_in(context.text_above[-_LAST_LINE:].rstrip().rpartition("\n")[2])),
             "word in headers": frozenset(words_in(" ".join(header.name for header in context.headers))),
@@ -77,7 +81,8 @@ class Rescorer:
 
     def vote(self, text: str, top: TopK) -> Votes:
         """Look up how similar lines go on. Their favourite tokens join `top`."""
-        line, begun = text[text.rfind("\n") + 1 :], _begun(top)
+        line = text[text.rfind("\n") + 1 :]
+        begun = _begun(top)
         orders, longest = zip(*self._ngrams.longest(line, begun), strict=True)
         return Votes([_count(found, line, top) for found in (*self._ngrams.ranked(line, begun), *longest)], orders)
 
@@ -90,11 +95,13 @@ class Rescorer:
 
     def describe(self, text: str, top: TopK, votes: Votes, uses: Mapping[bytes, list[NameUse]]) -> Matrix:
         """A row of `FEATURES` for each key of `uses`, and a last one for all other tokens together."""
-        line, totals = text[text.rfind("\n") + 1 :], [sum(weights.values()) for weights in votes.weights]
+        line = text[text.rfind("\n") + 1 :]
+        totals = [sum(weights.values()) for weights in votes.weights]
         shared = self._state.after(text) | {feature: line.rstrip().endswith(it) for feature, it in _LAST_SIGNS.items()}
         shared |= {f"{lookup} total": _squash(total) for lookup, total in zip(_LOOKUPS, totals, strict=True)}
         shared |= {f"{pool} order": 1 - it / len(ORDERS) for pool, it in zip(POOLS, votes.orders, strict=True)}
-        begun, words = _begun(top), self._words_above | {"word in statement": frozenset(words_in(text))}
+        begun = _begun(top)
+        words = self._words_above | {"word in statement": frozenset(words_in(text))}
         shared |= {
             "letters begun": min(1, sum(map(str.isalpha, begun)) / 4),
             "name so far": min(1.5, len(cut_last_name(text)[1]) / 12),
@@ -110,19 +117,24 @@ class Rescorer:
                 self._describe_name(use, len(text) + len(begun) - len(use.before), row)
             for lookup, weights, total in zip(_LOOKUPS, votes.weights, totals, strict=True):
                 if weight := weights.get(key if line.strip() else key.lstrip()):
-                    row[_COLUMN[f"{lookup} share"]], row[_COLUMN[f"{lookup} weight"]] = weight / total, _squash(weight)
+                    row[_COLUMN[f"{lookup} share"]] = weight / total
+                    row[_COLUMN[f"{lookup} weight"]] = _squash(weight)
             self._describe_piece(key.decode(errors="replace"), begun, words, row)
         probabilities = [*(top.probabilities[key] for key in uses), max(1e-4, 1 - sum(top.probabilities.values()))]
-        features[-1, _COLUMN["is remainder"]], features[:, _COLUMN["probability"]] = 1, probabilities
+        features[-1, _COLUMN["is remainder"]] = 1
+        features[:, _COLUMN["probability"]] = probabilities
         features[:, _COLUMN["log probability"]] = np.log(probabilities) / 8
         return features
 
     def _describe_piece(self, piece: str, begun: str, words: Mapping[str, frozenset[str]], row: Matrix) -> None:
-        sign, bare = _FIRST_SIGN.findall(piece)[0], piece.strip()
+        sign = _FIRST_SIGN.findall(piece)[0]
+        bare = piece.strip()
         if (alike := _SAME_SIGNS.get(sign, sign)) in _SIGNS:
             row[_COLUMN[f"starts {alike}"]] = 1
-        row[_COLUMN["ends line"]], row[_COLUMN["is only begun"]] = piece.endswith("\n"), piece == begun
-        row[_COLUMN["is keyword"]], row[_COLUMN["is digit"]] = keyword.iskeyword(sign), sign.isdigit()
+        row[_COLUMN["ends line"]] = piece.endswith("\n")
+        row[_COLUMN["is only begun"]] = piece == begun
+        row[_COLUMN["is keyword"]] = keyword.iskeyword(sign)
+        row[_COLUMN["is digit"]] = sign.isdigit()
         row[_COLUMN["token length"]] = len(bare) / 8
         row[_COLUMN["repeats rest of line"]] = bool(bare) and self._rest.startswith(bare)
         for feature, known in words.items():
@@ -133,8 +145,10 @@ class Rescorer:
         if use.after is None:
             row[_COLUMN["extends name" if use.known else "starts name"]] = 1
         else:
-            row[_COLUMN["ends name"]], row[_COLUMN["call"]] = 1, use.after[0] == "("
-        row[_COLUMN[use.verdict.name.lower()]], row[_COLUMN["after dot"]] = 1, use.before.endswith(".")
+            row[_COLUMN["ends name"]] = 1
+            row[_COLUMN["call"]] = use.after[0] == "("
+        row[_COLUMN[use.verdict.name.lower()]] = 1
+        row[_COLUMN["after dot"]] = use.before.endswith(".")
         for group, names in self._groups.after(use.before).items():
             if offered := len(names.starting(use.name[: max(0, typed)])):
                 matching = len(names.starting(use.name)) if use.after is None else use.name in names

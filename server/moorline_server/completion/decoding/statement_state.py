@@ -21,8 +21,10 @@ class StatementState:
     """Gives a value to some of `STATES`, for any text written on from one line."""
 
     def __init__(self, semantics: Semantics, context: CursorContext) -> None:
-        self._semantics, self._lex = semantics, context.lex
-        function, depth = context.function, len(indentation(context.statement))
+        self._semantics = semantics
+        self._lex = context.lex
+        function = context.function
+        depth = len(indentation(context.statement))
         header = context.lines_above[function.row : function.end_row] if function else [""]
         returned = re.search(r"-> *(.+):", header[-1])
         self._of_the_line: dict[str, float] = {
@@ -36,7 +38,9 @@ class StatementState:
         }
 
     def after(self, text: str) -> dict[str, float]:
-        semantics, lexed, written = self._semantics, self._lex(text), names_in(text)
+        semantics = self._semantics
+        lexed = self._lex(text)
+        written = names_in(text)
         state = self._of_the_line | {
             "in brackets": bool(lexed.brackets),
             "locals unused": math.log1p(len(semantics.scope.unused_locals.difference(written))) / 2,

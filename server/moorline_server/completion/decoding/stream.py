@@ -19,7 +19,8 @@ from moorline_server.completion.suggestion import Request
 from moorline_server.completion.trigger import is_in_prose
 
 # More than about ten lines is not read before it is accepted. A statement that is under way may go on to the second.
-_ENOUGH_TOKENS, _MAX_TOKENS = 96, 192
+_ENOUGH_TOKENS = 96
+_MAX_TOKENS = 192
 DOUBT = "the model was not sure enough of what comes next"
 _TOO_LONG = "it is as long as a suggestion gets"
 
@@ -28,7 +29,9 @@ class Stream:
     """Greedy decoding from one cursor. A new one after each key costs little, since the decoder's steps are cached."""
 
     def __init__(self, decoder: Decoder, request: Request, semantics: Semantics | None) -> None:
-        self._decoder, self._context, self._semantics = decoder, request.context, semantics
+        self._decoder = decoder
+        self._context = request.context
+        self._semantics = semantics
         self._policy = ConfidencePolicy.of(decoder.profile.confidence_threshold, request.eagerness)
         self._postprocess = partial(postprocess, context=request.context, may_replace=request.may_replace)
         self._writes_prose = request.in_comments
@@ -39,7 +42,8 @@ class Stream:
 
     def grow(self, calibrator: Calibrator | None = None) -> Iterator[None]:
         """Yields before each run of the model, which is where a newer request can take over at no loss."""
-        decoder, sure = self._decoder, self._decoder.profile.sure
+        decoder = self._decoder
+        sure = self._decoder.profile.sure
         self.draft = decoder.heal()
         while self._may_go_on():
             if self.draft.ends_line:
@@ -47,12 +51,14 @@ class Stream:
                 continue
             if not decoder.is_ready(self.draft):
                 yield
-            step, written = decoder.step(self.draft), self.draft.written
+            step = decoder.step(self.draft)
+            written = self.draft.written
             if calibrator:
                 calibrator.note(
                     self._context, written[self.draft.start :], decoder.prompt.pending[len(written) :], step
                 )
-            self.draft, self.ending = self.draft.ended_by(step, sure), step.obstacle
+            self.draft = self.draft.ended_by(step, sure)
+            self.ending = step.obstacle
             if not step.candidates:
                 break
             self.draft = self.draft.extended(_likeliest(step), step, sure)
@@ -61,8 +67,10 @@ class Stream:
 
     def offer(self) -> tuple[Fitted, float]:
         """The longest part that is checked and likely, with its confidence. Once finished, also why it was cut."""
-        context, raw = self._context, self.draft.text()
-        ends, nothing = self._policy.ends(self.draft)[0], (Fitted(""), self.draft.probability)
+        context = self._context
+        raw = self.draft.text()
+        ends = self._policy.ends(self.draft)[0]
+        nothing = (Fitted(""), self.draft.probability)
         if self.is_growing and (not ends or context.next_line.strip().startswith((context.line_prefix + raw).strip())):
             return nothing  # it may yet prove to be a copy of the next line
         whole = self._postprocess(raw, semantics=None)  # its last name may be unfinished
@@ -75,7 +83,8 @@ class Stream:
 
     def _longest(self, ends: list[Mark], whole: str) -> tuple[Fitted, float] | None:
         """While its closer may still come, a bracket is left open only if there is nothing else to show."""
-        may_yet_close, unclosed = self.is_growing or self.ending == _TOO_LONG, None
+        may_yet_close = self.is_growing or self.ending == _TOO_LONG
+        unclosed = None
         for mark in reversed(ends):
             if (fitted := self._fitted(mark)) and whole.startswith(fitted.text.rstrip()):
                 if not (may_yet_close and left_open(fitted.text, self._context)):
@@ -84,13 +93,15 @@ class Stream:
         return unclosed
 
     def _may_go_on(self) -> bool:
-        draft, context = self.draft, self._context
+        draft = self.draft
+        context = self._context
         if draft.ends_text:
             return False
         if draft.probability < self._policy.ends(draft)[1]:
             self.ending = self.ending or DOUBT
             return False
-        self.ending, text = "", draft.text()
+        self.ending = ""
+        text = draft.text()
         is_whole = (
             draft.ends_line and not left_open(text, context) and not context.opens_a_block(context.statement + text)
         )
@@ -113,7 +124,8 @@ class Stream:
         if mark not in self._offered:
             context = self._context
             fitted = self._postprocess(self.draft.text(mark.length), semantics=self._semantics)
-            text, rest = fitted.text, context.line_suffix[fitted.replaces :]
+            text = fitted.text
+            rest = context.line_suffix[fitted.replaces :]
             still_open = left_open(text, context)
             is_fit = len(text.strip()) >= SHORTEST_USEFUL and not still_open.strip(")]}")
             if not mark.ends_line and text == self.draft.text(mark.length):

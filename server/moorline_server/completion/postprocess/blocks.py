@@ -53,9 +53,11 @@ def is_bare_header(line: str) -> bool:
 
 def _cut_before_outer_line(text: str, context: CursorContext, *, has_siblings: bool) -> str:
     first, *others = text.split("\n")
-    depth, offset = width_of(context.statement + first), len(first)
+    depth = width_of(context.statement + first)
+    offset = len(first)
     for line in others:
-        width, code = width_of(line), line.strip()
+        width = width_of(line)
+        code = line.strip()
         if code and (width < depth or (width == depth and not (has_siblings or _CONTINUES_A_BLOCK.match(code)))):
             if not context.lex(context.statement + text[: offset + 1]).inside:
                 return text[:offset]

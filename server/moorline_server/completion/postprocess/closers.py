@@ -16,7 +16,8 @@ def match_closers(text: str, context: CursorContext, *, may_replace: bool) -> tu
     further on, or that closes nothing. Returns the text, the length of the line's rest that it replaces, and the
     offset in the text after the last closer that it typed over.
     """
-    rest, wanted = context.line_suffix, context.open_closers
+    rest = context.line_suffix
+    wanted = context.open_closers
     closings = list(_closings(text, context))
     if not closings:
         return text, 0, 0
@@ -32,7 +33,8 @@ def match_closers(text: str, context: CursorContext, *, may_replace: bool) -> tu
         if not closer or not wanted.startswith(closer, closed):
             return text[:offset], replaced, end
         if is_next and not is_missing and may_replace:
-            replaced, end = rest.index(closer, replaced) + len(closer), offset + len(closer)
+            replaced = rest.index(closer, replaced) + len(closer)
+            end = offset + len(closer)
         elif is_missing or (unclosed > 0 and not is_next):
             unclosed -= 0 if is_missing else len(closer)
         else:
@@ -49,7 +51,8 @@ def left_open(text: str, context: CursorContext) -> str:
 
 def close_what_is_open(text: str, context: CursorContext) -> str:
     """Add those closers, and that of the cursor's own string if nothing after the cursor closes it."""
-    whole, lexed = context.statement + text, context.lex(context.statement + text)
+    whole = context.statement + text
+    lexed = context.lex(context.statement + text)
     if lexed.is_in_comment:
         return text
     for opened in reversed(lexed.opened):
@@ -63,7 +66,8 @@ def close_what_is_open(text: str, context: CursorContext) -> str:
 
 def _closings(text: str, context: CursorContext) -> Iterator[tuple[int, str]]:
     """Where `text` closes what was open at the cursor, and with what. An empty closer is one of the wrong kind."""
-    start, lexed = len(context.statement), context.lex(context.statement + text)
+    start = len(context.statement)
+    lexed = context.lex(context.statement + text)
     quotes = {it.offset: it.closer for it in context.lexed.opened if it.kind is Kind.STRING}
     strings = (it for it in lexed.spans if it.is_closed and it.start in quotes and it.end > start)
     found = [(max(start, it.end - len(quotes[it.start])), quotes[it.start]) for it in strings]

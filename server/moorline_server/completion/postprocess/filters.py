@@ -39,7 +39,9 @@ class Fitted:
 
 def postprocess(raw: str, context: CursorContext, semantics: Semantics | None, *, may_replace: bool = True) -> Fitted:
     """`FILTERS`, then the rest of the line, then the names. With no semantics, names are not checked."""
-    text, changes, name = raw, list[str](), ""
+    text = raw
+    changes = list[str]()
+    name = ""
 
     def take(filtered: str, reason: str) -> str:
         if filtered.rstrip() != text.rstrip():

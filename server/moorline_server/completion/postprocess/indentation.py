@@ -10,14 +10,16 @@ _TAB = 4
 def fit_indentation(text: str, context: CursorContext) -> str:
     """Keep the indentation that the user typed, and indent later lines in the file's own unit."""
     first, *others = text.split("\n")
-    base, unit = indentation(context.line_prefix + first), context.indent_unit if others or text[:1].isspace() else ""
+    base = indentation(context.line_prefix + first)
+    unit = context.indent_unit if others or text[:1].isspace() else ""
     widths = [width_of(context.line_prefix + first)]
     if not context.line_prefix.strip() and not context.lexed.inside and base != context.line_prefix:
         base = context.line_prefix or _in_units(base, unit)
         first = base[len(context.line_prefix) :] + first.lstrip(" \t") if first.strip() else ""
     lines = [first]
     for line in others:
-        width, lexed = width_of(line), context.lex(context.statement + "\n".join([*lines, ""]))
+        width = width_of(line)
+        lexed = context.lex(context.statement + "\n".join([*lines, ""]))
         is_continuation = any(it.opener in "([" for it in lexed.opened[-1:])
         is_aligned = is_continuation and ("\t" in indentation(line)) == (unit == "\t")
         if not line.strip() or width < widths[0] or lexed.inside or is_aligned:

@@ -21,7 +21,8 @@ from moorline_server.models.tokenizer import Tokens
 # The most of a budget that the lines above the cursor take from retrieved code.
 _OPEN_FILE_SHARE = 0.45
 # In a short prompt, the lines just above tell most: up to this many tokens, they get a larger share.
-_NEAREST_TOKENS, _NEAREST_SHARE = 90, 0.7
+_NEAREST_TOKENS = 90
+_NEAREST_SHARE = 0.7
 # Of the context, what is always left for the suggestion.
 _SUGGESTION_TOKENS = 128
 # Deleted text is titled as a backup of its file would be, so that a model takes it for an older version.
@@ -41,7 +42,9 @@ class PromptBuilder:
     """Lays a prompt out once for a place, and renders it at each key."""
 
     def __init__(self, backend: Backend, profile: ModelProfile, repository: str) -> None:
-        self._tokenizer, self._profile, self._repository = backend.tokenizer, profile, repository
+        self._tokenizer = backend.tokenizer
+        self._profile = profile
+        self._repository = repository
         self._is_sent_away = backend.is_remote
         self._limit = max(profile.context_size // 2, profile.context_size - _SUGGESTION_TOKENS)
 
@@ -49,7 +52,8 @@ class PromptBuilder:
         self, context: CursorContext, ranking: Ranking | None, budget: int, old: Layout | None = None
     ) -> Layout:
         """Without a ranking, the open file gets the whole budget. It also gets what the snippets leave."""
-        file, suffix = self._open_file(context, budget), self._suffix_of(context, old)
+        file = self._open_file(context, budget)
+        suffix = self._suffix_of(context, old)
         bare = self._parts(context, (), "", below := self._shown_suffix(context, suffix, budget))
         room = budget - len(self._encode(bare)) - self._cost(context.line_prefix[-MAX_TYPED_CHARACTERS:])
         snippets: list[Snippet] = []
@@ -72,7 +76,8 @@ class PromptBuilder:
         has_suffix = layout.has_suffix(context) or not self._profile.template.fills_in_the_middle
         if has_suffix and layout.has_lines_above(context):
             return layout
-        file, suffix = self._open_file(context, layout.budget), self._suffix_of(context, layout)
+        file = self._open_file(context, layout.budget)
+        suffix = self._suffix_of(context, layout)
         return self._finished(context, file, suffix, layout.budget, layout.snippets, layout.first_row)
 
     def render(self, layout: Layout, context: CursorContext) -> Prompt:

@@ -33,7 +33,10 @@ class Layouts:
     def __init__(
         self, builder: PromptBuilder, backend: Backend, profile: ModelProfile, workspace: Workspace | None
     ) -> None:
-        self._builder, self._backend, self._profile, self._workspace = builder, backend, profile, workspace
+        self._builder = builder
+        self._backend = backend
+        self._profile = profile
+        self._workspace = workspace
         self._recent: list[Layout] = []  # the latest first
         self._replacement: Layout | None = None
         self._looked_up = "", 0, ""  # the path, the row and the subject for which definitions were last looked for
@@ -41,7 +44,8 @@ class Layouts:
 
     def for_typing(self, context: CursorContext, ranking: Ranking | None) -> Layout:
         """What is in the KV cache, if that serves. Otherwise a prompt short enough to answer from soon."""
-        first, old = self._profile.tokens_for(self._profile.first), self._near(context)
+        first = self._profile.tokens_for(self._profile.first)
+        old = self._near(context)
         layout = self._builder.follow(old, context) if old else None
         if not layout or self._backend.uncached(self._builder.render(layout, context).tokens) > _WORTH_KEEPING * first:
             layout = self._builder.lay_out(context, ranking, first, old)
@@ -82,7 +86,8 @@ class Layouts:
         subject = subject_of(context.statement, context.language)
         if not subject or self._looked_up == (place := (context.path, context.row, subject)):
             return None
-        layout, self._looked_up = self._builder.lay_out(context, ranking(False), budget, live), place
+        layout = self._builder.lay_out(context, ranking(False), budget, live)
+        self._looked_up = place
         shown = "".join(part for part in live.parts if isinstance(part, str))
         wanted = (it.text.strip().partition("\n")[0] for it in layout.snippets if it.is_wanted)
         return layout if any(header not in shown for header in wanted) else None

@@ -8,7 +8,8 @@ from moorline_server.analysis.context import CursorContext, Header
 
 # Shares of the budget: the most that one signature may cost before it is cut down to its names, and the most
 # that a code model gets of the docstring of the function being written.
-_SIGNATURE_SHARE, _DOCSTRING_SHARE = 0.25, 0.25
+_SIGNATURE_SHARE = 0.25
+_DOCSTRING_SHARE = 0.25
 # From this budget on, a code model gets every docstring. Below it, they would crowd out the code.
 _ROOMY_TOKENS = 1_000
 # The end of a longer line is data.
@@ -20,7 +21,10 @@ class OpenFile:
     """Cuts a prompt's prefix from a buffer whose secrets are masked already."""
 
     def __init__(self, context: CursorContext, cost: Callable[[str], int], budget: int, *, docstrings: bool) -> None:
-        self._context, self._cost, self._budget, self._keeps_docstrings = context, cost, budget, docstrings
+        self._context = context
+        self._cost = cost
+        self._budget = budget
+        self._keeps_docstrings = docstrings
         self._lines = context.lines_above
         strings = list(multiline_strings(context.text_above, context.language))
         self._docstrings = {rows.start: rows for rows, is_alone in strings if is_alone}
@@ -67,7 +71,8 @@ class OpenFile:
     def _docstring(self, rows: range) -> str:
         """As many lines as a code model's share allows; otherwise its summary."""
         lines = [line[:_MAX_LINE_CHARACTERS] for line in self._lines[rows.start : rows.stop]]
-        room, kept = _DOCSTRING_SHARE * self._budget * self._keeps_docstrings, 0
+        room = _DOCSTRING_SHARE * self._budget * self._keeps_docstrings
+        kept = 0
         while kept < len(lines) and (room := room - _line_cost(lines[kept], self._cost)) >= 0:
             kept += 1
         if kept == len(lines):

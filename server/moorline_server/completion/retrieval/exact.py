@@ -12,8 +12,11 @@ from moorline_server.completion.retrieval.snippet import Snippet, Source
 from moorline_server.completion.retrieval.words import QUERY_LINES, rarest
 
 # Each of these costs a lookup before the first token can be decoded, and a prompt has room for few of them.
-_MEMBERS, _UNUSED_NAMES, _STATEMENT_NAMES = 12, 10, 3
-_USES_OF_A_NAME, _USES_OF_AN_IMPORT = 8, 4
+_MEMBERS = 12
+_UNUSED_NAMES = 10
+_STATEMENT_NAMES = 3
+_USES_OF_A_NAME = 8
+_USES_OF_AN_IMPORT = 4
 # A function with more namesakes than this, such as `__init__`, has little in common with them.
 _MAX_NAMESAKES = 8
 # A name at the cursor with fewer letters than this is only begun, even if the workspace has a variable of that name.

@@ -59,7 +59,11 @@ class _FeatureTable:
     ) -> None:
         """`top` is the open file's text above the cursor."""
         above = lines[: sizes[0]]
-        self._context, self._semantics, self._lines, self._sizes, self._above = context, semantics, lines, sizes, above
+        self._context = context
+        self._semantics = semantics
+        self._lines = lines
+        self._sizes = sizes
+        self._above = above
         self._place = np.concatenate([np.arange(size) for size in sizes])  # of each line in its snippet
         self._function = context.function.name if context.function else ""
         first_row = len(context.lines_above[: context.function.row if context.function else -10])
@@ -69,7 +73,8 @@ class _FeatureTable:
         self._slot = semantics.slot_after(cut_last_name(context.statement)[0])
 
     def of_text(self) -> dict[str, Matrix]:
-        lines, typed = self._lines, self._typed
+        lines = self._lines
+        typed = self._typed
         texts = [line.text for line in lines]
         endings = [typed[match.start() :] for match in LEXEME.finditer(typed)][-4:]
         indents = np.array([line.indent for line in lines])
@@ -97,7 +102,9 @@ class _FeatureTable:
         }
 
     def of_names(self) -> dict[str, Matrix]:
-        semantics, lines, above = self._semantics, self._lines, self._above
+        semantics = self._semantics
+        lines = self._lines
+        above = self._above
         scope = semantics.scope
         members = semantics.members(self._slot) if self._slot.role is Role.ATTRIBUTE else frozenset[str]()
         in_body = frozenset[str]().union(*(line.names for line in self._body))
@@ -147,7 +154,8 @@ class _FeatureTable:
         }
 
     def of_snippets(self, snippets: Sequence[Snippet]) -> dict[str, Matrix]:
-        context, spread = self._context, self._spread
+        context = self._context
+        spread = self._spread
         is_here = spread(snippet.path == context.path and not snippet.is_deleted for snippet in snippets)
         rows = spread(snippet.start_line - 1 for snippet in snippets) + _column(line.row for line in self._lines)
         owner = next((header.name for header in context.headers if header.kind == "class"), None)

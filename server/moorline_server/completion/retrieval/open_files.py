@@ -7,7 +7,9 @@ from moorline_server.completion.retrieval.snippet import Snippet, Source
 from moorline_server.languages.workspace import Workspace
 
 # Every line retrieved is ranked at each new line, so these bound the cost of a large file or of many buffers.
-_LINES_ABOVE, _LINES_BELOW, _UNSAVED_CHUNKS = 1_200, 600, 30
+_LINES_ABOVE = 1_200
+_LINES_BELOW = 600
+_UNSAVED_CHUNKS = 30
 # The window above starts at a multiple of this, so that it is lexed once and not again at each new line.
 _WINDOW_STEP = 200
 

@@ -14,7 +14,8 @@ _LINES_TRIED = 80
 # Below this score a line is more likely to mislead than to help.
 _MIN_SCORE = 0.01
 # Of the budget: what all whole definitions may take, and what one may. The rest is for single lines.
-_WHOLE_SHARE, _ONE_WHOLE_SHARE = 0.8, 0.6
+_WHOLE_SHARE = 0.8
+_ONE_WHOLE_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,11 @@ def _whole_definitions(ranking: Ranking, space: Space) -> Iterator[Snippet]:
     best: dict[int, int] = {}  # each snippet's best line, by the snippet's identity
     for index in ranking.best_first:
         best.setdefault(id(ranking.snippets[index]), index)
-    left, texts = space.tokens * _WHOLE_SHARE, set[str]()
+    left = space.tokens * _WHOLE_SHARE
+    texts = set[str]()
     for index in sorted(best.values(), key=lambda index: not ranking.snippets[index].is_wanted):
-        snippet, score = ranking.snippets[index], float(ranking.scores[index])
+        snippet = ranking.snippets[index]
+        score = float(ranking.scores[index])
         text = snippet.text.strip("\n") + "\n"
         is_new = snippet.path != space.open_path and not any(text in other or other in text for other in texts)
         if is_new and snippet.symbol and (snippet.is_wanted or score >= _MIN_SCORE):
@@ -57,12 +60,14 @@ def _whole_definitions(ranking: Ranking, space: Space) -> Iterator[Snippet]:
 
 
 def _best_lines(ranking: Ranking, space: Space, left: int, whole: list[Snippet]) -> list[int]:
-    lines, snippets = ranking.lines, ranking.snippets
+    lines = ranking.lines
+    snippets = ranking.snippets
     chosen: set[int] = set()
     texts = {line.strip() for snippet in whole for line in snippet.text.split("\n")}
 
     def is_shown(index: int) -> bool:
-        path, row = snippets[index].path, snippets[index].start_line - 1 + lines[index].row
+        path = snippets[index].path
+        row = snippets[index].start_line - 1 + lines[index].row
         is_in_whole = any(it.path == path and it.start_line <= row + 1 <= it.end_line for it in whole)
         return (space.is_shown(path, row) and not snippets[index].is_deleted) or is_in_whole
 
@@ -82,7 +87,8 @@ def _best_lines(ranking: Ranking, space: Space, left: int, whole: list[Snippet])
 
 def _window(ranking: Ranking, index: int) -> list[int]:
     """A line with the rest of its statement, and its neighbours in the same function."""
-    lines, snippets = ranking.lines, ranking.snippets
+    lines = ranking.lines
+    snippets = ranking.snippets
     end = index
     while end < min(len(lines) - 1, index + _MAX_CONTINUATION) and lines[end].text[-1] in ",([{":
         end += 1
@@ -94,7 +100,8 @@ def _runs(ranking: Ranking, chosen: list[int], space: Space) -> Iterator[Snippet
     """One snippet for each run of chosen lines that follow one another."""
     for _, run in groupby(enumerate(chosen), key=lambda pair: (pair[1] - pair[0], id(ranking.snippets[pair[1]]))):
         indexes = [index for _, index in run]
-        snippet, lines = ranking.snippets[indexes[0]], [ranking.lines[index] for index in indexes]
+        snippet = ranking.snippets[indexes[0]]
+        lines = [ranking.lines[index] for index in indexes]
         is_open = snippet.path == space.open_path and not snippet.is_deleted
         rows = space.open_lines[snippet.start_line - 1 : snippet.end_line] if is_open else snippet.text.split("\n")
         text = "".join(rows[line.row] + "\n" for line in lines)

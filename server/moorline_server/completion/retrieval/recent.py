@@ -9,7 +9,8 @@ from moorline_server.completion.retrieval.snippet import Snippet, Source
 from moorline_server.languages.workspace import Workspace
 
 # Every line retrieved is ranked at each new line, so these bound the cost of a long session or a large deletion.
-_CHUNKS, _DELETED_LINES = 10, 30
+_CHUNKS = 10
+_DELETED_LINES = 30
 # A shorter line, such as `else:` or `return None`, does not tell which chunk was written.
 _TELLING_CHARACTERS = 16
 

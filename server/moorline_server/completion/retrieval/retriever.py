@@ -27,7 +27,8 @@ class Retriever:
         self, context: CursorContext, semantics: Semantics, work: RecentWork, neighbours: vectors.Neighbours, stop: Stop
     ) -> list[Snippet]:
         """The open file first, then each other chunk once. One that an open buffer has since changed is left out."""
-        catalog, buffers = self.workspace.catalog, self.workspace.buffers
+        catalog = self.workspace.catalog
+        buffers = self.workspace.buffers
         definitions = [*exact.definitions(context, semantics)] if Source.EXACT in self.sources else []
         stop.check()
         uses = [*exact.uses(context, semantics, catalog)] if Source.EXACT in self.sources else []

@@ -30,7 +30,8 @@ class Search:
     """One question to Chroma, whose answer serves the lines that are typed near the place where it was asked."""
 
     def __init__(self, context: CursorContext, search: VectorSearch) -> None:
-        self._path, self._row = context.path, context.row
+        self._path = context.path
+        self._row = context.row
         self._answer = search(_query(context), _OVER_FETCH * _CHUNKS)
 
     def wait_briefly(self, stop: Stop) -> None:
@@ -45,7 +46,8 @@ class Search:
 
 
 def by_meaning(context: CursorContext, catalog: Catalog, neighbours: Neighbours) -> Iterator[Snippet]:
-    distances, rank = dict(neighbours), 0
+    distances = dict(neighbours)
+    rank = 0
     for chunk in catalog.chunks_with_keys(list(distances)) if distances else ():
         snippet = Snippet.of(chunk, Source.VECTOR, "near in meaning to the code being written", rank)
         if rank < _CHUNKS and snippet.usable_in(context.path):
@@ -54,7 +56,8 @@ def by_meaning(context: CursorContext, catalog: Catalog, neighbours: Neighbours)
 
 
 def _query(context: CursorContext) -> str:
-    masked, header = context.masked, context.function
+    masked = context.masked
+    header = context.function
     start = header.row if header else max(0, context.row - QUERY_LINES)
     recent = max(start + _HEADER_LINES, context.row - QUERY_LINES)
     lines = [*masked.lines_above[start : start + _HEADER_LINES], *masked.lines_above[recent:], masked.line_prefix]

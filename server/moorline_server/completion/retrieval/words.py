@@ -12,7 +12,8 @@ from moorline_server.completion.retrieval.snippet import Snippet, Source
 # A query is made of this many lines above the cursor. Further up, the code is usually about something else.
 QUERY_LINES = 8
 # Ranking costs time for each line retrieved, and BM25 for each name in the query.
-_CHUNKS, _QUERY_NAMES = 24, 12
+_CHUNKS = 24
+_QUERY_NAMES = 12
 # A name in more chunks than this says little, and ranking its matches is what makes a query slow.
 _COMMON_NAME_CHUNKS = 400
 # A name that was written this many names earlier must be e times as rare to count as much.

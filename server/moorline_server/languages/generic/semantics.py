@@ -23,12 +23,14 @@ class PlainSemantics:
     """Knows names by their spelling alone, and so rules nothing out."""
 
     def __init__(self, resolver: Resolver, context: CursorContext) -> None:
-        self._catalog, self._context = resolver.sources.catalog, context
+        self._catalog = resolver.sources.catalog
+        self._context = context
         self._text = resolver.sources.text_of(context.path)
 
     @cached_property
     def scope(self) -> Scope:
-        context, counts = self._context, Counter(names_in(self._text))
+        context = self._context
+        counts = Counter(names_in(self._text))
         nearby = context.lines_above[context.function.row if context.function else -_NEARBY_LINES :]
         imports = analyse_buffer(context.path, self._text).outline.imports
         return Scope(
@@ -50,7 +52,8 @@ class PlainSemantics:
         return frozenset()
 
     def definitions(self, expression: str) -> list[StoredChunk]:
-        family, named = self._context.language.family, self._catalog.symbols_named(cut_last_name(expression)[1])
+        family = self._context.language.family
+        named = self._catalog.symbols_named(cut_last_name(expression)[1])
         found = [stored for stored in named if language_of(stored.path).family == family]
         chunks = (self._catalog.chunk_at(it.path, it.symbol.line) for it in found if len(found) <= _MAX_NAMESAKES)
         return [chunk for chunk in chunks if chunk]

@@ -18,7 +18,9 @@ def go_import_edits(path: str, text: str, statements: Sequence[str]) -> list[Lin
 
 
 def _with(file: ParsedFile, new: str) -> list[str]:
-    lines, specs, path = file.lines, imports_of(file.root), new.rpartition(" ")[2].strip('"')
+    lines = file.lines
+    specs = imports_of(file.root)
+    path = new.rpartition(" ")[2].strip('"')
     if any(spec.text == new for spec in specs):
         return lines
     grouped = [it for it in specs if lines[it.node.start_point[0]].lstrip().startswith(it.text)]
@@ -31,11 +33,14 @@ def _with(file: ParsedFile, new: str) -> list[str]:
         return [*lines[:row], *[""] * (not specs), f"import {new}", *lines[row:]]
     kin = [it for it in grouped if _is_standard(path_of(it)) == _is_standard(path)]
     if earlier := [it for it in kin if path_of(it) < path]:
-        row, added = max(earlier, key=path_of).node.end_point[0] + 1, [f"\t{new}"]
+        row = max(earlier, key=path_of).node.end_point[0] + 1
+        added = [f"\t{new}"]
     elif kin or _is_standard(path):
-        row, added = (kin or grouped)[0].node.start_point[0], [f"\t{new}", *[""] * (not kin)]
+        row = (kin or grouped)[0].node.start_point[0]
+        added = [f"\t{new}", *[""] * (not kin)]
     else:
-        row, added = grouped[-1].node.end_point[0] + 1, ["", f"\t{new}"]
+        row = grouped[-1].node.end_point[0] + 1
+        added = ["", f"\t{new}"]
     return [*lines[:row], *added, *lines[row:]]
 
 

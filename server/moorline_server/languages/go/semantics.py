@@ -36,7 +36,8 @@ class GoSemantics(TypedSemantics):
 
     def _home(self, name: str, member: str) -> str:
         """As the workspace's files import it, or else its one package with that member, or the standard library's."""
-        packages, here = self._packages, posixpath.dirname(self._context.path)
+        packages = self._packages
+        here = posixpath.dirname(self._context.path)
         found = (*self._catalog.imports_naming(name), *self._catalog.imports_binding(name))
         used = {(path, it.alias, it.module) for path, it in found if path.endswith(".go")}
         votes = Counter((alias, module) for _, alias, module in used if name == (alias or packages.name_of(module)))

@@ -55,7 +55,8 @@ class Facts:
     def __init__(self, resolver: Resolver, context: CursorContext) -> None:
         self._resolver = resolver
         self.module = resolver.sources.module(context.path)
-        self._row, self._context = context.row, context
+        self._row = context.row
+        self._context = context
         self.importer = Importer(resolver, self.module)
         self.occurrences = Occurrences(self.module, context.row, resolver.names)
         self._members: dict[tuple[Role, str], Members] = {}
@@ -66,7 +67,8 @@ class Facts:
 
     @cached_property
     def place(self) -> Place:
-        row, root = self._row, self.module.scope.node
+        row = self._row
+        root = self.module.scope.node
         column = len(indentation(self.module.lines[row]))
         node = root.descendant_for_point_range((row, column), (row, column)) or root
         return Place(self.module.scope_of(node), node)
@@ -84,7 +86,8 @@ class Facts:
     @cached_property
     def in_scope(self) -> NameSet:
         """With what the rest of the cursor's statement binds, as in `[row for row in rows]`."""
-        context, text = self._context, self.module.text
+        context = self._context
+        text = self.module.text
         is_open = context.lex(context.statement + context.line_suffix).brackets
         below = self.module.lines[self._row + 1 : self._row + _NEARBY_LINES] if is_open else []
         rest = re.split(r"\n\s*\n", "\n".join([context.line_suffix, *below]), maxsplit=1)[0]
@@ -130,7 +133,8 @@ class Facts:
 
     def may_be_installed_later(self, start: str, before: str, *, whole: bool) -> bool:
         """For a package that is missing: it may be optional, or be named by another file, such as a requirement."""
-        catalog, is_guarded = self._resolver.sources.catalog, before.rpartition("\n")[2].startswith((" ", "\t"))
+        catalog = self._resolver.sources.catalog
+        is_guarded = before.rpartition("\n")[2].startswith((" ", "\t"))
         if is_guarded or not self._resolver.environment.packages or start[0] == "_" or "sys.path" in self.module.text:
             return True
         if start.lower() in self._requirements or self.module.path.endswith(_RUN_BY_OTHER_TOOLS):
@@ -243,7 +247,8 @@ class Facts:
 
     def _submodules(self, package: Module) -> Members:
         """A module may also put others in `sys.modules`, as `os` does with `os.path`."""
-        members, text = self._resolver.members((ModuleValue(package),)), package.text
+        members = self._resolver.members((ModuleValue(package),))
+        text = package.text
         is_spread = package.is_namespace and not is_in_workspace(package.path)
         is_open = (
             members.is_foreign or is_spread or any(it in text for it in ("sys.modules", "sys.meta_path", "__path__"))

@@ -84,13 +84,17 @@ def _statements(nodes: Sequence[Node]) -> Iterator[_Statement]:
 
 def _header(nodes: list[Node]) -> tuple[int, list[_Statement]]:
     """The row after the opening comments and the docstring, and the imports that come before any other code."""
-    row, has_code, header = 0, False, list[Node]()
+    row = 0
+    has_code = False
+    header = list[Node]()
     for node in nodes:
         is_docstring = not has_code and node.type == "expression_statement" and node.children[0].type == "string"
         if is_docstring or (node.type == "comment" and not has_code and node.start_point[0] == row):
-            row, has_code = last_row(node) + 1, is_docstring
+            row = last_row(node) + 1
+            has_code = is_docstring
         elif node.type in _IMPORTS:
-            header, has_code = [*header, node], True
+            header = [*header, node]
+            has_code = True
         elif node.type != "comment" and not (node.text or b"").startswith(b"__"):  # as in `__version__ = "1"`
             break
     return row, list(_statements(header))
@@ -108,7 +112,8 @@ def _host(imported: Import, header: list[_Statement]) -> _Statement | None:
 
 def _joined(imported: Import, host: _Statement, lines: list[str]) -> list[str]:
     """The host's lines with the name among them. None if the host is written in some unusual way."""
-    names, old = [it.name for it in host.imports], lines[host.start : host.end]
+    names = [it.name for it in host.imports]
+    old = lines[host.start : host.end]
     order = next((key for key in _ORDERS if names == sorted(names, key=key)), None)
     place = sum(order(name) < order(imported.name) for name in names) if order else len(names)
     if len(old) == 1 and (found := re.fullmatch(r"(from +\S+ +import) [^#;]*?( *#.*)?\n?", old[0])):
@@ -128,7 +133,8 @@ def _joined(imported: Import, host: _Statement, lines: list[str]) -> list[str]:
 
 def _own_line(imported: Import, header: list[_Statement], lines: list[str], path: str) -> tuple[int, str]:
     """Sorted into its section, as isort would. A new section is set apart if the file's others are."""
-    section, line = _section(imported, path), imported.statement + "\n"
+    section = _section(imported, path)
+    line = imported.statement + "\n"
     peers = [it for it in header if _section(it.imports[0], path) == section]
     earlier = [it for it in peers if _sort_key(it.imports[0]) <= _sort_key(imported)]
     if peers:

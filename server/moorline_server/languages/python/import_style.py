@@ -13,7 +13,8 @@ class ImportStyle:
     """The habits of one file, or where it shows none, of its package."""
 
     def __init__(self, resolver: Resolver, module: Module) -> None:
-        self._resolver, self._module = resolver, module
+        self._resolver = resolver
+        self._module = module
 
     def module_name(self, target: Module) -> str | None:
         """What would stand after `from`. None if the file cannot import that module."""
@@ -31,7 +32,8 @@ class ImportStyle:
     @cached_property
     def _package(self) -> str | None:
         """The folder of the outermost package that holds the file."""
-        folder, outermost = self._module.path, None
+        folder = self._module.path
+        outermost = None
         while folder.strip("/"):
             folder = posixpath.dirname(folder)
             if "__init__.py" in self._resolver.sources.folders.get(folder, ()):

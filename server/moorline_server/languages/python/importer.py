@@ -34,7 +34,9 @@ class Importer:
     """The imports on offer to one file, in one state of the workspace."""
 
     def __init__(self, resolver: Resolver, module: Module) -> None:
-        self._resolver, self._module, self._catalog = resolver, module, resolver.sources.catalog
+        self._resolver = resolver
+        self._module = module
+        self._catalog = resolver.sources.catalog
         self._style = ImportStyle(resolver, module)
         self._candidates: dict[str, list[tuple[Import, bool]]] = {}
 
@@ -54,7 +56,8 @@ class Importer:
     def import_for(self, name: str, after: str, *, is_decorator: bool = False) -> Import | None:
         """`after` is what follows the name. It tells `import time` from `from time import time`."""
         member = re.match(r"\.(\w*)", after)
-        is_called, fallback = is_decorator or after.startswith("("), None
+        is_called = is_decorator or after.startswith("(")
+        fallback = None
         for imported, is_from_a_library in self._ranked(name):
             is_a_module = not imported.name
             if member is None:
@@ -93,7 +96,8 @@ class Importer:
         for module in self._open_modules(name):
             bindings = module.scope.contents.names.get(name, [])
             precedents += [Precedent(module.path, it.imported) for it in bindings if it.imported]
-        forms, examples = Counter[tuple[str, Import]](), {}
+        forms = Counter[tuple[str, Import]]()
+        examples = {}
         for it in precedents:
             imported = replace(it.imported, line=0)
             key = posixpath.dirname(it.path) * imported.module.startswith("."), imported
@@ -119,7 +123,8 @@ class Importer:
         return replace(imported, module=written) if written else None
 
     def _from_the_workspace(self, name: str) -> list[Import]:
-        here, buffers = self._module.path, self._resolver.sources.buffers
+        here = self._module.path
+        buffers = self._resolver.sources.buffers
         kinds = {path: kind for path, kind in python_names.definers(self._catalog, name) if path not in buffers}
         for module in self._open_modules(name):
             kinds.update((module.path, it.kind) for it in module.scope.contents.names.get(name, []) if not it.imported)
@@ -132,7 +137,8 @@ class Importer:
         return [Import(module, name, "", 0) for module in written if module]
 
     def _of_a_module(self, name: str) -> Iterator[Import]:
-        modules, package = self._resolver.modules, self._resolver.modules.find(".", self._module)
+        modules = self._resolver.modules
+        package = self._resolver.modules.find(".", self._module)
         is_top_level = name in self._top_level_names
         if is_top_level and ((found := modules.find(name, self._module)) is None or found.path != self._module.path):
             yield Import(name, "", "", 0)
@@ -143,7 +149,8 @@ class Importer:
 
     def _with_submodules(self, imported: Import, after: str) -> Import:
         """`urllib.parse.quote` needs `import urllib.parse`, but `os.path.join` only `import os`."""
-        modules, name = self._resolver.modules, imported.module.partition(".")[0]
+        modules = self._resolver.modules
+        name = imported.module.partition(".")[0]
         module = modules.find(name, self._module)
         for part in re.findall(r"\w+", re.split(r"[^\w.]", after, maxsplit=1)[0]):
             is_bound = module is None or part in self._resolver.names.globals_of(module)[0]

@@ -18,7 +18,8 @@ class LibraryHomes:
     """The standard library's and the installed packages' names, ranked by what the workspace uses."""
 
     def __init__(self, resolver: Resolver) -> None:
-        self._names, self._uses = library_names(resolver.environment), resolver.imports.uses
+        self._names = library_names(resolver.environment)
+        self._uses = resolver.imports.uses
         self._names.read_a_little()
 
     def starting(self, prefix: str) -> Iterator[str]:

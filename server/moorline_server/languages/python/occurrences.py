@@ -16,7 +16,8 @@ from moorline_server.analysis.name_set import NameSet
 # In UTF-8, every byte of a letter outside ASCII is above 127.
 _WORD = rb"[\w\x80-\xff]"
 # A name that is undefined is so nearly everywhere, and each look at the tree takes a tenth of a millisecond.
-_LOOKS_FOR_A_NAME, _LOOKS_FOR_A_PREFIX = 3, 40
+_LOOKS_FOR_A_NAME = 3
+_LOOKS_FOR_A_PREFIX = 40
 # A prefix that matches more often than this is too short to be ruled out anyway.
 _MAX_MATCHES = 500
 # An identifier under one of these is being bound, or names a module.
@@ -27,7 +28,9 @@ class Occurrences:
     """The evidence of one state of a file, apart from the row that is being written."""
 
     def __init__(self, module: Module, row: int, names: Names) -> None:
-        self._module, self._row, self._names = module, row, names
+        self._module = module
+        self._row = row
+        self._names = names
         self._root = module.scope.node
         self._source = self._root.text or b""
 
@@ -71,7 +74,8 @@ class Occurrences:
 
     def _words(self, start: str, *, whole: bool, span: tuple[int, int] | None = None) -> Iterator[re.Match[bytes]]:
         """`bytes.find` is many times as quick as a pattern that must first be compiled."""
-        source, needle = self._source, start.encode()
+        source = self._source
+        needle = start.encode()
         word = re.compile(rb"(?s)(?<!%s).{%d}%s*" % (_WORD, len(needle), _WORD))
         at, end = span or (0, len(source))
         for _ in range(_MAX_MATCHES):

@@ -22,7 +22,9 @@ _MAX_DEFINITION_LINES = 40
 
 def with_placeholder_line(context: CursorContext) -> str:
     """The buffer with a stand-in for the cursor's line, which then parses, and parses the same after each key."""
-    line, indent, below = context.line_prefix + context.line_suffix, indentation(context.line_prefix), context.next_line
+    line = context.line_prefix + context.line_suffix
+    indent = indentation(context.line_prefix)
+    below = context.next_line
     goes_on_below = len(indentation(below)) > len(indent) or below.lstrip().startswith(tuple(")]}"))
     if context.statement != context.line_prefix:
         code = context.lex(line).code
@@ -37,7 +39,8 @@ class PythonSemantics:
     """Answers from scopes, imports and inferred types. The resolver must hold `with_placeholder_line`'s text."""
 
     def __init__(self, resolver: Resolver, context: CursorContext) -> None:
-        self._resolver, self._facts = resolver, Facts(resolver, context)
+        self._resolver = resolver
+        self._facts = Facts(resolver, context)
         self._verifier = NameVerifier(resolver, self._facts)
 
     @cached_property
@@ -87,7 +90,8 @@ class PythonSemantics:
 
 
 def _code_of(binding: Binding) -> StoredChunk:
-    module, first = binding.scope.module, binding.node.start_point[0]
+    module = binding.scope.module
+    first = binding.node.start_point[0]
     last = min(max(first, last_row(binding.source or binding.node)), first + _MAX_DEFINITION_LINES)
     owner = binding.scope.binding if binding.scope.is_class else None
     lines = mask_secrets(module.text, module.path).split("\n", last + 1)[first : last + 1]

@@ -68,7 +68,8 @@ def starts_an_item(text: str) -> bool:
 
 def comprehension_starts(text: str) -> list[int]:
     """The offsets of the open brackets in which a `for` may still follow: those that hold no comma or `=` yet."""
-    lexed, starts = lex(text, PYTHON), []
+    lexed = lex(text, PYTHON)
+    starts = []
     for offset in lexed.brackets:
         depth = 0
         for sign in re.findall(r"[()\[\]{},]|(?<![=!<>:])=(?!=)", lexed.code[offset + 1 :]):
@@ -103,7 +104,9 @@ def names_bound_in(text: str) -> frozenset[str]:
 
 def _parameters_after(header: re.Match[str]) -> list[str]:
     """The first name of each item in a header's brackets: type parameters, and a function's own."""
-    names, depth, is_first = [], 0, False
+    names = []
+    depth = 0
+    is_first = False
     for sign in (match[0] for match in _SIGNS.finditer(header.string, header.end())):
         if not depth and sign != "[" and (sign != "(" or header[1] != "def"):
             break

@@ -53,7 +53,8 @@ class NameVerifier:
     """Decides whether a name that the model wrote exists at the cursor. `Semantics` describes each method."""
 
     def __init__(self, resolver: Resolver, facts: Facts) -> None:
-        self._facts, self._catalog = facts, resolver.sources.catalog
+        self._facts = facts
+        self._catalog = resolver.sources.catalog
         self._prefixes: dict[tuple[str, str], Verdict] = {}
         self._seen: dict[str, bool] = {}
 
@@ -66,7 +67,8 @@ class NameVerifier:
         return self._prefixes[before, prefix]
 
     def verify(self, before: str, name: str, after: str) -> Verdict:
-        slot, opens_a_string = slot_after(before), name.lower() in _STRING_PREFIXES and after.startswith(("'", '"'))
+        slot = slot_after(before)
+        opens_a_string = name.lower() in _STRING_PREFIXES and after.startswith(("'", '"'))
         if slot.role is Role.FREE or name[0].isdigit() or keyword.iskeyword(name) or opens_a_string:
             return Verdict.EXISTS
         is_target = slot.may_be_target and bool(_ASSIGNS.match(after) or not after.strip(" "))
@@ -92,7 +94,8 @@ class NameVerifier:
 
     def imports_for(self, statement: str, written: str) -> list[Import]:
         """Also for what the user typed or took from the editor's list, earlier in the statement."""
-        text, found = statement + written, dict[str, Import]()
+        text = statement + written
+        found = dict[str, Import]()
         bound = names_bound_in(text + "\n")
         for before, name, after in _names_of(text, -1):
             if name not in bound and self.verify(before, name, after) is Verdict.IMPORTABLE:
@@ -116,7 +119,8 @@ class NameVerifier:
         return Verdict.UNVERIFIED if is_possible else Verdict.INVENTED
 
     def _bare(self, slot: Slot, before: str, name: str, after: str, *, is_target: bool) -> Verdict:
-        facts, is_assigned = self._facts, re.match(r" *=(?!=)", after) is not None
+        facts = self._facts
+        is_assigned = re.match(r" *=(?!=)", after) is not None
         if is_assigned and slot.in_brackets and starts_an_item(before):
             signature = facts.signature(slot.callee if not self._is_in_doubt(slot.callee, before) else "")
             is_unknown = signature.is_closed and name not in signature.keywords and not _is_a_class_header(before)
@@ -139,7 +143,8 @@ class NameVerifier:
         return Verdict.UNDECIDED if is_likely else Verdict.UNVERIFIED
 
     def _member_prefix(self, slot: Slot, before: str, prefix: str) -> Verdict:
-        members, occurrences = self._members(slot, before), self._facts.occurrences
+        members = self._members(slot, before)
+        occurrences = self._facts.occurrences
         if name_set(members.defined).starting(prefix) or name_set(members.implied).starting(prefix):
             return Verdict.EXISTS
         if name_set(members.possible).starting(prefix):

@@ -35,7 +35,9 @@ class Homes:
     """For one file, in one state of the workspace."""
 
     def __init__(self, resolver: Resolver, file: ParsedFile) -> None:
-        self._sources, self._files, self._file = resolver.sources, resolver.others.files, file
+        self._sources = resolver.sources
+        self._files = resolver.others.files
+        self._file = file
         self._resolver = resolver.others.typescript
         self.statement_for = cache(self._statement_for)
 
@@ -49,8 +51,10 @@ class Homes:
     def _as_others_do(self, name: str) -> str:
         if not self._sources.catalog.chunks_spelling(name):
             return ""
-        modules, package = self._resolver.modules, self._resolver.modules.package_of(self._file.path)
-        votes, examples = Counter[str](), defaultdict[str, list[tuple[str, str]]](list)
+        modules = self._resolver.modules
+        package = self._resolver.modules.package_of(self._file.path)
+        votes = Counter[str]()
+        examples = defaultdict[str, list[tuple[str, str]]](list)
         for path, found in self._sources.catalog.imports_binding(name):
             if language_of(path).family == "js":
                 target = modules.find(found.module, path)
@@ -73,7 +77,8 @@ class Homes:
 
     def _from_its_file(self, name: str) -> str:
         stored = symbols_named(self._sources.catalog, self._sources.buffers, name)
-        modules, here = self._resolver.modules, self._file.path
+        modules = self._resolver.modules
+        here = self._file.path
         paths = {it.path for it in stored if it.symbol.qualified == name and language_of(it.path).family == "js"}
         paths = {it for it in paths - {here} if modules.package_of(it) == modules.package_of(here)}
         found = []
@@ -98,7 +103,8 @@ class Homes:
 
     def _specifier(self, path: str, example: str) -> str:
         """As this file names it already, or by a tsconfig path if that is the habit, or relative."""
-        modules, here = self._resolver.modules, self._file.path
+        modules = self._resolver.modules
+        here = self._file.path
         if known := next((it for it in self._specifiers if modules.find(it, here) == path), ""):
             return known
         ours = [it for it in self._specifiers if modules.find(it, here)] or [example or "."]
@@ -114,7 +120,8 @@ class Homes:
         return EXTENSION.sub("", relative).removesuffix("/index")
 
     def _written(self, clause: str, specifier: str, *, is_type: bool) -> str:
-        text, is_javascript = self._file.text, self._file.language.name == "javascript"
+        text = self._file.text
+        is_javascript = self._file.language.name == "javascript"
         if not clause or (is_type and is_javascript):
             return ""
         sample = re.search(r"""(?:\bfrom |\brequire\()(['"])[^'"\n]*\1\)?(;?)""", text)

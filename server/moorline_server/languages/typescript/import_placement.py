@@ -17,9 +17,11 @@ _HEADER = re.compile(r"///|@license|@file|@ts-|@flow|@jsx|eslint-|(?i:copyright)
 
 def typescript_import_edits(path: str, text: str, statements: Sequence[str]) -> list[LineEdit]:
     """A name joins the braces of an import from the same module, if there is one. None is added twice."""
-    language, edited = language_of(path, text), text
+    language = language_of(path, text)
+    edited = text
     for statement in statements:
-        file, new = ParsedFile(path, edited, language), ParsedFile(path, statement, language).root.first
+        file = ParsedFile(path, edited, language)
+        new = ParsedFile(path, statement, language).root.first
         if new and any(name.text not in names_bound_by(file.root) for name in declared_in(new)):
             edited = _merged(file, new) or _inserted(file, statement)
     return edits_between(text, edited)
@@ -30,7 +32,8 @@ def _merged(file: ParsedFile, new: Syntax) -> str:
     for old in _imports_at_the_top(file):
         is_alike = _source_of(old) == _source_of(new) and bool(old.child("type")) == bool(new.child("type"))
         if is_alike and added and (braces := _braces_of(old)) and (names := braces.children):
-            name, last = added.children[0].text, names[-1]
+            name = added.children[0].text
+            last = names[-1]
             row = last.node.start_point[0]
             gap = " " if row == braces.node.start_point[0] else "\n" + indentation(file.lines[row])
             is_sorted = [it.text.lower() for it in names] == sorted(it.text.lower() for it in names)
@@ -42,7 +45,8 @@ def _merged(file: ParsedFile, new: Syntax) -> str:
 
 def _inserted(file: ParsedFile, statement: str) -> str:
     """After the other imports, but a package before the project's own files."""
-    lines, others = file.lines, _imports_at_the_top(file)
+    lines = file.lines
+    others = _imports_at_the_top(file)
     if not others:
         row = _end_of_header(file)
         new = [*[""] * bool(row), statement, *[""] * bool("".join(lines[row : row + 1]).strip())]

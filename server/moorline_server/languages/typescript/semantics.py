@@ -47,7 +47,8 @@ class TypeScriptSemantics(TypedSemantics):
 
     def _is_use(self, name: Syntax) -> bool:
         """In code that does not parse, a name is surely a use only if it is called or has a member."""
-        source, parent = name.file.source, name.parent
+        source = name.file.source
+        parent = name.parent
         if name.type not in _USES or any(it.type == "import_statement" for it in name.ancestors()):
             return False
         if parent.type == "ERROR":
@@ -110,9 +111,11 @@ def _slot_after(before: str, language: Language) -> Slot:
 
 
 def _start_of_receiver(code: str) -> int:
-    start, depth = len(code), 0
+    start = len(code)
+    depth = 0
     while start:
-        character, following = code[start - 1], code[start : start + 1] or "."
+        character = code[start - 1]
+        following = code[start : start + 1] or "."
         if character in ")]" or (depth and character == "}"):
             depth += 1
         elif depth:

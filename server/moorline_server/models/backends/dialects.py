@@ -55,7 +55,8 @@ def _ollama_options(count: int) -> dict[str, object]:
 
 def _ollama_steps(event: Any) -> Iterator[Step]:
     """Ollama garbles a token that holds part of a character, so there only its text is believed."""
-    text, stated = event["response"], event.get("logprobs") or []
+    text = event["response"]
+    stated = event.get("logprobs") or []
     if "".join(token["token"] for token in stated) == text:
         for token in stated:
             yield [it for it in _step_of(token) if "\ufffd".encode() not in it[0]] or [(b"", 0.0)]

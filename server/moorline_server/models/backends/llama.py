@@ -53,7 +53,8 @@ class LlamaBackend:
         llama.llama_log_set(_keep_errors, ctypes.c_void_p())
         llama.llama_backend_init()
         _errors.clear()
-        self._threads, self.uses_a_gpu = threads, bool(gpu_layers and llama.llama_supports_gpu_offload())
+        self._threads = threads
+        self.uses_a_gpu = bool(gpu_layers and llama.llama_supports_gpu_offload())
         options = llama.llama_model_default_params()
         options.n_gpu_layers = gpu_layers
         model = llama.llama_model_load_from_file(os.fsencode(path), options)
@@ -68,7 +69,8 @@ class LlamaBackend:
         if not context:
             llama.llama_model_free(model)
             raise _broken(path, _errors[0] if _errors else "it is not a transformer that writes text")
-        self._model, self._context = model, context
+        self._model = model
+        self._context = context
         self._memory = llama.llama_get_memory(context)
         self._batch = llama.llama_batch_init(_BATCH_TOKENS, 0, 1)
         self._is_stopped = _flag_reader()
@@ -76,7 +78,8 @@ class LlamaBackend:
         self._protected: Tokens = ()
         self.name = self._metadata(model, "general.name")
         vocabulary = LlamaVocabulary(model)
-        self.tokenizer, self.spellings = vocabulary.tokenizer, vocabulary.spellings
+        self.tokenizer = vocabulary.tokenizer
+        self.spellings = vocabulary.spellings
         self.template = vocabulary.template(self.name)
 
     def predict(self, tokens: Tokens, rows: int, stop: Stop) -> Logits:
@@ -107,7 +110,9 @@ class LlamaBackend:
         size = min(context_size, llama.llama_model_n_ctx_train(self._model))
         if size > self.context_size and (context := llama.llama_init_from_model(self._model, self._options(size))):
             llama.llama_free(self._context)
-            self._context, self._memory, self.context_size = context, llama.llama_get_memory(context), size
+            self._context = context
+            self._memory = llama.llama_get_memory(context)
+            self.context_size = size
             self._held = dict.fromkeys(self._held, ())
 
     def close(self) -> None:
@@ -117,7 +122,9 @@ class LlamaBackend:
 
     def _options(self, context_size: int) -> llama.llama_context_params:
         options: llama.llama_context_params = llama.llama_context_default_params()
-        options.n_ctx, options.n_seq_max, options.kv_unified = context_size * _SEQUENCES, _SEQUENCES, False
+        options.n_ctx = context_size * _SEQUENCES
+        options.n_seq_max = _SEQUENCES
+        options.kv_unified = False
         options.n_batch = options.n_ubatch = _BATCH_TOKENS
         options.n_threads = options.n_threads_batch = self._threads
         options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_AUTO
@@ -127,7 +134,8 @@ class LlamaBackend:
     def _best_sequence(self, tokens: Tokens) -> tuple[int, int]:
         """The one that shares most with `tokens`, unless using it would throw away much more than it saves."""
         shared = {sequence: shared_length(held, tokens) for sequence, held in self._held.items()}
-        size, free = len(self._protected), list(self._held)
+        size = len(self._protected)
+        free = list(self._held)
         if tokens[:size] != self._protected:
             free = [sequence for sequence in free if self._held[sequence][:size] != self._protected] or free
         worthwhile = [sequence for sequence in free if 3 * shared[sequence] > len(self._held[sequence])]
@@ -145,11 +153,14 @@ class LlamaBackend:
         return sequence
 
     def _decode(self, sequence: int, tokens: Tokens, rows: int, stop: Stop) -> None:
-        batch, start = self._batch, len(self._held[sequence])
+        batch = self._batch
+        start = len(self._held[sequence])
         batch.n_tokens = len(tokens) - start
         for index, position in enumerate(range(start, len(tokens))):
-            batch.token[index], batch.pos[index] = tokens[position], position
-            batch.n_seq_id[index], batch.seq_id[index][0] = 1, sequence
+            batch.token[index] = tokens[position]
+            batch.pos[index] = position
+            batch.n_seq_id[index] = 1
+            batch.seq_id[index][0] = sequence
             batch.logits[index] = position >= len(tokens) - rows
         llama.llama_set_abort_callback(self._context, self._is_stopped, ctypes.cast(stop.flag, ctypes.c_void_p))
         if status := llama.llama_decode(self._context, batch):

@@ -18,18 +18,21 @@ class LlamaVocabulary:
 
     def __init__(self, model: llama.llama_model_p) -> None:
         self._vocab = vocab = llama.llama_model_get_vocab(model)
-        buffer, pieces = ctypes.create_string_buffer(_PIECE_BYTES), []
+        buffer = ctypes.create_string_buffer(_PIECE_BYTES)
+        pieces = []
         self.spellings: dict[int, str] = {}
         for token in range(llama.llama_vocab_n_tokens(vocab)):
             length = llama.llama_token_to_piece(vocab, token, buffer, len(buffer), 0, False)
             piece = ctypes.string_at(buffer, max(0, length))
             if not piece or (piece.startswith(_MARKER_SPELLINGS) and piece.endswith(b">")):
-                self.spellings[token], piece = llama.llama_vocab_get_text(vocab, token).decode(errors="replace"), b""
+                self.spellings[token] = llama.llama_vocab_get_text(vocab, token).decode(errors="replace")
+                piece = b""
             pieces.append(piece)
         self.tokenizer = Tokenizer(pieces, self._encode)
 
     def template(self, model_name: str) -> PromptTemplate:
-        vocab, roles = self._vocab, (llama.llama_vocab_fim_pre, llama.llama_vocab_fim_suf, llama.llama_vocab_fim_mid)
+        vocab = self._vocab
+        roles = (llama.llama_vocab_fim_pre, llama.llama_vocab_fim_suf, llama.llama_vocab_fim_mid)
         named = [role(vocab) for role in roles]
         start = (llama.llama_vocab_bos(vocab),) if llama.llama_vocab_get_add_bos(vocab) else ()
         special = {spelling: token for token, spelling in self.spellings.items()}

@@ -28,7 +28,8 @@ _STEPS_KEPT = 256
 # After a failure, requests fail at once for this long, rather than each waiting for the server.
 _REST_SECONDS = 3.0
 # Repeats of the sample. The second size is for a server so quick that the first measures only the network.
-_SAMPLE_SIZES, _TOO_QUICK_TO_MEASURE = (16, 64), 0.2
+_SAMPLE_SIZES = (16, 64)
+_TOO_QUICK_TO_MEASURE = 0.2
 # Stands for all the tokens that the server did not state. It is not UTF-8, so it is never written.
 _THE_OTHERS = b"\xff"
 _MARKER = re.compile(r"<(?=\|\w+\|>|/?s>|fim_|file_sep>|filename>|repo_name>)")
@@ -48,7 +49,8 @@ class RemoteBackend:
     is_remote = True
 
     def __init__(self, url: str, name: str) -> None:
-        self.trouble, self.context_size = "", DEFAULT_CONTEXT_TOKENS
+        self.trouble = ""
+        self.context_size = DEFAULT_CONTEXT_TOKENS
         self._service = Service(url)
         served = self._service.models()
         self._model = next(iter(served)) if len(served) == 1 or (served and not name) else name
@@ -69,7 +71,8 @@ class RemoteBackend:
         # Ollama loads its model at the first request, and gives the load up if the client does not wait for it.
         self._first_token(SAMPLE, LOAD_SECONDS)
         for repeats in _SAMPLE_SIZES:
-            sample, started = f"# {secrets.token_hex(2)}\n{SAMPLE * repeats}", time.perf_counter()
+            sample = f"# {secrets.token_hex(2)}\n{SAMPLE * repeats}"
+            started = time.perf_counter()
             self._first_token(sample, None)
             if (seconds := time.perf_counter() - started) > _TOO_QUICK_TO_MEASURE:
                 break
@@ -83,7 +86,8 @@ class RemoteBackend:
         except BaseException as error:
             self._hang_up()
             if isinstance(error, MoorlineError):
-                self.trouble, self._failed_at = str(error), time.monotonic()
+                self.trouble = str(error)
+                self._failed_at = time.monotonic()
             raise
         self.trouble = ""
         # Where no stated piece fits what was typed, the shortest one that does comes first.
@@ -131,7 +135,8 @@ class RemoteBackend:
             self._hang_up()
             self._stream = self._service.complete(self._model, self._prompt_of(text), _TOKENS_AT_ONCE)
             step = self._stream.next(stop) or [(b"", 0.0)]
-        self._steps[text], self._streamed = step, text + step[0][0]
+        self._steps[text] = step
+        self._streamed = text + step[0][0]
         return step
 
     def _number(self, piece: bytes) -> int:

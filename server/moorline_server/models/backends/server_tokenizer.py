@@ -12,7 +12,8 @@ MAX_PIECES = 100_000
 # The longest stretches that any common tokenizer makes one token of. Qwen's joins a sign to the word after it, and
 # line ends to the signs before them. An underscore is a sign to all of them, as in `._`.
 _STRETCH = r"(?:[^\r\n\w]|_)?[A-Za-z]+| ?(?:[^\s\w]|_){1,4}\n*|\s+(?= \S)|\s+|."
-_STRETCHES, _ONE_STRETCH = re.compile(_STRETCH, re.DOTALL), re.compile(_STRETCH.encode(), re.DOTALL)
+_STRETCHES = re.compile(_STRETCH, re.DOTALL)
+_ONE_STRETCH = re.compile(_STRETCH.encode(), re.DOTALL)
 _WORD = re.compile(rb" ?[A-Z]?[a-z]+| ?[A-Z]+(?![a-z])|[^A-Za-z]+")
 
 

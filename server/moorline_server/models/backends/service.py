@@ -19,7 +19,8 @@ from moorline_server.models.backends.dialects import OLLAMA, OPENAI, Dialect, St
 
 KEY_VARIABLE = "MOORLINE_API_KEY"
 # A suggestion that takes longer than this is of no use, and the server is more likely stuck than slow.
-CONNECT_SECONDS, ANSWER_SECONDS = 3.0, 15.0
+CONNECT_SECONDS = 3.0
+ANSWER_SECONDS = 15.0
 # For a server that has first to read a model of several GB from its disk.
 LOAD_SECONDS = 180.0
 # How often a wait for the network looks whether it was asked to stop.
@@ -99,7 +100,8 @@ class Stream:
     """One reply's tokens. They are read on a thread of its own, so that a key need not wait for the network."""
 
     def __init__(self, service: Service, client: httpx.Client, request: httpx.Request, patience: float) -> None:
-        self._service, self._patience = service, patience
+        self._service = service
+        self._patience = patience
         self._steps: queue.SimpleQueue[Step | Exception | None] = queue.SimpleQueue()
         self._response: httpx.Response | None = None
         self._is_closed = False
