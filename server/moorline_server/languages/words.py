@@ -1,0 +1,12 @@
+"""Words that most languages share. They are the same for every file, since the shipped weights were fitted so."""
+
+import builtins
+import keyword
+
+KEYWORDS = frozenset(keyword.kwlist)
+# Keywords and built-ins. These are Python's, and other languages have most of those that are common.
+ALWAYS_IN_SCOPE = frozenset({*dir(builtins), *KEYWORDS, *keyword.softkwlist})
+# What a method calls its own object.
+RECEIVERS = frozenset({"self", "cls", "this"})
+# They start many lines, and say nothing of what a line is about.
+UNTELLING = RECEIVERS | KEYWORDS | {"const", "let", "var", "readonly", "private", "public", "export"}
