@@ -148,6 +148,9 @@ class Place:
     offset: int
 
 
+TreePoint = Place
+
+
 class ParsedFiles:
     """The trees of one thread's sources. Each is kept until its file changes."""
 

@@ -3,13 +3,16 @@
 import os
 import posixpath
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 from cachetools import LRUCache
 
+from moorline_indexer.graph import symbols
 from moorline_indexer.languages.python.scopes import Module
-from moorline_indexer.store.catalog import Catalog
+from moorline_indexer.store.catalog import Catalog, StoredSymbol
+from moorline_indexer.syntax.outline import Symbol
 from moorline_indexer.syntax.parsing import Reparser
 from moorline_indexer.workspace.paths import is_spelled_so
 from moorline_indexer.workspace.reading import UnreadableError, read_source
@@ -28,6 +31,7 @@ class Sources:
         self.buffers: Mapping[str, str] = {}
         self.folders: dict[str, set[str]] = {}  # the workspace's folders, each with the names in it
         self.generation = 0  # counts changes to the catalog's files
+        self.file: Callable[[str], Any]
         self._version: object = None
         self._digests: dict[str, str] = {}
         self._modules = LRUCache[str, tuple[object, Module]](_MAX_CACHED_CHARACTERS, getsizeof=_size_of)
@@ -67,6 +71,12 @@ class Sources:
             reparser = self._reparsers.setdefault(path, Reparser()) if path in self.buffers else None
             cached = self._modules[path] = version, Module(path, self.text_of(path), reparser)
         return cached[1]
+
+    def symbols_of(self, path: str) -> list[Symbol]:
+        return symbols.symbols_of(self.catalog, self.buffers, path)
+
+    def symbols_named(self, name: str) -> list[StoredSymbol]:
+        return symbols.symbols_named(self.catalog, self.buffers, name)
 
     def version_of(self, path: str) -> object:
         if path in self.buffers:

@@ -44,6 +44,9 @@ class Role(Enum):
     INERT = auto()  # deprecated, generated or vendored code, and migrations
 
 
+FileRole = Role
+
+
 def role_of_path(path: str) -> Role:
     """The role of a file, as far as its name shows it."""
     if path.startswith(COMMITS) or (_CHANGELOG_PATH.search(path) and not parsed_language_of(path)):

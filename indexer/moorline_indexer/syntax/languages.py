@@ -51,6 +51,7 @@ class Language:
     grammar: str = ""  # "module:function" of its tree-sitter wheel
     query: str = ""  # the name of its file in `queries/`
     family: str = ""  # those of one family can use each other's definitions
+    folder: str = "generic"  # the folder under `languages/`, in each package, that holds all else that is known of it
 
 
 _DOUBLE = Quote('"')
@@ -70,6 +71,7 @@ _ECMASCRIPT = replace(
     opaque=_REGULAR_EXPRESSION,
     indent="  ",
     family="js",
+    folder="typescript",
 )
 _HASHED = Language("", comment="#", comment_follows_space=True, quotes=(_DOUBLE, _RAW_SINGLE))
 _MARKUP = Language("", block_comment=("<!--", "-->"), quotes=(_DOUBLE,), indent="  ")
@@ -80,6 +82,7 @@ PYTHON = Language(
     interpolating_prefix=r"(?i:r?[ft]|[ft]r)", string_prefix=r"\w+", blocks=Blocks.INDENTED,
     statement_starts=r"(?:def|class|return|import|raise|try|except|finally|elif|while|with|del|assert|async +def)\b",
     grammar="tree_sitter_python:language", query="python", family="python", interpreters=("python", "pypy", "uv"),
+    folder="python",
 )  # fmt: skip
 LANGUAGES = (
     PYTHON,
@@ -92,7 +95,7 @@ LANGUAGES = (
             grammar="tree_sitter_typescript:language_tsx", query="typescript"),
     replace(_C_LIKE, name="go", extensions=(".go",), aliases=("golang",), indent="\t",
             quotes=(_DOUBLE, Quote("`", is_multiline=True, has_escapes=False)),
-            grammar="tree_sitter_go:language", query="go", family="go"),
+            grammar="tree_sitter_go:language", query="go", family="go", folder="go"),
     replace(_C_LIKE, name="rust", extensions=(".rs",), aliases=("rs",), string_prefix="[brc]{1,2}",
             quotes=(Quote('"', is_multiline=True),),
             grammar="tree_sitter_rust:language", query="rust", family="rust"),

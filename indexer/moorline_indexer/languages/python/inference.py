@@ -64,6 +64,9 @@ class Place:
         return Class(scope.binding) if scope and scope.binding else None
 
 
+ScopePoint = Place
+
+
 class Inference:
     """The values of expressions and bindings, each worked out once. Valid until the sources change."""
 

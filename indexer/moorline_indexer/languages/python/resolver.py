@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar, cast
 
 from tree_sitter import Node
 
@@ -29,6 +30,8 @@ from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.syntax.imports import read_imports
 from moorline_indexer.syntax.parsing import character_column, text_of
 
+_Kind = TypeVar("_Kind")
+
 
 @dataclass(frozen=True)
 class Location:
@@ -46,6 +49,7 @@ class Resolver:
     def __init__(self, catalog: Catalog, root: Path, environment: Path | None = None) -> None:
         self.sources = Sources(catalog)
         self.others = Resolvers(self.sources, root)
+        self.sources.file = self.others.files.get
         self._root = root
         self._chosen = environment
         self.environment = find_environment(root, environment)
@@ -57,6 +61,12 @@ class Resolver:
         self.environment = find_environment(self._root, self._chosen)
         if self.sources.refresh(buffers) or self.environment != earlier:
             self._reset()
+
+    def get(self, kind: type[_Kind]) -> _Kind:
+        return cast("_Kind", next(it for it in (self, self.others.go, self.others.typescript) if isinstance(it, kind)))
+
+    def module(self, path: str) -> Module:
+        return self.sources.module(path)
 
     def definitions(self, path: str, line: int, column: int) -> list[Location]:
         """For the name at or just before this place. `line` counts from 1 and `column` from 0."""
@@ -155,6 +165,9 @@ class Resolver:
             fields[:0] = [found[0] for found in names.values() if found[0].annotation]
         are_dataclasses = all(ancestor.binding.decorators == ("dataclass",) for ancestor in lineage.classes)
         return fields, are_dataclasses and lineage.is_whole
+
+
+PythonResolver = Resolver
 
 
 def location_of(target: Target) -> Location | None:
