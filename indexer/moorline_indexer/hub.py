@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import re
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,16 +11,23 @@ from typing import Any
 from filelock import FileLock
 
 from moorline_indexer.errors import MoorlineError, first_line
+from moorline_indexer.network import remedy_for
 from moorline_indexer.spec import cache_home
 
 OnProgress = Callable[[int, int], None]  # bytes done, bytes in all
 
 # A large file's version on the hub is its SHA-256.
 _SHA256_DIGITS = 64
+# The waits before a server's error is believed. One of the hub's many servers may fail while the next one answers.
+_RETRY_SECONDS = (1, 3)
+# No such model, no right to it, or a filter's block. Any other status may be over in a moment.
+_REFUSALS = (401, 403, 404, 410, 451)
 
 
 class UnavailableError(MoorlineError):
     """The hub cannot be reached, or does not give the file."""
+
+    is_refusal = False  # it answered, and said no
 
 
 def models_home() -> Path:
@@ -39,7 +47,9 @@ def fetch(repository: str, names: Sequence[str], on_progress: OnProgress | None 
                 target.parent.mkdir(parents=True, exist_ok=True)
                 with FileLock(folder / "download.lock"):
                     if not target.is_file():
-                        _download(repository, name, target, on_progress)
+                        _download_patiently(repository, name, target, on_progress)
+            except MoorlineError:  # from `on_progress`, which is how a download is cancelled
+                raise
             except Exception as error:
                 raise _unavailable(repository, error) from error
     return folder
@@ -52,6 +62,17 @@ def list_files(repository: str) -> list[str]:
         return list_repo_files(repository)
     except Exception as error:  # the hub client raises the errors of several HTTP libraries
         raise _unavailable(repository, error) from error
+
+
+def _download_patiently(repository: str, name: str, target: Path, on_progress: OnProgress | None) -> None:
+    for seconds in _RETRY_SECONDS:
+        try:
+            return _download(repository, name, target, on_progress)
+        except Exception as error:
+            if _status_of(error) < 500:
+                raise
+        time.sleep(seconds)
+    return _download(repository, name, target, on_progress)
 
 
 def _download(repository: str, name: str, target: Path, on_progress: OnProgress | None) -> None:
@@ -86,9 +107,16 @@ def _download(repository: str, name: str, target: Path, on_progress: OnProgress 
     part.replace(target)
 
 
+def _status_of(error: Exception) -> int:
+    """The HTTP status behind an error, or 0 if no server answered."""
+    return int(getattr(getattr(error, "response", None), "status_code", 0))
+
+
 def _unavailable(repository: str, error: Exception) -> UnavailableError:
     cause = first_line(error.__cause__ or error).partition(" (Request ID")[0]
-    return UnavailableError(
-        f"{repository} could not be fetched ({cause}). "
-        "Check the name, the network and the free disk space, or give the path of a model on this machine."
+    remedy = remedy_for(error) or "Check the name, the network and the free disk space"
+    failure = UnavailableError(
+        f"{repository} could not be fetched ({cause}). {remedy}, or give the path of a model on this machine."
     )
+    failure.is_refusal = _status_of(error) in _REFUSALS
+    return failure

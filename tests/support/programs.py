@@ -9,7 +9,7 @@ import socket
 import subprocess
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 from benchmarks.harness.client import PROGRAM, wait_for
@@ -48,8 +48,8 @@ def serving(command, url, **options):
 
     def answers():
         assert process.poll() is None
-        with contextlib.suppress(httpx.HTTPError):
-            return httpx.get(url, trust_env=False).status_code < 500
+        with contextlib.suppress(httpx2.HTTPError):
+            return httpx2.get(url, trust_env=False).status_code < 500
 
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = subprocess.Popen(list(map(str, command)), start_new_session=True, **quiet, **options)

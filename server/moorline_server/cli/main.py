@@ -25,6 +25,9 @@ def main() -> None:
     # An OpenMP thread spins while it waits for another. On a busy machine, a long spin keeps that one off a core.
     os.environ.setdefault("GOMP_SPINCOUNT", "300")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    for name, value in os.environ.items():  # GNOME spells a SOCKS proxy in a way that httpx refuses
+        if name.lower().endswith("_proxy") and value.startswith("socks://"):
+            os.environ[name] = value.replace("socks", "socks5", 1)
     # On Windows a pipe or a file would get the old code page, which lacks most characters.
     encoding = "utf-8" if sys.platform == "win32" else None
     for stream in (sys.stdout, sys.stderr):

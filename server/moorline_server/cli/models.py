@@ -10,8 +10,9 @@ from moorline_indexer import hub
 from moorline_indexer.errors import MoorlineError
 from moorline_server.cli import terminal
 from moorline_server.cli.startup import find_root
-from moorline_server.models.download import acquire, default_in_use
+from moorline_server.models.download import acquire
 from moorline_server.models.presets import DEFAULTS, PRESETS
+from moorline_server.models.stand_in import StandIn
 from moorline_server.settings import Settings, read_settings
 
 _OTHER_FOLDERS = {
@@ -44,7 +45,7 @@ def run(action: str, name: str, root: str | None, *, as_json: bool) -> None:
 def _in_use(settings: Settings) -> set[str]:
     if settings.model_url:
         return {settings.model_url}
-    names = (settings.model or default_in_use("completion").name, settings.ask_model or default_in_use("ask").name)
+    names = (settings.model or StandIn("completion").in_use.name, settings.ask_model or StandIn("ask").in_use.name)
     return {name.lower() if name.lower() in PRESETS else name for name in names}
 
 

@@ -11,27 +11,32 @@ import safetensors
 from numpy.typing import NDArray
 
 from moorline_indexer.errors import MoorlineError, first_line
+from moorline_indexer.hub import OnProgress
 
 _ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "qwen2": gguf.MODEL_ARCH.QWEN2}
 _Q8_0 = gguf.GGMLQuantizationType.Q8_0
 _Q8_0_BLOCK = 32
 
 
-def convert(folder: Path, target: Path) -> None:
+class ConversionError(MoorlineError):
+    """The files are damaged, or of a kind that Moorline does not convert."""
+
+
+def convert(folder: Path, target: Path, on_progress: OnProgress) -> None:
     """Write the model in `folder` to `target` at Q8_0. `target` appears only when it is whole."""
     draft = target.with_suffix(".part")
     try:
-        _write(folder, draft)
+        _write(folder, draft, on_progress)
         draft.replace(target)
     except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
         draft.unlink(missing_ok=True)
-        raise MoorlineError(
+        raise ConversionError(
             f"The model in {folder} could not be converted ({first_line(error)}). "
             "Convert it with llama.cpp's convert_hf_to_gguf.py and give the GGUF file's path, or choose a preset."
         ) from error
 
 
-def _write(folder: Path, path: Path) -> None:
+def _write(folder: Path, path: Path, on_progress: OnProgress) -> None:
     config = json.loads((folder / "config.json").read_bytes())
     tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
     kind = config["model_type"]
@@ -42,7 +47,7 @@ def _write(folder: Path, path: Path) -> None:
     _add_shape(writer, config)
     _add_vocabulary(writer, tokenizer, config)
     names = gguf.get_tensor_name_map(_ARCHITECTURES[kind], config["num_hidden_layers"])
-    for source_name, weights in _tensors(folder):
+    for source_name, weights in _tensors(folder, on_progress):
         name = names.get_name(source_name, try_suffixes=(".weight", ".bias"))
         if name is None:
             raise ValueError(f"the tensor {source_name} is unknown")
@@ -93,8 +98,11 @@ def _add_vocabulary(writer: gguf.GGUFWriter, tokenizer: dict[str, Any], config: 
     writer.add_add_bos_token(False)
 
 
-def _tensors(folder: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
-    for file in sorted(folder.glob("*.safetensors")):
+def _tensors(folder: Path, on_progress: OnProgress) -> Iterator[tuple[str, NDArray[np.float32]]]:
+    files = sorted(folder.glob("*.safetensors"))
+    size = sum(file.stat().st_size for file in files)
+    done = 0
+    for file in files:
         tensors = safetensors.deserialize(file.read_bytes())  # type: ignore[no-untyped-call]
         for name, tensor in sorted(tensors, key=lambda pair: pair[0]):
             if tensor["dtype"] == "BF16":  # the upper half of a float32, which numpy has no type for
@@ -103,6 +111,8 @@ def _tensors(folder: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
                 number_type = {"F16": np.float16, "F32": np.float32}[tensor["dtype"]]
                 weights = np.frombuffer(tensor["data"], number_type).astype(np.float32)
             yield name, weights.reshape(tensor["shape"])
+            done += len(tensor["data"])
+            on_progress(done, size)
 
 
 def _interleave_rotary_halves(weights: NDArray[np.float32], heads: int) -> NDArray[np.float32]:

@@ -14,13 +14,12 @@ from filelock import FileLock, Timeout
 
 from moorline_indexer import hub
 from moorline_indexer.errors import MoorlineError, first_line
-from moorline_server.models.presets import CONVERTED_FILE, DEFAULTS, PRESETS, Preset
+from moorline_server.models.presets import CONVERTED_FILE, PRESETS, Preset
+from moorline_server.models.stand_in import StandIn
 
-# What is being done, with the bytes done and the bytes in all, or zeros.
+# What is being done, with the bytes done and the bytes in all, or zeros. It may raise to cancel the work.
 OnStep = Callable[[str, int, int], None]
 
-# While a stand-in serves, the default is tried again once a day, so that no start waits for a hub that refuses.
-_RETRY_DEFAULT_SECONDS = 24 * 3_600
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _CONVERSION_NEEDS = ["config.json", "tokenizer.json"]
 
@@ -32,12 +31,13 @@ class ModelFile:
     name: str
     path: Path
     notice: str = ""  # set if this one stands in for the default
+    retry_at: float | None = None  # then, the `time.time()` from which `acquire` tries the default again
 
 
 def acquire(name: str, on_step: OnStep, role: str = "completion") -> ModelFile:
     """With no name, the default for the role. A model that the user named is never swapped for another."""
     if not name:
-        return _default(role, on_step)
+        return _default(StandIn(role), on_step)
     if preset := PRESETS.get(name.lower()):
         return ModelFile(preset.name, _preset(preset, on_step))
     path = Path(name)
@@ -52,51 +52,25 @@ def acquire(name: str, on_step: OnStep, role: str = "completion") -> ModelFile:
     raise MoorlineError(f"The model {name} does not exist. {remedy}")
 
 
-def default_in_use(role: str) -> Preset:
-    """The default for the role, or its stand-in if the last try to fetch the default failed."""
-    default, stand_in = DEFAULTS[role]
-    return stand_in if _refusal_of(role).exists() and not default.path.is_file() else default
+def _default(stand_in: StandIn, on_step: OnStep) -> ModelFile:
+    if time.time() >= stand_in.retry_at:
+        try:
+            file = ModelFile(stand_in.default.name, _preset(stand_in.default, on_step))
+        except hub.UnavailableError as error:
+            stand_in.note_failure(error)
+        else:
+            stand_in.forget()
+            return file
+    try:
+        path = _preset(stand_in.preset, on_step)
+    except hub.UnavailableError:
+        stand_in.forget()  # the network is down, which says nothing about the default
+        raise
+    return ModelFile(stand_in.preset.name, path, stand_in.notice, stand_in.retry_at or None)
 
 
 def is_news(notice: str, role: str) -> bool:
-    """That a model stands in is news once after each failed try of the default. Any other notice always is."""
-    if notice != _stand_in_notice(role):
-        return True
-    with contextlib.suppress(OSError):
-        refusal = _refusal_of(role)
-        if (status := refusal.stat()).st_size:
-            return False
-        refusal.write_bytes(b"told")
-        os.utime(refusal, ns=(status.st_atime_ns, status.st_mtime_ns))
-    return True
-
-
-def _refusal_of(role: str) -> Path:
-    """A file whose time is that of the last failed try of the default. It is empty until the user has been told."""
-    return hub.models_home() / f"{DEFAULTS[role][0].name}.unavailable"
-
-
-def _stand_in_notice(role: str) -> str:
-    default, stand_in = DEFAULTS[role]
-    return f"{default.name} could not be fetched, so {stand_in.name} stands in. Moorline tries again another day."
-
-
-def _default(role: str, on_step: OnStep) -> ModelFile:
-    (default, stand_in) = DEFAULTS[role]
-    refusal = _refusal_of(role)
-    was_just_refused = refusal.exists() and time.time() - refusal.stat().st_mtime < _RETRY_DEFAULT_SECONDS
-    if default.path.is_file() or not was_just_refused:
-        try:
-            return ModelFile(default.name, _preset(default, on_step))
-        except hub.UnavailableError:
-            with contextlib.suppress(OSError):
-                refusal.write_bytes(b"")
-                refusal.touch()
-    try:
-        return ModelFile(stand_in.name, _preset(stand_in, on_step), _stand_in_notice(role))
-    except hub.UnavailableError:
-        refusal.unlink(missing_ok=True)  # the network is down, which says nothing about the default
-        raise
+    return StandIn(role).is_news(notice)
 
 
 def _preset(preset: Preset, on_step: OnStep) -> Path:
@@ -139,19 +113,28 @@ def _fetch(name: str, repository: str, files: list[str], target: Path, on_step: 
             return
         on_step(f"Downloading {name}", 0, 0)
         folder = hub.fetch(repository, files, lambda done, size: on_step(f"Downloading {name}", done, size))
-        if not target.is_file():
-            try:
-                _convert(name, folder, target, on_step)
-            finally:  # they are of no more use, and if they were damaged the next try fetches them afresh
-                for file in folder.glob("*.safetensors"):
-                    file.unlink()
+        if target.is_file():
+            return
+        from moorline_server.models.convert import ConversionError
+
+        try:
+            _convert(name, folder, target, on_step)
+        except ConversionError:  # the weights may be damaged, so the next try fetches them afresh
+            _remove_weights(folder)
+            raise
+        _remove_weights(folder)
+
+
+def _remove_weights(folder: Path) -> None:
+    for file in folder.glob("*.safetensors"):
+        file.unlink()
 
 
 def _convert(name: str, folder: Path, target: Path, on_step: OnStep) -> None:
     from moorline_server.models.convert import convert
 
     on_step(f"Converting {name}", 0, 0)
-    convert(folder, target)
+    convert(folder, target, lambda done, size: on_step(f"Converting {name}", done, size))
 
 
 @contextlib.contextmanager

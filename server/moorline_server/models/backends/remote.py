@@ -3,6 +3,7 @@
 Prompts go as text. The logits are the few that the server states, with every other piece far below them.
 """
 
+import hashlib
 import math
 import posixpath
 import re
@@ -17,14 +18,17 @@ from moorline_indexer.workspace.secrets import mask_secrets
 from moorline_server.models.backend import DEFAULT_CONTEXT_TOKENS, Logits, Stop
 from moorline_server.models.backends.dialects import Step
 from moorline_server.models.backends.server_tokenizer import ServerTokenizer
-from moorline_server.models.backends.service import LOAD_SECONDS, Service, Stream
+from moorline_server.models.backends.service import LOAD_SECONDS, ServedModel, Service, Stream
 from moorline_server.models.speed import SAMPLE
 from moorline_server.models.templates import detect_template
 from moorline_server.models.tokenizer import Tokenizer, Tokens
 
 # About two lines. A longer stream would keep a shared server writing what nobody reads.
 _TOKENS_AT_ONCE = 32
-_STEPS_KEPT = 256
+# About 250 steps of 20 rivals each, which is a few lines of typing.
+_STEP_CACHE_BYTES = 600_000
+# A tuple, a float and an empty `bytes`.
+_RIVAL_BYTES = 112
 # After a failure, requests fail at once for this long, rather than each waiting for the server.
 _REST_SECONDS = 3.0
 # Repeats of the sample. The second size is for a server so quick that the first measures only the network.
@@ -53,15 +57,15 @@ class RemoteBackend:
         self.context_size = DEFAULT_CONTEXT_TOKENS
         self._service = Service(url)
         served = self._service.models()
-        self._model = next(iter(served)) if len(served) == 1 or (served and not name) else name
-        self._stated_context = served.get(self._model)
+        self._model = _choose(served, name, url)
+        self._stated_context = served[self._model].context_size if self._model in served else None
         self.name = posixpath.basename(name or self._model) or url
         family = (it for pattern, it in _SPELLINGS.items() if re.search(pattern, f"{self._model} {name}".lower()))
         self.spellings = dict(enumerate(next(family, ()), 1))
         self._tokenizer = ServerTokenizer(1 + len(self.spellings))
         self.tokenizer: Tokenizer = self._tokenizer
         self.template = detect_template(self.name, {text: token for token, text in self.spellings.items()}, None, ())
-        self._steps: LRUCache[bytes, Step] = LRUCache(_STEPS_KEPT)  # by the text before them, however it was split
+        self._steps: LRUCache[bytes, Step] = LRUCache(_STEP_CACHE_BYTES, _size_of)  # by a digest of the text before
         self._stream: Stream | None = None
         self._streamed = b""  # what the stream's next step follows
         self._failed_at = -_REST_SECONDS
@@ -128,14 +132,15 @@ class RemoteBackend:
     def _step(self, tokens: Tokens, stop: Stop) -> Step:
         pieces = self.tokenizer.pieces
         text = b"".join([pieces[token] or b"\0%d\0" % token for token in tokens])
-        if (step := self._steps.get(text)) is not None:
+        key = hashlib.sha256(text).digest()
+        if (step := self._steps.get(key)) is not None:
             return step
         step = self._stream.next(stop) if self._stream and text == self._streamed else None
         if step is None:
             self._hang_up()
             self._stream = self._service.complete(self._model, self._prompt_of(text), _TOKENS_AT_ONCE)
             step = self._stream.next(stop) or [(b"", 0.0)]
-        self._steps[text] = step
+        self._steps[key] = step
         self._streamed = text + step[0][0]
         return step
 
@@ -151,3 +156,20 @@ class RemoteBackend:
         if self._stream:
             self._stream.close()
         self._stream = None
+
+
+def _choose(served: dict[str, ServedModel], name: str, url: str) -> str:
+    """A model whose prompts the server forwards is used only if the user has named it."""
+    own = [it for it, model in served.items() if not model.is_forwarded]
+    if name:
+        return own[0] if len(own) == len(served) == 1 else name
+    if served and not own:
+        raise MoorlineError(
+            f"{url} has only cloud models, which would send your code on to another server. "
+            "Pull a model that runs there, such as qwen2.5-coder:7b-base."
+        )
+    return own[0] if own else ""
+
+
+def _size_of(step: Step) -> int:
+    return sum(_RIVAL_BYTES + len(piece) for piece, _ in step)
