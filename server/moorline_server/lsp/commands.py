@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
@@ -11,10 +11,11 @@ from pygls.exceptions import JsonRpcInvalidParams
 from moorline_indexer.languages.python.resolver import Resolver
 from moorline_indexer.search.hits import Hit
 from moorline_indexer.search.ranked import MAX_HITS, Search
-from moorline_indexer.search.structure import MAX_DEPTH, Relation, Structure
+from moorline_indexer.search.structure import MAX_DEPTH, Structure
 from moorline_server.answers.answer import Answer
 from moorline_server.answers.engine import Asker
 from moorline_server.completion.explain import details_of, markdown_of
+from moorline_server.lsp import arguments
 from moorline_server.lsp.editor import Editor, off_the_loop
 from moorline_server.lsp.imports import ADD_IMPORTS, add_imports
 from moorline_server.lsp.navigation import Navigation
@@ -28,7 +29,6 @@ from moorline_server.session.project import Project
 # The notification that carries an answer as it grows.
 ANSWER = "moorline/answer"
 Options = Mapping[str, Any]
-_Value = TypeVar("_Value")
 
 
 class Commands:
@@ -59,10 +59,11 @@ class Commands:
 
     async def _status(self, _options: Options) -> object:
         self._editor.window.completer.host.start()
-        return (await off_the_loop("status", self._editor.window.fresh_status)).to_json()
+        status = await off_the_loop("status", self._editor.window.fresh_status)
+        return self._reporter.with_limit(status).to_json()
 
     async def _reindex(self, options: Options) -> object:
-        rebuild = _option(options, "rebuild", bool, False)
+        rebuild = arguments.Reindex.read(options).rebuild
         self._reporter.announce("Reindexing")
         try:
             return await off_the_loop("reindex", partial(self._editor.window.reindex, rebuild=rebuild))
@@ -79,40 +80,38 @@ class Commands:
         return with_next_edit(details | {"context": context, "markdown": markdown}, self._editor)
 
     async def _stats(self, options: Options) -> object:
-        return await statistics(self._editor, reset=_option(options, "reset", bool, False))
+        return await statistics(self._editor, reset=arguments.Statistics.read(options).reset)
 
     async def _search(self, options: Options) -> object:
-        query = _option(options, "query", str)
-        limit = _bounded(options, "limit", 10, MAX_HITS)
+        asked = arguments.SearchQuery.read(options)
+        limit = min(asked.limit, MAX_HITS)
 
         def find(project: Project, resolver: Resolver) -> list[Hit]:
-            return Search(resolver, project.nearest).find(query, limit)
+            return Search(resolver, project.nearest).find(asked.query, limit)
 
         found: list[tuple[Hit, Project]] = []
-        for project in await self._projects(options):
+        for project in await self._projects(asked.uri):
             hits = await self._look_up(project, partial(find, project))
             found += [(hit, project) for hit in hits]
         found.sort(key=lambda pair: -pair[0].score)
         return [self._json(project, hit) for hit, project in found[:limit]]
 
     async def _symbol(self, options: Options) -> object:
-        name = _option(options, "name", str)
-        depth = _bounded(options, "depth", 1, MAX_DEPTH)
-        relation = _option(options, "relation", str, Relation.DEFINITIONS.value)
-        if relation not in list(Relation):
-            raise JsonRpcInvalidParams(f"`relation` must be one of {', '.join(Relation)}.")
+        asked = arguments.SymbolQuery.read(options)
+        depth = min(asked.depth, MAX_DEPTH)
         found = []
-        for project in await self._projects(options):
-            hits = await self._look_up(project, lambda it: Structure(it).find(name, Relation(relation), depth))
+        for project in await self._projects(asked.uri):
+            hits = await self._look_up(project, lambda it: Structure(it).find(asked.name, asked.relation, depth))
             found += [self._json(project, hit) for hit in hits]
         return found
 
     async def _ask(self, options: Options) -> object:
         window = self._editor.window
         loop = asyncio.get_running_loop()
-        question = _option(options, "question", str)
-        project = (await self._projects(options))[0]
-        retrieval = _option(options, "retrieval", bool, project.settings.retrieval)
+        asked = arguments.Question.read(options)
+        question = asked.question
+        project = (await self._projects(asked.uri))[0]
+        retrieval = project.settings.retrieval if asked.retrieval is None else asked.retrieval
         snapshot = self._editor.documents.snapshot(project)
         host = window.ask_host
 
@@ -127,31 +126,17 @@ class Commands:
             return asker.ask(question, stop, on_text, retrieval=retrieval)
 
         answer = await asyncio.wrap_future(window.answering.submit(work))
-        result = answer.to_json(explain=_option(options, "explain", bool, False))
+        result = answer.to_json(explain=asked.explain)
         return result | {"citations": [self._json(project, hit) for hit in answer.citations]}
 
     async def _look_up(self, project: Project, find: Callable[[Resolver], list[Hit]]) -> list[Hit]:
         snapshot = self._editor.documents.snapshot(project)
         return await asyncio.wrap_future(self._editor.window.lookups.submit(project, snapshot, find))
 
-    async def _projects(self, options: Options) -> list[Project]:
+    async def _projects(self, uri: str) -> list[Project]:
         """All of them, or the one that holds the file named by `uri`."""
-        uri = _option(options, "uri", str, "")
         window = self._editor.window
         return [window.project_of(await off_the_loop("locate", partial(real_file_of, uri)))] if uri else window.projects
 
     def _json(self, project: Project, hit: Hit) -> dict[str, object]:
         return hit.to_json() | {"uri": self._editor.uri_of(project, hit.path) if hit.is_in_a_file else None}
-
-
-def _option(options: Options, name: str, kind: type[_Value], default: _Value | None = None) -> _Value:
-    value = default if options.get(name) is None else options[name]
-    if not isinstance(value, kind):
-        raise JsonRpcInvalidParams(f"The argument needs `{name}`, a {kind.__name__}.")
-    return value
-
-
-def _bounded(options: Options, name: str, default: int, most: int) -> int:
-    if (value := _option(options, name, int, default)) < 1:
-        raise JsonRpcInvalidParams(f"`{name}` must be 1 or more.")
-    return min(value, most)

@@ -13,10 +13,11 @@ from typing import Any, TypeVar
 
 from lsprotocol import types
 from pygls.exceptions import FeatureNotificationError
-from pygls.lsp.server import LanguageServer
 
-from moorline_indexer.workspace.reading import UnreadableError, read_source
+from moorline_indexer.workspace.reading import MAX_LINE_CHARACTERS, UnreadableError, read_source
+from moorline_server.analysis.context import CursorContext
 from moorline_server.lsp.positions import column_of
+from moorline_server.lsp.protocol import Server
 from moorline_server.lsp.uris import real_file_of, spelled_file_of
 from moorline_server.session.background import in_background
 from moorline_server.session.documents import Document, Documents, View
@@ -39,10 +40,11 @@ class Editor:
 
     window: Window  # from `start` on, and the protocol lets nothing through before that
 
-    def __init__(self, server: LanguageServer) -> None:
+    def __init__(self, server: Server) -> None:
         self.server = server
         self.documents = Documents()
         self.encoding = "utf-16"  # in which the editor counts columns
+        self.limit = ""  # the one that keeps suggestions from where the user last asked for them
         self._folders: dict[str, Path] = {}  # by URI, as the editor spells them
         self._locating: dict[str, asyncio.Task[None]] = {}  # by URI
         self._configuring: asyncio.Future[None] | None = None
@@ -103,6 +105,17 @@ class Editor:
         if not self.documents.is_located(uri):
             return None
         return self.documents.view(document, self.window.project_of(self.documents.file_behind(uri)))
+
+    def check_limits(self, view: View, context: CursorContext) -> str:
+        """Why nothing can be suggested here, if the file or the line is past a limit. The status then says so."""
+        cause = view.document.limit
+        if not cause and len(context.line_prefix) + len(context.line_suffix) > MAX_LINE_CHARACTERS:
+            cause = f"this line has over {MAX_LINE_CHARACTERS:,} characters"
+        limit = cause and f"No suggestions in {view.path}: {cause}, which is too long to be completed."
+        if limit != self.limit:
+            self.limit = limit
+            self.window.changed.set()
+        return limit
 
     def place_of(self, view: View, position: types.Position) -> tuple[int, int]:
         """Row and column in the view's text. A position past the end means the end."""

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import time
+from dataclasses import replace
 
 from lsprotocol import types
 
@@ -43,8 +44,21 @@ class Reporter:
         self._announced -= 1
         self._show(self._editor.window.status().summary)
 
+    def cancel(self, token: object) -> None:
+        """The user has cancelled a progress bar."""
+        if token == self._token:
+            self._editor.window.completer.host.cancel_download()
+            self._editor.window.ask_host.cancel_download()
+
+    def with_limit(self, status: Status) -> Status:
+        """A window that is otherwise ready says why the file in hand gets nothing."""
+        if self._editor.limit and status.summary.state == "ready":
+            return replace(status, summary=Summary("ready", self._editor.limit))
+        return status
+
     def _tell(self, status: Status) -> None:
         server = self._editor.server
+        status = self.with_limit(status)
         for notice in status.notices:
             if notice not in self._told:
                 self._told.add(notice)
@@ -73,4 +87,6 @@ class Reporter:
                 self._bar_state = summary.state
                 self._percent = 0
                 server.window_work_done_progress_create(types.WorkDoneProgressCreateParams(self._token))
-                bars.begin(self._token, types.WorkDoneProgressBegin("Moorline", message=summary.message, percentage=0))
+                begin = types.WorkDoneProgressBegin("Moorline", message=summary.message, percentage=0)
+                begin.cancellable = summary.state == "downloading"
+                bars.begin(self._token, begin)

@@ -1,6 +1,8 @@
 """Give every request a reply. pygls only logs one that it cannot parse, or that comes after `shutdown`."""
 
+import asyncio
 import json
+from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +11,7 @@ from lsprotocol import types
 from lsprotocol.types import ErrorCodes
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
-from pygls.protocol import LanguageServerProtocol
+from pygls.protocol import LanguageServerProtocol, lsp_method
 from pygls.protocol.json_rpc import RPCRequest
 
 
@@ -25,12 +27,14 @@ class _Malformed:
 class Server(LanguageServer):
     """A language server that speaks `Protocol`."""
 
+    protocol: "Protocol"
+
     def __init__(self, name: str, version: str, notebooks: types.NotebookDocumentSyncOptions) -> None:
         super().__init__(name, version, notebook_document_sync=notebooks, protocol_cls=Protocol)
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         is_unreadable = isinstance(error, json.JSONDecodeError | UnicodeDecodeError | RecursionError)
-        if is_unreadable and source is JsonRpcException and isinstance(self.protocol, Protocol):
+        if is_unreadable and source is JsonRpcException:
             self.protocol.refuse(None, ErrorCodes.ParseError, "The message is not valid JSON.")
         else:
             super().report_server_error(error, source)
@@ -41,16 +45,39 @@ class Protocol(LanguageServerProtocol):
 
     def __init__(self, server: LanguageServer, converter: cattrs.Converter) -> None:
         super().__init__(server, converter)
+        self.has_shut_down = False
+        self._log = server.window_log_message
         self._is_initialized = False
-        self._initialize_id: int | str | None = None  # while that request is being answered
-        self._held: list[Any] = []  # what came meanwhile
+        self._held: list[Any] | None = None  # what has come while `initialize` is being answered
 
-    @property
-    def has_shut_down(self) -> bool:
-        return self._shutdown
+    @lsp_method(types.INITIALIZE)
+    def lsp_initialize(self, params: types.InitializeParams) -> Generator[Any, Any, types.InitializeResult]:
+        """Holds every other message until the reply has been sent."""
+        self._held = []
+        try:
+            result = yield from super().lsp_initialize(params)
+        except Exception:
+            self.stop_holding()
+            raise
+        self._is_initialized = True
+        self.stop_holding()
+        return result
+
+    def stop_holding(self) -> None:
+        """pygls does not tell `lsp_initialize` when the server's own handler fails, so that one calls this too."""
+
+        def release() -> None:
+            held = self._held or []
+            self._held = None
+            for message in held:
+                self.handle_message(message)
+
+        asyncio.get_running_loop().call_soon(release)
 
     def refuse(self, request: int | str | None, code: int, reason: str) -> None:
-        self._send_data({"jsonrpc": self.VERSION, "id": request, "error": {"code": int(code), "message": reason}})
+        body = json.dumps({"jsonrpc": self.VERSION, "id": request, "error": {"code": int(code), "message": reason}})
+        if self.writer:
+            self.writer.write(f"Content-Length: {len(body)}\r\n\r\n{body}".encode())
 
     def structure_message(self, data: dict[str, Any]) -> Any:
         """Called for every object in a message, innermost first."""
@@ -70,21 +97,20 @@ class Protocol(LanguageServerProtocol):
         method = getattr(message, "method", "")
         if isinstance(message, _Malformed):
             if message.id is None:
-                self._server.window_log_message(types.LogMessageParams(types.MessageType.Error, message.reason))
+                self._log(types.LogMessageParams(types.MessageType.Error, message.reason))
             else:
                 self.refuse(message.id, message.code, message.reason)
         elif not hasattr(message, "jsonrpc"):
             self.refuse(_id_of(message), ErrorCodes.InvalidRequest, "The message is not a JSON-RPC 2.0 request.")
         elif method == types.EXIT or not method:
             super().handle_message(message)
-        elif self._initialize_id is not None:
+        elif self._held is not None:
             self._held.append(message)
         elif objection := self._objection_to(method):
             if isinstance(message, RPCRequest):
                 self.refuse(message.id, *objection)
         else:
-            if method == types.INITIALIZE:
-                self._initialize_id = getattr(message, "id", None)
+            self.has_shut_down = method == types.SHUTDOWN
             super().handle_message(message)
 
     def _is_request(self, method: str) -> bool:
@@ -92,23 +118,13 @@ class Protocol(LanguageServerProtocol):
         return self.get_message_type(method) is None or self.get_result_type(method) is not None
 
     def _objection_to(self, method: str) -> tuple[int, str] | None:
-        if self._shutdown:
+        if self.has_shut_down:
             return ErrorCodes.InvalidRequest, "The server has been shut down."
         if self._is_initialized and method == types.INITIALIZE:
             return ErrorCodes.InvalidRequest, "The server has been initialized already."
         if not self._is_initialized and method != types.INITIALIZE:
             return ErrorCodes.ServerNotInitialized, "Send `initialize` first."
         return None
-
-    def _send_response(self, msg_id: int | str, result: Any = None, error: types.ResponseError | None = None) -> None:
-        super()._send_response(msg_id, result, error)
-        if msg_id == self._initialize_id:
-            held = self._held
-            self._held = []
-            self._is_initialized = error is None
-            self._initialize_id = None
-            for message in held:
-                self.handle_message(message)
 
 
 def _is_named(method: object) -> bool:

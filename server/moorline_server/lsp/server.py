@@ -20,7 +20,7 @@ from moorline_server.lsp.editor import Editor
 from moorline_server.lsp.navigation import Navigation
 from moorline_server.lsp.next_edits import NEXT_EDIT, OUTCOME, NextEdits
 from moorline_server.lsp.progress import Reporter
-from moorline_server.lsp.protocol import Protocol, Server
+from moorline_server.lsp.protocol import Server
 from moorline_server.lsp.synchronisation import Synchronisation
 from moorline_server.models.backend import StoppedError
 from moorline_server.session.background import in_background
@@ -59,7 +59,11 @@ def _add_features(editor: Editor, next_edits: NextEdits) -> None:
 
     @server.feature(types.INITIALIZE)
     async def initialize(params: types.InitializeParams) -> None:
-        await editor.start(params)
+        try:
+            await editor.start(params)
+        except Exception:
+            server.protocol.stop_holding()
+            raise
         abilities = params.capabilities.text_document
         if not (abilities and abilities.inline_completion):
             options = types.CompletionOptions(trigger_characters=[".", "("])
@@ -75,6 +79,7 @@ def _add_features(editor: Editor, next_edits: NextEdits) -> None:
     add(types.TEXT_DOCUMENT_INLINE_COMPLETION, inline, types.InlineCompletionOptions())
     add(NEXT_EDIT, next_edits.offer)
     server.feature(OUTCOME)(lambda params: next_edits.outcome(params))
+    server.feature(types.WINDOW_WORK_DONE_PROGRESS_CANCEL)(lambda params: reporter.cancel(params.token))
     add(types.TEXT_DOCUMENT_DEFINITION, navigation.definition)
     add(types.TEXT_DOCUMENT_REFERENCES, navigation.references)
     add(types.WORKSPACE_SYMBOL, navigation.symbols)
@@ -101,14 +106,15 @@ def _leave(editor: Editor) -> NoReturn:
     """Threads inside llama.cpp or a download would hold up an ordinary exit."""
     if hasattr(editor, "window"):
         futures.wait([in_background("close", editor.window.close)], _LEAVE_SECONDS)
-    protocol = editor.server.protocol
-    os._exit(0 if isinstance(protocol, Protocol) and protocol.has_shut_down else 1)
+    os._exit(0 if editor.server.protocol.has_shut_down else 1)
 
 
 def _holds_no_message(record: logging.LogRecord) -> bool:
     """pygls quotes whole messages, and so the user's code, in some of its errors."""
     if record.exc_info and isinstance(record.exc_info[1], JsonRpcException):
         return False  # the client is told of it
+    if str(record.msg).startswith("Cancel notification for unknown"):
+        return False  # at most keys, the reply and its cancellation cross
     if record.name.startswith("pygls"):
         record.msg = str(record.msg).partition("%")[0]
         record.args = ()

@@ -14,6 +14,8 @@ from moorline_server.session.project import Project
 
 # The name made up for a buffer with no file goes into prompts, and an editor's own can be very long.
 _MAX_NAME_CHARACTERS = 60
+# Only minified code and data have such a line, and reading it again at every key would hold a core.
+MAX_BUFFER_LINE_CHARACTERS = 100_000
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,17 @@ class Document:
     def text(self) -> str:
         is_normal = self.raw.isascii() and "\r" not in self.raw  # far quicker to see than to make so, at every key
         return self.raw if is_normal else normalize(self.raw)
+
+    @cached_property
+    def limit(self) -> str:
+        """The limit that the text is past, in words. Such a buffer is kept in step, and nothing more."""
+        if len(self.raw) > MAX_SOURCE_BYTES:
+            return f"it has over {MAX_SOURCE_BYTES:,} characters"
+        start = 0
+        while len(self.text) - start > MAX_BUFFER_LINE_CHARACTERS:
+            if not (start := self.text.rfind("\n", start, start + MAX_BUFFER_LINE_CHARACTERS + 1) + 1):
+                return f"it has a line of over {MAX_BUFFER_LINE_CHARACTERS:,} characters"
+        return ""
 
 
 @dataclass(frozen=True)
@@ -107,12 +120,12 @@ class Documents:
         return [*(self.view(cell, view.project) for cell in self._cells_above(view.document)), view]
 
     def views(self, project: Project) -> list[View]:
-        """The open files that lie in the project and are not too large to parse, the most recently edited last."""
+        """The open files that lie in the project and are past no limit, the most recently edited last."""
         return [
             View(document, project, normalize(project.path_of(file)), document.text)
             for document in self._open.values()
             if (file := self._files.get(document.uri)) and file.is_relative_to(project.root)
-            if len(document.raw) <= MAX_SOURCE_BYTES
+            if not document.limit
         ]
 
     def snapshot(self, project: Project) -> Snapshot:
