@@ -2,8 +2,10 @@ PYTHON ?= python3
 PREFIX ?= $(HOME)/.local
 BIN := .venv/bin
 INSTALL := $(PYTHON) install.py $(INSTALL_FLAGS)
+# Two workers, since most of the slow tests wait for one process. A file's tests share fixtures, so they stay together.
+PYTEST := PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m pytest -q -n 2 --dist loadfile
 
-.PHONY: demo install test lint lint-systems lint-workflows vsix tools
+.PHONY: demo install quick test lint lint-systems lint-workflows vsix tools
 
 demo: .venv/installed
 	$(BIN)/python -m benchmarks.demo
@@ -13,7 +15,11 @@ install:
 
 # Outside CI, a test whose editor or server is missing is skipped. `make tools vsix` provides them.
 test: .venv/installed-dev $(if $(CI),tools vsix)
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m pytest -q -rs
+	$(PYTEST) -rs
+
+# No model, no editor and no server process.
+quick: lint
+	$(PYTEST) tests/unit
 
 lint: .venv/installed-dev editors/vscode/node_modules
 	$(BIN)/ruff check .

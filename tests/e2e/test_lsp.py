@@ -75,6 +75,25 @@ def test_a_buffer_with_no_file_completes(client, uri):
     client.close(uri)
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("x=1;" * 150_000, "a line of over 100,000"),
+        ("x = 1\n" * 200_000, "over 1,000,000"),
+        ("x=1;" * 3_000, "this line"),
+    ],
+    ids=["one huge line", "a huge file", "a long line"],
+)
+def test_the_status_names_the_limit_that_a_file_is_past(client, app, text, cause):
+    client.edit(app, text)
+    assert client.suggest(app, 0, 4) == ""
+    assert cause in client.ready().command("status")["message"]
+    wait_for(lambda: cause in client.told("moorline/status")[-1]["message"])
+    client.edit(app, TEXT)
+    assert client.suggest(app, 4, 11)
+    assert "No suggestions" not in client.command("status")["message"]
+
+
 def test_a_secret_file_gets_no_suggestion(client, shop):
     client.edit(uri := (shop / ".env").as_uri(), "KEY=")
     assert (client.suggest(uri, 0, 4), "secrets" in client.command("explain")["reason"]) == ("", True)

@@ -8,7 +8,7 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.search.hits import Hit
 from moorline_indexer.search.ranked import MAX_HITS, Search
 from moorline_indexer.search.structure import MAX_DEPTH, Structure
