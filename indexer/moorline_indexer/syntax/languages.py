@@ -47,7 +47,9 @@ class Language:
     opaque: str = ""  # a pattern for other literals in which quotes and brackets mean nothing
     blocks: Blocks = Blocks.OTHER
     statement_starts: str = ""  # a pattern for words that end any bracket left open above them
+    header: str = ""  # a pattern for a line that starts a definition, with its name in the group `class` or `def`
     indent: str = "    "  # one level, where the file itself does not show one
+    is_indent_fixed: bool = False  # whatever the file shows: only a tab starts a Makefile's recipe
     grammar: str = ""  # "module:function" of its tree-sitter wheel
     query: str = ""  # the name of its file in `queries/`
     family: str = ""  # those of one family can use each other's definitions
@@ -61,10 +63,16 @@ _TRIPLE = Quote('"""', is_multiline=True)
 _TRIPLE_SINGLE = Quote("'''", is_multiline=True)
 _CHARACTER = r"'(?:[^'\\\n]|\\[^'\n]{1,9}|\\')'"
 _REGULAR_EXPRESSION = r"(?:(?<=[(\[!])|(?<=[=,:?&|] ))/(?![/*>\s])(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*+\])++/"
+_BRACED_HEADER = (
+    r"(?=.*\{\s*$)(?!\s*(?:if|for|while|switch|catch|else|do|try|match|return)\b)"
+    r"(?:.*?\b(?:class|struct|interface|impl|trait|enum) +(?P<class>\w+)"
+    r"|\s*(?:func *\([^)]*\))?[^(]*?(?P<def>\w+) *(?:= *(?:async *)?|<[^(]*>)?\()"
+)
 
 _C_LIKE = Language(
-    "", comment="//", block_comment=("/*", "*/"), quotes=(_DOUBLE,), opaque=_CHARACTER, blocks=Blocks.BRACED
-)
+    "", comment="//", block_comment=("/*", "*/"), quotes=(_DOUBLE,), opaque=_CHARACTER, blocks=Blocks.BRACED,
+    header=_BRACED_HEADER,
+)  # fmt: skip
 _ECMASCRIPT = replace(
     _C_LIKE,
     quotes=(_DOUBLE, _SINGLE, Quote("`", is_multiline=True, interpolation="${")),
@@ -81,6 +89,7 @@ PYTHON = Language(
     "python", (".py", ".pyi", ".pyw"), aliases=("py",), comment="#", quotes=(_TRIPLE, _TRIPLE_SINGLE, _DOUBLE, _SINGLE),
     interpolating_prefix=r"(?i:r?[ft]|[ft]r)", string_prefix=r"\w+", blocks=Blocks.INDENTED,
     statement_starts=r"(?:def|class|return|import|raise|try|except|finally|elif|while|with|del|assert|async +def)\b",
+    header=r"\s*(?:class +(?P<class>\w+)|(?:async +)?def +(?P<def>\w+))",
     grammar="tree_sitter_python:language", query="python", family="python", interpreters=("python", "pypy", "uv"),
     folder="python",
 )  # fmt: skip
@@ -131,9 +140,9 @@ LANGUAGES = (
     replace(_HASHED, name="toml", extensions=(".toml",), quotes=(_TRIPLE, _TRIPLE_SINGLE, _DOUBLE, _RAW_SINGLE)),
     replace(_HASHED, name="ini", extensions=(".ini", ".cfg", ".conf", ".properties"), aliases=("properties",)),
     replace(_HASHED, name="make", extensions=(".mk",), file_names=("makefile", "gnumakefile"), aliases=("makefile",),
-            indent="\t"),
+            indent="\t", is_indent_fixed=True),
     replace(_HASHED, name="dockerfile", extensions=(".dockerfile",), file_names=("dockerfile", "containerfile")),
-    replace(_HASHED, name="powershell", extensions=(".ps1",), blocks=Blocks.BRACED),
+    replace(_HASHED, name="powershell", extensions=(".ps1",), blocks=Blocks.BRACED, header=_BRACED_HEADER),
     replace(_HASHED, name="terraform", extensions=(".tf", ".hcl"), quotes=(Quote('"', interpolation="${"),),
             blocks=Blocks.BRACED, indent="  "),
     Language("lua", (".lua",), comment="--", block_comment=("--[[", "]]"), quotes=(_DOUBLE, _SINGLE), indent="  ",

@@ -1,11 +1,12 @@
-"""Where the cursor is, read from the buffer's text alone."""
+"""The cursor context: where the cursor is, read from the buffer's text alone. It names no language."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from moorline_indexer.syntax.languages import PYTHON, Blocks, Language, language_of
 from moorline_indexer.syntax.lexer import Lexed, indentation, lex
@@ -17,12 +18,9 @@ _MAX_STATEMENT_CHARACTERS = 4_000
 _MAX_HEADER_CHARACTERS = 300
 # This much text on each side of the cursor shows the file's indentation.
 _NEARBY_CHARACTERS = 4_000
-_PYTHON_DEFINITION = re.compile(r"[ \t]*(?:async +)?(def|class) +(\w+)")
-_BRACED_DEFINITION = re.compile(
-    r"(?!\s*(?:if|for|while|switch|catch|else|do|try|match|return)\b|\s*[})])"
-    r"(?:.*?\b(class|struct|interface|impl|trait|enum) +(\w+)"
-    r"|\s*(?:func *\([^)]*\))?[^(]*?(\w+) *(?:= *(?:async *)?|<[^(]*>)?\()"
-)
+# Deeper than any code is indented, in characters.
+_MAX_INDENTATION = 200
+_LINE = re.compile(r".+")
 _BEFORE_A_BLOCK = re.compile(r'[:{](?:\s+""" *""")?\Z')
 _ONLY_CLOSERS = re.compile(r"""[\s)\]}"'`:,;]*""")
 _STEP_IN = re.compile(r"^([ \t]*)\S[^\n]*[:{](?=\n\1([ \t]+)\S)", re.MULTILINE)
@@ -167,10 +165,13 @@ class CursorContext:
         above = self._lexed_above.code[-_MAX_STATEMENT_CHARACTERS:]
         return _BEFORE_A_BLOCK.search(above.rstrip()) is not None and not self.lexed.inside
 
-    @property
+    @cached_property
     def headers(self) -> tuple[Header, ...]:
-        """Outermost first."""
-        return _headers(self.text_above, len(indentation(self.statement)), self.language)
+        """The definitions that hold the cursor, outermost first."""
+        if not self.language.header:
+            return ()
+        lines = self._outer_lines(len(indentation(self.statement)), skipping=")]}")
+        return tuple(filter(None, map(self._header_in, lines)))[::-1]
 
     @property
     def function(self) -> Header | None:
@@ -178,18 +179,52 @@ class CursorContext:
         return next((header for header in self.headers if header.kind == "def"), None)
 
     @cached_property
+    def indentation_levels(self) -> list[str]:
+        """The indentations that the lines above allow on the cursor's line, shallowest first."""
+        lines = [line[0] for line in self._outer_lines(_MAX_INDENTATION)]
+        levels = set(map(indentation, lines))
+        if lines and (self.opens_a_block(lines[0]) or lines[0].rstrip().endswith(tuple(":([{"))):
+            is_only_typed = not _FIRST_INDENTED.search(self._nearby(""))
+            units = {self.indent_unit, self.language.indent} if is_only_typed else {self.indent_unit}
+            levels |= {level + unit for level in levels for unit in units}
+        return sorted(levels, key=len)
+
+    @cached_property
     def indent_unit(self) -> str:
         """One level of this file's indentation."""
-        if self.language.name == "make":  # only a tab starts a recipe, however the rest is indented
+        if self.language.is_indent_fixed:
             return self.language.indent
-        typed_here = "_" * self.line_prefix.isspace()  # so that the indentation of an empty line counts
-        near = self.prefix[-_NEARBY_CHARACTERS:] + typed_here + self.suffix[:_NEARBY_CHARACTERS]
+        near = self._nearby("_" * self.line_prefix.isspace())  # so that the indentation of an empty line counts
         steps = Counter(step for _, step in _STEP_IN.findall(near) or _FIRST_INDENTED.findall(near))
         return steps.most_common(1)[0][0] if steps else self.language.indent
 
     @cached_property
     def _lexed_above(self) -> Lexed:
         return self.lex(self.text_above)
+
+    def _nearby(self, at_the_cursor: str) -> str:
+        return self.prefix[-_NEARBY_CHARACTERS:] + at_the_cursor + self.suffix[:_NEARBY_CHARACTERS]
+
+    def _outer_lines(self, depth: int, skipping: str = "") -> Iterator[re.Match[str]]:
+        """Upwards from the cursor, each line of code that is indented less than `depth` and than all below it."""
+        code = self._lexed_above.code  # a string of many lines is one line here
+        comment = re.escape(self.language.comment or "#")
+        start = rf"(?!{comment})[^\s#{re.escape(skipping)}]"
+        end = len(code)
+        while depth and (found := re.compile(rf"(?ms).*^([ \t]{{0,{depth - 1}}}){start}").match(code, 0, end)):
+            depth = len(found[1])
+            end = found.start(1)
+            yield next(_LINE.finditer(code, end))
+
+    def _header_in(self, line: re.Match[str]) -> Header | None:
+        if not (found := re.match(self.language.header, line[0][:_MAX_HEADER_CHARACTERS])):
+            return None
+        kind = "class" if found["class"] else "def"
+        row = self.text_above.count("\n", 0, line.start())
+        if self.language.blocks is Blocks.BRACED:
+            return Header(kind, found[kind], row, row + 1)
+        rows = self.text_above.count("\n", line.start(), _end_of_statement(line.string, line.start()))
+        return Header(kind, found[kind], row, row + max(1, rows))
 
 
 def _unmatched_closers(code: str) -> int:
@@ -199,30 +234,6 @@ def _unmatched_closers(code: str) -> int:
         depth += 1 if bracket in "([{" else -1
         count = max(count, -depth)
     return count
-
-
-@lru_cache(maxsize=8)
-def _headers(above: str, depth: int, language: Language) -> tuple[Header, ...]:
-    """Walk up from the cursor, through each line that is indented less than all below it."""
-    headers: list[Header] = []
-    code = lex(above, language).code  # a string of many lines is one line here
-    end = len(code) - 1
-    while depth and end > 0:
-        start = code.rfind("\n", 0, end) + 1
-        line = code[start:end]
-        end = start - 1
-        width = len(indentation(line))
-        is_comment = bool(language.comment) and line.startswith(language.comment, width)
-        if width < depth and line[width : width + 1] not in ("", ")", "]", "}", "#") and not is_comment:
-            depth = width
-            row = above.count("\n", 0, start)
-            if language is PYTHON and (found := _PYTHON_DEFINITION.match(line)):
-                rows = above.count("\n", start, _end_of_statement(code, start))
-                headers.insert(0, Header(found[1], found[2], row, row + max(1, rows)))
-            elif line.rstrip().endswith("{") and (found := _BRACED_DEFINITION.match(line[:_MAX_HEADER_CHARACTERS])):
-                if language.blocks is Blocks.BRACED:
-                    headers.insert(0, Header("class" if found[1] else "def", found[2] or found[3], row, row + 1))
-    return tuple(headers)
 
 
 def _end_of_statement(code: str, start: int) -> int:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from lsprotocol import types
 
-from moorline_indexer.workspace.reading import MAX_LINE_CHARACTERS, MAX_SOURCE_BYTES, normalize
+from moorline_indexer.workspace.reading import normalize
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.slots import cut_last_name
 from moorline_server.completion.suggestion import Choice, Request, Suggestion
@@ -78,8 +78,8 @@ async def _choices(
     completer = editor.window.completer
     project = view.project
     loop = asyncio.get_running_loop()
-    if len(view.text) > MAX_SOURCE_BYTES or len(context.line_prefix) + len(context.line_suffix) > MAX_LINE_CHARACTERS:
-        completer.last = Suggestion(reason="This file, or this line, is too long to be completed.")
+    if limit := editor.check_limits(view, context):
+        completer.last = Suggestion(reason=limit)
         return ()
     if not (is_explicit or project.settings.automatic):
         completer.last = Suggestion(reason="Moorline waits to be asked, because `automatic` is off.")

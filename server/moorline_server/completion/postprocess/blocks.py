@@ -24,14 +24,22 @@ def cut_at_statement_end(text: str, context: CursorContext) -> str:
 
 
 def cut_at_repetition(text: str, context: CursorContext) -> str:
-    """Stop before a line that is the one below the cursor, or that says again what was just written."""
+    """Stop before a line that copies a neighbour of the cursor's line, or that says again what was just written."""
     lines = text.split("\n")
-    seen = {context.next_line.strip()}
+    seen = set[str]()
     for number, line in enumerate([context.line_prefix + lines[0], *lines[1:]]):
-        if line.strip() in seen and len(line.strip()) > _TRIVIAL_LINE and lines[number].strip():
+        is_repeated = line.strip() in seen or (number == 0 and is_a_copy(lines[0], context))
+        is_repeated |= line.strip() == context.next_line.strip()
+        if is_repeated and len(line.strip()) > _TRIVIAL_LINE and lines[number].strip():
             return "\n".join(lines[:number])
         seen.add(line.strip())
     return text
+
+
+def is_a_copy(text: str, context: CursorContext) -> bool:
+    """Whether the first line of `text` makes the cursor's line a copy of a neighbour."""
+    line = context.line_prefix + text.partition("\n")[0]
+    return bool(line.strip()) and line.strip() == context.next_line.strip()
 
 
 def drop_header_without_body(text: str, context: CursorContext) -> str:

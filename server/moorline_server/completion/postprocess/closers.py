@@ -7,6 +7,8 @@ from moorline_indexer.syntax.lexer import CLOSER_OF, Kind, indentation
 from moorline_server.analysis.context import CursorContext
 
 _BRACKET = re.compile(r"[()\[\]{}]")
+# Before any other code, an editor adds no closer to a bracket that is typed.
+_PAIRED_BEFORE = re.compile(r"[\s)\]},:;]|$")
 
 
 def match_closers(text: str, context: CursorContext, *, may_replace: bool) -> tuple[str, int, int]:
@@ -49,10 +51,23 @@ def left_open(text: str, context: CursorContext) -> str:
     return "".join(it.closer for it in reversed(opened) if it.offset >= len(context.statement) and it.closer)
 
 
+def unbalances(text: str, replaces: int, context: CursorContext) -> bool:
+    """Whether accepting `text` leaves a bracket open that an editor would have closed, had the user typed it.
+
+    No editor pairs up accepted text, and a closer in the text would put the cursor past it. So a text that was not
+    asked for ends before such a bracket, and the user types that.
+    """
+    rest = context.line_suffix[replaces:]
+    if not left_open(text, context) or not _PAIRED_BEFORE.match(rest):
+        return False
+    was_open = context.lex(context.statement + context.line_suffix).brackets
+    return len(context.lex(context.statement + text + rest).brackets) > len(was_open)
+
+
 def close_what_is_open(text: str, context: CursorContext) -> str:
-    """Add those closers, and that of the cursor's own string if nothing after the cursor closes it."""
+    """Close what `text` leaves open, and the cursor's own string if nothing after the cursor closes it."""
     whole = context.statement + text
-    lexed = context.lex(context.statement + text)
+    lexed = context.lex(whole)
     if lexed.is_in_comment:
         return text
     for opened in reversed(lexed.opened):
