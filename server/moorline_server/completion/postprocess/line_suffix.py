@@ -4,6 +4,7 @@ import re
 
 from moorline_server.analysis.context import CursorContext
 from moorline_server.completion.postprocess.closers import left_open, match_closers
+from moorline_server.completion.postprocess.rewrites import cut_at_rewrite
 
 _IN_A_TAG = re.compile(r"<[A-Za-z](?:[^<>]|=>)*\Z")
 _TAG_END = re.compile(r"(?<!=)/?>")
@@ -23,7 +24,7 @@ def fit_line_suffix(text: str, context: CursorContext, *, may_replace: bool) -> 
     """The text, and how many characters after the cursor it replaces.
 
     Closers and punctuation that it repeats are replaced, so that the cursor ends up past them. Other code that it
-    repeats is left out of it. It goes on to further lines only once nothing is left of this one.
+    repeats or rewrites is left out. It goes on to further lines only once nothing is left of this one.
     """
     rest = context.line_suffix.rstrip()
     if not context.only_closers_follow:
@@ -32,14 +33,19 @@ def fit_line_suffix(text: str, context: CursorContext, *, may_replace: bool) -> 
     if not rest[replaced:]:
         return text, replaced
     line = text[: end if (end := text.find("\n", closed_at)) >= 0 else None]
-    if (start := _start_of_repetition(line, closed_at, rest[replaced:].lstrip(), context)) is None:
-        return line, replaced
-    if context.only_closers_follow and may_replace:
+    start = _start_of_repetition(line, closed_at, rest[replaced:].lstrip(), context)
+    if start is not None and context.only_closers_follow and may_replace:
         tail = line[start:].strip()
         replaced = rest.index(tail, replaced) + len(tail)
         return text if replaced == len(rest) else line, replaced
-    keeps_the_space = not rest[replaced].isspace()
-    return line[: len(line) - len(line[start:].lstrip()) if keeps_the_space else start], replaced
+    if start is not None:
+        keeps_the_space = not rest[replaced].isspace()
+        line = line[: len(line) - len(line[start:].lstrip()) if keeps_the_space else start]
+    if context.only_closers_follow:
+        return line, replaced
+    if closed_at:  # a model that writes a closer which stands there already has overlooked what follows it, too
+        return line[:closed_at] if start is None else line, replaced
+    return cut_at_rewrite(line, rest, context), replaced
 
 
 def _start_of_repetition(line: str, begin: int, rest: str, context: CursorContext) -> int | None:
