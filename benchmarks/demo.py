@@ -1,5 +1,6 @@
 """Index Moorline's own code, and complete a line of a new file with and without retrieval: `make demo`."""
 
+import argparse
 import json
 import subprocess
 import tempfile
@@ -31,7 +32,8 @@ def show_completion(file: Path, *flags: str) -> None:
         print(f"  from {hit['path']}:{hit['start_line']}-{hit['end_line']} ({hit['route']}: {hit['reason']})")
 
 
-def main() -> None:
+def main(arguments: list[str]) -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args(arguments)
     print("$ moorline index", flush=True)
     subprocess.run([PROGRAM, "index", str(ROOT)], check=True)
     print(f"\n{TEXT}<cursor>")
@@ -39,7 +41,3 @@ def main() -> None:
         (file := Path(folder) / "count.py").write_text(TEXT, encoding="utf-8")
         show_completion(file, "--no-retrieval")
         show_completion(file)
-
-
-if __name__ == "__main__":
-    main()

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 
 from benchmarks.harness.client import MODEL
-from benchmarks.harness.visits import visits
+from benchmarks.harness.in_process import visits
 from moorline_server.completion.cache import LineCache
 from moorline_server.completion.network import Matrix
 from moorline_server.models.loading import LoadedModel, load_model

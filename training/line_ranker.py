@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 import torch
 
-from benchmarks.harness.visits import Visit
+from benchmarks.harness.in_process import Visit
 from moorline_server.analysis.recent_work import RecentWork
 from moorline_server.completion.network import Matrix
 from moorline_server.completion.retrieval.features import FEATURES, describe

@@ -14,8 +14,8 @@ from typing import Any
 
 from sklearn.linear_model import LogisticRegression
 
+from benchmarks.harness.author import Author
 from benchmarks.harness.corpus import indexed, save, unpacked
-from benchmarks.harness.edits import Author
 from benchmarks.harness.releases import Files, Step, read_change
 from benchmarks.harness.tally import Tally
 from moorline_indexer.languages.python.resolver import Resolver

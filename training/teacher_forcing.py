@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from benchmarks.harness.visits import Visit
+from benchmarks.harness.in_process import Visit
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.snapshot import Snapshot
 from moorline_server.completion.cache import LineCache, LineState

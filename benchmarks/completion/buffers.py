@@ -1,5 +1,7 @@
-"""How the wait for a suggestion grows with the open file and with the number of unsaved buffers. Run by scale.py."""
+"""How the wait for a suggestion grows with the open file and with the number of unsaved buffers."""
 
+import argparse
+import json
 import shutil
 import statistics
 import sysconfig
@@ -7,6 +9,7 @@ import time
 from pathlib import Path
 
 from benchmarks.harness.client import Client
+from benchmarks.harness.running import scratch_folder
 
 LIBRARY = Path(sysconfig.get_path("stdlib"))
 # Real code for the rest of the file, from modules that every Python has.
@@ -94,12 +97,12 @@ def open_files() -> dict[str, tuple[str, int]]:
     return files
 
 
-def in_buffers(root: Path, program: str) -> dict[str, float]:
+def in_buffers(root: Path) -> dict[str, float]:
     """No buffer is ever saved, so the index is the same throughout: a copy of the `json` package."""
     shutil.copytree(LIBRARY / "json", root / "codec", ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
     files = open_files()
     others = sorted((LIBRARY / "asyncio").glob("[a-z]*.py")) * 2
-    with Client(root, program=[program]) as server:
+    with Client(root) as server:
         server.ready()
         costs = {name: typing_costs(server, root / f"{name}.py", *file) for name, file in files.items()}
         for count in BUFFERS:
@@ -107,3 +110,9 @@ def in_buffers(root: Path, program: str) -> dict[str, float]:
                 server.edit((root / f"unsaved_{number}.py").as_uri(), other.read_text(encoding="utf-8"))
             costs[f"buffers_{count}"] = typing_costs(server, root / "typed.py", *next(iter(files.values())))
     return {f"{case}_{name}": value for case, figures in costs.items() for name, value in figures.items()}
+
+
+def main(arguments: list[str]) -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args(arguments)
+    with scratch_folder() as root:
+        print(json.dumps({name: round(value, 1) for name, value in in_buffers(root).items()}))

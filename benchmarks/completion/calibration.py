@@ -7,11 +7,11 @@ first 200 lines.
 import argparse
 from collections import defaultdict
 
+from benchmarks.completion.scaled_model import at_a_fixed_speed, scaled
 from benchmarks.harness.client import MODEL
+from benchmarks.harness.in_process import visits
 from benchmarks.harness.intervals import difference, percent
-from benchmarks.harness.stand_ins import at_a_fixed_speed, scaled
 from benchmarks.harness.typist import Typist
-from benchmarks.harness.visits import visits
 from moorline_server.completion.calibration import Calibrations
 from moorline_server.completion.engine import Engine
 
@@ -21,12 +21,12 @@ FACTORS = {"Tuned": 1.0, "Overconfident": 2.0, "Underconfident": 0.5}
 LINES_TO_LEARN = 200
 
 
-def main() -> None:
+def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=70, help="places in each release")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--changes", nargs="+", default=CHANGES)
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     models = dict(zip(FACTORS, scaled(at_a_fixed_speed(MODEL, options.threads), *FACTORS.values()), strict=True))
     learned = {name: Calibrations() for name in models}
     lines = 0
@@ -54,7 +54,3 @@ def main() -> None:
     for name in models:
         changes = " | ".join(difference(net[name, calibrates], tuned) for calibrates in (False, True))
         print(f"| {name} | {changes} | {learned[name].of('python').temperature:.2f} |")
-
-
-if __name__ == "__main__":
-    main()

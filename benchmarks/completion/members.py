@@ -10,9 +10,9 @@ import statistics
 import time
 from collections import Counter
 
-from benchmarks.navigation.answer_places import symbols_indexed
+from benchmarks.harness.corpus import symbols_indexed
 from benchmarks.navigation.languages import PROJECTS, fetched, nodes_of, source_files
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.resolver import Resolver
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.semantics import Verdict
 from moorline_server.analysis.snapshot import Snapshot
@@ -51,16 +51,12 @@ def measure(project: str, count: int, *, verbose: bool) -> str:
     return f"{len(names)} | {tally['refused']} | {100 * tally['caught'] / len(names):.0f} | {waits}"
 
 
-def main() -> None:
+def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--projects", nargs="+", default=PROJECTS)
     parser.add_argument("--count", type=int, default=400)
     parser.add_argument("--verbose", action="store_true")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     print("| Project | Members | Refused | Misspellings caught, % | CPU ms on a new line | CPU ms after that |")
     for project in options.projects:
         print(f"| {project} | {measure(project, options.count, verbose=options.verbose)} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -15,11 +15,11 @@ from unittest.mock import patch
 
 import numpy as np
 
+from benchmarks.completion.scaled_model import at_a_fixed_speed, scaled
 from benchmarks.harness.client import MODEL
+from benchmarks.harness.in_process import Visit, visits
 from benchmarks.harness.intervals import difference, percent
-from benchmarks.harness.stand_ins import at_a_fixed_speed, scaled
 from benchmarks.harness.typist import Typist
-from benchmarks.harness.visits import Visit, visits
 from moorline_server.completion.cache import LineCache
 from moorline_server.completion.decoding import line_search
 from moorline_server.completion.engine import Engine
@@ -119,14 +119,14 @@ def score_decoding(visit: Visit, loaded: LoadedModel, results: Results) -> None:
         results["CPU time of typing, %"][name].append((seconds[name], seconds[EVERYTHING]))
 
 
-def main() -> None:
+def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mode", choices=["context", "decoding"])
     parser.add_argument("--count", type=int, default=75, help="places in each release")
     parser.add_argument("--model", default=MODEL)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--changes", nargs="+", default=CHANGES)
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     loaded = at_a_fixed_speed(options.model, options.threads)
     results = Results(lambda: defaultdict(list))
     chosen = dict(variants(*scaled(loaded, 1)))
@@ -145,7 +145,3 @@ def main() -> None:
             print(f"  {name}: {difference(found[name], found[EVERYTHING])}")
         if _NO_SEARCH in found:
             print(f"  Chroma alone, against none of the three: {difference(found[_CHROMA_ALONE], found[_NO_SEARCH])}")
-
-
-if __name__ == "__main__":
-    main()

@@ -18,8 +18,7 @@ from pathlib import Path
 
 from benchmarks.harness.corpus import indexed
 from benchmarks.harness.source_releases import CACHE, environment_with, source_of
-from moorline_indexer.languages.python.library_names import read_library_names
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.resolver import Resolver, read_libraries
 from moorline_indexer.syntax.languages import PYTHON
 from moorline_indexer.syntax.lexer import indentation, lex
 from moorline_server.analysis.context import CursorContext
@@ -129,13 +128,13 @@ def row_of(name: str, tally: Counter[str]) -> str:
     return f"| {name} | {tally['names']:,} | {tally['refused']:,} | {one_in} | {tally['misspelled']:,} | {shares} |"
 
 
-def main() -> None:
+def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--packages", nargs="+", default=[*PACKAGES, STANDARD_LIBRARY])
     parser.add_argument("--share", type=float, default=1, help="of the files")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--verbose", action="store_true", help="print each refusal")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     environment = environment_with([*PACKAGES, *TEST_TOOLS])
     total = Counter[str]()
     print("| Code | Names | Refused | One in | Misspelled | Caught, % | Only doubted, % |")
@@ -146,14 +145,10 @@ def main() -> None:
             resolver = Resolver(catalog, root, environment)
             rng = random.Random(options.seed)
             resolver.refresh({})
-            read_library_names(root, environment)
+            read_libraries(root, environment)
             for path in sorted(catalog.digests()):
                 if path.endswith(".py") and rng.random() < options.share:
                     tally += check_file(resolver, path, verbose=options.verbose)
         print(row_of(package, tally), flush=True)
         total += tally
     print(row_of("All", total))
-
-
-if __name__ == "__main__":
-    main()

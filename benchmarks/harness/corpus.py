@@ -13,8 +13,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from moorline_indexer.keeper.client import KeeperClient
-from moorline_indexer.spec import cache_home
+from moorline_indexer.keeper.files import FileSync
+from moorline_indexer.spec import IndexSpec, cache_home
 from moorline_indexer.store.catalog import Catalog
+from moorline_indexer.store.writer import CatalogWriter, prepare_catalog
 from moorline_server.settings import read_settings
 
 DJANGO = "django==5.2"
@@ -47,6 +49,17 @@ def indexed(root: Path, *, vectors: bool = True) -> Iterator[tuple[Catalog, Keep
     with KeeperClient(spec, vectors=vectors) as keeper:
         keeper.wait(lambda progress: progress.has_vectors if vectors else progress.has_symbols, lambda _: None)
         yield Catalog(spec.catalog_path), keeper
+
+
+def symbols_indexed(root: Path) -> Catalog:
+    """The catalog of an index that is made in this process, without vectors."""
+    spec = IndexSpec(root)
+    spec.make_folder()
+    prepare_catalog(spec)
+    writer = CatalogWriter(spec.catalog_path)
+    list(FileSync(spec, writer, lambda *_: None).look_at({""}))
+    writer.close()
+    return Catalog(spec.catalog_path)
 
 
 def extract(requirement: str, root: Path) -> None:

@@ -1,6 +1,6 @@
 """Run `moorline` with a model that knows what comes next: python -P oracle_launcher.py TRUTH.json serve
 
-It runs under the interpreter of the release that is measured, so it imports nothing from the benchmarks. oracle.py
+It runs under the interpreter of the program that is measured, so it imports nothing from the benchmarks. oracle.py
 makes the model's file and writes the truth.
 """
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import httpx
+import httpx2
 
 from benchmarks.harness.client import wait_for
 from benchmarks.harness.completer import Ghost, Replies, cursor_of
@@ -27,7 +27,7 @@ class Peer:
     only for left-to-right models.
     """
 
-    def __init__(self, server: httpx.Client) -> None:
+    def __init__(self, server: httpx2.Client) -> None:
         self._server = server
         self._worker = ThreadPoolExecutor(1)
         self._path = Path()
@@ -87,13 +87,13 @@ def running_peer(program: str, model_file: str, threads: int) -> Iterator[Peer]:
     def is_up() -> bool:
         if process.poll() is not None:
             raise SystemExit(f"{program} could not serve {model_file}. Give --model a GGUF file.")
-        with contextlib.suppress(httpx.TransportError):
+        with contextlib.suppress(httpx2.TransportError):
             return server.get("/health").is_success
         return False
 
     silent = subprocess.DEVNULL
     with (
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=900, trust_env=False) as server,
+        httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=900, trust_env=False) as server,
         subprocess.Popen([program, "-m", model_file, *options], stdout=silent, stderr=silent) as process,
     ):
         try:

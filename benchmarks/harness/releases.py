@@ -4,12 +4,16 @@ import difflib
 import io
 import re
 import tokenize
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from benchmarks.harness.corpus import release_files
+from benchmarks.harness.corpus import release_files, save
 
 Files = dict[str, list[str]]  # the lines of each file, by its path
 
+# Newer than the models, so that none has seen them.
+CHANGES = ["smolagents==1.21.3..1.23.0", "docling-core==2.99.0..2.104.0", "strands-agents==1.60.0..1.62.0"]
 _WORD = re.compile(r"\w+|\s+|\S")
 # A comment, a docstring's start, a sentence in quotes, or a very long line.
 _PROSE = re.compile(r"^\s*(?:#|//|/\*|\*|r?\"\"\")|\s(?:#|//) |([\"'`])[^\"'`]*\w \w+ \w[^\"'`]*\1|.{140}")
@@ -26,6 +30,16 @@ class Step:
     old: str | None
     new: str | None
     is_code: bool  # neither blank, nor prose, nor a line that was only moved or indented anew
+
+
+def laid_out(changes: list[str], folder: Path) -> Iterator[tuple[Path, Files, list[Step]]]:
+    """Each change's starting point, as a workspace in `folder` and as lines, with its steps."""
+    for number, change in enumerate(changes):
+        root = folder / f"project{number}"
+        files, steps = read_change(change)
+        for path, lines in files.items():
+            save(root / path, "\n".join(lines))
+        yield root, files, steps
 
 
 def read_change(change: str) -> tuple[Files, list[Step]]:

@@ -13,7 +13,8 @@ from pathlib import Path
 import jedi
 
 from benchmarks.harness.corpus import indexed, unpacked
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.graph.links import Graph
+from moorline_indexer.languages.resolver import Resolver
 
 PACKAGES = ["litestar==2.18.0", "haystack-ai==3.4.1", "rich==15.0.0", "django==5.2"]
 
@@ -51,7 +52,7 @@ def compare(root: Path, count: int, *, verbose: bool) -> str:
             expected = {(name.module_path.relative_to(root).as_posix(), name.line) for name in names}
             started = time.perf_counter()
             resolver.refresh({})
-            found = resolver.definitions(path.relative_to(root).as_posix(), line, column)
+            found = Graph(resolver).definitions(path.relative_to(root).as_posix(), line, column)
             ours_seconds.append(time.perf_counter() - started)
             verdict = "none" if not found else "agree" if (found[0].path, found[0].line) in expected else "differ"
             tally[verdict] += 1
@@ -64,17 +65,13 @@ def compare(root: Path, count: int, *, verbose: bool) -> str:
     return f"{tally.total()} | {shares} | {waits}"
 
 
-def main() -> None:
+def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--packages", nargs="+", default=PACKAGES)
     parser.add_argument("--count", type=int, default=300)
     parser.add_argument("--verbose", action="store_true")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     print("| Package | Calls | Agree, % | Differ, % | No answer, % | Median ms | Jedi's median ms |")
     for package in options.packages:
         with unpacked(package) as root:
             print(f"| {package} | {compare(root, options.count, verbose=options.verbose)} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -13,8 +13,9 @@ from pathlib import Path
 
 from benchmarks.harness.corpus import indexed
 from benchmarks.harness.source_releases import source_of
+from moorline_indexer.languages.interface import Location
 from moorline_indexer.languages.python.go_to import go_to
-from moorline_indexer.languages.python.resolver import Location, Resolver
+from moorline_indexer.languages.resolver import Resolver
 
 JEDI = "jedi==0.20.2"
 
@@ -31,7 +32,7 @@ def is_described(resolver: Resolver, found: Location, description: str) -> bool:
     kind, _, name = description.partition(" ")
     if kind == "module":
         return not found.name and name in (Path(found.path).stem, Path(found.path).parent.name)
-    line = " ".join(resolver.sources.module(found.path).lines[found.line - 1].partition("#")[0].split())
+    line = " ".join(resolver.sources.text_of(found.path).split("\n")[found.line - 1].partition("#")[0].split())
     if kind in ("def", "class", "instance"):
         return re.search(rf"\b{'def' if kind == 'def' else 'class'} {name}\b", line) is not None
     if kind == "param" and name[0] != "=":
@@ -39,10 +40,10 @@ def is_described(resolver: Resolver, found: Location, description: str) -> bool:
     return bool(found.name) and (description.startswith(line) or description in line)
 
 
-def main() -> None:
+def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--verbose", action="store_true")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     root = source_of(JEDI) / "test/completion"
     tally = Counter[str]()
     with indexed(root, vectors=False) as (catalog, _):
@@ -56,7 +57,3 @@ def main() -> None:
                 print(verdict, f"{path}:{line}:{column}", expected, found)
     print("| Cases | Agree | Differ | No answer |")
     print(f"| {tally.total()} | {tally['agree']} | {tally['differ']} | {tally['none']} |")
-
-
-if __name__ == "__main__":
-    main()

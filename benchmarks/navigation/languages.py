@@ -12,16 +12,19 @@ import re
 import shutil
 import statistics
 import subprocess
-import sys
 import tarfile
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.harness.corpus import symbols_indexed
 from benchmarks.navigation.language_servers import gopls, tsserver
+from moorline_indexer.graph.definitions import definitions_at
 from moorline_indexer.languages.parsed import ParsedFile, Syntax
+from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.spec import cache_home
 from moorline_indexer.syntax.languages import language_of
 
@@ -113,41 +116,34 @@ def _ask_the_server(root: Path, count: int) -> Iterator[Call]:
                     return
 
 
-def compare(python: str, root: Path, calls: list[Call], *, verbose: bool) -> str:
+def compare(root: Path, calls: list[Call], *, verbose: bool) -> str:
     """It agrees if its first place is the server's. If only a later one is, it has listed it among candidates."""
-    command = [python, str(Path(__file__).with_name("answer_places.py")), str(root)]
-    with tempfile.TemporaryDirectory() as index:
-        places = json.dumps([call[:3] for call in calls])
-        variables = os.environ | {"MOORLINE_INDEX_DIR": index}
-        printed = subprocess.check_output(command, input=places, text=True, env=variables)
+    os.environ["MOORLINE_INDEX_DIR"] = str(root.parent / "index")
+    resolver = Resolver(symbols_indexed(root), root)
+    resolver.refresh({})
     tally = Counter[str]()
     seconds = []
-    for call, (found, taken) in zip(calls, json.loads(printed), strict=True):
-        are_right = [tuple(place) in call.expected for place in found]
+    for call in calls:
+        started = time.process_time()
+        found = [(it.path, it.line) for it in definitions_at(resolver, call.path, call.line, call.column).places]
+        seconds.append(time.process_time() - started)
+        are_right = [place in call.expected for place in found]
         verdict = "none" if not found else "agree" if are_right[0] else "listed" if any(are_right) else "differ"
         tally[verdict] += 1
-        seconds.append(taken)
         if verbose and verdict != "agree":
             print(verdict, call, found)
     shares = (f"{100 * tally[verdict] / len(calls):.1f}" for verdict in ("agree", "listed", "differ", "none"))
     return " | ".join([str(len(calls)), *shares, f"{1000 * statistics.median(seconds):.1f}"])
 
 
-def main() -> None:
+def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--projects", nargs="+", default=PROJECTS)
     parser.add_argument("--count", type=int, default=300)
-    parser.add_argument("--baseline", help="a Python that has another release, to measure beside this one")
     parser.add_argument("--verbose", action="store_true")
-    options = parser.parse_args()
-    print("| Project | Release | Calls | Agree, % | Listed, % | Differ, % | No answer, % | Median CPU ms |")
+    options = parser.parse_args(arguments)
+    print("| Project | Calls | Agree, % | Listed, % | Differ, % | No answer, % | Median CPU ms |")
     for project in options.projects:
-        calls = calls_in(root := fetched(project), options.count)
+        root = fetched(project)
         name = (root.parent / "release").read_text(encoding="utf-8")
-        for release, python in (("this", sys.executable), ("baseline", options.baseline)):
-            if python:
-                print(f"| {name} | {release} | {compare(python, root, calls, verbose=options.verbose)} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+        print(f"| {name} | {compare(root, calls_in(root, options.count), verbose=options.verbose)} |", flush=True)

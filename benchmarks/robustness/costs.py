@@ -1,8 +1,6 @@
-"""The first index of Django, the time to start and the idle cost, each beside its baseline.
+"""The first index of Django, the time to start and the idle cost, each beside its baseline."""
 
-python benchmarks/costs.py [--keep-index]
-"""
-
+import argparse
 import json
 import random
 import statistics
@@ -43,7 +41,10 @@ def plain_seconds(catalog: Catalog) -> float:
     return (time.perf_counter() - started) * len(texts) / SAMPLE
 
 
-def main(*, with_index: bool) -> None:
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--keep-index", action="store_true", help="do not time a first index")
+    with_index = not parser.parse_args(arguments).keep_index
     root = kept(DJANGO)
     spec = IndexSpec(root)
     uri = (root / "health.py").as_uri()
@@ -75,7 +76,3 @@ def main(*, with_index: bool) -> None:
     catalog = Catalog(spec.catalog_path)
     figures |= {"chunks": catalog.chunk_count(), "plain_embedding_s": plain_seconds(catalog) if with_index else 0}
     print(json.dumps({name: round(value, 2) for name, value in figures.items()}))
-
-
-if __name__ == "__main__":
-    main(with_index="--keep-index" not in sys.argv)

@@ -1,8 +1,6 @@
-"""Kill the keeper or the server at seeded moments, or damage the index, and compare the next run with a fresh index.
+"""Kill the keeper or the server at seeded moments, or damage the index, and compare the next run with a fresh one."""
 
-python benchmarks/faults.py [KILLS]
-"""
-
+import argparse
 import contextlib
 import json
 import os
@@ -128,7 +126,10 @@ def damage(root: Path, name: str, how: str) -> None:
             file.write_bytes(data[:middle] + (random.Random(0).randbytes(max(64, middle)) if how == "garble" else b""))
 
 
-def main(kills: int) -> None:
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=100)
+    kills = parser.parse_args(arguments).kills
     survived = Counter[str]()
     tried = Counter[str]()
     with tempfile.TemporaryDirectory() as scratch:
@@ -147,7 +148,3 @@ def main(kills: int) -> None:
                 tried[how] += 1
                 survived[how] += equals_a_fresh_index(root)
     print(json.dumps({fault: f"{survived[fault]} of {count}" for fault, count in tried.items()}))
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 100)

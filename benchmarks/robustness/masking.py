@@ -1,6 +1,4 @@
-"""Masking in both directions, beside the last release's rules and two maintained sets.
-
-    python benchmarks/masking.py [--set development|held-out] [--maskers NAME...] [--files N] [--verbose]
+"""Masking in both directions, beside two maintained sets of rules.
 
 Found: where a package's authors wrote a stand-in such as `your-api-key` or `changeme`, a random secret is put. The
 forms are theirs, so no rule was written for them. Harm: 2,000 source files are masked as they are, and a parser says
@@ -24,7 +22,6 @@ import time
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from benchmarks.harness.corpus import CACHE, save
 from moorline_indexer.documents.kinds import is_wanted
@@ -35,7 +32,6 @@ from moorline_indexer.workspace.secrets import is_secret_file, mask_secrets
 
 Files = dict[str, str]  # each path's text
 
-LAST_RELEASE = "fe46cbd:indexer/moorline_indexer/workspace/secrets.py"
 # The rules were adjusted on the first set, and never on the second.
 SETS = {
     "development": (
@@ -69,13 +65,13 @@ KINDS = (
 )
 
 
-def main() -> None:
+def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--set", choices=list(SETS), default="held-out")
     parser.add_argument("--maskers", nargs="+", choices=list(MASKERS), default=list(MASKERS))
     parser.add_argument("--files", type=int, default=2_000, help="how many source files are masked as they are")
     parser.add_argument("--verbose", action="store_true", help="print each secret missed and each line changed")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     chance = random.Random(0)
     packages = [files_of(name) for name in SETS[options.set]]
     planted: Files = {}
@@ -102,18 +98,18 @@ def main() -> None:
         for path, text in changed.items() if options.verbose else ():
             lines = zip(sources[path].split("\n"), text.split("\n"), strict=True)
             print(*(f"changed in {path[-30:]}: {old.strip()[:150]}" for old, new in lines if old != new), sep="\n")
-    for name in [name for name in options.maskers if name in ("Moorline", "last-release")]:
-        print(f"{name}: {key_milliseconds(MASKERS[name], sources):.1f} ms for a key in a file of {LONG_FILE:,} lines")
+    if "Moorline" in options.maskers:
+        print(f"Moorline: {key_milliseconds(sources):.1f} ms for a key in a file of {LONG_FILE:,} lines")
 
 
-def key_milliseconds(mask: Callable[[Files], Files], sources: Files) -> float:
+def key_milliseconds(sources: Files) -> float:
     """The first line is typed in, and the last holds a password, so every offset moves and all must be lexed."""
     lines = "\n".join(text for path, text in sources.items() if path.endswith(".py")).split("\n")[:LONG_FILE]
     text = "\n".join([*lines, 'DSN = "host=db password=swordfish"'])
     keys = range(1, 21)
-    mask({"a.py": text})
+    moorline({"a.py": text})
     started = time.process_time()
-    mask({f"{key}.py": "x" * key + text for key in keys})
+    moorline({f"{key}.py": "x" * key + text for key in keys})
     return 1_000 * (time.process_time() - started) / len(keys)
 
 
@@ -186,12 +182,6 @@ def moorline(files: Files) -> Files:
     return {path: mask_secrets(text, path) for path, text in files.items()}
 
 
-def last_release(files: Files) -> Files:
-    names: dict[str, Any] = {}
-    exec(subprocess.check_output(["git", "show", LAST_RELEASE], cwd=Path(__file__).parent), names)
-    return {path: names["mask_secrets"](text) for path, text in files.items()}
-
-
 def credsweeper(files: Files) -> Files:
     with tempfile.TemporaryDirectory() as folder:
         for number, (path, text) in enumerate(files.items()):
@@ -216,7 +206,7 @@ def detect_secrets(files: Files) -> Files:
 
 
 MASKERS: dict[str, Callable[[Files], Files]] = {
-    "Moorline": moorline, "last-release": last_release, "CredSweeper": credsweeper, "detect-secrets": detect_secrets,
+    "Moorline": moorline, "CredSweeper": credsweeper, "detect-secrets": detect_secrets,
 }  # fmt: skip
 
 
@@ -239,7 +229,3 @@ def _code_among(text: str, language: Language, offsets: list[int]) -> Iterator[b
 def _cpu_seconds() -> float:
     times = os.times()
     return times.user + times.system + times.children_user + times.children_system
-
-
-if __name__ == "__main__":
-    main()

@@ -1,20 +1,14 @@
-"""Costs at about 100,000 and 1,000,000 lines of real packages, after many edits, and in long or many buffers.
+"""Costs at about 100,000 lines of real packages (small), at 1,000,000 (large), and after many edits."""
 
-python benchmarks/scale.py small|large|edits
-python benchmarks/scale.py buffers [PROGRAM]    PROGRAM is another release's `moorline`, for a baseline
-"""
-
+import argparse
 import json
 import statistics
-import sys
-import tempfile
 import time
 from pathlib import Path
 
 import psutil
 
-from benchmarks.completion.buffers import in_buffers
-from benchmarks.harness.client import PROGRAM, Client, wait_for
+from benchmarks.harness.client import Client, wait_for
 from benchmarks.harness.corpus import DJANGO, unpacked
 from benchmarks.robustness.faults import keeper_of
 from moorline_indexer.spec import IndexSpec
@@ -89,11 +83,10 @@ def after_edits(root: Path) -> dict[str, float]:
     return figures
 
 
-if __name__ == "__main__":
-    if sys.argv[1] == "buffers":
-        with tempfile.TemporaryDirectory() as scratch:
-            measured = in_buffers(Path(scratch).resolve(), sys.argv[2] if sys.argv[2:] else PROGRAM)
-    else:
-        with unpacked(*(LARGE if sys.argv[1] == "large" else SMALL)) as workspace:
-            measured = (after_edits if sys.argv[1] == "edits" else at_size)(workspace)
-    print(json.dumps({name: round(value, 1) for name, value in measured.items()}))
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["small", "large", "edits"])
+    what = parser.parse_args(arguments).what
+    with unpacked(*(LARGE if what == "large" else SMALL)) as root:
+        figures = after_edits(root) if what == "edits" else at_size(root)
+    print(json.dumps({name: round(value, 1) for name, value in figures.items()}))

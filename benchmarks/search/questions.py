@@ -1,9 +1,4 @@
-"""`moorline ask` on model-labelled questions about real packages.
-
-    python benchmarks/questions.py [PACKAGE...] [--model M] [--command PATH] [--verbose]
-
-`--command` measures another build of Moorline, as a baseline.
-"""
+"""`moorline ask` on model-labelled questions about real packages."""
 
 import argparse
 import json
@@ -107,13 +102,13 @@ def _small_workspace() -> Path:
     return root
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("packages", nargs="*", default=HELD_OUT, metavar="PACKAGE", help=", ".join(DEVELOPMENT))
     parser.add_argument("--model", default="smollm2-135m-instruct")
-    parser.add_argument("--command", default=PROGRAM)
+    parser.add_argument("--command", default=PROGRAM, help="the `moorline` program to measure")
     parser.add_argument("--verbose", action="store_true", help="print each reply")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     verdicts = Counter[str]()
     for package in options.packages:
         root = workspace_of(package)
@@ -126,7 +121,3 @@ def main() -> None:
                 if options.verbose:
                     print(f"{verdict}: {case.question} {reply['answer'][:200]!r}", file=sys.stderr)
     print(json.dumps(dict(sorted(verdicts.items()))))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,7 +1,7 @@
 """Search beside plain rank fusion of words and vectors, on real queries.
 
-    python benchmarks/search.py tickets FILE    a JSON list of {id, package, query, file}
-    python benchmarks/search.py cosqa FOLDER    see harness/cosqa.py
+    tickets FILE    a JSON list of {id, package, query, file}
+    cosqa FOLDER    data/search in a clone of CoCLR
 
 A ticket's `query` is its title, `file` is what its fix changed, and `package` is a release of about that time.
 """
@@ -18,9 +18,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import cosqa
 from benchmarks.harness.corpus import CACHE, indexed, kept
-from moorline_indexer.languages.python.resolver import Resolver
+from benchmarks.search import cosqa
+from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.search.ranked import Nearest, Rerank, Search
 from moorline_indexer.spec import DEFAULT_RERANKER
 from moorline_indexer.store.catalog import Catalog, StoredChunk
@@ -106,14 +106,14 @@ def figures(ranks: Sequence[float]) -> dict[str, float]:
     return {"queries": len(ranks), "found": sum(map(bool, ranks)), "mrr": round(statistics.fmean(ranks), 3)}
 
 
-def main() -> None:
+def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("set", choices=["tickets", "cosqa"])
     parser.add_argument("data", type=Path)
     parser.add_argument("--rerank", action="store_true")
     parser.add_argument("--projects", nargs="+", default=[""], help="only the tickets of these")
     parser.add_argument("--no-vectors", action="store_true", help="as search is until the first index is embedded")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     ranks = defaultdict[tuple[str, str], list[float]](list)
     workspaces = tickets(options.data, options.projects) if options.set == "tickets" else web_queries(options.data)
     for root, cases in workspaces:
@@ -124,7 +124,3 @@ def main() -> None:
                     ranks[case.part, name].append(reciprocal_rank(method, case))
     for (part, name), found in sorted(ranks.items()):
         print(json.dumps({"part": part, "method": name, **figures(found)}))
-
-
-if __name__ == "__main__":
-    main()

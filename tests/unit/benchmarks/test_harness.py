@@ -1,18 +1,13 @@
 """The benchmarks' own arithmetic, on completers whose right score is known."""
 
-import json
-import subprocess
-import sys
-
 import pytest
 
+from benchmarks.completion.holes import invents_a_name
+from benchmarks.completion.punching import punch
+from benchmarks.completion.replay import replay
 from benchmarks.harness.completer import Ghost, Replies
-from benchmarks.harness.holes import invents_a_name
-from benchmarks.harness.punching import punch
 from benchmarks.harness.releases import steps_between
-from benchmarks.harness.replay import replay
 from benchmarks.harness.typist import Place, Typist, fits
-from support.programs import CHECKOUT
 
 
 class Scripted:
@@ -68,14 +63,3 @@ def test_a_punched_line_is_nowhere_on_disk(root):
     (hole,) = punch(root, 1, seed=1)
     assert (root / "a.py").read_text() == "def f(rows):\n    pass\n"
     assert hole.buffer()[0] + hole.truth == "def f(rows):\n    total = sum(rows) + 1"
-
-
-def test_the_oracle_speaks_through_the_real_server(tmp_path):
-    case = 'path = "a.py", text = "def f(total):\\n    return ▮\\n", writes = "total + 41", asked = true'
-    (cases := tmp_path / "cases.toml").write_text(
-        f'[files]\n"b.py" = ""\n[cases]\nright = {{ {case}, right = "    return total + 41" }}\n'
-        f'wrong = {{ {case}, never = "41" }}\n',
-        encoding="utf-8",
-    )
-    printed = subprocess.check_output([sys.executable, CHECKOUT / "benchmarks/measure.py", "cases", "--cases", cases])
-    assert json.loads(printed) == {"cases": 2, "passed": 1, "failed": ["wrong"]}

@@ -1,11 +1,13 @@
 """Small situations in which the oracle writes a given text, and the user's line must come out right."""
 
 import json
+import os
 import sys
 import tomllib
 from pathlib import Path
 from typing import Any
 
+from benchmarks.harness import running
 from benchmarks.harness.completer import cursor_of
 from benchmarks.harness.corpus import save
 from benchmarks.harness.editor import AUTOMATIC, INVOKED, Editor
@@ -15,20 +17,22 @@ CASES = Path(__file__).with_name("cases.toml")
 _MOST_TABS = 3  # a line may come in several suggestions
 
 
-class Casebook:
-    """A TOML file of a workspace's `files`, and of `cases` in it."""
-
-    def __init__(self, source: Path) -> None:
-        self._book = tomllib.loads(source.read_text("utf-8"))
-
-    def lay_out(self, root: Path) -> None:
-        for name, text in self._book["files"].items():
+def main(arguments: list[str]) -> None:
+    parser = running.server_parser(__doc__)
+    parser.add_argument("--cases", type=running.existing_path, default=CASES, help="a TOML file of files and cases")
+    options = parser.parse_args(arguments)
+    book = tomllib.loads(options.cases.read_text("utf-8"))
+    cases = book["cases"]
+    os.environ.pop("VIRTUAL_ENV", None)  # the cases bring an environment of their own
+    with running.scratch_folder() as scratch:
+        root = scratch / "work"
+        for name, text in book["files"].items():
             save(root / name, text.replace("$ROOT", str(root)))
-
-    def run(self, editor: Editor, root: Path, oracle: Oracle) -> dict[str, object]:
-        cases = self._book["cases"]
-        failed = [name for name, case in cases.items() if not _holds(editor, root, oracle, name, case)]
-        return {"cases": len(cases), "passed": len(cases) - len(failed), "failed": failed}
+        oracle = Oracle("instant", options.command, scratch)
+        with running.server(options, root, oracle) as client:
+            editor = Editor(client)
+            failed = [name for name, case in cases.items() if not _holds(editor, root, oracle, name, case)]
+    print(json.dumps({"cases": len(cases), "passed": len(cases) - len(failed), "failed": failed}))
 
 
 def _holds(editor: Editor, root: Path, oracle: Oracle, name: str, case: dict[str, Any]) -> bool:

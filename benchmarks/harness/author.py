@@ -1,4 +1,4 @@
-"""Make a real release's changes one after another, and after each ask where and what the next one is."""
+"""A user who makes a real release's changes one after another, and judges each next edit that is offered."""
 
 import difflib
 import json
@@ -141,18 +141,6 @@ class Author:
         line.text = result
         self._send()
         return Cursor(line, typed)
-
-
-def report(tally: Tally) -> dict[str, float]:
-    return {
-        "changed_lines": tally.counts["changed"],
-        "foreseen_pct": tally.percent("exact", "changed"),
-        "offers": tally.counts["offers"],
-        "offers_right_pct": tally.percent("right", "offers"),
-        "unjudged": tally.counts["unjudged"],
-        "ask_p50_ms": tally.milliseconds("ask", 50),
-        "ask_p95_ms": tally.milliseconds("ask", 95),
-    }
 
 
 def _likeness(one: str, other: str) -> float:

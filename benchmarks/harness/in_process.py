@@ -11,11 +11,11 @@ from pathlib import Path
 
 from benchmarks.harness.completer import Ghost, Replies
 from benchmarks.harness.corpus import indexed, save
+from benchmarks.harness.places import choose, paste, place_of
 from benchmarks.harness.releases import read_change
-from benchmarks.harness.replay import choose, paste, place_of
 from benchmarks.harness.typist import Place
 from moorline_indexer.keeper.client import KeeperClient
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.resolver import Resolver
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.snapshot import Snapshot
 from moorline_server.completion.engine import Engine

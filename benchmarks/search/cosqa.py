@@ -7,12 +7,25 @@ import json
 import statistics
 from pathlib import Path
 
+from benchmarks.harness import running
 from benchmarks.harness.client import Client
 from benchmarks.harness.corpus import save
 from benchmarks.harness.tally import Tally
 
 FUNCTIONS = "code_idx_map.txt"
 QUERIES = "cosqa-retrieval-dev-500.json"
+
+
+def main(arguments: list[str]) -> None:
+    parser = running.server_parser(__doc__)
+    parser.add_argument("data", type=Path, help="data/search in a clone of CoCLR")
+    options = parser.parse_args(arguments)
+    if not (options.data / QUERIES).exists():
+        parser.error(f"there is no {QUERIES} in {options.data}")
+    with running.scratch_folder() as root:
+        lay_out(options.data, root)
+        with running.server(options, root) as client:
+            print(json.dumps(score(client, options.data)))
 
 
 def lay_out(data: Path, root: Path) -> None:

@@ -7,16 +7,37 @@ import re
 import sys
 from pathlib import Path
 
+from benchmarks.completion.punching import COMMON_METHODS, Hole, punch
+from benchmarks.harness import running
 from benchmarks.harness.completer import Completer
-from benchmarks.harness.punching import COMMON_METHODS, Hole
+from benchmarks.harness.corpus import extract
 from benchmarks.harness.tally import Tally
 
+# Newer than the models, so that none has seen them.
+PACKAGES = ["smolagents==1.26.0", "docling-core==2.104.0", "strands-agents==1.62.0"]
 _PYTHON_NAMES = {*dir(builtins), *keyword.kwlist, *COMMON_METHODS}
 _STRING_OR_COMMENT = re.compile(r"\"[^\"]*\"?|'[^']*'?|#.*")
 _ATTRIBUTE_OR_CALL = re.compile(
     r"(?<![\w.])(?:[A-Za-z_]\w*)?(?:\.[A-Za-z_]\w*)+|(?<![\w.])(?<!def )(?<!class )[A-Za-z_]\w*(?=\()"
 )
 _ASSIGNED = re.compile(r"\s*(?::\s*\w|=(?!=))")
+
+
+def main(arguments: list[str]) -> None:
+    parser = running.completer_parser(__doc__, count=100)
+    parser.add_argument("--packages", nargs="+", default=PACKAGES, help="NAME==VERSION, of wheels on PyPI")
+    options = parser.parse_args(arguments)
+    tally = Tally()
+    with running.scratch_folder() as scratch:
+        for package in options.packages:
+            root = scratch / package.partition("==")[0]
+            extract(package, root)
+            words = words_in(root)
+            holes = punch(root, options.count, options.seed)
+            with running.completer(options, root) as completer:
+                for hole in holes:
+                    fill(completer, hole, words, tally, is_verbose=options.verbose)
+    print(json.dumps(report(tally)))
 
 
 def words_in(root: Path) -> set[str]:

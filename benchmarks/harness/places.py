@@ -1,8 +1,7 @@
-"""Make a real release's changes again, file by file and top down, and type them at chosen places."""
+"""Choose the places at which a release's changes are typed, and paste the changes between them."""
 
 import random
 import re
-import time
 from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
@@ -10,12 +9,11 @@ from pathlib import Path
 from benchmarks.harness.completer import Completer
 from benchmarks.harness.corpus import save
 from benchmarks.harness.releases import Files, Step, shared_ends
-from benchmarks.harness.typist import NEW_PLACE, Place, Typist
+from benchmarks.harness.typist import Place
 
 _LINES_TYPED = 3  # at each place, so that a run of minutes visits many
 _CHANGED_SHARE = 0.25  # of the places; the others are added lines
 _LINES_FORETOLD = 40  # how far ahead the oracle knows the added lines
-_LONG_PASTE = 30  # steps; after more than this, the typist takes a breath
 _IMPORT = re.compile(r"(?:from (?!__future__)\S+ )?import ([\w, ]+)")
 
 
@@ -32,16 +30,6 @@ def choose(steps: list[Step], count: int, seed: int, most_lines: int = _LINES_TY
             if len(chosen) < total and all(abs(index - other) >= most_lines for other in chosen):
                 chosen.add(index)
     return chosen
-
-
-def replay(completer: Completer, root: Path, files: Files, steps: list[Step], chosen: set[int], typist: Typist) -> None:
-    """Make every step in order. The chosen ones are typed; the rest are pasted."""
-    last = 0
-    for index in paste(completer, root, files, steps, chosen):
-        time.sleep(NEW_PLACE if index - last > _LONG_PASTE else 0)
-        completer.settle()
-        typist.type(completer, root, place_of(files, steps, index))
-        last = index
 
 
 def paste(completer: Completer, root: Path, files: Files, steps: list[Step], chosen: set[int]) -> Iterator[int]:
