@@ -19,13 +19,12 @@ from benchmarks.harness.corpus import indexed, save, unpacked
 from benchmarks.harness.releases import Files, Step, read_change
 from benchmarks.harness.tally import Tally
 from moorline_indexer.languages.python.resolver import Resolver
-from moorline_server.languages.references import References
-from moorline_server.next_edit.evidence import LEAST_LOG_ODDS, WEIGHTS, Evidence
-from moorline_server.next_edit.offer import MAX_REMEMBERED, Offer, Refusal
-from moorline_server.next_edit.rename import RenameRule
-from moorline_server.next_edit.repeat import Fit, RepeatRule
-from moorline_server.next_edit.rewrite import Rewrite
-from moorline_server.next_edit.scene import Request, Scene
+from moorline_server.languages.workspace import Workspace
+from moorline_server.next_edit.context import EditorState, Lookups, RuleContext
+from moorline_server.next_edit.offer import Offer, Refusal, with_refusal
+from moorline_server.next_edit.patterns.features import LEAST_LOG_ODDS, WEIGHTS, RepeatFeatures
+from moorline_server.next_edit.patterns.rewrite import Rewrite
+from moorline_server.next_edit.rules.repeat import Candidate, RepeatRule
 from moorline_server.session.edit_history import EditHistory
 
 CHANGES = (
@@ -50,19 +49,20 @@ class Sample:
 
     rewrite: Rewrite
     place: tuple[str, str]  # its file, and its line's text
-    evidence: Evidence
+    features: RepeatFeatures
     is_right: bool
 
 
 class Labeller:
     """Stands in for editor and server. It offers what the rule would, and a wrong offer is passed over."""
 
-    def __init__(self, root: Path, files: Files, references: References) -> None:
+    def __init__(self, root: Path, files: Files, workspace: Workspace) -> None:
         self.author = Author(self, root, files, Tally(), is_verbose=False)
         self.samples = list[Sample]()
         self._root = root
-        self._references = references
-        self._rule = RepeatRule(RenameRule())
+        self._workspace = workspace
+        self._lookups = Lookups()
+        self._rule = RepeatRule()
         self._history = EditHistory()
         self._path = ""
         self._text = ""
@@ -77,7 +77,7 @@ class Labeller:
             if self._offer and rule:
                 self._refusals = tuple(it.after_taking(self._offer) for it in self._refusals)
             elif self._offer:
-                self._refusals = (*self._refusals[1 - MAX_REMEMBERED :], Refusal(self._offer, is_explicit=False))
+                self._refusals = with_refusal(self._refusals, Refusal(self._offer, is_explicit=False))
             self._offer = None
         self._path = name
         self._text = text
@@ -87,22 +87,23 @@ class Labeller:
 
     def next_edits(self, row: int, typed: str) -> list[dict[str, Any]]:
         cursor = sum(len(line) + 1 for line in self._text.split("\n", row)[:row]) + len(typed)
-        request = Request(self._path, cursor, {self._path: self._text}, self._history.edits, self._refusals)
+        state = EditorState(self._path, cursor, {self._path: self._text}, self._history.edits, self._refusals)
         self._offer = None
-        for fit in self._rule.fits(Scene(request, self._root, self._references, lambda: None), LEAST_LABELLED):
+        context = RuleContext(state, self._workspace, self._root, self._lookups)
+        for fit in self._rule.candidates(context, LEAST_LABELLED):
             self._label(fit)
         if (offer := self._offer) is None:
             return []
         ends = {"start": _position(offer.source, offer.start), "end": _position(offer.source, offer.end)}
         return [{"text": offer.text, "range": ends, "textDocument": {"uri": (self._root / offer.path).as_uri()}}]
 
-    def _label(self, fit: Fit) -> None:
+    def _label(self, fit: Candidate) -> None:
         offer = fit.offer
-        key = (fit.habit.rewrite, (fit.place.path, fit.place.line))
-        is_right = self.author.would_take(offer.path, offer.row, fit.text.join(fit.place.around))
+        key = (fit.pattern.rewrite, (fit.span.path, fit.span.line))
+        is_right = self.author.would_take(offer.path, offer.row, fit.text.join(fit.span.around))
         if is_right is not None and not any(it.forbids(offer) for it in self._refusals):
-            self.samples.append(Sample(*key, fit.evidence, is_right))
-            if self._offer is None and fit.evidence.log_odds >= LEAST_LOG_ODDS:
+            self.samples.append(Sample(*key, fit.features, is_right))
+            if self._offer is None and fit.features.log_odds >= LEAST_LOG_ODDS:
                 self._offer = offer
 
 
@@ -111,7 +112,7 @@ def samples_of(files: Files, steps: list[Step]) -> list[Sample]:
         for path, lines in files.items():
             save(root / path, "\n".join(lines))
         with indexed(root, vectors=False) as (catalog, _):
-            labeller = Labeller(root, files, References(Resolver(catalog, root)))
+            labeller = Labeller(root, files, Workspace(Resolver(catalog, root)))
             labeller.author.run(steps)
     return labeller.samples
 
@@ -125,7 +126,7 @@ def shares_of(samples: list[Sample]) -> list[float]:
 
 def fit(releases: list[list[Sample]]) -> dict[str, float]:
     samples = [sample for release in releases for sample in release]
-    rows = [[features[name] for name in WEIGHTS] for features in (it.evidence.features for it in samples)]
+    rows = [[features[name] for name in WEIGHTS] for features in (it.features.values for it in samples)]
     model = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
     model.fit(rows, [it.is_right for it in samples], [share for release in releases for share in shares_of(release)])
     return {name: round(float(weight), 2) for name, weight in zip(WEIGHTS, model.coef_[0], strict=True)}

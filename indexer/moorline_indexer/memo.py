@@ -10,6 +10,7 @@ from typing import TypeVar, TypeVarTuple
 from cachetools import LRUCache, cached
 
 _Arguments = TypeVarTuple("_Arguments")
+_Owner = TypeVar("_Owner")
 _Result = TypeVar("_Result")
 # What the cache's own tables and a small result take for each entry.
 _ENTRY_BYTES = 500
@@ -35,6 +36,32 @@ def memoised(
         @wraps(function)
         def remembering(*arguments: *_Arguments) -> _Result:
             return weighed(*arguments)[0]
+
+        return remembering
+
+    return decorate
+
+
+def memoised_method(
+    max_bytes: int = 250_000,
+) -> Callable[[Callable[[_Owner, *_Arguments], _Result]], Callable[[_Owner, *_Arguments], _Result]]:
+    """A decorator, for an object that one thread uses. Its memo goes with it, and weighs the arguments alone.
+
+    Unlike `cache(self.method)`, it makes no reference cycle, which would keep the object until a full collection.
+    """
+
+    def decorate(method: Callable[[_Owner, *_Arguments], _Result]) -> Callable[[_Owner, *_Arguments], _Result]:
+        attribute = f"_memo_of_{method.__name__}"
+
+        @wraps(method)
+        def remembering(owner: _Owner, /, *arguments: *_Arguments) -> _Result:
+            if attribute not in vars(owner):
+                vars(owner)[attribute] = LRUCache(max_bytes, itemgetter(1))
+            memo: LRUCache[Hashable, tuple[_Result, int]] = vars(owner)[attribute]
+            if (entry := memo.get(arguments)) is None:
+                size = _ENTRY_BYTES + sum(map(sys.getsizeof, arguments))
+                entry = memo[arguments] = method(owner, *arguments), min(size, max_bytes)
+            return entry[0]
 
         return remembering
 

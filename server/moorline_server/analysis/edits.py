@@ -1,17 +1,20 @@
 """What the user changed in a file, and where the text that they left alone stands now. Lines end in LF."""
 
 import re
+import sys
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import accumulate, compress, count
 from operator import ne
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from moorline_indexer.words import WORD_CHARACTER
+from moorline_indexer.memo import memoised
+from moorline_indexer.words import WORD_CHARACTER, split_lines
 
+_Item = TypeVar("_Item")
 # Texts are compared this many characters at a time, which is about a hundred lines.
 _BLOCK = 4_096
 TOKEN = re.compile(rf"{WORD_CHARACTER}+|[^\S\n]+|\n|\S")
@@ -19,6 +22,10 @@ TOKEN = re.compile(rf"{WORD_CHARACTER}+|[^\S\n]+|\n|\S")
 _MAX_COMPARED_CHARACTERS = 6_000
 # Among several changed lines, a new one is a version of an old one if this share of their words agrees.
 _ALIKE = 0.5
+# An edit of more lines is a paste, a formatter's work or a checkout, and is no example of anything.
+_MAX_EXAMPLE_LINES = 30
+# One over more lines than this is not even the user's writing, and reading it at each key would be slow.
+_BULK_LINES = 2_000
 
 
 class Replacement(NamedTuple):
@@ -39,6 +46,14 @@ class ChangedLine(NamedTuple):
     new: str | None
 
 
+class LineEdit(NamedTuple):
+    """Replaces the rows from `start` up to but not including `end`. It needs no columns, and so no encoding."""
+
+    start: int
+    end: int
+    text: str  # whole lines, each with its line end
+
+
 @dataclass(frozen=True, eq=False)
 class Edit:
     """One burst of typing at one place, a paste, or an accepted next edit: the whole file before it and after it."""
@@ -53,12 +68,35 @@ class Edit:
     def diff(self) -> "Diff":
         return Diff(self.before, self.after)
 
+    @cached_property
+    def is_bulk(self) -> bool:
+        first, old_end, new_end = changed_rows(self.before, self.after)
+        return max(old_end, new_end) - first > _BULK_LINES
+
+    @property
+    def few_lines(self) -> list[ChangedLine]:
+        """Its changed lines, unless they are too many to show what the user means."""
+        return self.diff.lines if len(self.diff.lines) <= _MAX_EXAMPLE_LINES else []
+
+    @cached_property
+    def deletions(self) -> list[tuple[int, int, tuple[str, ...]]]:
+        """Each run of lines that lost text: its row afterwards, its row before, and the lines as they were."""
+        found = []
+        for hunk in () if self.is_bulk else self.diff.hunks:
+            was, now = ("".join(text.split()) for text in (hunk.old, hunk.new))
+            if sum(shared_ends(was, now)) < len(was):  # or else text was only put in
+                rows = self.after.count("\n", 0, hunk.new_start), self.before.count("\n", 0, hunk.old_start)
+                found.append((*rows, tuple(hunk.old.split("\n")[:-1])))
+        return found
+
 
 class Diff:
     """Compares two texts by lines, and within changed lines by words."""
 
     def __init__(self, before: str, after: str) -> None:
-        self.hunks = _replacements(_lines(before), _lines(after))  # of whole lines, each with its LF
+        start, *middles = _middles(before, after)
+        old, new = ([line + "\n" for line in lines] for lines in middles)
+        self.hunks = _replacements(old, new, start)  # of whole lines, each with its LF
         self._length = len(after)
 
     @cached_property
@@ -84,12 +122,12 @@ class Diff:
         return start + shift if end + shift <= self._length else None  # the last line's LF is not really there
 
 
-@lru_cache(maxsize=64)
+@memoised(2_000_000, growth=0)  # the spans of one file are carried one after another
 def diff_of(before: str, after: str) -> Diff:
     return Diff(before, after)
 
 
-@lru_cache(maxsize=1_024)
+@memoised(1_000_000)
 def replaced_words(old: str, new: str) -> tuple[Replacement, ...]:
     return _replacements(TOKEN.findall(old), TOKEN.findall(new))
 
@@ -102,22 +140,17 @@ def likeness(old: str, new: str) -> float:
 
 def changed_rows(before: str, after: str) -> tuple[int, int, int]:
     """The first row that differs, and the row after the last one, in each text. Quick enough for every key."""
-    # Splitting a long file into lines is slow, so the whole lines that agree at either end are cut off first.
-    most = min(len(before), len(after))
-    ahead = next((at for at in range(0, most, _BLOCK) if before[at : at + _BLOCK] != after[at : at + _BLOCK]), most)
-    start = before.rfind("\n", 0, ahead) + 1
-    backs = range(0, most - ahead - 2 * _BLOCK, _BLOCK)  # never into the block that holds the first difference
-    differing = (back for back in backs if _block_from_end(before, back) != _block_from_end(after, back))
-    end = before.find("\n", len(before) - next(differing, len(backs) * _BLOCK))
-    kept = len(before) - end if end >= 0 else 0
-    old, new = (text[start : len(text) - kept].split("\n") for text in (before, after))
-    (head, tail) = shared_ends(old, new)
+    start, old, new = _middles(before, after)
+    head, tail = shared_ends(old, new)
     above = before.count("\n", 0, start)
     return above + head, above + len(old) - tail, above + len(new) - tail
 
 
-def _block_from_end(text: str, back: int) -> str:
-    return text[len(text) - back - _BLOCK : len(text) - back]
+def edits_between(old: str, new: str) -> list[LineEdit]:
+    """The edits that turn one text into the other, top down."""
+    changes = _replacements(split_lines(old), split_lines(new))
+    rows = ((old.count("\n", 0, it.old_start), it) for it in changes)
+    return [LineEdit(row, row + len(split_lines(it.old)), it.new) for row, it in rows]
 
 
 def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
@@ -133,13 +166,48 @@ def line_around(text: str, offset: int) -> tuple[int, str]:
     return start, text[start : end if end >= 0 else len(text)]
 
 
-def _lines(text: str) -> list[str]:
-    return [line + "\n" for line in text.split("\n")]
+def start_of_row(text: str, row: int) -> int:
+    """An offset. Rows count from 0, and one past the last starts at the text's end."""
+    parts = text.split("\n", row)
+    return len(text) - len(parts[row]) if row < len(parts) else len(text)
 
 
-def _replacements(old: list[str], new: list[str]) -> tuple[Replacement, ...]:
+def position_of(text: str, offset: int) -> tuple[int, int]:
+    """The row and the column, both from 0."""
+    return text.count("\n", 0, offset), offset - text.rfind("\n", 0, offset) - 1
+
+
+def latest_within(max_bytes: int, items: Sequence[_Item], texts: Callable[[_Item], Iterable[str]]) -> tuple[_Item, ...]:
+    """As many of the last items as fit, and at least one. A text that several of them hold counts once."""
+    seen = set[int]()
+    for kept, item in enumerate(reversed(items)):
+        max_bytes -= sum(sys.getsizeof(text) for text in texts(item) if id(text) not in seen)
+        seen.update(map(id, texts(item)))
+        if kept and max_bytes < 0:
+            return tuple(items[-kept:])
+    return tuple(items)
+
+
+def _middles(before: str, after: str) -> tuple[int, list[str], list[str]]:
+    """An offset, and each text's lines from there to past their last difference. Splitting all would be slow."""
+    most = min(len(before), len(after))
+    ahead = next((at for at in range(0, most, _BLOCK) if before[at : at + _BLOCK] != after[at : at + _BLOCK]), most)
+    start = before.rfind("\n", 0, ahead) + 1
+    backs = range(0, most - ahead - 2 * _BLOCK, _BLOCK)  # never into the block that holds the first difference
+    differing = (back for back in backs if _block_from_end(before, back) != _block_from_end(after, back))
+    end = before.find("\n", len(before) - next(differing, len(backs) * _BLOCK))
+    kept = len(before) - end if end >= 0 else 0
+    return start, before[start : len(before) - kept].split("\n"), after[start : len(after) - kept].split("\n")
+
+
+def _block_from_end(text: str, back: int) -> str:
+    return text[len(text) - back - _BLOCK : len(text) - back]
+
+
+def _replacements(old: list[str], new: list[str], lead: int = 0) -> tuple[Replacement, ...]:
+    """`lead` is the offset of both lists in their texts."""
     head, tail = shared_ends(old, new)
-    lead = sum(map(len, old[:head]))
+    lead += sum(map(len, old[:head]))
     old = old[head : len(old) - tail]
     new = new[head : len(new) - tail]
     old_starts, new_starts = (list(accumulate(map(len, items), initial=lead)) for items in (old, new))

@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
-from functools import lru_cache
+
+from moorline_indexer.memo import memoised
 
 
 class NameSet:
@@ -19,7 +20,7 @@ class NameSet:
         return self.names[place : place + 1] == [name]
 
 
-@lru_cache(maxsize=256)
+@memoised(4_000_000)  # a line's groups of names, with the globals of a very long file
 def name_set(names: frozenset[str]) -> NameSet:
     """Sorted once, since the same members are asked about for every token."""
     return NameSet(names)

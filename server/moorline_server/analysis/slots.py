@@ -3,18 +3,15 @@
 import re
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import lru_cache
 
+from moorline_indexer.memo import memoised
 from moorline_indexer.syntax.languages import Language
 from moorline_indexer.syntax.lexer import lex
 from moorline_indexer.words import is_word_character
 
+# The same few hundred starts of a statement are asked about at each token.
+SLOT_MEMO_BYTES = 500_000
 _TARGETS = re.compile(r"\s*[(\[]?(?:\*?[\w.]+, *)*\*?$")
-# Before a bracket, these are not a function being called.
-_NOT_CALLEES = frozenset(
-    ("if", "elif", "else", "for", "while", "switch", "catch", "with", "return", "yield", "raise", "assert", "except",
-     "in", "is", "not", "and", "or", "await", "del", "lambda", "import", "from")
-)  # fmt: skip
 
 
 class Role(Enum):
@@ -40,9 +37,9 @@ class Slot:
     keywords: frozenset[str] = frozenset()  # those already passed
 
 
-@lru_cache(maxsize=512)
-def expression_slot(text: str, language: Language) -> Slot:
-    """For a name that starts right at the end of `text`, which is one or more statements."""
+@memoised(SLOT_MEMO_BYTES)
+def expression_slot(text: str, language: Language, keywords: tuple[str, ...]) -> Slot:
+    """For a name that starts right at the end of `text`, which is one or more statements. A keyword is no callee."""
     whole = lex(text, language)
     if whole.inside:
         return Slot(Role.FREE)
@@ -57,7 +54,7 @@ def expression_slot(text: str, language: Language) -> Slot:
         return Slot(Role.ATTRIBUTE, receiver, may_be_target=bool(_TARGETS.match(code[:start])) and receiver[-1:] != ")")
     if brackets and code.rstrip(" \t\n").endswith(("(", ",")) and code[brackets[-1]] == "(":
         callee = text[_start_of_operand(code, brackets[-1]) : brackets[-1]]
-        if callee and callee not in _NOT_CALLEES:
+        if callee and callee not in keywords:
             arguments = _outermost(code[brackets[-1] + 1 :])
             given = frozenset(re.findall(r"(\w+) *=(?!=)", arguments))
             return Slot(Role.BARE, in_brackets=True, callee=callee, position=arguments.count(","), keywords=given)
@@ -81,7 +78,7 @@ def enclosing_callee(text: str, language: Language) -> str:
 
 def subject_of(text: str, language: Language) -> str:
     """What there is to look up at the end of `text`: the receiver of a member, or else the function being called."""
-    return expression_slot(cut_last_name(text)[0], language).owner or enclosing_callee(text, language)
+    return expression_slot(cut_last_name(text)[0], language, ()).owner or enclosing_callee(text, language)
 
 
 def _start_of_operand(code: str, end: int) -> int:

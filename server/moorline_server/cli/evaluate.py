@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.table import Table
 
 from moorline_indexer.errors import MoorlineError
-from moorline_indexer.languages.python.environment import environment_of
+from moorline_indexer.languages.resolver import environments_of
 from moorline_indexer.spec import cache_home
 from moorline_indexer.store.writer import adopt_vectors, prepare_catalog
 from moorline_indexer.workspace.rules import reason_not_to_index
@@ -62,8 +62,9 @@ def _with_hidden_lines(root: Path, settings: Settings, count: int, seed: int) ->
         copy = hide_lines(root, settings.exclude, folder, count, seed)
         if not copy.cases:
             raise MoorlineError(f"{root} has no function with a line worth hiding. Give a folder with source code.")
-        environment = environment_of(root, Path(settings.environment) if settings.environment else None)
-        private = replace(settings, sources=(), chroma_url="", environment=str(environment or ""))
+        found = environments_of(root, Path(settings.environment) if settings.environment else None)
+        environment = next((str(it.path) for it in found if it.path), "")
+        private = replace(settings, sources=(), chroma_url="", environment=environment)
         real_catalog = settings.index_spec(root).catalog_path
         os.environ["MOORLINE_INDEX_DIR"] = str(Path(scratch) / "index")
         (spec := private.index_spec(folder)).make_folder()

@@ -8,14 +8,15 @@ from itertools import zip_longest
 from pathlib import Path
 
 from moorline_indexer.documents.kinds import is_wanted
-from moorline_indexer.graph.symbols import analyse_buffer
-from moorline_indexer.syntax.languages import PYTHON, Language, parsed_language_of
+from moorline_indexer.languages.buffers import analyse_buffer
+from moorline_indexer.syntax.languages import Language, parsed_language_of
 from moorline_indexer.syntax.lexer import indentation, lex
 from moorline_indexer.workspace.reading import UnreadableError, read_source
 from moorline_indexer.workspace.rules import Rules
 from moorline_indexer.workspace.scan import Scanner
 from moorline_indexer.workspace.secrets import mask_secrets
 from moorline_server.analysis.context import CursorContext
+from moorline_server.languages.registry import support_for
 
 # In characters. A shorter line is not worth a suggestion, and a longer one is data or prose.
 _SHORTEST = 12
@@ -118,4 +119,5 @@ def _rows_by_function(path: str, text: str) -> list[list[int]]:
 
 
 def _stand_in(line: str, language: Language) -> str:
-    return indentation(line) + "..." if language is PYTHON else ""
+    statement = support_for(language).empty_statement
+    return statement and indentation(line) + statement

@@ -1,23 +1,18 @@
 """What is counted for each hidden line, and how sure the totals are."""
 
-import builtins
-import keyword
 import math
 import random
 import re
 import statistics
-import sys
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 
 from moorline_server.evaluation.hiding import Case
+from moorline_server.languages.registry import support_for
 
 _Z = 1.96  # for 95%
 # Enough for the ends of a bootstrap interval to hold still at the precision shown.
 _RESAMPLES = 1_000
-_STANDARD = frozenset(
-    {*dir(builtins), *keyword.kwlist, *(name for kind in (str, list, dict, set) for name in dir(kind))}
-)
 _USED = re.compile(r"(?<=\.)[^\W\d]\w*+(?! *=[^=])|\b[^\W\d]\w*(?=\()")
 
 
@@ -42,13 +37,12 @@ class Outcome:
 
 def invents_a_name(case: Case, text: str, names: Set[str]) -> bool:
     """Whether it calls a function, or reads a member, that the whole workspace never spells."""
+    support = support_for(case.context.language)
     typed = case.context.statement
     code = case.context.lex(typed + text).code
     for used in _USED.finditer(code):
         owner = re.search(r"(\w+)[\w.]*\.$", code[max(0, used.start() - 80) : used.start()])
-        is_standard = case.context.is_python and (
-            used[0] in _STANDARD or (owner and owner[1] in sys.stdlib_module_names)
-        )
+        is_standard = used[0] in support.standard_names or (owner and owner[1] in support.standard_modules)
         if used.end() > len(typed) and used[0] not in names and not is_standard:
             return True
     return False

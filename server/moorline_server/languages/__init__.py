@@ -1,1 +1,1 @@
-"""All that knows a language: its names, its imports and its call sites."""
+"""All that knows a language: its names, imports, call sites and references. Each has a folder: see `interface.py`."""

@@ -6,13 +6,13 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcInvalidParams
 
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.resolver import Resolver
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.snapshot import Snapshot
 from moorline_server.languages.imports import edits_for
 from moorline_server.languages.workspace import Workspace
+from moorline_server.lsp.arguments import AddImports
 from moorline_server.lsp.editor import Editor
 from moorline_server.lsp.navigation import Navigation
 from moorline_server.session.documents import View
@@ -26,18 +26,16 @@ _TURNS = WeakKeyDictionary[Editor, asyncio.Lock]()
 
 async def add_imports(editor: Editor, navigation: Navigation, options: Mapping[str, Any]) -> None:
     """The argument is `{uri, imports}` with the statements, or `{uri, range}` with where the new text stands."""
-    uri = options.get("uri")
-    statements = options.get("imports")
-    span = _span_of(options.get("range"))
-    if not isinstance(uri, str) or not (isinstance(statements, list) or span):
-        raise JsonRpcInvalidParams("The argument needs `uri`, and either `imports`, a list, or `range`, a range.")
-    if span and not isinstance(statements, list) and (view := _view(editor, uri)):
-        start, end = (CursorContext.at(view.path, view.text, *editor.place_of(view, at)) for at in span)
+    given = AddImports.read(options)
+    statements = given.imports
+    if given.range and statements is None and (view := _view(editor, given.uri)):
+        ends = (editor.place_of(view, it.to_lsp()) for it in (given.range.start, given.range.end))
+        start, end = (CursorContext.at(view.path, view.text, *it) for it in ends)
         statements = await navigation.look_up(view.project, lambda resolver: _needed(resolver, start, end))
     async with _TURNS.setdefault(editor, asyncio.Lock()):
-        view = _view(editor, uri)
-        if view and (edits := import_edits(view.path, view.document.text, [str(it) for it in statements or ()])):
-            params = types.ApplyWorkspaceEditParams(types.WorkspaceEdit(changes={uri: edits}), "Add the import")
+        view = _view(editor, given.uri)
+        if view and (edits := import_edits(view.path, view.document.text, statements or ())):
+            params = types.ApplyWorkspaceEditParams(types.WorkspaceEdit(changes={given.uri: edits}), "Add the import")
             reply = asyncio.wrap_future(editor.server.workspace_apply_edit(params))
             await asyncio.wait([reply], timeout=_EDIT_SECONDS)
 
@@ -58,11 +56,3 @@ def _needed(resolver: Resolver, start: CursorContext, end: CursorContext) -> lis
 
 def _view(editor: Editor, uri: str) -> View | None:
     return editor.view(uri) if editor.documents.get(uri) else None
-
-
-def _span_of(given: Any) -> list[types.Position]:
-    """Empty unless it is a range."""
-    try:
-        return [types.Position(int(given[end]["line"]), int(given[end]["character"])) for end in ("start", "end")]
-    except (KeyError, TypeError, ValueError):
-        return []

@@ -2,10 +2,12 @@
 
 from itertools import pairwise
 
-from moorline_server.languages.calls import Call, Function, Parameter
+from moorline_server.languages.interface import CallSite, FunctionHeader, Parameter
 
 
-def mend(text: str, call: Call, old: Function, new: Function, *, has_keywords: bool) -> tuple[str, str] | None:
+def mend(
+    text: str, call: CallSite, old: FunctionHeader, new: FunctionHeader, keyword_sign: str
+) -> tuple[str, str] | None:
     """What the call's brackets should hold, and a label. A new argument is left for ghost text to fill in."""
     if (passed := _bind(text, call, old, new)) is None:
         return None
@@ -20,23 +22,26 @@ def mend(text: str, call: Call, old: Function, new: Function, *, has_keywords: b
     is_in_step = True  # every parameter so far has its argument by place
     for parameter in new.parameters:
         fits = is_in_step and parameter.is_positional
-        needs_place = not has_keywords or by_place.keys() & names[len(placed) :] or (placed and not named)
+        needs_place = not keyword_sign or by_place.keys() & names[len(placed) :] or (placed and not named)
         if parameter.name in by_place and fits:
             placed.append(by_place[parameter.name])
         elif parameter.name in by_place:
-            named.insert(len(named) - len(by_keyword.keys() - gone), f"{parameter.name}={by_place[parameter.name]}")
+            written = parameter.name + keyword_sign + by_place[parameter.name]
+            named.insert(len(named) - len(by_keyword.keys() - gone), written)
         elif parameter in missing and fits and needs_place:
             placed.append("" if placed and len(missing) == 1 else parameter.name)
         else:
             is_in_step = False
-            named += [f"{parameter.name}="] * (missing[:1] == [parameter])
-    if (named and not has_keywords) or (inside := _joined(text, call, placed + named)) is None:
+            named += [parameter.name + keyword_sign] * (missing[:1] == [parameter])
+    if (named and not keyword_sign) or (inside := _joined(text, call, placed + named)) is None:
         return None
     what = f"Remove {', '.join(gone)} from" if gone else f"Pass {missing[0].name} to" if missing else "Reorder"
     return inside, f"{what} the call of {new.name}"
 
 
-def _bind(text: str, call: Call, old: Function, new: Function) -> tuple[dict[str, str], dict[str, str]] | None:
+def _bind(
+    text: str, call: CallSite, old: FunctionHeader, new: FunctionHeader
+) -> tuple[dict[str, str], dict[str, str]] | None:
     """The arguments passed by place and by keyword, by their parameters' present names. None if they do not fit."""
     written = [(it.keyword, text[it.start : it.end]) for it in call.arguments]
     placed = [value for keyword, value in written if not keyword]
@@ -55,7 +60,7 @@ def _renamed(old: tuple[Parameter, ...], new: tuple[Parameter, ...]) -> dict[str
     return {one: other for one, other in zip(was, now, strict=False) if one not in now and other not in was}
 
 
-def _joined(text: str, call: Call, arguments: list[str]) -> str | None:
+def _joined(text: str, call: CallSite, arguments: list[str]) -> str | None:
     """Laid out as the call is. None if nothing changes, or if a comment among the arguments would be misplaced."""
     spans = call.arguments
     if arguments == [text[it.start : it.end] for it in spans]:

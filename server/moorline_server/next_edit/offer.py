@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
-from moorline_server.analysis.edits import diff_of, line_around
+from moorline_server.analysis.edits import diff_of, latest_within, line_around
 
 # After this many refusals, nothing more is offered for the same change.
 MAX_REFUSALS = 2
-# Each refusal holds a whole file. One older than these is of a change that has long left the history.
-MAX_REMEMBERED = 100
+# One older than these is of a change that has long left the history. Each holds a whole file, hence the second limit.
+_MAX_REMEMBERED = 100
+_MAX_REMEMBERED_BYTES = 4_000_000
 
 
 class Rule(StrEnum):
@@ -45,6 +46,11 @@ class Offer:
         return self.source.count("\n", 0, self.start)
 
     @cached_property
+    def line(self) -> str:
+        """The one on which it starts."""
+        return line_around(self.source, self.start)[1]
+
+    @property
     def result(self) -> str:
         """The whole file, once the offer is accepted."""
         return self.source[: self.start] + self.text + self.source[self.end :]
@@ -54,19 +60,15 @@ class Offer:
         if (self.path, self.old, self.text) != (earlier.path, earlier.old, earlier.text):
             return False
         if not self.old and self.text.endswith("\n"):
-            return self.rule is Rule.IMPORT or self._line == earlier._line
+            return self.rule is Rule.IMPORT or self.line == earlier.line
         return diff_of(earlier.source, self.source).carry(earlier.start, earlier.end) == self.start
 
     def shares_line_with(self, earlier: "Offer") -> bool:
         """Whether both are edits within one line, which has stayed as it was."""
-        if (self.path, self._line) != (earlier.path, earlier._line) or "\n" in self.text + earlier.text:
+        if (self.path, self.line) != (earlier.path, earlier.line) or "\n" in self.text + earlier.text:
             return False
         start, earlier_start = (line_around(it.source, it.start)[0] for it in (self, earlier))
-        return diff_of(earlier.source, self.source).carry(earlier_start, earlier_start + len(self._line)) == start
-
-    @property
-    def _line(self) -> str:
-        return line_around(self.source, self.start)[1]
+        return diff_of(earlier.source, self.source).carry(earlier_start, earlier_start + len(self.line)) == start
 
 
 @dataclass(frozen=True)
@@ -86,3 +88,8 @@ class Refusal:
         return (is_guess and offer.shares_line_with(self.offer)) or (
             (self.is_explicit or is_guess) and offer.repeats(self.offer)
         )
+
+
+def with_refusal(refusals: tuple[Refusal, ...], new: Refusal) -> tuple[Refusal, ...]:
+    """The oldest are forgotten."""
+    return latest_within(_MAX_REMEMBERED_BYTES, [*refusals, new][-_MAX_REMEMBERED:], lambda it: [it.offer.source])

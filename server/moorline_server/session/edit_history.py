@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from moorline_server.analysis.edits import Edit, changed_rows
+from moorline_server.analysis.edits import Edit, changed_rows, latest_within
 
 # Enough to carry a rename through several hundred uses. Each edit holds a whole file, hence the second limit.
 _MAX_EDITS = 500
-_MAX_CHARACTERS = 20_000_000
+_MAX_BYTES = 12_000_000
 
 
 class EditHistory:
@@ -32,8 +32,5 @@ class EditHistory:
             return False
         self._serial += 1
         edits = [*self.edits[1 - _MAX_EDITS :], Edit(self._serial, path, before, after, rule)]
-        size = sum(len(edit.after) for edit in edits)
-        while size > _MAX_CHARACTERS:
-            size -= len(edits.pop(0).after)
-        self.edits = tuple(edits)
+        self.edits = latest_within(_MAX_BYTES, edits, lambda edit: (edit.before, edit.after))
         return True

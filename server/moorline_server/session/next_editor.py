@@ -9,12 +9,11 @@ from weakref import WeakKeyDictionary
 
 from moorline_server.analysis.edits import changed_rows
 from moorline_server.analysis.snapshot import Snapshot
-from moorline_server.languages.references import References
 from moorline_server.languages.workspace import Workspace
 from moorline_server.models.backend import Stop
+from moorline_server.next_edit.context import EditorState
 from moorline_server.next_edit.engine import NextEditEngine
-from moorline_server.next_edit.offer import MAX_REMEMBERED, Offer, Refusal
-from moorline_server.next_edit.scene import Request
+from moorline_server.next_edit.offer import Offer, Refusal, with_refusal
 from moorline_server.session.edit_history import EditHistory
 from moorline_server.session.project import Project
 from moorline_server.session.stats_recorder import StatsRecorder
@@ -97,9 +96,8 @@ class NextEditor:
             buffers = {**project.visible(snapshot).buffers, path: text}
             known = tuple(edit for edit in edits if edit.path == path or project.would_index(edit.path))
             if state.engine is None:
-                resolver = project.new_resolver()
-                state.engine = NextEditEngine(References(resolver), Workspace(resolver), project.root)
-            return state.engine.next_edit(Request(path, cursor, buffers, known, refusals), check)
+                state.engine = NextEditEngine(Workspace(project.new_resolver()), project.root)
+            return state.engine.next_edit(EditorState(path, cursor, buffers, known, refusals), check)
 
         return self._worker.submit(work)
 
@@ -145,4 +143,4 @@ class NextEditor:
 
     def _refuse(self, project: Project, refusal: Refusal) -> None:
         state = self._state(project)
-        state.refusals = (*state.refusals[1 - MAX_REMEMBERED :], refusal)
+        state.refusals = with_refusal(state.refusals, refusal)

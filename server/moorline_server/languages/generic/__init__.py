@@ -1,1 +1,1 @@
-"""Languages that have no resolver of their own."""
+"""What holds in any language. It serves those that have no folder, and the others build on it."""

@@ -3,20 +3,35 @@
 from collections import Counter
 from functools import cached_property
 
-from moorline_indexer.graph.symbols import analyse_buffer
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.buffers import analyse_buffer
+from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.store.catalog import StoredChunk
 from moorline_indexer.syntax.languages import language_of
 from moorline_indexer.words import names_in
+from moorline_indexer.workspace.secrets import mask_secrets
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.name_set import name_set
 from moorline_server.analysis.semantics import Scope, Signature, Verdict
 from moorline_server.analysis.slots import Slot, cut_last_name, expression_slot
+from moorline_server.languages.words import NOT_CALLEES
 
 # Outside a function, the names on this many lines above count as local.
 _NEARBY_LINES = 30
 # With more definitions of one name than this, a name alone cannot say which is meant.
 _MAX_NAMESAKES = 2
+# The start of a long definition tells how it is used. The rest would only crowd a prompt.
+_MAX_DEFINITION_LINES = 40
+
+
+def without_the_line(context: CursorContext) -> str:
+    return context.text_above + context.suffix[len(context.line_suffix) :]
+
+
+def chunk_of(path: str, text: str, first: int, last: int, symbol: str) -> StoredChunk:
+    """A definition's code, by its first and last row in the file's text, with secrets masked."""
+    last = min(max(first, last), first + _MAX_DEFINITION_LINES)
+    lines = mask_secrets(text, path).split("\n", last + 1)[first : last + 1]
+    return StoredChunk(path, first + 1, last + 1, symbol, "\n".join(lines))
 
 
 class PlainSemantics:
@@ -40,7 +55,7 @@ class PlainSemantics:
         )
 
     def slot_after(self, before: str) -> Slot:
-        return expression_slot(before, self._context.language)
+        return expression_slot(before, self._context.language, NOT_CALLEES)
 
     def members(self, slot: Slot) -> frozenset[str]:
         return frozenset()

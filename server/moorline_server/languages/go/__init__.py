@@ -1,1 +1,1 @@
-"""What is true at a cursor in Go."""
+"""Go."""

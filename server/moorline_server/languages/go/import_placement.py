@@ -5,16 +5,13 @@ from collections.abc import Sequence
 from moorline_indexer.languages.go.scopes import imports_of, path_of
 from moorline_indexer.languages.parsed import ParsedFile
 from moorline_indexer.syntax.languages import language_of
-from moorline_server.analysis.changed_lines import edits_between
-from moorline_server.analysis.line_edit import LineEdit
 
 
-def go_import_edits(path: str, text: str, statements: Sequence[str]) -> list[LineEdit]:
-    """In order, with the standard library in a group of its own. None is added twice."""
-    edited = text
+def with_imports(path: str, text: str, statements: Sequence[str]) -> str:
+    """In order, with the standard library in a group of its own."""
     for statement in statements:
-        edited = "\n".join(_with(ParsedFile(path, edited, language_of(path)), statement.removeprefix("import ")))
-    return edits_between(text, edited)
+        text = "\n".join(_with(ParsedFile(path, text, language_of(path)), statement.removeprefix("import ")))
+    return text
 
 
 def _with(file: ParsedFile, new: str) -> list[str]:

@@ -2,29 +2,30 @@
 
 import posixpath
 from collections import Counter
-from functools import cache, cached_property
+from functools import cached_property
 
+from moorline_indexer.languages.go.resolver import GoResolver
 from moorline_indexer.languages.go.scopes import imports_of, path_of
 from moorline_indexer.languages.go.standard import STANDARD_PACKAGES
 from moorline_indexer.languages.parsed import Syntax
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.resolver import Resolver
+from moorline_indexer.memo import memoised_method
 from moorline_indexer.words import IDENTIFIER
 from moorline_server.analysis.context import CursorContext
-from moorline_server.languages.typed import TypedSemantics
+from moorline_server.languages.generic.typed import TypedSemantics
 
 
 class GoSemantics(TypedSemantics):
     """Answers from scopes, packages and declared types. The resolver must hold the buffer without the cursor's line."""
 
     def __init__(self, resolver: Resolver, context: CursorContext) -> None:
-        super().__init__(resolver, context, resolver.others.go)
-        self._packages = resolver.others.go.packages
-        self._home_of = cache(self._home)
+        super().__init__(resolver, context, resolver.get(GoResolver))
+        self._packages = resolver.get(GoResolver).packages
 
     def _import_for(self, name: str, after: str) -> str:
         """For a package's name, which stands before a dot and an exported name."""
         member = IDENTIFIER.match(after, 1) if after.startswith(".") else None
-        return self._home_of(name, member[0]) if member and member[0][0].isupper() else ""
+        return self._home(name, member[0]) if member and member[0][0].isupper() else ""
 
     def _is_use(self, name: Syntax) -> bool:
         return name.type in ("identifier", "package_identifier", "type_identifier")
@@ -34,6 +35,7 @@ class GoSemantics(TypedSemantics):
         specs = imports_of(self._file.root)
         return frozenset(spec.text_in("name") or self._packages.name_of(path_of(spec)) for spec in specs)
 
+    @memoised_method()
     def _home(self, name: str, member: str) -> str:
         """As the workspace's files import it, or else its one package with that member, or the standard library's."""
         packages = self._packages

@@ -1,1 +1,1 @@
-"""The semantics of Python, over the indexer's resolver."""
+"""Python."""

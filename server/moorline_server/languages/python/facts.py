@@ -1,37 +1,37 @@
 """What is known for certain at a line of Python: the names in scope, a receiver's members, a callee's keywords."""
 
-import builtins
 import heapq
-import keyword
 import re
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 
-from moorline_indexer.languages.python.inference import Place
+from moorline_indexer.languages.python.inference import ScopePoint
 from moorline_indexer.languages.python.members import Members
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.python.parsing import parse_expression
+from moorline_indexer.languages.python.resolver import PythonResolver
 from moorline_indexer.languages.python.scopes import Binding, Module
 from moorline_indexer.languages.python.values import UNKNOWN, ModuleValue, Values
 from moorline_indexer.languages.sources import is_in_workspace
+from moorline_indexer.memo import memoised_method
 from moorline_indexer.syntax.languages import PYTHON
 from moorline_indexer.syntax.lexer import indentation, lex
-from moorline_indexer.syntax.parsing import parse_expression, text_of
+from moorline_indexer.syntax.parsing import text_of
 from moorline_indexer.words import IDENTIFIER
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.name_set import NameSet
 from moorline_server.analysis.semantics import Signature
-from moorline_server.analysis.slots import Role, Slot
+from moorline_server.analysis.slots import Role
 from moorline_server.languages.python.importer import Importer
 from moorline_server.languages.python.occurrences import Occurrences
 from moorline_server.languages.python.slots import names_bound_in
+from moorline_server.languages.words import ALWAYS_IN_SCOPE
 
 # Besides the built-ins of the Python that runs Moorline: those of other systems and versions, and implicit names.
-_ALWAYS_THERE = frozenset({
-    *dir(builtins), *keyword.kwlist, *keyword.softkwlist, "type", "WindowsError", "PythonFinalizationError",
-    "reveal_type", "__file__", "__class__", "__path__", "__builtins__", "__annotations__", "__qualname__", "__module__",
-    "__cached__",
-})  # fmt: skip
+_ALWAYS_THERE = ALWAYS_IN_SCOPE | {
+    "type", "WindowsError", "PythonFinalizationError", "reveal_type", "__file__", "__class__", "__path__",
+    "__builtins__", "__annotations__", "__qualname__", "__module__", "__cached__",
+}  # fmt: skip
 # IPython adds these, in a notebook and in a script that is run cell by cell.
 _IN_A_NOTEBOOK = frozenset({"display", "get_ipython", "In", "Out"})
 # A test of a value's type, or a comprehension's `for`, stands within this many lines of where it matters.
@@ -52,26 +52,21 @@ _MAX_FUNCTION_CHARACTERS = 20_000
 class Facts:
     """The resolver's answers for one line of one state of the workspace, each worked out once."""
 
-    def __init__(self, resolver: Resolver, context: CursorContext) -> None:
+    def __init__(self, resolver: PythonResolver, context: CursorContext) -> None:
         self._resolver = resolver
-        self.module = resolver.sources.module(context.path)
+        self.module = resolver.module(context.path)
         self._row = context.row
         self._context = context
         self.importer = Importer(resolver, self.module)
         self.occurrences = Occurrences(self.module, context.row, resolver.names)
-        self._members: dict[tuple[Role, str], Members] = {}
-        self._signatures: dict[str, Signature] = {}
-        self._used_elsewhere: dict[str, NameSet] = {}
-        self._places: dict[str, Place] = {}
-        self._kinds: dict[str, frozenset[str]] = {}
 
     @cached_property
-    def place(self) -> Place:
+    def place(self) -> ScopePoint:
         row = self._row
         root = self.module.scope.node
         column = len(indentation(self.module.lines[row]))
         node = root.descendant_for_point_range((row, column), (row, column)) or root
-        return Place(self.module.scope_of(node), node)
+        return ScopePoint(self.module.scope_of(node), node)
 
     @cached_property
     def local_names(self) -> frozenset[str]:
@@ -93,9 +88,8 @@ class Facts:
         rest = re.split(r"\n\s*\n", "\n".join([context.line_suffix, *below]), maxsplit=1)[0]
         later = names_bound_in("\n".join(re.findall(r"\bfor [^\n]*? in\b(?![^\n]*:$)", rest, re.MULTILINE)))
         is_a_notebook = ".ipynb" in context.path or text.startswith("# %%") or "\n# %%" in text
-        return NameSet(
-            _ALWAYS_THERE.union(self.local_names, self.global_names, later, _IN_A_NOTEBOOK if is_a_notebook else ())
-        )
+        always = _ALWAYS_THERE | _IN_A_NOTEBOOK if is_a_notebook else _ALWAYS_THERE
+        return NameSet(always.union(self.local_names, self.global_names, later))
 
     @property
     def may_import(self) -> bool:
@@ -143,14 +137,14 @@ class Facts:
             return catalog.spells_prefix(start)
         return any(chunk.path != self.module.path for chunk in catalog.chunks_with_run([start], _CHUNKS_OF_USES))
 
+    @memoised_method()
     def members_used_elsewhere(self, receiver: str) -> NameSet:
         """What other files take from a receiver of this name, as with `request.user`, which a middleware sets."""
-        if (word := receiver.rpartition(".")[2]) not in self._used_elsewhere:
-            is_telling = word.isidentifier() and word not in ("self", "cls")
-            chunks = self._resolver.sources.catalog.chunks_with_run([word], _CHUNKS_OF_USES) if is_telling else []
-            texts = (it.text for it in chunks if it.path != self.module.path and it.path.endswith(".py"))
-            self._used_elsewhere[word] = NameSet(re.findall(rf"\b{re.escape(word)}\.(\w+)", "\n".join(texts)))
-        return self._used_elsewhere[word]
+        word = receiver.rpartition(".")[2]
+        is_telling = word.isidentifier() and word not in ("self", "cls")
+        chunks = self._resolver.sources.catalog.chunks_with_run([word], _CHUNKS_OF_USES) if is_telling else []
+        texts = (it.text for it in chunks if it.path != self.module.path and it.path.endswith(".py"))
+        return NameSet(re.findall(rf"\b{re.escape(word)}\.(\w+)", "\n".join(texts)))
 
     def values(self, expression: str) -> Values:
         node = parse_expression(expression)
@@ -163,50 +157,40 @@ class Facts:
         targets = self._resolver.inference.targets(node, self._place_for(expression)) if node and is_name else []
         return [target for target in targets if isinstance(target, Binding)]
 
+    @memoised_method()
     def kinds(self, expression: str) -> frozenset[str]:
         """Of the definitions that a name or an attribute leads to. A property is not a function here."""
-        if expression not in self._kinds:
-            bindings = self.bindings(expression)
-            self._kinds[expression] = frozenset(
-                "property" if "property" in "".join(it.decorators) else it.kind for it in bindings
-            )
-        return self._kinds[expression]
+        bindings = self.bindings(expression)
+        return frozenset("property" if "property" in "".join(it.decorators) else it.kind for it in bindings)
 
-    def members(self, slot: Slot) -> Members:
+    @memoised_method()
+    def members(self, role: Role, owner: str) -> Members:
         """For a slot after a dot, or in an import."""
-        key = slot.role, slot.owner
-        if key not in self._members:
-            is_attribute = slot.role is Role.ATTRIBUTE
-            self._members[key] = (
-                self._resolver.members(self.values(slot.owner)) if is_attribute else self._importable(slot)
-            )
-        return self._members[key]
+        if role is Role.ATTRIBUTE:
+            return self._resolver.members(self.values(owner))
+        above = next((line for line in reversed(self.module.lines[: self._row]) if line.strip()), "")
+        members = self._in_a_module(role, owner)
+        return Members(members.defined, members.implied) if _GUARDS_AN_IMPORT.match(above) else members
 
+    @memoised_method()
     def signature(self, callee: str) -> Signature:
-        if callee not in self._signatures:
-            options = [self._resolver.parameters(value) for value in self.values(callee)] if callee else []
-            names = dict.fromkeys(parameter.name for parameters, _ in options for parameter in parameters)
-            required = min((sum(not it.source for it in parameters) for parameters, _ in options), default=0)
-            is_closed = bool(options) and all(closed for _, closed in options)
-            self._signatures[callee] = Signature(tuple(names), is_closed, required)
-        return self._signatures[callee]
+        options = [self._resolver.parameters(value) for value in self.values(callee)] if callee else []
+        names = dict.fromkeys(parameter.name for parameters, _ in options for parameter in parameters)
+        required = min((sum(not it.source for it in parameters) for parameters, _ in options), default=0)
+        return Signature(tuple(names), bool(options) and all(is_closed for _, is_closed in options), required)
 
     @cached_property
     def _requirements(self) -> str:
         """The text of the files at the top of the workspace that say what it needs, spelled as modules are."""
         sources = self._resolver.sources
         paths = [*sources.names_in(""), *(f"requirements/{name}" for name in sources.names_in("requirements"))]
-        return (
-            "\n".join(sources.text_of(path) for path in paths if _LISTS_REQUIREMENTS.match(path))
-            .lower()
-            .replace("-", "_")
-        )
+        text = "\n".join(sources.text_of(path) for path in paths if _LISTS_REQUIREMENTS.match(path))
+        return text.lower().replace("-", "_")
 
     @cached_property
     def _nearby(self) -> str:
-        return (
-            "\n".join(self.module.lines[max(0, self._row - _NEARBY_LINES) : self._row + 3]) + self._context.line_suffix
-        )
+        lines = self.module.lines[max(0, self._row - _NEARBY_LINES) : self._row + 3]
+        return "\n".join(lines) + self._context.line_suffix
 
     def _names_lost_to_an_error(self) -> list[str]:
         """Broken code can hide the function around the cursor from the parser. Then all that it spells may be bound."""
@@ -218,41 +202,31 @@ class Facts:
         code = lex("\n".join(self.module.lines[header.row : self._row]), PYTHON).code
         return re.findall(r"(?<![\w.])[^\W\d]\w*", code)
 
-    def _place_for(self, expression: str) -> Place:
+    def _place_for(self, expression: str) -> ScopePoint:
         """An expression that starts with a name which is not imported yet is read as if it were."""
         root = IDENTIFIER.match(expression)
         if root is None or root[0] in self.in_scope or not self.knows_all_globals:
             return self.place
-        if root[0] not in self._places:
-            self._places[root[0]] = replace(self.place, assumed=self.importer.bindings_for(root[0]))
-        return self._places[root[0]]
+        return self._place_importing(root[0])
 
-    def _importable(self, slot: Slot) -> Members:
-        above = next((line for line in reversed(self.module.lines[: self._row]) if line.strip()), "")
-        members = self._in_a_module(slot)
-        return Members(members.defined, members.implied) if _GUARDS_AN_IMPORT.match(above) else members
+    @memoised_method()
+    def _place_importing(self, name: str) -> ScopePoint:
+        return replace(self.place, assumed=self.importer.bindings_for(name))
 
-    def _in_a_module(self, slot: Slot) -> Members:
+    def _in_a_module(self, role: Role, owner: str) -> Members:
         modules = self._resolver.modules
-        if not slot.owner:
+        if not owner:
             return Members(modules.top_level_names(self.module), is_foreign=True)
-        name = slot.owner.removesuffix(".") if slot.role is Role.MODULE and slot.owner.strip(".") else slot.owner
-        module: Module | None = modules.find(name, self.module)
-        if module is None:
-            parent = modules.find(name.rpartition(".")[0] or "." * name.startswith("."), self.module)
-            return Members(is_closed=parent is not None and self._submodules(parent).is_closed, is_foreign=True)
-        return (
-            self._resolver.members((ModuleValue(module),)) if slot.role is Role.IMPORTED else self._submodules(module)
-        )
+        name = owner.removesuffix(".") if role is Role.MODULE and owner.strip(".") else owner
+        if module := modules.find(name, self.module):
+            return self._resolver.members((ModuleValue(module),)) if role is Role.IMPORTED else self._submodules(module)
+        parent = modules.find(name.rpartition(".")[0] or "." * name.startswith("."), self.module)
+        return Members(is_closed=parent is not None and self._submodules(parent).is_closed, is_foreign=True)
 
     def _submodules(self, package: Module) -> Members:
         """A module may also put others in `sys.modules`, as `os` does with `os.path`."""
-        members = self._resolver.members((ModuleValue(package),))
-        text = package.text
         is_spread = package.is_namespace and not is_in_workspace(package.path)
-        is_open = (
-            members.is_foreign or is_spread or any(it in text for it in ("sys.modules", "sys.meta_path", "__path__"))
-        )
-        return Members(
-            frozenset(self._resolver.modules.submodule_names(package)), is_closed=not is_open, is_foreign=True
-        )
+        adds_others = any(it in package.text for it in ("sys.modules", "sys.meta_path", "__path__"))
+        is_open = self._resolver.members((ModuleValue(package),)).is_foreign or is_spread or adds_others
+        names = frozenset(self._resolver.modules.submodule_names(package))
+        return Members(names, is_closed=not is_open, is_foreign=True)

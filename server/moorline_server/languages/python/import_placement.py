@@ -1,19 +1,18 @@
 """Where a new import goes in a Python file, and how it is written there: as the file's other imports are."""
 
-import difflib
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from tree_sitter import Node
 
+from moorline_indexer.languages.python.parsing import read_imports
 from moorline_indexer.languages.python.typeshed import standard_modules
-from moorline_indexer.syntax.imports import Import, read_imports
+from moorline_indexer.syntax.imports import Import
 from moorline_indexer.syntax.languages import PYTHON
 from moorline_indexer.syntax.lexer import lex
 from moorline_indexer.syntax.parsing import UnparsableError, last_row, parse
 from moorline_indexer.words import split_lines
-from moorline_server.analysis.line_edit import LineEdit
 
 _IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
 # Black's and Ruff's default. A file with longer lines among its first ones is allowed as much.
@@ -35,18 +34,15 @@ class _Statement:
     imports: tuple[Import, ...]
 
 
-def python_import_edits(path: str, text: str, statements: Sequence[str]) -> list[LineEdit]:
-    """Nothing for an import that the file has already, or for a statement that is no import."""
+def with_imports(path: str, text: str, statements: Sequence[str]) -> str:
+    """A statement that is no import adds nothing."""
     first = _FIRST_DEFINITION.search(text)
-    is_in_a_string = first and lex(text[: first.start()], PYTHON).inside
-    old = split_lines(text[: first.start() + 1] if first and not is_in_a_string else text)
-    new = list(old)
-    for imported in (
-        it for statement in statements for found in _statements(_nodes(statement)) for it in found.imports
-    ):
-        _add(imported, new, path, has_code_below=first is not None)
-    changes = difflib.SequenceMatcher(None, old, new).get_opcodes()
-    return [LineEdit(start, end, "".join(new[a:b])) for tag, start, end, a, b in changes if tag != "equal"]
+    end = first.start() + 1 if first and not lex(text[: first.start()], PYTHON).inside else len(text)
+    lines = split_lines(text[:end])
+    for found in (it for statement in statements for it in _statements(_nodes(statement))):
+        for imported in found.imports:
+            _add(imported, lines, path, has_code_below=first is not None)
+    return "".join(lines) + text[end:]
 
 
 def _add(imported: Import, lines: list[str], path: str, *, has_code_below: bool) -> None:

@@ -4,15 +4,15 @@ import posixpath
 from collections.abc import Iterable
 from functools import cached_property
 
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.python import stored_names
+from moorline_indexer.languages.python.resolver import PythonResolver
 from moorline_indexer.languages.python.scopes import Module
-from moorline_indexer.store import python_names
 
 
 class ImportStyle:
     """The habits of one file, or where it shows none, of its package."""
 
-    def __init__(self, resolver: Resolver, module: Module) -> None:
+    def __init__(self, resolver: PythonResolver, module: Module) -> None:
         self._resolver = resolver
         self._module = module
 
@@ -44,7 +44,7 @@ class ImportStyle:
     def _is_relative(self) -> bool:
         bindings = (found[0] for found in self._module.scope.contents.names.values())
         lead = self._lead_of_relative(it.imported.module for it in bindings if it.imported)
-        others = python_names.modules_imported_under(self._resolver.sources.catalog, self._package or "")
+        others = stored_names.modules_imported_under(self._resolver.sources.catalog, self._package or "")
         return (lead or self._lead_of_relative(others)) > 0
 
     def _lead_of_relative(self, modules: Iterable[str]) -> int:

@@ -8,12 +8,13 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.python import stored_names
+from moorline_indexer.languages.python.resolver import PythonResolver
 from moorline_indexer.languages.python.scopes import Binding, Module
 from moorline_indexer.languages.python.values import Class, ModuleValue
 from moorline_indexer.languages.python.workspace_imports import Precedent
 from moorline_indexer.languages.sources import is_in_workspace
-from moorline_indexer.store import python_names
+from moorline_indexer.memo import memoised_method
 from moorline_indexer.syntax.imports import Import
 from moorline_server.analysis.name_set import NameSet
 from moorline_server.languages.python.import_style import ImportStyle
@@ -33,16 +34,15 @@ _IS_NEVER_IMPORTED = re.compile(r"(?:^|/)(?:conftest|setup|__main__)\.py$")
 class Importer:
     """The imports on offer to one file, in one state of the workspace."""
 
-    def __init__(self, resolver: Resolver, module: Module) -> None:
+    def __init__(self, resolver: PythonResolver, module: Module) -> None:
         self._resolver = resolver
         self._module = module
         self._catalog = resolver.sources.catalog
         self._style = ImportStyle(resolver, module)
-        self._candidates: dict[str, list[tuple[Import, bool]]] = {}
 
     def names_starting(self, prefix: str, limit: int) -> list[str]:
         """The workspace's names first, then modules, then libraries' names. An obscure library's need a capital."""
-        names = [*python_names.names_starting(self._catalog, prefix, limit), *self._unsaved(prefix)]
+        names = [*stored_names.names_starting(self._catalog, prefix, limit), *self._unsaved(prefix)]
         names += self._modules.starting(prefix)
         if len(names) < limit:
             theirs = sorted(islice(self._libraries.starting(prefix), _MAX_LIBRARY_NAMES), key=len)
@@ -81,15 +81,14 @@ class Importer:
         likely = (it for it, is_theirs in ranked if not (is_theirs and name.islower()) or self._is_an_owner(it))
         return tuple(map(self._binding, islice(likely, 2 if name in self._resolver.modules.standard_names else 1)))
 
+    @memoised_method()
     def _ranked(self, name: str) -> list[tuple[Import, bool]]:
         """Each with whether it is a library's name that the workspace has never imported."""
-        if name not in self._candidates:
-            ours = [*self._as_others_do(name), *self._from_the_workspace(name), *self._of_a_module(name)]
-            modules = self._libraries.modules_for(name)[:_MAX_HOMES] if len(ours) < _MAX_HOMES else []
-            theirs = (Import(module, name, "", 0) for module in modules)
-            self._candidates[name] = [(it, False) for it in dict.fromkeys(ours)]
-            self._candidates[name] += [(it, True) for it in theirs if it not in ours and self._exists_here(it)]
-        return self._candidates[name]
+        ours = [*self._as_others_do(name), *self._from_the_workspace(name), *self._of_a_module(name)]
+        modules = self._libraries.modules_for(name)[:_MAX_HOMES] if len(ours) < _MAX_HOMES else []
+        theirs = (Import(module, name, "", 0) for module in modules)
+        ranked = [(it, False) for it in dict.fromkeys(ours)]
+        return ranked + [(it, True) for it in theirs if it not in ours and self._exists_here(it)]
 
     def _as_others_do(self, name: str) -> list[Import]:
         precedents = [it for it in self._resolver.imports.binding(name) if it.imported.module != "__future__"]
@@ -125,7 +124,7 @@ class Importer:
     def _from_the_workspace(self, name: str) -> list[Import]:
         here = self._module.path
         buffers = self._resolver.sources.buffers
-        kinds = {path: kind for path, kind in python_names.definers(self._catalog, name) if path not in buffers}
+        kinds = {path: kind for path, kind in stored_names.definers(self._catalog, name) if path not in buffers}
         for module in self._open_modules(name):
             kinds.update((module.path, it.kind) for it in module.scope.contents.names.get(name, []) if not it.imported)
         paths = [path for path in kinds if not _IS_NEVER_IMPORTED.search(path) and is_in_workspace(here)]
@@ -138,7 +137,7 @@ class Importer:
 
     def _of_a_module(self, name: str) -> Iterator[Import]:
         modules = self._resolver.modules
-        package = self._resolver.modules.find(".", self._module)
+        package = modules.find(".", self._module)
         is_top_level = name in self._top_level_names
         if is_top_level and ((found := modules.find(name, self._module)) is None or found.path != self._module.path):
             yield Import(name, "", "", 0)
@@ -179,14 +178,13 @@ class Importer:
         return Binding(imported.bound_name, "import", self._module.scope.node, self._module.scope, imported=imported)
 
     def _unsaved(self, prefix: str) -> list[str]:
-        return [
-            name for it in self._open_modules(prefix) for name in it.scope.contents.names if name.startswith(prefix)
-        ]
+        names = (name for module in self._open_modules(prefix) for name in module.scope.contents.names)
+        return [name for name in names if name.startswith(prefix)]
 
     def _open_modules(self, spelling: str) -> list[Module]:
         sources = self._resolver.sources
         paths = (path for path, text in sources.buffers.items() if path != self._module.path and spelling in text)
-        return [sources.module(path) for path in paths if path.endswith(".py") and is_in_workspace(path)]
+        return [self._resolver.module(path) for path in paths if path.endswith(".py") and is_in_workspace(path)]
 
     @cached_property
     def _top_level_names(self) -> set[str]:

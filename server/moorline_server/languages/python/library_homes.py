@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from moorline_indexer.languages.python.library_names import Home, library_names
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.python.resolver import PythonResolver
 
 # People take names from these without thinking, so they win over any namesake. Earlier ones win over later ones.
 _EVERYDAY = (
@@ -17,7 +17,7 @@ _EVERYDAY = (
 class LibraryHomes:
     """The standard library's and the installed packages' names, ranked by what the workspace uses."""
 
-    def __init__(self, resolver: Resolver) -> None:
+    def __init__(self, resolver: PythonResolver) -> None:
         self._names = library_names(resolver.environment)
         self._uses = resolver.imports.uses
         self._names.read_a_little()

@@ -1,12 +1,13 @@
 """What kind of name can come next in a Python statement, and which names a statement binds. Pure text."""
 
 import re
-from functools import lru_cache
 
+from moorline_indexer.memo import memoised
 from moorline_indexer.syntax.languages import PYTHON
 from moorline_indexer.syntax.lexer import lex
 from moorline_indexer.words import WORD_CHARACTER, names_in
-from moorline_server.analysis.slots import Role, Slot, expression_slot
+from moorline_server.analysis.slots import SLOT_MEMO_BYTES, Role, Slot, expression_slot
+from moorline_server.languages.words import NOT_CALLEES
 
 _NAME = rf"{WORD_CHARACTER}+"
 _DEFINES = re.compile(
@@ -44,7 +45,7 @@ _BEFORE_A_LATER_TARGET = re.compile(
 )
 
 
-@lru_cache(maxsize=512)
+@memoised(SLOT_MEMO_BYTES)
 def slot_after(text: str) -> Slot:
     """For a name that starts right at the end of `text`, which is one or more statements."""
     whole = lex(text, PYTHON)
@@ -58,7 +59,7 @@ def slot_after(text: str) -> Slot:
     if len(whole.brackets) == 1 and _PARAMETERS.match(whole.code[whole.statement : whole.brackets[0] + 1]):
         if starts_an_item(text.rstrip("*")):
             return Slot(Role.FREE)
-    return expression_slot(text, PYTHON)
+    return expression_slot(text, PYTHON, NOT_CALLEES)
 
 
 def starts_an_item(text: str) -> bool:
@@ -81,7 +82,7 @@ def comprehension_starts(text: str) -> list[int]:
     return starts
 
 
-@lru_cache(maxsize=512)
+@memoised(SLOT_MEMO_BYTES)
 def may_be_a_later_target(text: str) -> bool:
     """Whether a name at the end of `text` could still be assigned, like `b` in `a = b = 1`. That is rare."""
     lexed = lex(text, PYTHON)
@@ -90,7 +91,7 @@ def may_be_a_later_target(text: str) -> bool:
     return len(code) < _DEFINER_CHARACTERS and not is_in_a_call and _BEFORE_A_LATER_TARGET.search(code) is not None
 
 
-@lru_cache(maxsize=512)
+@memoised(SLOT_MEMO_BYTES)
 def names_bound_in(text: str) -> frozenset[str]:
     """What loops, lambdas, patterns and headers bind in `text`, and what its finished statements assign or import."""
     lexed = lex(text, PYTHON)

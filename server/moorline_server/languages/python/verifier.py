@@ -11,11 +11,13 @@ import re
 from collections.abc import Iterator
 
 from moorline_indexer.languages.python.members import Members
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.python.resolver import PythonResolver
+from moorline_indexer.memo import memoised_method
 from moorline_indexer.syntax.imports import Import
 from moorline_indexer.syntax.languages import PYTHON
 from moorline_indexer.syntax.lexer import lex
 from moorline_indexer.words import WORD_CHARACTER, names_in
+from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.name_set import NameSet, name_set
 from moorline_server.analysis.semantics import Verdict
 from moorline_server.analysis.slots import Role, Slot
@@ -52,19 +54,15 @@ _CHUNKS_LOOKED_AT = 40
 class NameVerifier:
     """Decides whether a name that the model wrote exists at the cursor. `Semantics` describes each method."""
 
-    def __init__(self, resolver: Resolver, facts: Facts) -> None:
-        self._facts = facts
+    def __init__(self, resolver: PythonResolver, context: CursorContext) -> None:
+        self._facts = Facts(resolver, context)
         self._catalog = resolver.sources.catalog
-        self._prefixes: dict[tuple[str, str], Verdict] = {}
-        self._seen: dict[str, bool] = {}
 
+    @memoised_method(1_000_000)  # asked for each of the model's likeliest tokens, and again after the next key
     def verify_prefix(self, before: str, prefix: str) -> Verdict:
-        if (before, prefix) not in self._prefixes:
-            slot = slot_after(before)
-            verify = self._bare_prefix if slot.role is Role.BARE else self._member_prefix
-            is_free = slot.role is Role.FREE or prefix[0].isdigit()
-            self._prefixes[before, prefix] = Verdict.EXISTS if is_free else verify(slot, before, prefix)
-        return self._prefixes[before, prefix]
+        slot = slot_after(before)
+        verify = self._bare_prefix if slot.role is Role.BARE else self._member_prefix
+        return Verdict.EXISTS if slot.role is Role.FREE or prefix[0].isdigit() else verify(slot, before, prefix)
 
     def verify(self, before: str, name: str, after: str) -> Verdict:
         slot = slot_after(before)
@@ -80,10 +78,10 @@ class NameVerifier:
         is_wanted = prefix and self.verify_prefix(before, prefix) is Verdict.IMPORTABLE
         return self._facts.importer.names_starting(prefix, limit) if is_wanted else []
 
-    def first_invented(self, statement: str, written: str) -> int | None:
-        text = statement + written
-        bound = names_bound_in(text)
-        for before, name, after in _names_of(text, len(statement)):
+    def first_invented(self, statement: str, text: str) -> int | None:
+        whole = statement + text
+        bound = names_bound_in(whole)
+        for before, name, after in _names_of(whole, len(statement)):
             if name not in bound or slot_after(before).role is not Role.BARE:
                 verdict = self.verify(before, name, after)
                 is_unbound = verdict is Verdict.UNVERIFIED and slot_after(before).role is Role.BARE
@@ -92,16 +90,16 @@ class NameVerifier:
                     return max(0, len(before) - len(statement))
         return None
 
-    def imports_for(self, statement: str, written: str) -> list[Import]:
+    def imports_for(self, statement: str, text: str) -> list[str]:
         """Also for what the user typed or took from the editor's list, earlier in the statement."""
-        text = statement + written
+        whole = statement + text
         found = dict[str, Import]()
-        bound = names_bound_in(text + "\n")
-        for before, name, after in _names_of(text, -1):
+        bound = names_bound_in(whole + "\n")
+        for before, name, after in _names_of(whole, -1):
             if name not in bound and self.verify(before, name, after) is Verdict.IMPORTABLE:
                 if imported := self._import_for(before, name, after):
                     found.setdefault(name if imported.name else imported.module, imported)
-        return list(found.values())
+        return [it.statement for it in found.values()]
 
     def _bare_prefix(self, slot: Slot, before: str, prefix: str) -> Verdict:
         facts = self._facts
@@ -183,12 +181,9 @@ class NameVerifier:
         return not members.is_publicly_closed or start.startswith("_") or start.isupper()
 
     def _members(self, slot: Slot, before: str) -> Members:
-        members = self._facts.members(slot)
-        if (
-            (members.is_closed or members.is_publicly_closed)
-            and slot.role is Role.ATTRIBUTE
-            and self._is_in_doubt(slot.owner, before)
-        ):
+        members = self._facts.members(slot.role, slot.owner)
+        is_closed = members.is_closed or members.is_publicly_closed
+        if is_closed and slot.role is Role.ATTRIBUTE and self._is_in_doubt(slot.owner, before):
             return Members(members.defined, members.implied, possible=members.possible)
         return members
 
@@ -207,25 +202,19 @@ class NameVerifier:
         if slot.role is not Role.ATTRIBUTE:
             return False
         used = self._facts.members_used_elsewhere(slot.owner)
-        if start in used if whole else used.starting(start):
-            return True
-        return occurrences.gives_attribute(start, whole=whole) or occurrences.uses_attribute(
-            slot.owner, start, whole=whole
-        )
+        is_used = start in used if whole else bool(used.starting(start))
+        is_given = is_used or occurrences.gives_attribute(start, whole=whole)
+        return is_given or occurrences.uses_attribute(slot.owner, start, whole=whole)
 
     def _import_for(self, before: str, name: str, after: str) -> Import | None:
         is_decorator = before.rpartition("\n")[2].strip() == "@"
-        return (
-            self._facts.importer.import_for(name, after, is_decorator=is_decorator) if self._facts.may_import else None
-        )
+        facts = self._facts
+        return facts.importer.import_for(name, after, is_decorator=is_decorator) if facts.may_import else None
 
+    @memoised_method()
     def _is_seen(self, name: str) -> bool:
-        if name not in self._seen:
-            is_near = name in _EVERYDAY_MEMBERS or self._facts.occurrences.spells(name, whole=True)
-            self._seen[name] = is_near or self._is_in_the_index(name)
-        return self._seen[name]
-
-    def _is_in_the_index(self, name: str) -> bool:
+        if name in _EVERYDAY_MEMBERS or self._facts.occurrences.spells(name, whole=True):
+            return True
         chunks = self._catalog.chunks_with_run([name], _CHUNKS_LOOKED_AT)
         uses = (re.search(rf"\.{name}\b|\b{name}=", chunk.text) for chunk in chunks)
         return bool(chunks) and (any(uses) or bool(self._catalog.symbols_named(name, 1)))

@@ -1,1 +1,1 @@
-"""What is true at a cursor in TypeScript and JavaScript."""
+"""TypeScript and JavaScript."""

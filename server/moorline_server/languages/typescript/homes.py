@@ -3,14 +3,15 @@
 import posixpath
 import re
 from collections import Counter, defaultdict
-from functools import cache, cached_property
+from functools import cached_property
 
-from moorline_indexer.graph.symbols import symbols_named
 from moorline_indexer.languages.parsed import ParsedFile, Syntax
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.languages.typescript.modules import EXTENSION
+from moorline_indexer.languages.typescript.resolver import TypeScriptResolver
 from moorline_indexer.languages.typescript.scopes import ONLY_TYPES, names_bound_by
 from moorline_indexer.languages.typescript.tables import WHOLE_MODULE, exports
+from moorline_indexer.memo import memoised_method
 from moorline_indexer.syntax.languages import language_of
 
 # The language, browsers and Node have these without an import, whoever else exports the name.
@@ -36,12 +37,11 @@ class Homes:
 
     def __init__(self, resolver: Resolver, file: ParsedFile) -> None:
         self._sources = resolver.sources
-        self._files = resolver.others.files
         self._file = file
-        self._resolver = resolver.others.typescript
-        self.statement_for = cache(self._statement_for)
+        self._resolver = resolver.get(TypeScriptResolver)
 
-    def _statement_for(self, name: str) -> str:
+    @memoised_method()
+    def statement_for(self, name: str) -> str:
         """Empty unless one home is the likeliest: the one that other files use, or the only one."""
         is_test = re.search(r"\.(?:test|spec)\.", self._file.path)
         if name in _GLOBALS or (name in _TEST_GLOBALS and not is_test) or len(name) < 2:
@@ -52,7 +52,7 @@ class Homes:
         if not self._sources.catalog.chunks_spelling(name):
             return ""
         modules = self._resolver.modules
-        package = self._resolver.modules.package_of(self._file.path)
+        package = modules.package_of(self._file.path)
         votes = Counter[str]()
         examples = defaultdict[str, list[tuple[str, str]]](list)
         for path, found in self._sources.catalog.imports_binding(name):
@@ -69,24 +69,23 @@ class Homes:
             return ""
         home = ranked[0][0]
         for path, module in examples[home][:_MAX_HOMES]:  # some only export it again
-            if bound := self._files.get(path).root.derived(names_bound_by).get(name):
+            if bound := self._sources.file(path).root.derived(names_bound_by).get(name):
                 is_type = self._is_type(bound[0], if_foreign=any(it.child("type") for it in bound[0].ancestors()))
                 specifier = self._specifier(home, module) if home != module else module
                 return self._written(_clause(bound[0]), specifier, is_type=is_type)
         return ""
 
     def _from_its_file(self, name: str) -> str:
-        stored = symbols_named(self._sources.catalog, self._sources.buffers, name)
+        stored = self._sources.symbols_named(name)
         modules = self._resolver.modules
         here = self._file.path
         paths = {it.path for it in stored if it.symbol.qualified == name and language_of(it.path).family == "js"}
         paths = {it for it in paths - {here} if modules.package_of(it) == modules.package_of(here)}
         found = []
         for path in paths if len(paths) <= _MAX_HOMES else ():
-            file = self._files.get(path)
-            whole = file.root.derived(exports).names.get(WHOLE_MODULE) or file.root.derived(exports).names.get(
-                "default"
-            )
+            file = self._sources.file(path)
+            names = file.root.derived(exports).names
+            whole = names.get(WHOLE_MODULE) or names.get("default")
             if named := self._resolver.exported(file, name).names:
                 found.append((f"{{ {name} }}", path, named))
             elif whole and any(it.text == name for it in self._resolver.followed(whole[0]).names):

@@ -7,24 +7,21 @@ from moorline_indexer.languages.parsed import ParsedFile, Syntax
 from moorline_indexer.languages.typescript.scopes import declared_in, names_bound_by
 from moorline_indexer.syntax.languages import language_of
 from moorline_indexer.syntax.lexer import indentation
-from moorline_server.analysis.changed_lines import edits_between
-from moorline_server.analysis.line_edit import LineEdit
 
 _SOURCE = re.compile(r"""(?:\bfrom |\brequire\()['"]([^'"]*)""")
 # A comment that describes the file, or directs a tool, stays above its imports.
 _HEADER = re.compile(r"///|@license|@file|@ts-|@flow|@jsx|eslint-|(?i:copyright)")
 
 
-def typescript_import_edits(path: str, text: str, statements: Sequence[str]) -> list[LineEdit]:
-    """A name joins the braces of an import from the same module, if there is one. None is added twice."""
+def with_imports(path: str, text: str, statements: Sequence[str]) -> str:
+    """A name joins the braces of an import from the same module, if there is one."""
     language = language_of(path, text)
-    edited = text
     for statement in statements:
-        file = ParsedFile(path, edited, language)
+        file = ParsedFile(path, text, language)
         new = ParsedFile(path, statement, language).root.first
         if new and any(name.text not in names_bound_by(file.root) for name in declared_in(new)):
-            edited = _merged(file, new) or _inserted(file, statement)
-    return edits_between(text, edited)
+            text = _merged(file, new) or _inserted(file, statement)
+    return text
 
 
 def _merged(file: ParsedFile, new: Syntax) -> str:

@@ -1,21 +1,23 @@
 """`Semantics` for TypeScript and JavaScript."""
 
 import re
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from moorline_indexer.languages.parsed import Syntax
-from moorline_indexer.languages.python.resolver import Resolver
-from moorline_indexer.languages.typescript.resolver import IMPLIED
+from moorline_indexer.languages.resolver import Resolver
+from moorline_indexer.languages.typescript.resolver import IMPLIED, TypeScriptResolver
 from moorline_indexer.languages.typescript.scopes import names_bound_by
+from moorline_indexer.memo import memoised
 from moorline_indexer.syntax.languages import Language
 from moorline_indexer.syntax.lexer import lex
 from moorline_indexer.words import is_word_character
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.name_set import name_set
 from moorline_server.analysis.semantics import Verdict
-from moorline_server.analysis.slots import Role, Slot, expression_slot
-from moorline_server.languages.typed import TypedSemantics
+from moorline_server.analysis.slots import SLOT_MEMO_BYTES, Role, Slot, expression_slot
+from moorline_server.languages.generic.typed import TypedSemantics
 from moorline_server.languages.typescript.homes import Homes
+from moorline_server.languages.words import NOT_CALLEES
 
 _IMPLIED = name_set(IMPLIED)
 _ASSIGNS = re.compile(r" *(?:(?:\|\||\?\?)?=(?![=>])|$)")
@@ -27,7 +29,8 @@ class TypeScriptSemantics(TypedSemantics):
     """Answers from scopes, imports and declared types. The resolver must hold the buffer without the cursor's line."""
 
     def __init__(self, resolver: Resolver, context: CursorContext) -> None:
-        super().__init__(resolver, context, resolver.others.typescript)
+        super().__init__(resolver, context, resolver.get(TypeScriptResolver))
+        self._homes = Homes(resolver, self._file)
 
     def slot_after(self, before: str) -> Slot:
         return _slot_after(before, self._context.language)
@@ -40,7 +43,7 @@ class TypeScriptSemantics(TypedSemantics):
     def importable(self, before: str, prefix: str, limit: int) -> list[str]:
         is_wanted = prefix and self.verify_prefix(before, prefix) is Verdict.IMPORTABLE
         names = self._catalog.exports_starting(prefix, limit) if is_wanted else []
-        return [name for name in names if self._import_of(name, "")]
+        return [name for name in names if self._import_for(name, "")]
 
     def _import_for(self, name: str, after: str) -> str:
         return self._homes.statement_for(name)
@@ -61,10 +64,6 @@ class TypeScriptSemantics(TypedSemantics):
     @cached_property
     def _imported(self) -> frozenset[str]:
         return frozenset(self._file.root.derived(names_bound_by))
-
-    @cached_property
-    def _homes(self) -> Homes:
-        return Homes(self._resolver, self._file)
 
     def _member_slot(self, before: str) -> tuple[Slot, str]:
         lead = before[len(before.rstrip("#$")) :]
@@ -93,10 +92,10 @@ class TypeScriptSemantics(TypedSemantics):
         return re.search(tested, code) is not None
 
 
-@lru_cache(maxsize=512)
+@memoised(SLOT_MEMO_BYTES)
 def _slot_after(before: str, language: Language) -> Slot:
     """As in any language, but `a?.b`, `a!.b`, `$a.b`, `a.#b.c` and `new A().b` have receivers too."""
-    slot = expression_slot(before.removesuffix("#"), language)
+    slot = expression_slot(before.removesuffix("#"), language, NOT_CALLEES)
     if slot.role is not Role.ATTRIBUTE:
         return slot
     code = lex(before, language).code.removesuffix("#")[:-1].removesuffix("?")

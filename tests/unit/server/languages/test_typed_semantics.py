@@ -7,9 +7,7 @@ import pytest
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.semantics import Verdict
 from moorline_server.analysis.snapshot import Snapshot
-from moorline_server.languages.go.semantics import GoSemantics
 from moorline_server.languages.imports import edits_for
-from moorline_server.languages.typescript.semantics import TypeScriptSemantics
 from moorline_server.languages.workspace import Workspace
 from support.workspaces import resolver_of, write
 
@@ -45,9 +43,10 @@ PLOT = 'package main\nimport "example.org/garden/plot"\n'
 
 def at_cursor(root, path, text):
     write(root, f"{SHARED}#- {path}\n{text.replace('$0', '')}\n")
-    context, resolver = CursorContext(path, *f"{text}\n".split("$0")), resolver_of(root)
-    Workspace(resolver).move_to(context, Snapshot())
-    return (GoSemantics if path.endswith(".go") else TypeScriptSemantics)(resolver, context), context.statement
+    context = CursorContext(path, *f"{text}\n".split("$0"))
+    workspace = Workspace(resolver_of(root))
+    workspace.move_to(context, Snapshot())
+    return workspace.semantics_at(context), context.statement
 
 
 @pytest.mark.parametrize(

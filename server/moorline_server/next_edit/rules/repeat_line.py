@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from moorline_indexer.syntax.lexer import indentation
 from moorline_indexer.words import names_in
 from moorline_server.analysis.edits import TOKEN, Edit, line_around, shared_ends
+from moorline_server.analysis.secrets import touches_secret
+from moorline_server.next_edit.context import RuleContext
 from moorline_server.next_edit.offer import Offer, Rule
-from moorline_server.next_edit.scene import Scene
 
 # The second example is looked for among this many edits.
 _RECENT_EDITS = 10
@@ -31,7 +32,7 @@ class _Example:
 
 
 @dataclass(frozen=True)
-class _Pattern:
+class _Neighbourhood:
     """What the lines on one side of two added ones have in common."""
 
     side: int
@@ -40,37 +41,38 @@ class _Pattern:
     copied: str = ""  # the name that the last added line took from its neighbour; the pattern's group matches others
 
 
-def offers(scene: Scene) -> Iterator[Offer]:
+def offers(context: RuleContext) -> Iterator[Offer]:
     """After one example, only for its twins in the same file. After two, wherever what they share is found."""
-    *earlier, latest = scene.request.edits[-_RECENT_EDITS:]
-    if (last := _example_in(latest)) is None or scene.is_dropped(cause := last.line.strip()):
+    *earlier, latest = context.state.edits[-_RECENT_EDITS:]
+    if (last := _example_in(latest)) is None or context.is_dropped(cause := last.line.strip()):
         return
     others = [it for it in map(_example_in, reversed(earlier)) if it and it.is_added == last.is_added]
     same = [other for other in others if other.line.strip() == last.line.strip()]
     pattern = next((it for other in others for it in _patterns(last, other)), None) if last.is_added else None
     names = pattern.names if pattern else [] if last.is_added else names_in(last.line)
-    for path in scene.files_naming([names] if any(other.path != last.path for other in same) else []):
-        source = scene.text_of(path)
-        found = _additions(source, last, pattern) if last.is_added else _removals(source, last, is_habit=bool(same))
-        for start, end, text in sorted(found, key=lambda change: scene.place_order(path, change[0])):
+    for path in context.files_naming([names] if any(other.path != last.path for other in same) else []):
+        source = context.text_of(path)
+        found = _additions(source, last, pattern) if last.is_added else _removals(source, last, was_repeated=bool(same))
+        for start, end, text in sorted(found, key=lambda change: context.order_of(path, change[0])):
             label = f"Add {text.strip()}" if last.is_added else f"Remove {last.line.strip()}"
             reason = f"You {'added' if last.is_added else 'removed'} such a line in {last.path}, in a like place."
-            if not scene.is_passed(path, start):
+            if not context.is_passed(path, start):
                 yield Offer(Rule.REPEAT, cause, path, source, start, end, text, label, reason)
 
 
 def _example_in(edit: Edit) -> _Example | None:
-    lines = edit.diff.lines if edit.rule in ("", Rule.REPEAT) and len(edit.diff.hunks) == 1 else []
+    lines = edit.few_lines if edit.rule in ("", Rule.REPEAT) and len(edit.diff.hunks) == 1 else []
     if len(lines) != 1 or (lines[0].old is None) == (lines[0].new is None):
         return None
     start = lines[0].new_start
     line = lines[0].new or lines[0].old or ""
     is_added = lines[0].old is None
     neighbours = _neighbours(edit.after, start, start + (len(line) + 1) * is_added)
-    return _Example(edit.path, is_added, line, neighbours) if names_in(line) else None
+    is_secret = is_added and touches_secret(edit.path, edit.after, start, start + len(line))
+    return _Example(edit.path, is_added, line, neighbours) if names_in(line) and not is_secret else None
 
 
-def _patterns(last: _Example, other: _Example) -> Iterator[_Pattern]:
+def _patterns(last: _Example, other: _Example) -> Iterator[_Neighbourhood]:
     """The two added lines are the same, or differ only by a name that each copies from its neighbour."""
     for side in (_ABOVE, _BELOW):
         ours, theirs = (TOKEN.findall(it.neighbours[side].strip()) for it in (last, other))
@@ -80,12 +82,12 @@ def _patterns(last: _Example, other: _Example) -> Iterator[_Pattern]:
         name, other_name = ("".join(it[head : len(it) - tail]) for it in (ours, theirs))
         names = names_in(f"{lead} {trail}")
         if last.line.strip() == other.line.strip() and len(names) >= _TELLING_NAMES:
-            yield _Pattern(side, re.compile(re.escape(lead) + ".*" * (ours != theirs) + re.escape(trail)), names)
+            yield _Neighbourhood(side, re.compile(re.escape(lead) + ".*" * (ours != theirs) + re.escape(trail)), names)
         elif name.isidentifier() and name in last.line and _with(last.line, name, other_name) == other.line:
-            yield _Pattern(side, re.compile(rf"{re.escape(lead)}(\w+){re.escape(trail)}"), names, name)
+            yield _Neighbourhood(side, re.compile(rf"{re.escape(lead)}(\w+){re.escape(trail)}"), names, name)
 
 
-def _additions(source: str, last: _Example, pattern: _Pattern | None) -> Iterator[_Change]:
+def _additions(source: str, last: _Example, pattern: _Neighbourhood | None) -> Iterator[_Change]:
     side = pattern.side if pattern else _ABOVE
     wanted = pattern.neighbour if pattern else re.compile(re.escape(last.neighbours[side].strip()))
     for found in re.finditer(rf"^[ \t]*{wanted.pattern}[ \t]*\n", source, re.MULTILINE):
@@ -101,10 +103,10 @@ def _additions(source: str, last: _Example, pattern: _Pattern | None) -> Iterato
             yield start, start, f"{indent}{line.lstrip()}\n"
 
 
-def _removals(source: str, last: _Example, *, is_habit: bool) -> Iterator[_Change]:
+def _removals(source: str, last: _Example, *, was_repeated: bool) -> Iterator[_Change]:
     is_telling = len(names_in(last.line)) >= _TELLING_NAMES
     for found in re.finditer(rf"^[ \t]*{re.escape(last.line.strip())}[ \t]*\n", source, re.MULTILINE):
-        if is_telling and (is_habit or _is_twin(last, _neighbours(source, *found.span()))):
+        if is_telling and (was_repeated or _is_twin(last, _neighbours(source, *found.span()))):
             yield *found.span(), ""
 
 

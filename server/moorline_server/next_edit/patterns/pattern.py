@@ -1,18 +1,18 @@
 """One change that the user has made, once or more, and the other places in a file that it fits."""
 
-import builtins
-import keyword
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property, reduce
 
+from moorline_indexer.memo import memoised_method
 from moorline_indexer.words import names_in
 from moorline_server.analysis.edits import line_around
-from moorline_server.next_edit.place import Place, context_of, shared_context, shared_words
-from moorline_server.next_edit.rewrite import MAX_LINE_CHARACTERS, Rewrite
+from moorline_server.languages.words import NOT_VARIABLES, VARIABLE
+from moorline_server.next_edit.patterns.rewrite import MAX_LINE_CHARACTERS, Rewrite
+from moorline_server.next_edit.patterns.span import LineSpan, context_of, shared_context, shared_words
 
 # How many tokens agree with an example's, on the left and on the right.
 Closeness = tuple[int, int]
@@ -28,9 +28,6 @@ _RESPELLING = 0.6
 _WORD = re.compile(r"\w+")
 _LAST_WORD = re.compile(r"\b\w+\W*\Z")
 _FIRST_WORD = re.compile(r"\W*\w+")
-# A name in lower case that is read: not in a string or a comment, not a member, and not a keyword argument.
-_VARIABLE = re.compile(r"""".*?"|'.*?'|(?:#|//).*|(?<![\w.])([a-z_]\w*)\b(?!=[^=])(?!=$)""")
-_ALWAYS_VISIBLE = {*keyword.kwlist, *dir(builtins), "this", "const", "let", "new", "null", "undefined", "true", "false"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +35,12 @@ class Example:
     """A place where the user made a change, in the text before the edit."""
 
     serial: int  # of the edit
-    place: Place
+    span: LineSpan
 
 
 @dataclass(frozen=True)
 class Match:
-    """A span of a line that a habit fits, what it would put there, and how like the examples the line is."""
+    """A span of a line that a pattern fits, what it would put there, and how like the examples the line is."""
 
     start: int
     end: int
@@ -64,22 +61,21 @@ class Match:
         return sum(count for sides, count in others.items() if sides[0] >= left and sides[1] >= right)
 
 
-class Habit:
+class Pattern:
     """A rewrite with the places where it was made, oldest first. It remembers what it has found in each line."""
 
     def __init__(self, rewrite: Rewrite, examples: Sequence[Example]) -> None:
         self.rewrite = rewrite
         self.examples = examples
-        self.places = [example.place for example in examples[-_MAX_EXAMPLES:]]
-        self.paths = list(dict.fromkeys(example.place.path for example in reversed(examples)))  # the latest first
+        self.spans = [example.span for example in examples[-_MAX_EXAMPLES:]]
+        self.paths = list(dict.fromkeys(example.span.path for example in reversed(examples)))  # the latest first
         self._old, self._new = (" ".join(pieces) for pieces in (rewrite.old, rewrite.new))
-        self._in_line = lru_cache(4 * _MAX_PLACES)(lambda line: list(self._matches(line)))
 
     @cached_property
     def words(self) -> list[list[str]]:
         """Another file is worth reading if it spells all the names of one of these lists."""
-        if len(self.places) == 1:  # one example speaks only for its twins there
-            return [names_in(self.places[0].line)]
+        if len(self.spans) == 1:  # one example speaks only for its twins there
+            return [names_in(self.spans[0].line)]
         choices = (names_in(" ".join([anchor, *self.rewrite.old[1:]])) for anchor, _ in sorted(self._anchors))
         return [names for names in choices if names]
 
@@ -91,9 +87,9 @@ class Habit:
     @cached_property
     def brought_variables(self) -> set[str]:
         """Those that the new text reads, and the old did not."""
-        last = self.places[-1]
-        found = set(_VARIABLE.findall("." * last.around[0].endswith(".") + self._new))
-        found -= {"", *names_in(self._old), *_ALWAYS_VISIBLE}
+        last = self.spans[-1]
+        found = set(VARIABLE.findall("." * last.around[0].endswith(".") + self._new))
+        found -= {"", *names_in(self._old), *NOT_VARIABLES}
         return set() if found and last.is_prose else found
 
     def matches_in(self, source: str) -> list[tuple[int, Match]]:
@@ -110,32 +106,36 @@ class Habit:
         if _WORD.search(first) or (first.strip() and has_holes):
             return {(first, 0)}
         anchors = set()
-        for left, right in (place.around for place in self.places):
+        for left, right in (span.around for span in self.spans):
             if word := _LAST_WORD.search(left):
                 anchors.add((word[0] + first, len(word[0])))
             if not has_holes and (word := _FIRST_WORD.match(right)):
                 anchors.add((first + word[0], 0))
-        if len(self.places) > 1 and all(self._shared) and not has_holes:  # signs alone, if every example has them
-            left = self.places[-1].around[0][-1:]
-            right = self.places[-1].around[1][:1]
+        if len(self.spans) > 1 and all(self._shared) and not has_holes:  # signs alone, if every example has them
+            left = self.spans[-1].around[0][-1:]
+            right = self.spans[-1].around[1][:1]
             anchors |= {(left + first + right, len(left))} if (left + first + right).strip() else set()
         return anchors
 
     @cached_property
     def _shared(self) -> tuple[list[str], list[str]]:
-        return reduce(shared_context, (place.context for place in self.places))
+        return reduce(shared_context, (span.context for span in self.spans))
+
+    @memoised_method()
+    def _in_line(self, line: str) -> list[Match]:
+        return list(self._matches(line))
 
     def _matches(self, line: str) -> Iterator[Match]:
         for start in sorted({at + lead for text, lead in self._anchors for at in _occurrences(text, line)}):
             if (fit := self.rewrite.apply(line, start)) and not self.rewrite.is_made_at(line, start):
                 context = context_of(line[:start], line[fit[0] :])
-                agreements = (shared_context(context, place.context) for place in self.places)
+                agreements = (shared_context(context, span.context) for span in self.spans)
                 left, right = max(agreements, key=lambda sides: len("".join(sides[0] + sides[1])))
                 yield Match(
                     start, *fit, len(left), len(right),
                     agreeing=len("".join(left + right + _WORD.findall(self._old))),
-                    has_shared_context=len(self.places) > 1 and shared_context(context, self._shared) == self._shared,
-                    like_line=max(shared_words(line, place.line) for place in self.places),
+                    has_shared_context=len(self.spans) > 1 and shared_context(context, self._shared) == self._shared,
+                    like_line=max(shared_words(line, span.line) for span in self.spans),
                 )  # fmt: skip
 
 

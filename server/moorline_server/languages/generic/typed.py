@@ -2,24 +2,20 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cached_property
 
-from moorline_indexer.graph.symbols import symbols_of
-from moorline_indexer.languages.parsed import ParsedFile, Place, Syntax
-from moorline_indexer.languages.python.resolver import Resolver
-from moorline_indexer.languages.typed import TypedResolver
+from moorline_indexer.languages.parsed import ParsedFile, Syntax, TreePoint
+from moorline_indexer.languages.resolver import Resolver
+from moorline_indexer.languages.typed import MemberList, TypedResolver
+from moorline_indexer.memo import memoised_method
 from moorline_indexer.store.catalog import StoredChunk
 from moorline_indexer.words import IDENTIFIER, WORD_CHARACTER, names_in
-from moorline_indexer.workspace.secrets import mask_secrets
 from moorline_server.analysis.context import CursorContext
-from moorline_server.analysis.name_set import name_set
+from moorline_server.analysis.name_set import NameSet, name_set
 from moorline_server.analysis.semantics import Verdict
 from moorline_server.analysis.slots import Role, Slot
-from moorline_server.languages.generic.semantics import PlainSemantics
+from moorline_server.languages.generic.semantics import PlainSemantics, chunk_of
 
-# The start of a long definition tells how it is used. The rest would only crowd a prompt.
-_MAX_DEFINITION_LINES = 40
 _NAME = re.compile(rf"(?<!{WORD_CHARACTER}){IDENTIFIER.pattern}")
 _KINDS = {"method": "function", "constant": "variable", "attribute": "variable"}
 
@@ -29,23 +25,17 @@ class TypedSemantics(PlainSemantics, ABC):
 
     def __init__(self, resolver: Resolver, context: CursorContext, typed: TypedResolver) -> None:
         super().__init__(resolver, context)
-        self._resolver = resolver
+        self._sources = resolver.sources
         self._typed = typed
-        self._members_of = cache(lambda receiver: typed.members_at(self._place, receiver))
-        self._names_of = cache(lambda expression: typed.resolve_at(self._place, expression).names)
-        self._is_known, self._import_of = cache(self._is_wholly_known), cache(self._import_for)
-        self._used_on = cache(self._members_used_on)
-        self._masked_lines = cache(lambda file: mask_secrets(file.text, file.path).split("\n"))
 
     def members(self, slot: Slot) -> frozenset[str]:
         return self._members_of(slot.owner).names if slot.role is Role.ATTRIBUTE else frozenset()
 
     def kinds(self, expression: str) -> frozenset[str]:
-        sources = self._resolver.sources
         return frozenset(
             _KINDS.get(symbol.kind, symbol.kind)
             for name in self._names_of(expression)
-            for symbol in symbols_of(sources.catalog, sources.buffers, name.file.path)
+            for symbol in self._sources.symbols_of(name.file.path)
             if (symbol.line, symbol.column) == name.position
         )
 
@@ -73,13 +63,13 @@ class TypedSemantics(PlainSemantics, ABC):
                 return Verdict.EXISTS
             if self._is_ruled_out(slot, before, lead + name, after):
                 return Verdict.INVENTED
-        elif slot.role is Role.BARE and name not in self.scope.global_names and self._import_of(name, after):
+        elif slot.role is Role.BARE and name not in self.scope.global_names and self._import_for(name, after):
             return Verdict.IMPORTABLE
         return super().verify(before, name, after)
 
     def first_invented(self, statement: str, text: str) -> int | None:
         whole = statement + text
-        for name in self._names_in(whole):
+        for name in _NAME.finditer(self._context.lex(whole).code):
             before = whole[: name.start()]
             after = whole[name.end() :] + "\n"
             if name.end() > len(statement) and before.endswith((".", ".#")):
@@ -91,9 +81,9 @@ class TypedSemantics(PlainSemantics, ABC):
         """For the names in `statement` too, which may have come from the editor's own list."""
         whole = statement + text
         wanted = list[tuple[int, str]]()
-        for name in self._names_in(whole):
+        for name in _NAME.finditer(self._context.lex(whole).code):
             is_bare = not whole.endswith((".", "#", "$"), 0, name.start()) or whole.endswith("...", 0, name.start())
-            if is_bare and name[0] not in self._imported and (found := self._import_of(name[0], whole[name.end() :])):
+            if is_bare and name[0] not in self._imported and (found := self._import_for(name[0], whole[name.end() :])):
                 wanted.append((name.start(), found))
         if not wanted:
             return []
@@ -130,10 +120,10 @@ class TypedSemantics(PlainSemantics, ABC):
 
     @cached_property
     def _file(self) -> ParsedFile:
-        return self._resolver.others.files.get(self._context.path)
+        return self._sources.file(self._context.path)
 
     @cached_property
-    def _place(self) -> Place:
+    def _place(self) -> TreePoint:
         return self._typed.place(self._file, self._context.row)
 
     @cached_property
@@ -150,15 +140,25 @@ class TypedSemantics(PlainSemantics, ABC):
 
     def _is_ruled_out(self, slot: Slot, before: str, name: str, after: str | None) -> bool:
         """A member that the file already uses on this receiver is one that its author is about to declare."""
-        if not self._is_known(slot.owner, before) or self._may_be_member(slot, name, after):
+        if not self._is_wholly_known(slot.owner, before) or self._may_be_member(slot, name, after):
             return False
-        used = name_set(self._used_on(slot.owner))
+        used = self._members_used_on(slot.owner)
         return not (used.starting(name) if after is None else name in used)
 
-    def _members_used_on(self, receiver: str) -> frozenset[str]:
-        code = self._context.lex(self._file.text).code
-        return frozenset(re.findall(rf"{re.escape(receiver)}[?!]?\.(#?{WORD_CHARACTER}+)", code))
+    @memoised_method()
+    def _members_of(self, receiver: str) -> MemberList:
+        return self._typed.members_at(self._place, receiver)
 
+    @memoised_method()
+    def _names_of(self, expression: str) -> tuple[Syntax, ...]:
+        return self._typed.resolve_at(self._place, expression).names
+
+    @memoised_method()
+    def _members_used_on(self, receiver: str) -> NameSet:
+        code = self._context.lex(self._file.text).code
+        return NameSet(re.findall(rf"{re.escape(receiver)}[?!]?\.(#?{WORD_CHARACTER}+)", code))
+
+    @memoised_method()
     def _is_wholly_known(self, receiver: str, before: str) -> bool:
         if not self._members_of(receiver).is_closed or not self._is_sound:
             return False
@@ -167,9 +167,6 @@ class TypedSemantics(PlainSemantics, ABC):
         alone = set(re.findall(rf"(?<![.\w])(?!this\b)({IDENTIFIER.pattern})(?!{WORD_CHARACTER}|[?!]?\.)", earlier))
         above = self._file.source[self._top_statement.start : self._place.offset].decode(errors="ignore")
         return alone.isdisjoint(names_in(receiver)) and not self._may_be_narrowed(receiver, above + before)
-
-    def _names_in(self, text: str) -> Iterator[re.Match[str]]:
-        return _NAME.finditer(self._context.lex(text).code)
 
     def _with(self, statement: str) -> tuple[ParsedFile, int]:
         """The file with the cursor's statement written and its brackets closed, and the offset of that statement."""
@@ -184,9 +181,6 @@ class TypedSemantics(PlainSemantics, ABC):
     def _code_of(self, name: Syntax) -> StoredChunk:
         whole = name.parent.parent if name.parent.type in ("member_expression", "expression_list") else name.parent
         whole = name if name.parent.type in ("object", "enum_body", "formal_parameters") else whole
-        first = name.node.start_point[0]
-        last = min(whole.node.end_point[0], first + _MAX_DEFINITION_LINES)
         owner = next((it.text_in("name") for it in whole.parent.ancestors() if it.field("name")), "")
-        text = "\n".join(self._masked_lines(name.file)[first : last + 1])
         symbol = "" if name.type == "program" else f"{owner}.{name.text}".lstrip(".")
-        return StoredChunk(name.file.path, first + 1, last + 1, symbol, text)
+        return chunk_of(name.file.path, name.file.text, name.node.start_point[0], whole.node.end_point[0], symbol)

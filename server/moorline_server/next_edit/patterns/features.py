@@ -1,34 +1,12 @@
 """How likely it is that a change which the user made in some places belongs in another."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from math import log2
 
-# Of a logistic regression on real releases' changes. `benchmarks/next_edit_weights.py` prints this table.
-WEIGHTS = {
-    "bias": -1.61,
-    "files": 0.77,
-    "changes_since": -0.18,
-    "only_inserts": -0.19,
-    "respells": 0.88,
-    "was_part_of_more": -0.7,
-    "agreeing": 0.38,
-    "has_shared_context": 1.23,
-    "like_line": 1.13,
-    "like_line_above": 0.96,
-    "rows_away": -0.17,
-    "is_elsewhere": -1.55,
-    "places_ahead": -0.1,
-    "left_here": -0.54,
-    "left_elsewhere": -0.62,
-    "brings_unseen_name": -0.7,
-    "is_in_import": -0.86,
-    "differs_in_syntax": -0.32,
-    "refusals": -1.59,
-    "was_edited": -1.36,
-    "is_in_annotation": 0.65,
-    "is_next_line": 0.56,
-}
+from moorline_server.weights import load_weights
+
+# Of a logistic regression on real releases' changes.
+WEIGHTS = load_weights("moorline_server.next_edit", "repeat")
 # Silence beats a wrong offer. On the releases of the fit, four in five of the places that pass this are right.
 LEAST_LOG_ODDS = 0.6
 # Beyond this many rows, a place is as far as one in another file.
@@ -36,7 +14,7 @@ FAR_ROWS = 512
 
 
 @dataclass(frozen=True)
-class Evidence:
+class RepeatFeatures:
     """What speaks for and against making a change at a place."""
 
     # Of the change.
@@ -64,7 +42,7 @@ class Evidence:
     differs_in_syntax: bool = False
 
     @property
-    def features(self) -> dict[str, float]:
+    def values(self) -> dict[str, float]:
         """Counts weigh by their logarithm, up to a limit."""
         return {
             **vars(self),
@@ -79,7 +57,7 @@ class Evidence:
             "left_elsewhere": log2(1 + min(self.left_elsewhere, 15)),
         }
 
-    @cached_property
+    @property
     def log_odds(self) -> float:
-        features = self.features
-        return sum(weight * features[name] for name, weight in WEIGHTS.items())
+        values = self.values
+        return sum(weight * values[name] for name, weight in WEIGHTS.items())

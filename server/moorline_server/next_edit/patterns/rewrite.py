@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from moorline_indexer.words import IDENTIFIER, is_word_character
 from moorline_server.analysis.edits import Replacement, replaced_words
@@ -44,8 +43,7 @@ class Rewrite:
         return len(new) > len(old) and any(line.startswith(new, start - lead) for lead in leads)
 
 
-@lru_cache(maxsize=1_024)
-def rewrites_of(old: str, new: str) -> tuple[tuple[Rewrite, int, int], ...]:
+def rewrites_of(old: str, new: str) -> list[tuple[Rewrite, int, int]]:
     """The separate changes that turn one line into another, each with its span in the old. The whole comes first."""
     words = replaced_words(old, new) if max(len(old), len(new)) <= MAX_LINE_CHARACTERS else ()
     groups = list(_groups(old, [it for it in words if it.old.strip() or it.new.strip()]))
@@ -54,7 +52,7 @@ def rewrites_of(old: str, new: str) -> tuple[tuple[Rewrite, int, int], ...]:
         start, end = words[0].old_start, words[-1].old_start + len(words[-1].old)
         parts.insert(0, (Rewrite((old[start:end],), (new[start : len(new) - len(old) + end],)), start, end))
     # One that leaves a bracket or a quote open is part of a change to several lines.
-    return tuple(part for part in parts if not _unbalances(part[0].old, part[0].new))
+    return [part for part in parts if not _unbalances(part[0].old, part[0].new)]
 
 
 def _groups(line: str, words: list[Replacement]) -> Iterator[list[Replacement]]:
@@ -79,10 +77,10 @@ def _rewrite(line: str, group: list[Replacement]) -> tuple[Rewrite, int, int]:
         if IDENTIFIER.search(kept) and _end_of_hole(kept, 0, "") == len(kept):
             old, new = [*old, ""], [*new, ""]
         else:
-            old[-1] = old[-1] + kept
-            new[-1] = new[-1] + kept
-        old[-1] = old[-1] + word.old
-        new[-1] = new[-1] + word.new
+            old[-1] += kept
+            new[-1] += kept
+        old[-1] += word.old
+        new[-1] += word.new
         end = word.old_start + len(word.old)
     return Rewrite(tuple(old), tuple(new)), group[0].old_start, end
 

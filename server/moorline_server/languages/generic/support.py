@@ -1,0 +1,15 @@
+"""The support of a language that has no folder of its own."""
+
+from moorline_server.languages.generic import calls, references
+from moorline_server.languages.generic.semantics import PlainSemantics, without_the_line
+from moorline_server.languages.interface import LanguageSupport
+
+SUPPORT = LanguageSupport(
+    stand_in=without_the_line,
+    semantics=PlainSemantics,
+    with_imports=lambda _path, text, _statements: text,
+    function_at=calls.function_at,
+    call_at=calls.call_at,
+    definition_at=references.definition_at,
+    references_in=references.references_in,
+)

@@ -1,0 +1,26 @@
+"""A Python function's parameters, as its callers see them."""
+
+from moorline_indexer.syntax.languages import PYTHON
+from moorline_indexer.syntax.lexer import lex
+from moorline_indexer.syntax.parsing import text_of
+from moorline_server.languages.generic.calls import called_by, function_around, header_of
+from moorline_server.languages.interface import FunctionHeader
+from moorline_server.languages.python.references import class_of
+
+# Decorators that leave a function's parameters as they are written. Any other may supply or drop some.
+_PLAIN_DECORATORS = {"staticmethod", "classmethod", "abstractmethod", "override", "contextmanager", "cache", "final"}
+
+
+def function_at(path: str, text: str, offset: int) -> FunctionHeader | None:
+    """Most edits are not among parameters, and the lexer can tell that without a parse."""
+    lexed = lex(text[:offset], PYTHON)
+    opening = next((it for it in lexed.brackets if text[it] == "("), 0)
+    is_in_a_header = text[lexed.statement : opening].lstrip().startswith(("def ", "async "))
+    if not is_in_a_header or (function := function_around(path, text, offset)) is None:
+        return None
+    siblings = function.parent.named_children if function.parent else []
+    decorators = {text_of(it).lstrip("@").rpartition(".")[2] for it in siblings if it.type == "decorator"}
+    if not decorators <= _PLAIN_DECORATORS:
+        return None
+    takes_self = class_of(function) is not None and "staticmethod" not in decorators
+    return header_of(text, function, called_by(function, constructor="__init__"), skipped=int(takes_self))

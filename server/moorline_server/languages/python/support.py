@@ -1,0 +1,26 @@
+"""How Python differs from any language."""
+
+import builtins
+import keyword
+import sys
+from dataclasses import replace
+
+from moorline_server.languages.generic.support import SUPPORT as GENERIC
+from moorline_server.languages.python import calls, references
+from moorline_server.languages.python.import_placement import with_imports
+from moorline_server.languages.python.semantics import PythonSemantics, with_placeholder_line
+
+SUPPORT = replace(
+    GENERIC,
+    stand_in=with_placeholder_line,
+    semantics=PythonSemantics,
+    with_imports=with_imports,
+    function_at=calls.function_at,
+    definition_at=references.definition_at,
+    references_in=references.references_in,
+    resolves_bare_names=True,
+    keyword_sign="=",
+    empty_statement="...",
+    standard_names=frozenset(keyword.kwlist).union(*map(dir, (builtins, str, list, dict, set))),
+    standard_modules=sys.stdlib_module_names,
+)

@@ -1,0 +1,34 @@
+"""How TypeScript and JavaScript differ from any language."""
+
+from dataclasses import replace
+from functools import partial
+
+from tree_sitter import Node
+
+from moorline_indexer.syntax.parsing import text_of
+from moorline_server.languages.generic import calls
+from moorline_server.languages.generic.support import SUPPORT as GENERIC
+from moorline_server.languages.trees import node_at
+from moorline_server.languages.typescript.import_placement import with_imports
+from moorline_server.languages.typescript.semantics import TypeScriptSemantics
+
+
+def _called_by(function: Node) -> Node | None:
+    """An arrow function has the name of its variable."""
+    owner = function.parent if function.type == "arrow_function" else function
+    return owner and calls.called_by(owner, constructor="constructor")
+
+
+def _key_of_shorthand(path: str, text: str, offset: int) -> str:
+    """In `{ amount }` the name is also a key, which must stay."""
+    node = node_at(path, text, offset)
+    return f"{text_of(node)}: " if node and node.type == "shorthand_property_identifier" else ""
+
+
+SUPPORT = replace(
+    GENERIC,
+    semantics=TypeScriptSemantics,
+    with_imports=with_imports,
+    function_at=partial(calls.function_at, name_of=_called_by),
+    rename_lead=_key_of_shorthand,
+)
