@@ -8,7 +8,7 @@ PYTEST := PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m pytest -q -n 2 --dist 
 .PHONY: demo install quick test lint lint-systems lint-workflows vsix tools
 
 demo: .venv/installed
-	$(BIN)/python -m benchmarks.demo
+	$(BIN)/python -m benchmarks demo
 
 install:
 	$(INSTALL) --bin "$(PREFIX)/bin"

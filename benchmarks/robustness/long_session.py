@@ -119,7 +119,7 @@ def costs(session: Session, root: Path) -> dict[str, object]:
 
 
 def main(arguments: list[str]) -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks long-session", description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["memory", "costs"])
     parser.add_argument("--keys", type=int, default=20_000, help="for memory")
     parser.add_argument("--oracle", choices=SHAPES, help="a perfect model with Qwen's vocabulary, in place of SmolLM2")
