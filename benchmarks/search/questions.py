@@ -29,11 +29,11 @@ RELEASES = {
         "requests": "2.32.5",
     }.items()
 }
+# Small workspaces, written for their questions, which ask in other words than the code's.
+SMALL = ["arcade", "clinic", "courier", "crawler", "gateway", "notebook", "storefront"]
 # The rules were developed on the others.
-HELD_OUT = ["rq", "structlog"]
-# A small workspace, written for its questions: they ask in other words than its own.
-SMALL = "clinic"
-DEVELOPMENT = [*sorted(RELEASES.keys() - HELD_OUT), SMALL]
+HELD_OUT = ["rq", "structlog", "courier"]
+DEVELOPMENT = [name for name in (*RELEASES, *SMALL) if name not in HELD_OUT]
 LABELS = Path(__file__).parent / "labels"
 
 
@@ -79,8 +79,8 @@ def workspace_of(package: str) -> Path:
     """Kept in the cache, with its index."""
     if package == "requests":
         return kept(RELEASES[package])
-    if package == SMALL:
-        return _small_workspace()
+    if package in SMALL:
+        return _small_workspace(package)
     folder = CACHE / f"{RELEASES[package]}-whole"
     if not any(folder.glob("*.tar.gz")):
         download = ["download", "-q", "--no-deps", f"--no-binary={package}", "-d", str(folder), RELEASES[package]]
@@ -93,9 +93,9 @@ def workspace_of(package: str) -> Path:
     return root.resolve()
 
 
-def _small_workspace() -> Path:
-    root = (CACHE / SMALL / "workspace").resolve()
-    parts = re.split(r"(?m)^#- (.+)\n", (LABELS / f"{SMALL}-workspace.txt").read_text(encoding="utf-8"))
+def _small_workspace(name: str) -> Path:
+    root = (CACHE / name / "workspace").resolve()
+    parts = re.split(r"(?m)^#- (.+)\n", (LABELS / f"{name}-workspace.txt").read_text(encoding="utf-8"))
     for path, text in zip(parts[1::2], parts[2::2], strict=True):
         save(root / path, text)
     os.environ["MOORLINE_INDEX_DIR"] = str(root.parent / "index")
