@@ -1,1 +1,1 @@
-"""The scripts that fit the weights which ship with Moorline."""
+"""Fit the weights that ship with Moorline. `python -m training --help` says how."""

@@ -1,121 +1,81 @@
-"""Fit the weights by which `moorline ask` ranks passages and places, and refuses, on the development questions.
+"""Fit the weights by which `moorline ask` ranks facts and places, and refuses, on the development questions.
 
-    python benchmarks/question_weights.py
-
-It prints each set, to be put in its module of `moorline_server.answers`, and what is right when each package is judged
-by weights that were fitted on the others. The present weights choose which statements are compared, so run it twice.
+The present weights choose which statements are compared, so run it twice after changing a feature of facts.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from benchmarks.harness.corpus import indexed
-from benchmarks.search.questions import DEVELOPMENT, cases_of, workspace_of
-from moorline_indexer.languages.python.resolver import Resolver
-from moorline_indexer.search.ranked import Nearest, Search
-from moorline_server.answers.candidates import pool_for
-from moorline_server.answers.matching import Compare
-from moorline_server.answers.passages import passages_in
-from moorline_server.answers.places import places_in
-from moorline_server.answers.question import Question
+from benchmarks.search.questions import DEVELOPMENT, RELEASES, SMALL, Case, cases_of, workspace_of
+from moorline_indexer.languages.resolver import Resolver
+from moorline_indexer.search.ranked import Search
+from moorline_server.answers.candidates import ChunkPool
+from moorline_server.answers.facts import FactCandidate, FactFeatures, facts_in
+from moorline_server.answers.places import PlaceFeatures, places_in
 from moorline_server.answers.replies import exact_reply
-from moorline_server.answers.sufficiency import evidence_signals
+from moorline_server.answers.retrieval import SourceFinder
+from moorline_server.answers.sufficiency import SufficiencyFeatures, sufficiency_features
+from training.job import Job
+from training.softmax import Example, fitted, right_when_held_out
 
-Array = NDArray[np.float64]
-
-# Gradient descent with momentum. The decay keeps a signal that few questions show from getting a large weight.
-STEPS = 1_500
-MOMENTUM = 0.9
-DECAY = 0.001
+# Each file's features and weight decay. The decay keeps a feature that few questions show from getting a large weight.
+FILES = {
+    "facts": (FactFeatures._fields, 0.001),
+    "places": (PlaceFeatures._fields, 0.001),
+    "sufficiency": (SufficiencyFeatures._fields, 0.001 / 30),
+}
 # A reply to a question that has no answer is this much worse than the refusal of one that has.
 MISLEADING = 1.5
 
 
-@dataclass(frozen=True)
-class Choice:
-    """The options that one question gave a set of weights, a row of signals each."""
-
-    package: str
-    signals: Array
-    is_wanted: NDArray[np.bool_]
-    is_right: NDArray[np.bool_]  # a passage may also be right by a line that it happens to take in
-    importance: float = 1
-
-
-def choices_in(package: str, resolver: Resolver, nearest: Nearest, compare: Compare) -> Iterator[tuple[str, Choice]]:
-    for case in cases_of(package):
-        if exact_reply(case.question, resolver):
-            continue
-        question = Question.of(case.question, resolver.sources.catalog)
-        pool = pool_for(question, Search(resolver, nearest), resolver.sources, compare)
-        if not pool.candidates:  # refused under any weights
-            continue
-        evidence = np.array(evidence_signals(pool))
-        labels = np.array([bool(case.path), not case.path])
-        yield (
-            "sufficiency",
-            Choice(package, np.stack([evidence, 0 * evidence]), labels, labels, 1 if case.path else MISLEADING),
-        )
-        if case.path and question.wants_a_place:
-            places = places_in(pool)
-            labels = np.array([case.is_the_place(it.hit.to_json()) for it in places])
-            yield "places", Choice(package, np.array([it.signals for it in places], float), labels, labels)
-        elif case.path:
-            passages = passages_in(pool)
-            rows = (
-                (it.hit, it.statement, it.hit.excerpt.split("\n")[max(0, it.statement.row - 1) :][:4])
-                for it in passages
-            )
-            near = (replace(hit, excerpt="\n".join([statement.text, *lines])) for hit, statement, lines in rows)
-            wanted = np.array([case.is_stated_by(hit.to_json()) for hit in near])
-            right = np.array([case.is_stated_by(it.trimmed().to_json()) for it in passages])
-            yield "passages", Choice(package, np.array([it.signals for it in passages], float), wanted & right, right)
+def run(job: Job) -> None:
+    workspaces = SMALL[:2] if job.is_sample else DEVELOPMENT
+    examples = defaultdict[str, list[Example]](list)
+    for workspace in workspaces:
+        for case, pool in pools_in(workspace):
+            for name, example in examples_of(workspace, case, pool):
+                examples[name].append(example)
+    origin = [RELEASES.get(it, it) for it in workspaces]
+    for name, (features, decay) in FILES.items():
+        job.write_linear("answers", name, dict(zip(features, fitted(examples[name], decay), strict=True)), origin)
+        print(f"  Right when held out: {right_when_held_out(examples[name], decay)} of {len(examples[name])}")
 
 
-def fitted(choices: Sequence[Choice], decay: float) -> Array:
-    """The weights under which a softmax over each question's options most likely picks a wanted one."""
-    choices = [it for it in choices if it.is_wanted.any()]
-    sizes = [len(it.signals) for it in choices]
-    starts = np.cumsum([0, *sizes[:-1]])
-    owner = np.repeat(np.arange(len(choices)), sizes)
-    signals = np.concatenate([it.signals for it in choices])
-    wanted = np.concatenate([it.is_wanted for it in choices])
-    importance = np.array([it.importance for it in choices])[owner]
-
-    def shares(odds: Array) -> Array:
-        return odds / np.add.reduceat(odds, starts)[owner]
-
-    weights = speed = np.zeros(signals.shape[1])
-    for _ in range(STEPS):
-        odds = np.exp(signals @ weights)
-        gradient = signals.T @ (importance * (shares(odds * wanted) - shares(odds))) / len(choices)
-        speed = MOMENTUM * speed + gradient - decay * weights
-        weights = weights + speed / 2
-    return weights
+def pools_in(workspace: str) -> Iterator[tuple[Case, ChunkPool]]:
+    """What is retrieved for each question whose reply depends on the weights."""
+    root = workspace_of(workspace)
+    with indexed(root) as (catalog, keeper):
+        resolver = Resolver(catalog, root)
+        resolver.refresh({})
+        finder = SourceFinder(resolver, Search(resolver, keeper.nearest), keeper.compare)
+        for case in cases_of(workspace):
+            if not exact_reply(case.question, resolver):
+                yield from ((case, pool) for pool in finder.pools(finder.questions_in(case.question)))
 
 
-def report(choices: Sequence[tuple[str, Choice]]) -> None:
-    for module, decay in (("passages", DECAY), ("places", DECAY), ("sufficiency", DECAY / 30)):
-        ours = [choice for name, choice in choices if name == module]
-        right = 0
-        for package in {it.package for it in ours}:
-            weights = fitted([it for it in ours if it.package != package], decay)
-            right += sum(it.is_right[np.argmax(it.signals @ weights)] for it in ours if it.package == package)
-        print(f"{module}: {tuple(fitted(ours, decay).round(1).tolist())}, right {right} of {len(ours)}")
+def examples_of(workspace: str, case: Case, pool: ChunkPool) -> Iterator[tuple[str, Example]]:
+    """Each with the name of the file that it is for."""
+    to_answer = np.array(sufficiency_features(pool), float)
+    options = np.stack([to_answer, np.zeros_like(to_answer)])  # answer, or refuse
+    labels = np.array([bool(case.path), not case.path])
+    yield "sufficiency", Example(workspace, options, labels, labels, 1 if case.path else MISLEADING)
+    if case.path and pool.question.wants_a_place:
+        places = places_in(pool)
+        labels = np.array([case.is_the_place(it.hit.to_json()) for it in places])
+        yield "places", Example(workspace, np.array([it.features for it in places], float), labels, labels)
+    elif case.path:
+        facts = facts_in(pool)
+        stated = np.array([states_the_fact(it, case) for it in facts])
+        right = np.array([case.is_stated_by(it.trimmed().to_json()) for it in facts])
+        yield "facts", Example(workspace, np.array([it.features for it in facts], float), stated & right, right)
 
 
-def main() -> None:
-    choices = list[tuple[str, Choice]]()
-    for package in DEVELOPMENT:
-        with indexed(root := workspace_of(package)) as (catalog, keeper):
-            resolver = Resolver(catalog, root)
-            resolver.refresh({})
-            choices += choices_in(package, resolver, keeper.nearest, keeper.compare)
-    report(choices)
-
-
-if __name__ == "__main__":
-    main()
+def states_the_fact(candidate: FactCandidate, case: Case) -> bool:
+    """In the statement itself, the line above it or the two below."""
+    statement = candidate.statement
+    lines = candidate.hit.excerpt.split("\n")[max(0, statement.row - 1) :][:4]
+    return case.is_stated_by(replace(candidate.hit, excerpt="\n".join([statement.text, *lines])).to_json())

@@ -10,18 +10,22 @@ from itertools import pairwise
 import numpy as np
 import torch
 
-from benchmarks.harness.in_process import Visit
+from benchmarks.harness.in_process import Visit, visits
 from moorline_server.analysis.recent_work import RecentWork
 from moorline_server.completion.network import Matrix
 from moorline_server.completion.retrieval.features import FEATURES, describe
 from moorline_server.completion.retrieval.lines import LEXEME
 from moorline_server.models.backend import Stop
-from training.network import WITH_EDITS, Origin, Scorer, train
+from training.job import Job
+from training.network import Origin, Scorer, train
+from training.releases import CHANGES, EMBEDDED, IMPORTS_FIRST, SAMPLE, SAMPLE_PLACES, WITH_EDITS
 
 # Lines that hold nothing of the hidden one are most of all lines, so only this share is kept, and weighs more.
 KEPT_MISSES = 0.1
 # Typing does not ask Chroma at every line, so the network must learn to do without it too.
 WITH_CHROMA = 0.8
+# In each release.
+PLACES = 80
 # Later lines of a place are much like these.
 LINES_OF_A_PLACE = 4
 
@@ -59,7 +63,7 @@ def usefulness(truth: str, lines: list[str]) -> Matrix:
     return np.array([sum(map(rarity.__getitem__, found)) / sum(rarity.values()) for found in held], np.float32) ** 2
 
 
-def fit(found: list[tuple[Matrix, Matrix]], origin: Origin) -> None:
+def fit(found: list[tuple[Matrix, Matrix]], origin: Origin) -> str:
     features, targets = (torch.from_numpy(np.concatenate(column)) for column in zip(*found, strict=True))
     torch.manual_seed(0)
     is_miss = targets < 0.02
@@ -71,4 +75,15 @@ def fit(found: list[tuple[Matrix, Matrix]], origin: Origin) -> None:
     def loss(score: Scorer, rows: torch.Tensor) -> torch.Tensor:
         return torch.nn.functional.binary_cross_entropy_with_logits(score(features[rows]), targets[rows], weights[rows])
 
-    train("lines", origin, FEATURES, len(targets), loss, hidden=32)
+    return train(origin, FEATURES, len(targets), loss, hidden=32)
+
+
+def run(job: Job) -> None:
+    changes = SAMPLE if job.is_sample else CHANGES
+    places = SAMPLE_PLACES if job.is_sample else PLACES
+    found = list[tuple[Matrix, Matrix]]()
+    for change in changes:
+        chance = random.Random(change)
+        for visit in visits(change, places, vectors=change in EMBEDDED, imports_first=IMPORTS_FIRST):
+            found += examples(visit, chance)
+    job.write("completion", "lines", fit(found, Origin(changes)))

@@ -3,17 +3,10 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
 
-from moorline_server import completion
-from moorline_server.completion.network import load_network
-
-WEIGHTS = Path(completion.__file__).parent / "weights"
-# At the other places no edit is known, as in an editor that has just started.
-WITH_EDITS = 0.85
 Scorer = Callable[[torch.Tensor], torch.Tensor]
 
 
@@ -27,7 +20,6 @@ class Origin:
 
 
 def train(
-    name: str,
     origin: Origin,
     features: Sequence[str],
     rows: int,
@@ -35,8 +27,8 @@ def train(
     hidden: int,
     steps: int = 3_000,
     decay: float = 0.05,
-) -> None:
-    """Minimise `loss` over batches of row numbers, and write the weights into the package."""
+) -> str:
+    """Minimise `loss` over batches of row numbers, and give the text of a weights file, with a line to each feature."""
     torch.manual_seed(0)
     first = torch.nn.Linear(len(features), hidden)
     second = torch.nn.Linear(hidden, 1)
@@ -57,5 +49,4 @@ def train(
     layer = ",\n".join(f"    {json.dumps(feature)}: {numbers(column)}" for feature, column in columns)
     output = numbers(torch.cat([second.weight[0], second.bias]))
     head = f'  "fitted_on": {json.dumps(asdict(origin))},'
-    (WEIGHTS / f"{name}.json").write_text(f'{{\n{head}\n  "hidden": {{\n{layer}\n  }},\n  "output": {output}\n}}\n')
-    load_network.cache_clear()
+    return f'{{\n{head}\n  "hidden": {{\n{layer}\n  }},\n  "output": {output}\n}}\n'

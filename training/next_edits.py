@@ -1,12 +1,9 @@
-"""Fit the weights in server/moorline_server/next_edit/evidence.py, and print them.
-
-python benchmarks/next_edit_weights.py
+"""Fit the weights that say where a change which the user has made belongs again.
 
 It replays real releases with the repeat rule alone, and labels every place that the rule weighs by what the authors
 did there. None of these releases is measured in docs/benchmarks.md.
 """
 
-import json
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,14 +15,16 @@ from benchmarks.harness.author import Author
 from benchmarks.harness.corpus import indexed, save, unpacked
 from benchmarks.harness.releases import Files, Step, read_change
 from benchmarks.harness.tally import Tally
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.resolver import Resolver
+from moorline_server.analysis.edits import position_of, start_of_row
 from moorline_server.languages.workspace import Workspace
 from moorline_server.next_edit.context import EditorState, Lookups, RuleContext
 from moorline_server.next_edit.offer import Offer, Refusal, with_refusal
-from moorline_server.next_edit.patterns.features import LEAST_LOG_ODDS, WEIGHTS, RepeatFeatures
+from moorline_server.next_edit.patterns.features import LEAST_LOG_ODDS, RepeatFeatures
 from moorline_server.next_edit.patterns.rewrite import Rewrite
 from moorline_server.next_edit.rules.repeat import Candidate, RepeatRule
 from moorline_server.session.edit_history import EditHistory
+from training.job import Job
 
 CHANGES = (
     "accelerate==1.6.0..1.8.0", "autogen-agentchat==0.5.1..0.7.1", "crewai==0.140.0..0.150.0", "datasets==3.5.0..3.6.0",
@@ -35,6 +34,8 @@ CHANGES = (
     "textual==3.0.0..3.3.0", "uvicorn==0.30.0..0.35.0", "npm:@tanstack/query-core==5.50.1..5.80.0",
     "npm:@trpc/server==11.0.0..11.4.0",
 )  # fmt: skip
+# A small release, for `--sample`.
+SAMPLE = ("httpx==0.27.0..0.28.0",)
 # Places that are less likely than this by the present weights say little about those that might be offered.
 LEAST_LABELLED = -2.0
 # A place is weighed again at every request, and a sweeping change has hundreds of places. So that neither drowns
@@ -86,7 +87,7 @@ class Labeller:
         """The rule reads files from the disk, so it need not wait for the index."""
 
     def next_edits(self, row: int, typed: str) -> list[dict[str, Any]]:
-        cursor = sum(len(line) + 1 for line in self._text.split("\n", row)[:row]) + len(typed)
+        cursor = start_of_row(self._text, row) + len(typed)
         state = EditorState(self._path, cursor, {self._path: self._text}, self._history.edits, self._refusals)
         self._offer = None
         context = RuleContext(state, self._workspace, self._root, self._lookups)
@@ -124,17 +125,16 @@ def shares_of(samples: list[Sample]) -> list[float]:
     return [places[it.rewrite, it.place] ** PER_PLACE * changes[it.rewrite] ** PER_CHANGE for it in samples]
 
 
-def fit(releases: list[list[Sample]]) -> dict[str, float]:
-    samples = [sample for release in releases for sample in release]
-    rows = [[features[name] for name in WEIGHTS] for features in (it.features.values for it in samples)]
-    model = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
-    model.fit(rows, [it.is_right for it in samples], [share for release in releases for share in shares_of(release)])
-    return {name: round(float(weight), 2) for name, weight in zip(WEIGHTS, model.coef_[0], strict=True)}
-
-
 def _position(text: str, offset: int) -> dict[str, int]:
-    return {"line": text.count("\n", 0, offset), "character": offset - text.rfind("\n", 0, offset) - 1}
+    row, column = position_of(text, offset)
+    return {"line": row, "character": column}
 
 
-if __name__ == "__main__":
-    print(json.dumps(fit([samples_of(*read_change(change)) for change in CHANGES]), indent=4))
+def run(job: Job) -> None:
+    changes = SAMPLE if job.is_sample else CHANGES
+    releases = [samples_of(*read_change(change)) for change in changes]
+    samples = [sample for release in releases for sample in release]
+    shares = [share for release in releases for share in shares_of(release)]
+    model = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
+    model.fit([list(it.features.values.values()) for it in samples], [it.is_right for it in samples], shares)
+    job.write_linear("next_edit", "repeat", dict(zip(samples[0].features.values, model.coef_[0], strict=True)), changes)

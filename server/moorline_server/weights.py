@@ -1,6 +1,7 @@
 """Read the fitted numbers that ship as data. `python -m training` writes their files."""
 
 import json
+from collections.abc import Mapping
 from importlib import resources
 
 
@@ -9,3 +10,8 @@ def load_weights(package: str, name: str) -> dict[str, float]:
     stored = json.loads((resources.files(package) / "weights" / f"{name}.json").read_bytes())
     weights: dict[str, float] = stored["weights"]
     return weights
+
+
+def weighted_sum(weights: Mapping[str, float], features: Mapping[str, float]) -> float:
+    """A new feature counts for nothing until it is fitted, since fitting runs this code."""
+    return sum(weights.get(name, 0) * value for name, value in features.items())

@@ -16,7 +16,6 @@ class Answer:
     citations: tuple[Hit, ...] = ()
     context: tuple[Hit, ...] = ()  # all that was retrieved for it
     is_excerpts: bool = False  # the model's answer did not pass, so excerpts stand in
-    kept: tuple[str, ...] = ()
     dropped: tuple[tuple[str, str], ...] = ()  # each sentence, with the reason
     prompt: str = ""
     milliseconds: Mapping[str, float] = field(default_factory=dict)

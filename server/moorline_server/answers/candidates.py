@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from moorline_indexer.languages.sources import Sources
-from moorline_indexer.search.file_roles import Role, role_of_path
+from moorline_indexer.search.file_roles import FileRole, role_of_path
 from moorline_indexer.search.hits import Hit
 from moorline_indexer.search.queries import rewrite
 from moorline_indexer.search.ranked import Search
 from moorline_indexer.store.catalog import StoredChunk
 from moorline_server.answers.matching import Compare, WordMatcher
 from moorline_server.answers.question import Question
+from moorline_server.answers.statements import Statement, statements_of
 
 # The line that states a fact often stands in a chunk that is mostly about something else, and so ranks low. A manual
 # can crowd the code out, and each kind gets its own room. More found no further answers.
@@ -25,15 +27,15 @@ _MAX_CONSTANTS = 4
 _CONSTANT = re.compile(r"\b[A-Z][A-Z\d]*_[A-Z\d_]+\b")
 # What holds now is in the code, the settings and the manual. These count in full only if they are asked for.
 _ASIDE = {
-    Role.TEST: re.compile(r"(?i)\b(?:tests?|tested|fixtures?)\b"),
-    Role.EXAMPLE: re.compile(r"(?i)\b(?:example|sample|demo)"),
-    Role.HISTORY: re.compile(r"(?i)\bchangelog|\b(?:was|were|did)\b.*\b(?:add|introduc|remov|drop|deprecat|releas)"),
-    Role.INERT: re.compile(r"(?i)\b(?:deprecated|vendored|migrations?)\b"),
+    FileRole.TEST: re.compile(r"(?i)\b(?:tests?|tested|fixtures?)\b"),
+    FileRole.EXAMPLE: re.compile(r"(?i)\b(?:example|sample|demo)"),
+    FileRole.HISTORY: re.compile(r"(?i)\bchangelog|\b(?:was|were|did) .*\b(?:add|introduc|remov|drop|deprecat|releas)"),
+    FileRole.INERT: re.compile(r"(?i)\b(?:deprecated|vendored|migrations?)\b"),
 }
 
 
 @dataclass(frozen=True)
-class Candidate:
+class RetrievedChunk:
     """A chunk that may answer a question, with what the search knows of it."""
 
     hit: Hit
@@ -47,6 +49,10 @@ class Candidate:
     def text(self) -> str:
         return f"{self.hit.path} {self.hit.symbol} {self.hit.excerpt}"
 
+    @cached_property
+    def statements(self) -> tuple[Statement, ...]:
+        return statements_of(self.hit)
+
     @property
     def is_code(self) -> bool:
         return not (self.is_document or self.is_aside)
@@ -58,17 +64,17 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Pool:
-    """The candidates for one question, and the means to compare them with it."""
+class ChunkPool:
+    """The chunks retrieved for one question, and the means to compare them with it."""
 
     question: Question
-    candidates: Sequence[Candidate]
+    chunks: Sequence[RetrievedChunk]
     matcher: WordMatcher
     compare: Compare
     chunks_searched: int
 
 
-def pool_for(question: Question, search: Search, sources: Sources, compare: Compare) -> Pool:
+def pool_for(question: Question, search: Search, sources: Sources, compare: Compare) -> ChunkPool:
     hits = search.candidates(question.text, _SEARCHED)
     words = [word for query in rewrite(question.text) for word in query.words]
     matches = sources.catalog.chunks_with_words(words, 4 * _SEARCHED)
@@ -76,27 +82,26 @@ def pool_for(question: Question, search: Search, sources: Sources, compare: Comp
     # What only its words brought up is at best as near in meaning as the furthest of the others.
     furthest = min((hit.similarity for hit in hits if hit.distance is not None), default=0.0)
 
-    def candidate(hit: Hit, otherwise: float) -> Candidate:
+    def retrieved(
+        hit: Hit,
+    ) -> RetrievedChunk:
         role = role_of_path(hit.path)
         is_aside = role in _ASIDE and not _ASIDE[role].search(question.text)
         strength = bm25.get((hit.path, hit.page, hit.start_line), 0)
-        is_past = is_aside and role is Role.HISTORY
-        return Candidate(hit, hit.similarity or otherwise, strength, role is Role.DOCUMENT, is_aside, is_past)
+        is_past = is_aside and role is FileRole.HISTORY
+        return RetrievedChunk(hit, hit.similarity or furthest, strength, role is FileRole.DOCUMENT, is_aside, is_past)
 
-    found = [candidate(hit, furthest) for hit in hits if hit.is_in_a_file or not question.wants_a_place]
+    found = [retrieved(hit) for hit in hits if hit.is_in_a_file or not question.wants_a_place]
     code = [it for it in found if it.is_code][:_OF_CODE]
-    rest = [it for it in found if not it.is_code]
-    kept = {it.hit.place + it.hit.excerpt: it for it in code}
-    kept |= {
-        it.hit.place + it.hit.excerpt: it for it in rest[: _BESIDE_A_PLACE if question.wants_a_place else _OF_THE_REST]
-    }
-    for speaker in () if question.wants_a_place else code[:_FOLLOWED]:
-        for chunk in _setting_for(speaker.hit, sources):
+    rest = [it for it in found if not it.is_code][: _BESIDE_A_PLACE if question.wants_a_place else _OF_THE_REST]
+    kept = {it.hit.place + it.hit.excerpt: it for it in code + rest}
+    for best in () if question.wants_a_place else code[:_FOLLOWED]:
+        for chunk in _setting_for(best.hit, sources):
             if chunk and chunk.path not in sources.buffers:
                 hit = Hit.of(chunk, ("graph",))
-                kept.setdefault(hit.place + hit.excerpt, candidate(hit, furthest))
+                kept.setdefault(hit.place + hit.excerpt, retrieved(hit))
     matcher = WordMatcher(question, (it.text for it in kept.values() if not it.is_aside), compare)
-    return Pool(question, list(kept.values()), matcher, compare, sources.catalog.chunk_count())
+    return ChunkPool(question, list(kept.values()), matcher, compare, sources.catalog.chunk_count())
 
 
 def _setting_for(hit: Hit, sources: Sources) -> Iterator[StoredChunk | None]:

@@ -4,22 +4,25 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from itertools import takewhile
 
 from moorline_indexer.errors import MoorlineError
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.search.hits import Hit
 from moorline_indexer.search.ranked import Search
 from moorline_indexer.workspace.reading import normalize
 from moorline_indexer.workspace.secrets import mask_secrets
+from moorline_server.answers import replies
 from moorline_server.answers.answer import Answer
-from moorline_server.answers.evidence import Evidence
-from moorline_server.answers.generation import Speech
+from moorline_server.answers.general import is_general, speaks_of_the_workspace
+from moorline_server.answers.generation import Generation
+from moorline_server.answers.grounding import source_for
 from moorline_server.answers.markdown import as_typed
 from moorline_server.answers.matching import Compare
 from moorline_server.answers.question import Question
-from moorline_server.answers.replies import NOT_FOUND, commits_reply, exact_reply, excerpts_reply, places_reply
+from moorline_server.answers.retrieval import SourceFinder
 from moorline_server.answers.routing import asks_for_a_place, is_about_history
-from moorline_server.answers.support import source_for, without_orders
+from moorline_server.answers.sufficiency import is_sufficient, possible_answer
 from moorline_server.models.backend import Stop
 from moorline_server.models.loading import LoadedModel
 
@@ -30,9 +33,9 @@ _MAX_QUESTION_CHARACTERS = 1_000
 
 
 def needs_vectors(question: str, resolver: Resolver) -> bool:
-    evidence = Evidence(resolver, Search(resolver, lambda *_: []), lambda *_: [])
-    is_in_a_small_file = not asks_for_a_place(question) and evidence.small_file(question)
-    return exact_reply(question, resolver) is None and not is_in_a_small_file
+    finder = SourceFinder(resolver, Search(resolver, lambda *_: []), lambda *_: [])
+    is_in_a_small_file = not asks_for_a_place(question) and finder.small_file(question)
+    return replies.exact_reply(question, resolver) is None and not is_in_a_small_file
 
 
 class Asker:
@@ -46,7 +49,7 @@ class Asker:
         model: Callable[[], AbstractContextManager[LoadedModel]],
     ) -> None:
         self._resolver = resolver
-        self._evidence = Evidence(resolver, search, compare)
+        self._finder = SourceFinder(resolver, search, compare)
         self._model = model
 
     def ask(self, question: str, stop: Stop, on_text: OnText, *, retrieval: bool = True) -> Answer:
@@ -55,72 +58,72 @@ class Asker:
         if not question:
             raise MoorlineError("The question is empty. Ask one, such as: what calls main?")
         if not retrieval:
-            return self._unaided(question, stop, on_text)
+            return self._from_model_alone(question, stop, on_text)
         started = time.monotonic()
-        parts = self._evidence.questions_in(question)
-        if (answer := self._without_model(question, parts)) is None:
-            whole_file = self._evidence.small_file(question)
-            if sources := [without_orders(hit) for hit in whole_file or self._evidence.passages(parts)]:
-                timings = {"retrieval": _since(started)}
-                answer = self._cited(question, parts, sources, stop, on_text)
-                route = "file" if whole_file else "retrieval"
-                return replace(answer, route=route, milliseconds={**timings, **answer.milliseconds})
-            answer = NOT_FOUND
+        parts = self._finder.questions_in(question)
+        answer = replace(self._without_model(question, parts), milliseconds={"retrieval": _since(started)})
+        if answer.is_excerpts:
+            return self._in_models_words(answer, question, parts, stop, on_text)
         on_text(answer.text)
-        return replace(answer, milliseconds={"retrieval": _since(started)})
+        return answer
 
-    def _without_model(self, question: str, parts: Sequence[Question]) -> Answer | None:
-        if exact := exact_reply(question, self._resolver):
+    def _without_model(self, question: str, parts: Sequence[Question]) -> Answer:
+        finder = self._finder
+        if exact := replies.exact_reply(question, self._resolver):
             return exact
-        if is_about_history(question) and (commits := self._evidence.commits(question)):
-            return commits_reply([without_orders(hit) for hit in commits])
-        if all(part.wants_a_place for part in parts):
-            return places_reply(self._evidence.places(parts))
-        return None
+        if is_about_history(question) and (commits := finder.commits(question)):
+            return replies.commits_reply(commits)
+        wants_places = all(part.wants_a_place for part in parts)
+        if not wants_places and (whole_file := finder.small_file(question)):
+            return replies.excerpts_reply(whole_file, "file")
+        pools = finder.pools(parts)
+        if not (answerable := list(filter(is_sufficient, pools))):
+            return replies.no_answer_reply(possible_answer(pools))
+        if wants_places:
+            return replies.places_reply(finder.places(answerable))
+        return replies.excerpts_reply(finder.snippets(answerable), "retrieval")
 
-    def _cited(
-        self, question: str, parts: Sequence[Question], sources: Sequence[Hit], stop: Stop, on_text: OnText
+    def _in_models_words(
+        self, excerpts: Answer, question: str, parts: Sequence[Question], stop: Stop, on_text: OnText
     ) -> Answer:
         """The answer ends at the first sentence that is dropped, since what follows leans on it."""
+        answer = excerpts
         citations = list[Hit]()
         kept = list[str]()
-        dropped = list[tuple[str, str]]()
         started = time.monotonic()
-        waiting = list(parts)
         with self._model() as loaded:
-            speech = Speech(loaded.model, question, sources)
-            for sentence in speech.sentences(stop):
-                part = waiting[0] if waiting else parts[-1]
-                source = source_for(sentence, part, speech.sources, leads=bool(waiting))
+            generation = Generation(loaded.model, question, excerpts.context)
+            for number, sentence in enumerate(generation.sentences(stop)):
+                part = parts[min(number, len(parts) - 1)]
+                source = source_for(sentence, part, generation.sources, leads=number < len(parts))
                 if isinstance(source, str):
-                    dropped.append((sentence, source))
+                    answer = replace(answer, dropped=((sentence, source),))
                     break
-                citations += [] if source in citations else [source]
+                if source not in citations:
+                    citations.append(source)
                 kept.append(f"{as_typed(sentence)} [{citations.index(source) + 1}]")
-                on_text(" " * (len(kept) > 1) + kept[-1])
-                if not (waiting := waiting[1:]) and not part.wants_explanation:
+                on_text(" " * bool(number) + kept[-1])
+                if len(kept) >= len(parts) and not part.wants_explanation:
                     break
-            prompt = speech.prompt
+            answer = replace(answer, prompt=generation.prompt)
         if kept:
-            answer = Answer(True, " ".join(kept), "retrieval", tuple(citations), kept=tuple(kept))
+            answer = replace(answer, text=" ".join(kept), citations=tuple(citations), is_excerpts=False)
         else:
-            on_text((answer := excerpts_reply(sources)).text)
-        timings = {"model": _since(started)}
-        return replace(answer, context=tuple(sources), dropped=tuple(dropped), prompt=prompt, milliseconds=timings)
+            on_text(excerpts.text)
+        return replace(answer, milliseconds={**answer.milliseconds, "model": _since(started)})
 
-    def _unaided(self, question: str, stop: Stop, on_text: OnText) -> Answer:
-        """The model alone, unchecked, for comparison."""
+    def _from_model_alone(self, question: str, stop: Stop, on_text: OnText) -> Answer:
+        """A model that has read nothing gets only general questions, and is cut off if it turns to the workspace."""
+        if not is_general(question):
+            on_text(replies.NOT_READ.text)
+            return replies.NOT_READ
         started = time.monotonic()
-        said = list[str]()
         with self._model() as loaded:
-            speech = Speech(loaded.model, question, [])
-            for sentence in map(as_typed, speech.sentences(stop)):
-                on_text(" " * bool(said) + sentence)
-                said.append(sentence)
-            timings = {"model": _since(started)}
-            return Answer(
-                bool(said), " ".join(said), "none", kept=tuple(said), prompt=speech.prompt, milliseconds=timings
-            )
+            generation = Generation(loaded.model, question, [])
+            said = list(takewhile(lambda it: not speaks_of_the_workspace(it), generation.sentences(stop)))
+            answer = replies.general_reply(said)
+            on_text(answer.text)
+            return replace(answer, prompt=generation.prompt, milliseconds={"model": _since(started)})
 
 
 def _since(started: float) -> float:

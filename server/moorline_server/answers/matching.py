@@ -12,7 +12,7 @@ from moorline_server.answers.question import Question
 # The cosine similarity of each of the first texts to each of the second. Empty while there is no embedder.
 Compare = Callable[[Sequence[str], Sequence[str]], Sequence[Sequence[float]]]
 # For each word of a question, how far a text holds it, from 0 to 1.
-Held = NDArray[np.float64]
+WordMatches = NDArray[np.float64]
 
 # Where a word begins to stand for another, and where it does so in full, on the way from the similarity of any two
 # words to that of a word with itself. `directory` is most of `folder`, and `removed` a little of `stripped`.
@@ -29,8 +29,8 @@ class WordMatcher:
         words = {stem(it): it for it in content_words(question.text) if stem(it) in question.weights.shares}
         known = sorted({word for text in texts for word in content_words(text) if word.isalpha() and len(word) > 2})
         self._stems = list(words)
-        self._likeness = dict[str, Held]()
-        self._held = dict[str, Held]()
+        self._likeness = dict[str, WordMatches]()
+        self._matches = dict[str, WordMatches]()
         self._shares = np.array([question.weights.shares[it] for it in words])
         if known and len(rows := np.array(compare(list(words.values()), [question.text, *known]))):
             # Rarity alone would favour `gives` and `chosen`, which code seldom spells and which say little.
@@ -40,13 +40,13 @@ class WordMatcher:
             above = (rows[:, 1:] - usual) / max(1 - usual, np.finfo(float).eps)
             self._likeness = dict(zip(known, np.clip((above.T - _RELATED) / (_SAME - _RELATED), 0, 1), strict=True))
 
-    def held_by(self, text: str) -> Held:
-        if text not in self._held:
+    def coverage(self, *texts: str) -> float:
+        """The share of the question that the texts hold together."""
+        return float(reduce(np.maximum, map(self._matches_in, texts)) @ self._shares)
+
+    def _matches_in(self, text: str) -> WordMatches:
+        if text not in self._matches:
             exact = np.array([it in stems(text) for it in self._stems], float)
             alike = (self._likeness[it] for it in content_words(text) if it in self._likeness)
-            self._held[text] = reduce(np.maximum, alike, exact)
-        return self._held[text]
-
-    def coverage(self, *held: Held) -> float:
-        """The share of the question that some texts hold together."""
-        return float(reduce(np.maximum, held) @ self._shares)
+            self._matches[text] = reduce(np.maximum, alike, exact)
+        return self._matches[text]

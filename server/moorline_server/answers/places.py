@@ -7,13 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
-
 from moorline_indexer.search.hits import Hit
 from moorline_indexer.search.queries import stems
 from moorline_indexer.words import words_in
-from moorline_server.answers.candidates import Candidate, Pool
-from moorline_server.answers.statements import statements_of
+from moorline_server.answers.candidates import ChunkPool, RetrievedChunk
+from moorline_server.weights import load_weights, weighted_sum
 
 # So many of the best chunks of code show which class the question is about.
 _FELLOWS = 8
@@ -23,9 +21,10 @@ _CONSTRUCTOR = re.compile(r"\b(?:__init__|__new__|constructor)$")
 # The first sentence of a docstring, or of the comment with which a chunk starts.
 _SUMMARY = re.compile(r'(?s)(?:"""|\A\s*(?:/\*\*?|//+|#))[\s*]*(.{1,200}?)(?:\.\s|\n\s*\n|"""|\*/|\n(?=func |def ))')
 _WHERE = re.compile(r"(?i)^\W*where (?:is|are|do we|does|do|can)(?: an?| the)? ")
+WEIGHTS = load_weights("moorline_server.answers", "places")
 
 
-class PlaceSignals(NamedTuple):
+class PlaceFeatures(NamedTuple):
     """What speaks for a chunk as a place. Each is about 1 at its strongest."""
 
     score: float  # in the search
@@ -43,23 +42,19 @@ class PlaceSignals(NamedTuple):
     is_not_code: float
 
 
-# Fitted by benchmarks/question_weights.py.
-WEIGHTS = PlaceSignals(2.2, 2.3, 2.6, 4.5, 1.6, 0.3, 2.3, 0.4, 3.8, 3.8, 2.1, -4.0, -1.2)
-
-
 @dataclass(frozen=True)
-class Place:
+class PlaceCandidate:
     """A chunk, with what speaks for it."""
 
     hit: Hit
-    signals: PlaceSignals
+    features: PlaceFeatures
 
     @property
     def score(self) -> float:
-        return float(np.dot(self.signals, WEIGHTS))
+        return weighted_sum(WEIGHTS, self.features._asdict())
 
 
-def best_places(places: Sequence[Place]) -> list[Hit]:
+def best_places(places: Sequence[PlaceCandidate]) -> list[Hit]:
     """The best first, and each definition once."""
     best = dict[tuple[str, str], Hit]()
     for place in sorted(places, key=lambda it: -it.score):
@@ -67,38 +62,36 @@ def best_places(places: Sequence[Place]) -> list[Hit]:
     return list(best.values())
 
 
-def places_in(pool: Pool) -> list[Place]:
-    fellows = Counter(it.owner for it in pool.candidates[:_FELLOWS] if it.is_code and it.hit.symbol)
+def places_in(pool: ChunkPool) -> list[PlaceCandidate]:
+    fellows = Counter(it.owner for it in pool.chunks[:_FELLOWS] if it.is_code and it.hit.symbol)
     meanings = _meanings(pool)
+    coverage = pool.matcher.coverage
 
-    def coverage(text: str) -> float:
-        return pool.matcher.coverage(pool.matcher.held_by(text))
-
-    def signals(rank: int, candidate: Candidate) -> PlaceSignals:
-        hit = candidate.hit
-        own_name = candidate.hit.symbol.rpartition(".")[2]
-        return PlaceSignals(
+    def features(rank: int, chunk: RetrievedChunk) -> PlaceFeatures:
+        hit = chunk.hit
+        own_name = hit.symbol.rpartition(".")[2]
+        return PlaceFeatures(
             score=hit.score,
-            rank=candidate.is_code / rank,
+            rank=chunk.is_code / rank,
             name=meanings[rank - 1][0],
             summary=meanings[rank - 1][1],
-            in_chunk=coverage(candidate.text),
+            in_chunk=coverage(chunk.text),
             in_name=coverage(hit.symbol),
-            in_statement=max((coverage(f"{it.heading} {it.text}") for it in statements_of(hit)), default=0),
-            fellows=fellows[candidate.owner] / _FELLOWS,
+            in_statement=max((coverage(it.heading, it.text) for it in chunk.statements), default=0),
+            fellows=fellows[chunk.owner] / _FELLOWS,
             size=math.log1p(len(stems(hit.excerpt))) / 4,
             branches=math.log1p(len(_BRANCH.findall(hit.excerpt))) / 3,
             is_a_head=bool(own_name and re.search(rf"(?<![\w.]){re.escape(own_name)} ?[(:<{{=]", hit.excerpt)),
             only_declares=bool(_CLASS.search(hit.excerpt) or _CONSTRUCTOR.search(hit.symbol)),
-            is_not_code=not candidate.is_code,
+            is_not_code=not chunk.is_code,
         )
 
-    return [Place(it.hit, signals(rank, it)) for rank, it in enumerate(pool.candidates, 1)]
+    return [PlaceCandidate(it.hit, features(rank, it)) for rank, it in enumerate(pool.chunks, 1)]
 
 
-def _meanings(pool: Pool) -> list[tuple[float, float]]:
-    """The similarity of each candidate's name, and of its summary. In a whole chunk's vector, they are drowned."""
-    hits = [it.hit for it in pool.candidates]
+def _meanings(pool: ChunkPool) -> list[tuple[float, float]]:
+    """The similarity of each chunk's name, and of its summary. In a whole chunk's vector, they are drowned."""
+    hits = [it.hit for it in pool.chunks]
     found = ((hit, _SUMMARY.search(hit.excerpt)) for hit in reversed(hits))
     described = {(hit.path, hit.symbol): " ".join(match[1].split()) for hit, match in found if match}
     names = [" ".join(words_in(hit.symbol or hit.path)) for hit in hits]

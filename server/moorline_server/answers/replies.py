@@ -1,18 +1,24 @@
-"""The replies that no model writes: exact lookups, places, commits and excerpts."""
+"""Word the replies that need no check against sources: exact lookups, places, commits, excerpts and refusals."""
 
 import textwrap
 from collections.abc import Sequence
 
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.search.hits import Hit
 from moorline_indexer.search.structure import Relation, Structure
 from moorline_server.answers.answer import Answer
+from moorline_server.answers.grounding import without_orders
 from moorline_server.answers.manifests import declared
 from moorline_server.answers.markdown import as_typed, code
 from moorline_server.answers.routing import structural
 from moorline_server.completion.explain import fenced
 
-NOT_FOUND = Answer(False, "That was not found in the workspace.", "retrieval")
+NOT_READ = Answer(
+    False,
+    "Retrieval is off, so the workspace has not been read and nothing can be said about it. "
+    'Turn retrieval on, or add "in general" if the question is not about the workspace.',
+    "none",
+)
 # A longer list is better read with `moorline symbol`.
 _MAX_LISTED = 50
 # As many as fit on a screen.
@@ -41,36 +47,53 @@ def exact_reply(question: str, resolver: Resolver) -> Answer | None:
     ]
     if hits:
         return _listed(_LEADS[asked.relation].format(code(asked.name)), hits, "structure")
-    is_a_name = asked.is_surely_a_name or structure.locate(asked.name)
-    return (
-        Answer(False, as_typed(structure.why_nothing(asked.name, asked.relation)), "structure") if is_a_name else None
-    )
+    if asked.is_surely_a_name or structure.locate(asked.name):
+        return Answer(False, as_typed(structure.why_nothing(asked.name, asked.relation)), "structure")
+    return None
 
 
 def places_reply(places: Sequence[Hit]) -> Answer:
-    return _listed("The places that fit best:", places, "places") if places else NOT_FOUND
+    return _listed("The places that fit best:", places, "places")
 
 
-def commits_reply(commits: Sequence[Hit]) -> Answer:
+def no_answer_reply(nearest: Hit | None) -> Answer:
+    """`nearest` may be the answer. It is named for the user to judge, and nothing is claimed of it."""
+    if nearest:
+        return Answer(False, f"There is no sure answer. The nearest match is {_named(nearest)}.", "retrieval")
+    return Answer(False, "That was not found in the workspace.", "retrieval")
+
+
+def general_reply(sentences: Sequence[str]) -> Answer:
+    lead = "From the model's general knowledge, without reading the workspace:"
+    return Answer(True, " ".join([lead, *map(as_typed, sentences)]), "none") if sentences else NOT_READ
+
+
+def commits_reply(hits: Sequence[Hit]) -> Answer:
     """A commit's own words say it best."""
+    commits = tuple(map(without_orders, hits))
     messages = (hit.excerpt.rpartition("Files: ")[0].strip() for hit in commits)
     text = "\n\n".join(f"{as_typed(message)} [{number}]" for number, message in enumerate(messages, 1))
-    return Answer(True, text, "history", tuple(commits), tuple(commits))
+    return Answer(True, text, "history", commits, commits)
 
 
-def excerpts_reply(sources: Sequence[Hit]) -> Answer:
-    cited = tuple(sources[:_EXCERPTS])
+def excerpts_reply(hits: Sequence[Hit], route: str) -> Answer:
+    if not (sources := tuple(map(without_orders, hits))):
+        return no_answer_reply(None)
+    cited = sources[:_EXCERPTS]
     quotes = (
         f"{code(hit.place)} [{number}]\n{fenced(textwrap.dedent(hit.excerpt))}" for number, hit in enumerate(cited, 1)
     )
-    return Answer(True, "\n\n".join(["The best excerpts:", *quotes]), "retrieval", cited, is_excerpts=True)
+    return Answer(True, "\n\n".join(["The best excerpts:", *quotes]), route, cited, sources, is_excerpts=True)
 
 
 def _listed(lead: str, hits: Sequence[Hit], route: str) -> Answer:
     lines = [lead]
     cited = tuple(hits[:_MAX_LISTED])
     for number, hit in enumerate(cited, 1):
-        what = f"{code(hit.symbol)} in {code(hit.place)}" if hit.symbol else code(hit.place)
-        lines.append(f"- {what}{' (a match by name only)' * (hit.is_exact is False)} [{number}]")
+        lines.append(f"- {_named(hit)}{' (a match by name only)' * (hit.is_exact is False)} [{number}]")
     lines += [f"and {len(hits) - _MAX_LISTED} more."] if len(hits) > _MAX_LISTED else []
     return Answer(True, "\n".join(lines), route, cited, cited)
+
+
+def _named(hit: Hit) -> str:
+    return f"{code(hit.symbol)} in {code(hit.place)}" if hit.symbol else code(hit.place)

@@ -52,7 +52,7 @@ _FILE = re.compile(r"(?<![\w/\\.-])(?:[\w.-]+[/\\])*[\w-]{2,}\.[A-Za-z]\w{0,5}\b
 
 
 @dataclass(frozen=True)
-class Structural:
+class StructuralQuestion:
     """A question about how one name is linked to the rest of the code."""
 
     name: str
@@ -60,14 +60,12 @@ class Structural:
     is_surely_a_name: bool  # false for a plain word, which may be a topic instead
 
 
-def structural(question: str) -> Structural | None:
+def structural(question: str) -> StructuralQuestion | None:
     text = _TRAILING.sub("", " ".join(question.split())[:_MAX_CHARACTERS])
     for relation, patterns in _PATTERNS.items():
         if (match := re.fullmatch("|".join(patterns), text, re.IGNORECASE)) and match.lastindex:
             name = match[match.lastindex]
-            is_marked = re.search(rf"`|\(\)|\b(?:{_KIND}|defined)\b", text) or re.search(r"[_./]|.[A-Z]", name)
-            may_be_a_topic = relation in (Relation.DEFINITIONS, Relation.REFERENCES)
-            return Structural(name, relation, bool(is_marked) or not may_be_a_topic)
+            return StructuralQuestion(name, relation, _is_surely_a_name(name, relation, text))
     return None
 
 
@@ -76,8 +74,19 @@ def is_about_history(question: str) -> bool:
 
 
 def asks_for_a_place(question: str) -> bool:
-    return bool(_PLACE.match(question))
+    asked = structural(question)
+    return bool(_PLACE.match(question) or (asked and asked.relation is not Relation.DEFINITIONS))
 
 
 def files_named_in(text: str) -> list[str]:
     return _FILE.findall(text)
+
+
+def _is_surely_a_name(name: str, relation: Relation, question: str) -> bool:
+    """The question "What calls send?" asks about a name. In "Where do we call the API?" the word is a topic."""
+    word = re.escape(name)
+    if re.search(r"[_./\\]|[a-z][A-Z]", name) or re.search(rf"`|\(\)|\b(?:called|named|{_KIND}) \W?{word}", question):
+        return True
+    if re.search(rf"(?i)\b(?:the|an?|any|do we \w+) {word}\b", question):
+        return False
+    return relation not in (Relation.DEFINITIONS, Relation.REFERENCES) or "defined" in question

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 
 from moorline_indexer.search.hits import Hit
@@ -63,6 +63,10 @@ class Statement:
         return self.names_set[0] if self.names_set else ""
 
     @property
+    def is_prose(self) -> bool:
+        return bool(_PROSE.search(self.text)) and not _CODE.match(self.text)
+
+    @property
     def names_a_library(self) -> bool:
         return bool(_NAMES_A_LIBRARY.search(self.text))
 
@@ -83,7 +87,6 @@ class Statement:
         return weights.coverage(own) + _IN_HEADING * weights.coverage(above - own) + _BESIDE * weights.coverage(beside)
 
 
-@lru_cache(maxsize=256)  # the candidates of a few questions
 def statements_of(hit: Hit) -> tuple[Statement, ...]:
     found = list[tuple[str, int, str]]()
     enclosing = list[tuple[int, str]]()

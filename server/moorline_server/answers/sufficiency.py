@@ -1,20 +1,23 @@
 """Decide whether a workspace speaks of what a question asks, or only of things near it."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from moorline_server.answers.candidates import Pool
-from moorline_server.answers.statements import statements_of
+from moorline_indexer.search.hits import Hit
+from moorline_server.answers.candidates import ChunkPool
+from moorline_server.weights import load_weights, weighted_sum
 
 # With no vectors, one chunk must hold this much of the question's own words.
 _COVERED = 0.6
 # The fewest chunks that any workspace had when the weights were fitted.
 _SMALLEST = 24
+# Log-odds below which the workspace is said to have no answer.
+_SURELY_NONE = -3.0
+WEIGHTS = load_weights("moorline_server.answers", "sufficiency")
 
 
-class EvidenceSignals(NamedTuple):
+class SufficiencyFeatures(NamedTuple):
     """What speaks for a pool holding an answer."""
 
     similarity: float  # of the nearest chunk
@@ -25,27 +28,32 @@ class EvidenceSignals(NamedTuple):
     bias: float = 1
 
 
-# Log-odds that there is an answer, fitted by benchmarks/question_weights.py.
-WEIGHTS = EvidenceSignals(12.0, 2.1, 4.9, -4.8, -2.3, -7.3)
+def is_sufficient(pool: ChunkPool) -> bool:
+    if any(it.similarity for it in pool.chunks):
+        return weighted_sum(WEIGHTS, sufficiency_features(pool)._asdict()) > 0
+    return any(pool.matcher.coverage(it.text) >= _COVERED for it in pool.chunks)
 
 
-def is_sufficient(pool: Pool) -> bool:
-    if any(it.similarity for it in pool.candidates):
-        return bool(np.dot(evidence_signals(pool), WEIGHTS) > 0)
-    return any(pool.matcher.coverage(pool.matcher.held_by(it.text)) >= _COVERED for it in pool.candidates)
+def possible_answer(pools: Sequence[ChunkPool]) -> Hit | None:
+    """For pools that are not sufficient: what the search ranks first, unless it is surely no answer."""
+    for pool in pools:
+        first = max((it.hit for it in pool.chunks), key=lambda hit: hit.score)
+        if not first.is_weak or weighted_sum(WEIGHTS, sufficiency_features(pool)._asdict()) > _SURELY_NONE:
+            return first
+    return None
 
 
-def evidence_signals(pool: Pool) -> EvidenceSignals:
+def sufficiency_features(pool: ChunkPool) -> SufficiencyFeatures:
     """Tests and changelogs count only where there is nothing else."""
     question = pool.question
     matcher = pool.matcher
-    living = [it for it in pool.candidates if not it.is_aside] or pool.candidates
-    statements = (it for candidate in living for it in statements_of(candidate.hit))
+    living = [it for it in pool.chunks if not it.is_aside] or pool.chunks
+    statements = (it for chunk in living for it in chunk.statements)
     answers = (it for it in statements if not question.form or question.candidates_in(it.text))
-    return EvidenceSignals(
+    return SufficiencyFeatures(
         similarity=max(it.similarity for it in living),
-        fit=max(it.similarity + matcher.coverage(matcher.held_by(it.text)) for it in living),
-        in_statement=max((matcher.coverage(matcher.held_by(f"{it.heading} {it.meant}")) for it in answers), default=0),
+        fit=max(it.similarity + matcher.coverage(it.text) for it in living),
+        in_statement=max((matcher.coverage(f"{it.heading} {it.meant}") for it in answers), default=0),
         names_a_stranger=question.names_a_stranger,
         size=math.log10(max(pool.chunks_searched, _SMALLEST) / 100),
     )

@@ -1,28 +1,27 @@
-"""Gather the sources for a question, or none if the workspace says too little about it."""
+"""Retrieve the sources from which a question is answered."""
 
 import posixpath
 from collections.abc import Sequence
 from itertools import zip_longest
 
 from moorline_indexer.documents.kinds import is_document
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.search.hits import Hit
 from moorline_indexer.search.queries import names_spelled_as_code, parts_of, stems
 from moorline_indexer.search.ranked import Search
 from moorline_indexer.search.structure import Relation, Structure
 from moorline_indexer.workspace.secrets import mask_secrets
-from moorline_server.answers.candidates import Pool, pool_for
+from moorline_server.answers.candidates import ChunkPool, pool_for
+from moorline_server.answers.facts import best_snippets, facts_in
 from moorline_server.answers.matching import Compare
-from moorline_server.answers.passages import best_passages, passages_in
 from moorline_server.answers.places import best_places, places_in
 from moorline_server.answers.question import Question
 from moorline_server.answers.routing import files_named_in
-from moorline_server.answers.sufficiency import is_sufficient
 
 # About what fits in the prompt.
 _SMALL_FILE_CHARACTERS = 3_500
 # A small model is misled by more sources than these, and a person does not read more places or commits.
-_PASSAGES = 4
+_SNIPPETS = 4
 _HOPS = 2
 _PLACES = 5
 _COMMITS = 3
@@ -33,8 +32,8 @@ _COMMIT_FIT = 0.5
 _ABOUT_CHANGE = stems("change added removed introduced last commit history switched")
 
 
-class Evidence:
-    """The workspace's text that bears on a question."""
+class SourceFinder:
+    """Finds the files, commits, places and snippets that bear on a question."""
 
     def __init__(self, resolver: Resolver, search: Search, compare: Compare) -> None:
         self._sources = resolver.sources
@@ -50,10 +49,9 @@ class Evidence:
         paths = {path for name in files_named_in(question) for path in self._structure.files_named(name)}
         if len(paths) != 1:
             return []
-        chunks = self._sources.catalog.chunks_of(min(paths))
         path = min(paths)
         if is_document(path):
-            hits = [Hit.of(chunk, ("file",)) for chunk in chunks]
+            hits = [Hit.of(chunk, ("file",)) for chunk in self._sources.catalog.chunks_of(path)]
         else:
             text = mask_secrets(self._sources.text_of(path), path).rstrip()
             hits = [Hit(path, 1, text.count("\n") + 1, "", text, ("file",))] if text else []
@@ -74,20 +72,21 @@ class Evidence:
         hits.sort(key=lambda hit: (round(fit(hit), 2), hit.excerpt.rpartition("Committed on ")[2][:10]), reverse=True)
         return [hit for hit in hits[:_COMMITS] if fit(hit) >= max(_COMMIT_FIT, fit(hits[0]) - _COMMIT_FIT / 2)]
 
-    def places(self, questions: Sequence[Question]) -> list[Hit]:
-        return _in_turn([best_places(places_in(pool)) for pool in self._pools(questions)])[:_PLACES]
-
-    def passages(self, questions: Sequence[Question]) -> list[Hit]:
-        """An explanation also gets what the best definition leads to."""
-        hits = _in_turn([best_passages(passages_in(pool)) for pool in self._pools(questions)])[:_PASSAGES]
-        linked = self._linked(questions[0], hits) if hits and questions[0].wants_explanation else []
-        return [*hits[:2], *linked, *hits[2:]]
-
-    def _pools(self, questions: Sequence[Question]) -> list[Pool]:
-        """Those of the questions that the workspace has an answer to."""
+    def pools(self, questions: Sequence[Question]) -> list[ChunkPool]:
+        """One for each question for which anything is retrieved."""
         known = (it for it in questions if it.weights.shares and self._knows_a_name(it))
         pools = (pool_for(it, self._search, self._sources, self._compare) for it in known)
-        return list(filter(is_sufficient, pools))
+        return [pool for pool in pools if pool.chunks]
+
+    def places(self, pools: Sequence[ChunkPool]) -> list[Hit]:
+        return _in_turn([best_places(places_in(pool)) for pool in pools])[:_PLACES]
+
+    def snippets(self, pools: Sequence[ChunkPool]) -> list[Hit]:
+        """An explanation also gets what the best definition leads to."""
+        hits = _in_turn([best_snippets(facts_in(pool)) for pool in pools])[:_SNIPPETS]
+        question = pools[0].question
+        linked = self._linked(question, hits) if question.wants_explanation else []
+        return [*hits[:2], *linked, *hits[2:]]
 
     def _knows_a_name(self, question: Question) -> bool:
         """False if the question is about names that no indexed text spells. What is near them is something else."""

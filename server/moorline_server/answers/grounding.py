@@ -1,14 +1,15 @@
 """Pass a model's sentence only if it answers the question, and one source says what it says.
 
-The check compares words. It cannot see that a sentence has rearranged them wrongly.
+The check compares words and their order, so it also drops some right sentences. Excerpts then stand in.
 """
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 from moorline_indexer.search.hits import Hit
-from moorline_indexer.search.queries import names_spelled_as_code, stems
+from moorline_indexer.search.queries import content_words, names_spelled_as_code, stem, stems
 from moorline_server.answers.question import Question, spells
 from moorline_server.answers.routing import files_named_in
 from moorline_server.answers.statements import statements_of
@@ -62,6 +63,8 @@ def source_for(sentence: str, question: Question, sources: Sequence[Hit], *, lea
     holders = [hit for hit in holders if not (claim.words - stems(_text_of(hit))) & stems(everything)]
     if not holders:
         return "it joins what different sources say"
+    if not (holders := [hit for hit in holders if not _reorders(sentence, claim, hit)]):
+        return "it has its source's words in another order"
     if question.wants_explanation:
         return holders[0]
     return _stating(claim, question, sources, holders) or "its source says that of something else"
@@ -96,16 +99,29 @@ class _Claim:
 def _stating(claim: _Claim, question: Question, sources: Sequence[Hit], holders: Sequence[Hit]) -> Hit | None:
     """The holder in which one statement both fits the question and makes the claim."""
     least = max((question.fit(it) for it in statements_of(sources[0])), default=0.0) - _AS_GOOD
+    said = " ".join(claim.literals)
     for hit in holders:
         for statement in statements_of(hit):
             answers = set(question.candidates_in(statement.text))
-            is_the_answer = not question.form or any(spells(it, said) for it in answers for said in claim.literals)
+            # Of a statement with two figures, words cannot show which one was asked for.
+            is_the_answer = not question.form or (answers and all(spells(said, it) for it in answers))
             # What is asked in the negative may be answered in the negative, whatever the source's words.
             agrees = _NEGATION.search(question.text) or claim.is_negative == bool(_NEGATION.search(statement.text))
             is_held = claim.is_held_by(f"{hit.path} {statement.heading} {statement.text}")
             if question.fit(statement) >= max(least, _ON_TOPIC) and is_the_answer and is_held and (agrees or answers):
                 return hit
     return None
+
+
+def _reorders(sentence: str, claim: _Claim, hit: Hit) -> bool:
+    """Whether a word of the claim has changed places with another, as when "A calls B" becomes "B calls A"."""
+    said = [stem(word) for word in content_words(sentence)]
+    for statement in statements_of(hit):
+        written = [stem(word) for word in content_words(statement.text)] if statement.is_prose else []
+        shared = [word for word in said if said.count(word) == written.count(word) == 1 and word not in _TALK]
+        if any(written.index(a) > written.index(b) and claim.words & {a, b} for a, b in combinations(shared, 2)):
+            return True
+    return False
 
 
 def _text_of(hit: Hit) -> str:

@@ -1,0 +1,56 @@
+"""Fit linear weights that choose among an example's options, by softmax regression."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+# Gradient descent with momentum.
+STEPS = 1_500
+MOMENTUM = 0.9
+
+
+@dataclass(frozen=True)
+class Example:
+    """The options of one question, a row of features each."""
+
+    workspace: str
+    features: Array
+    is_wanted: NDArray[np.bool_]
+    is_right: NDArray[np.bool_]  # a snippet may also be right by a line that it happens to take in
+    importance: float = 1
+
+
+def fitted(examples: Sequence[Example], decay: float) -> Array:
+    """The weights under which a softmax over each example's options most likely picks a wanted one."""
+    examples = [it for it in examples if it.is_wanted.any()]
+    sizes = [len(it.features) for it in examples]
+    starts = np.cumsum([0, *sizes[:-1]])
+    owner = np.repeat(np.arange(len(examples)), sizes)
+    features = np.concatenate([it.features for it in examples])
+    wanted = np.concatenate([it.is_wanted for it in examples])
+    importance = np.array([it.importance for it in examples])[owner]
+
+    def shares(odds: Array) -> Array:
+        return odds / np.add.reduceat(odds, starts)[owner]
+
+    weights = np.zeros(features.shape[1])
+    speed = np.zeros_like(weights)
+    for _ in range(STEPS):
+        odds = np.exp(features @ weights)
+        gradient = features.T @ (importance * (shares(odds * wanted) - shares(odds))) / len(examples)
+        speed = MOMENTUM * speed + gradient - decay * weights
+        weights = weights + speed / 2
+    return weights
+
+
+def right_when_held_out(examples: Sequence[Example], decay: float) -> int:
+    """How many examples are decided rightly, each by weights that were fitted on the other workspaces."""
+    right = 0
+    for workspace in {it.workspace for it in examples}:
+        weights = fitted([it for it in examples if it.workspace != workspace], decay)
+        right += sum(it.is_right[np.argmax(it.features @ weights)] for it in examples if it.workspace == workspace)
+    return right
