@@ -14,7 +14,7 @@ from benchmarks.harness.in_process import Visit, visits
 from moorline_server.analysis.recent_work import RecentWork
 from moorline_server.completion.network import Matrix
 from moorline_server.completion.retrieval.features import FEATURES, describe
-from moorline_server.completion.retrieval.lines import LEXEME
+from moorline_server.completion.retrieval.snippet import LEXEME
 from moorline_server.models.backend import Stop
 from training.job import Job
 from training.network import Origin, Scorer, train

@@ -8,8 +8,8 @@ import torch
 
 from benchmarks.harness.client import MODEL
 from benchmarks.harness.in_process import visits
-from moorline_server.completion.cache import LineCache
-from moorline_server.completion.decoding.rescorer import FEATURES
+from moorline_server.completion.line_state import LineStates
+from moorline_server.completion.scoring.features import FEATURES
 from moorline_server.models.loading import load_model
 from moorline_server.settings import Settings
 from training.job import Job
@@ -57,5 +57,5 @@ def run(job: Job) -> None:
         chance = random.Random(change)
         for visit in visits(change, places, imports_first=IMPORTS_FIRST):
             teacher = Teacher(loaded, chance.choice(BUDGETS), knows_edits=chance.random() < WITH_EDITS)
-            guesses += teacher.guesses(visit, LineCache(visit.retriever))
+            guesses += teacher.guesses(visit, LineStates(visit.retriever))
     job.write("completion", "tokens", fit(guesses, Origin(changes, MODEL, loaded.model.tokenizer.digest)))

@@ -4,15 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from benchmarks.harness.in_process import Visit
-from moorline_server.analysis.context import CursorContext
-from moorline_server.analysis.snapshot import Snapshot
-from moorline_server.completion.cache import LineCache, LineState
-from moorline_server.completion.decoding.candidates import TopK
 from moorline_server.completion.decoding.logits_processor import LogitsProcessor
-from moorline_server.completion.decoding.name_constraint import NameConstraint, NameUse
-from moorline_server.completion.decoding.rescorer import Rescorer, Votes, network_for
+from moorline_server.completion.line_state import LineState, LineStates
 from moorline_server.completion.network import Matrix
 from moorline_server.completion.prompt.builder import PromptBuilder
+from moorline_server.completion.scoring.candidates import NameUse, TopK
+from moorline_server.completion.scoring.features import TokenFeatures, Votes
+from moorline_server.completion.suggestion import Request
 from moorline_server.models.backend import Stop
 from moorline_server.models.loading import LoadedModel
 
@@ -35,7 +33,7 @@ class Guess:
     right: int  # the row of the author's token; the last row stands for any other
 
 
-class _Recorder(Rescorer):
+class _Recorder(TokenFeatures):
     """Keeps what the network was last shown."""
 
     keys: list[bytes]
@@ -55,13 +53,14 @@ class Teacher:
     budget: int
     knows_edits: bool = True
 
-    def guesses(self, visit: Visit, lines: LineCache | None) -> Iterator[Guess]:
+    def guesses(self, visit: Visit, lines: LineStates | None) -> Iterator[Guess]:
         """Without `lines`, retrieval is off. The typist starts a new request at each letter typed, and at each line."""
         model = self.loaded.model
         place = visit.place
         tokenizer = self.loaded.model.tokenizer
-        context, snapshot = self._after(visit, "")
-        line = lines.at(context, snapshot, Stop(), thoroughly=True) if lines else None
+        request = self._after(visit, "")
+        context = request.context
+        line = lines.at(request, Stop(), afresh=True) if lines else None
         builder = PromptBuilder(model, self.loaded.profile, "workspace")
         prompt = builder.render(builder.lay_out(context, line.ranking if line else None, self.budget), context)
         text = (place.ahead + place.below + "\n")[: place.length + _AFTERWARDS]
@@ -73,7 +72,7 @@ class Teacher:
             offset += len(tokenizer.pieces[token])
         rows = model.predict(prompt.tokens + tokens[: len(spans) - 1], len(spans), Stop())
         cursor = 0
-        (processor, recorder) = self._processor(context, line)
+        processor, recorder = self._processor(request, line)
         for (token, start), logits in zip(spans, rows, strict=True):
             piece = tokenizer.pieces[token]
             above = text[cursor : max(cursor, start)]
@@ -83,12 +82,12 @@ class Teacher:
             for typed in range(least, min(len(piece.partition(b"\n")[0]), place.length - start) + 1):
                 if typed > least or is_new_line:
                     cursor = start + typed
-                    context, snapshot = self._after(visit, text[:cursor])
-                    line = lines.at(context, snapshot, Stop()) if lines else None
-                    processor, recorder = self._processor(context, line)
-                whole = (context.statement + text[cursor : start + typed]).encode()
+                    request = self._after(visit, text[:cursor])
+                    line = lines.at(request, Stop()) if lines else None
+                    processor, recorder = self._processor(request, line)
+                whole = (request.context.statement + text[cursor : start + typed]).encode()
                 top = TopK(tokenizer, logits, piece[:typed])
-                step = processor.step(whole[: max(0, len(whole) - typed)], top, thoroughly=False)
+                step = processor.step(whole[: max(0, len(whole) - typed)], top)
                 key = top.key_of(token)
                 probability = sum(it.probability for it in step.candidates if top.key_of(it.token) == key)
                 features, right = (recorder.features, [*recorder.keys, key].index(key)) if recorder else (None, 0)
@@ -96,15 +95,14 @@ class Teacher:
                 if probability >= FORESEEN:
                     break
 
-    def _after(self, visit: Visit, done: str) -> tuple[CursorContext, Snapshot]:
+    def _after(self, visit: Visit, done: str) -> Request:
         context, snapshot = visit.after(done)
-        return context, snapshot if self.knows_edits else replace(snapshot, edits=())
+        return Request(context, False, snapshot if self.knows_edits else replace(snapshot, edits=()))
 
-    def _processor(self, context: CursorContext, line: LineState | None) -> tuple[LogitsProcessor, _Recorder | None]:
-        profile = self.loaded.profile
-        if not line:
-            return LogitsProcessor(profile, context), None
-        network = network_for(profile, self.loaded.model.tokenizer)
-        recorder = _Recorder(network, line.semantics, line.groups, line.ngrams, context) if network else None
-        constraint = NameConstraint(line.semantics, line.groups, len(context.statement))
-        return LogitsProcessor(profile, context, constraint, recorder), recorder
+    def _processor(self, request: Request, line: LineState | None) -> tuple[LogitsProcessor, _Recorder | None]:
+        processor = LogitsProcessor(self.loaded, request, line)
+        if not (line and processor.rescorer):
+            return processor, None
+        recorder = _Recorder(line.semantics, line.groups, request.context)
+        processor.rescorer = replace(processor.rescorer, features=recorder)
+        return processor, recorder

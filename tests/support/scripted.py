@@ -7,8 +7,9 @@ import numpy as np
 
 from moorline_server.analysis.snapshot import Snapshot
 from moorline_server.completion.engine import Engine
+from moorline_server.completion.prefetch import Prefetch
 from moorline_server.completion.retrieval.retriever import Retriever
-from moorline_server.completion.suggestion import Request
+from moorline_server.completion.suggestion import Interrupts, Request
 from moorline_server.languages.workspace import Workspace
 from moorline_server.models.backend import Stop
 from moorline_server.models.loading import LoadedModel
@@ -31,10 +32,14 @@ class ScriptedModel:
     def __init__(self, family, typed, scripts):
         self.tokenizer, self.spellings, self.template = vocabulary(family)
         self._end = next(token for token, spelling in self.spellings.items() if spelling == "<|endoftext|>")
-        self._typed, self._scripts = typed, scripts if isinstance(scripts, dict) else {scripts: 1.0}
+        self.rescript(typed, scripts)
         self._sequences = [()]
         self.batches = []  # the number of tokens in each
         self.on_batch = lambda: None
+
+    def rescript(self, typed, scripts):
+        self._typed = typed
+        self._scripts = scripts if isinstance(scripts, dict) else {scripts: 1.0}
 
     def predict(self, tokens, rows, stop):
         self._take(tokens, len(tokens) - rows, stop)
@@ -97,6 +102,14 @@ def suggest(root, fixture, writes, family="qwen", *, explicit=True, buffers=None
     context = write(root, fixture)
     request = Request(context, explicit, Snapshot(buffers or {}), eagerness)
     return engine_for(root, context, writes, family, **options).suggest(request, Stop())
+
+
+def suggest_and_prefetch(engine, request, interrupts=None, publish=lambda _: None, *, sparingly=False):
+    """All that an editor's request sets off. Returns the suggestion as it stands in the end."""
+    interrupts = interrupts or Interrupts()
+    prefetch = Prefetch(engine, request, engine.suggest(request, interrupts.jump, publish), interrupts, publish)
+    prefetch.run(sparingly=sparingly)
+    return prefetch.suggestion
 
 
 def accepted(root, fixture, writes, family="qwen", **options):

@@ -1,31 +1,38 @@
-"""From a request to a suggestion that grows, and on to the work that makes the next one quick. For one thread.
+"""The engine: from a request to its suggestion. For one thread.
 
-    keys -> context -> line state -> layout -> prompt -> stream -> filters -> suggestion
+    request -> trigger -> line state -> layout -> prompt -> prefill -> decode -> gate -> filters -> suggestion
 
 Each stage keeps its results, so a request that is overtaken loses nothing, and the next one starts where it stood.
 """
 
 import time
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable
 
-from moorline_server.completion.cache import Shown
-from moorline_server.completion.calibration import Calibrations, Calibrator
-from moorline_server.completion.pauses import Pauses
+from moorline_server.completion.decoding.decoder import Decoded, Decoder, LogitsCache
+from moorline_server.completion.decoding.greedy import GreedyDecoding
+from moorline_server.completion.decoding.line_search import LineSearch
+from moorline_server.completion.line_state import LineState, LineStates
+from moorline_server.completion.postprocess.indentation import indented
+from moorline_server.completion.prompt.builder import Layout, PromptBuilder
 from moorline_server.completion.prompt.layouts import Layouts
-from moorline_server.completion.report import Report
 from moorline_server.completion.retrieval.retriever import Retriever
-from moorline_server.completion.suggestion import Interrupts, Request, Suggestion
+from moorline_server.completion.scoring.calibration import Calibrations, Calibrator
+from moorline_server.completion.suggestion import Request, Suggestion
+from moorline_server.completion.suggestion_builder import Shown, SuggestionBuilder
 from moorline_server.completion.trigger import reason_for_silence
-from moorline_server.completion.writer import Writer
 from moorline_server.models.backend import Stop
 from moorline_server.models.loading import LoadedModel
 
+# Is given the suggestion as it stands before each run of the model, and last the finished one. It may raise
+# `StoppedError`, since a newer request can take over there at no loss.
+Publish = Callable[[Suggestion], object]
+
 
 class Engine:
-    """Without a retriever, the model gets the open file alone, on the same budget, and no name is checked.
+    """Makes one model's suggestions for one workspace.
 
-    Without calibrations, it learns nothing, and the model is believed as its profile says.
+    Without a retriever, the model gets the open file alone, on the same budget, and no name is checked. Without
+    calibrations, nothing is learned, and the model is believed as its profile says.
     """
 
     def __init__(
@@ -36,36 +43,48 @@ class Engine:
         calibrations: Calibrations | None = None,
     ) -> None:
         self.loaded = loaded
-        self._calibrator = Calibrator(calibrations, loaded.model.tokenizer, loaded.profile) if calibrations else None
-        self._writer = Writer(loaded, retriever, repository, self._calibrator)
-        workspace = retriever.workspace if retriever else None
-        self._layouts = Layouts(self._writer.prompts, loaded.model, loaded.profile, workspace)
-        self._pauses = Pauses(loaded.model, self._writer, self._layouts)
-        self._shown: Shown | None = None
+        self._lines = LineStates(retriever) if retriever else None
+        self.prompts = PromptBuilder(loaded.model, loaded.profile, repository)
+        self.layouts = Layouts(self.prompts, loaded, self._lines)
+        self._logits = LogitsCache(loaded.model)
+        self._calibrator = Calibrator(calibrations, loaded) if calibrations else None
+        self.shown: Shown | None = None
 
-    def suggest(self, request: Request, stop: Stop) -> Suggestion:
-        """Wait for the whole suggestion, and do nothing after it."""
-        return next(it for it in self.stream(request, Interrupts(stop, stop)) if not it.is_growing)
-
-    def stream(self, request: Request, interrupts: Interrupts, *, sparingly: bool = False) -> Iterator[Suggestion]:
-        """The suggestion as it stands, before each run of the model. The caller may stop reading at any of them."""
-        for suggestion in self._suggestions(request, interrupts, sparingly=sparingly):
-            self._shown = Shown(request.context, suggestion.text) if suggestion.text else None
-            yield suggestion
-
-    def _suggestions(self, request: Request, interrupts: Interrupts, *, sparingly: bool) -> Iterator[Suggestion]:
+    def suggest(self, request: Request, stop: Stop, publish: Publish = lambda _: None) -> Suggestion:
         started = time.monotonic()
-        shown = None if request.is_explicit else self._shown
+        shown = None if request.is_explicit else self.shown
+        moved = indented(request)
+
+        def show(suggestion: Suggestion) -> Suggestion:
+            self.shown = Shown(request.context, suggestion.text)
+            publish(suggestion)
+            return suggestion
+
         if self._calibrator:
-            self._calibrator.move_to(request.context)
-        if reason := reason_for_silence(request):
-            yield Report(request, None, shown).silence(reason)
-            return
-        stop = interrupts.key if request.is_explicit else interrupts.jump
-        line = self._writer.line(request, stop)
-        choose = self._layouts.for_asking if request.is_explicit else self._layouts.for_typing
-        layout = choose(request.context, line.ranking if line else None)
-        for suggestion in self._writer.write(request, line, layout, stop, shown, started):
-            yield suggestion
-        typing = replace(request, is_explicit=False)
-        yield from self._pauses.fill(typing, layout, suggestion, interrupts, sparingly=sparingly)
+            self._calibrator.move_to(moved.context)
+        if reason := reason_for_silence(moved):
+            line = self.line_at(moved, stop) if shown and shown.rest_at(moved.context) else None
+            return show(SuggestionBuilder(request, line, shown).silence(reason))
+        line = self.line_at(moved, stop)
+        layout = self.layouts.for_request(moved, line.ranking if line else None)
+        return self.complete(SuggestionBuilder(request, line, shown, started), layout, stop, show)
+
+    def line_at(self, request: Request, stop: Stop) -> LineState | None:
+        return self._lines.at(request, stop) if self._lines else None
+
+    def complete(self, builder: SuggestionBuilder, layout: Layout, stop: Stop, publish: Publish) -> Suggestion:
+        """Prefill and decode for the builder's request, under one layout."""
+        request = builder.request
+        prompt = self.prompts.render(layout, request.context)
+        builder.note_prompt(self.loaded.model, layout, prompt)
+        temperature = self._calibrator.temperature_for(request.context) if self._calibrator else 1.0
+        decoder = Decoder(self.loaded, self._logits, request, builder.line, prompt, temperature, stop)
+        decoder.prefill(lambda: publish(builder.build(Decoded(is_growing=True))))
+        builder.note_time("reading")
+        if request.is_explicit:
+            decoded = LineSearch(decoder).best_guess(builder.started)
+        else:
+            decoded = GreedyDecoding(decoder, self._calibrator).run(lambda so_far: publish(builder.build(so_far)))
+        suggestion = builder.build(decoded)
+        publish(suggestion)
+        return suggestion

@@ -1,4 +1,4 @@
-"""A scoring function with one hidden layer. `benchmarks/fit.py` writes its weights, with what they were fitted on."""
+"""A scoring function with one hidden layer. `python -m training` writes its weights, with what they were fitted on."""
 
 import json
 from collections.abc import Sequence
@@ -28,14 +28,12 @@ class Network:
 
 @cache
 def load_network(name: str, features: Sequence[str], *, is_explicit: bool = False) -> Network:
-    """An explicit request mostly comes where the rest of a function is yet to be written, and not amid old code.
+    """The shipped weights of that name. A feature that they do not name counts for nothing.
 
-    Weights that were fitted on such places finish more of its lines. They use only the features that they name.
+    An explicit request has its own, since it mostly comes where the rest of a function is yet to be written.
     """
     name += "-asked" * is_explicit
     stored = json.loads((resources.files("moorline_server.completion") / "weights" / f"{name}.json").read_bytes())
-    hidden = stored["hidden"]
-    if is_explicit:
-        hidden = dict.fromkeys(features, [0.0] * len(hidden["bias"])) | hidden
-    rows = [hidden[feature] for feature in (*features, "bias")]
+    unused = [0.0] * len(stored["hidden"]["bias"])
+    rows = [stored["hidden"].get(feature, unused) for feature in (*features, "bias")]
     return Network(np.array(rows, np.float32), np.array(stored["output"], np.float32), stored["fitted_on"]["tokenizer"])

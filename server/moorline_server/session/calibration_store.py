@@ -6,7 +6,7 @@ from functools import partial
 
 from moorline_indexer.errors import MoorlineError
 from moorline_server import stats
-from moorline_server.completion.calibration import Calibration, Calibrations, Evidence
+from moorline_server.completion.scoring.calibration import Calibration, Calibrations, ForecastErrors
 from moorline_server.session.background import in_background
 
 
@@ -18,10 +18,10 @@ def stored_calibrations(model: str) -> Calibrations:
     def read() -> None:
         known.update({language: Calibration(*row) for language, row in stats.calibrations(model).items()})
 
-    def write(language: str, evidence: Evidence) -> None:
+    def write(language: str, errors: ForecastErrors) -> None:
         """From the stored numbers, so that another window's evidence and a reset both count."""
         try:
-            row = stats.recalibrate(model, language, lambda old: astuple(Calibration(*old).after(evidence)))
+            row = stats.recalibrate(model, language, lambda old: astuple(Calibration(*old).after(errors)))
         except MoorlineError as error:
             logging.getLogger(__name__).warning("%s", error)
         else:

@@ -4,7 +4,7 @@ import logging
 import os
 import posixpath
 import threading
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
@@ -14,7 +14,8 @@ from moorline_indexer.power import is_on_battery
 from moorline_indexer.store.schema import SET_ASIDE
 from moorline_indexer.workspace.rules import is_ignored_where_it_lies
 from moorline_indexer.workspace.secrets import is_secret_file
-from moorline_server.completion.engine import Engine
+from moorline_server.completion.engine import Engine, Publish
+from moorline_server.completion.prefetch import Prefetch
 from moorline_server.completion.retrieval.retriever import Retriever
 from moorline_server.completion.suggestion import Interrupts, Request, Suggestion
 from moorline_server.languages.workspace import Workspace
@@ -28,7 +29,7 @@ from moorline_server.settings import Settings
 
 
 def new_engine(loaded: LoadedModel, project: Project, *, retrieval: bool, for_an_editor: bool = False) -> Engine:
-    """So that its result can be repeated, a command waits for the keeper, and uses nothing learned from typing."""
+    """A project's engine. So that it can be repeated, a command's waits for the keeper, and uses nothing learned."""
     search = InBackground(project.nearest) if for_an_editor else partial(at_once, project.nearest)
     retriever = Retriever(Workspace(project.new_resolver()), search) if retrieval else None
     calibrations = stored_calibrations(loaded.name) if for_an_editor and project.settings.calibrate else None
@@ -99,40 +100,35 @@ class Completer:
         self._scheduler.stop(everything=True)
 
     def _work(
-        self, host: ModelManager, project: Project, request: Request, interrupts: Interrupts
-    ) -> Generator[Suggestion]:
+        self, host: ModelManager, project: Project, request: Request, interrupts: Interrupts, publish: Publish
+    ) -> None:
         """A failure becomes the reason for no suggestion, unless it comes after the suggestion was finished."""
-        is_finished = False
+        keep = partial(self._keep, project, publish)
+        finished = None
         try:
-            for suggestion in self._suggestions(host, project, request, interrupts):
-                is_finished = not suggestion.is_growing
-                yield self._kept(suggestion, project)
+            if refusal := refusal_for(project, request.context.path, is_sent_away=bool(self._settings.model_url)):
+                keep(refusal)
+                return
+            with host.lease(interrupts.key, waits_for_download=request.is_explicit) as loaded:
+                request = replace(request, snapshot=project.visible(request.snapshot))
+                engine = self._engine(loaded, project)
+                finished = engine.suggest(request, interrupts.key if request.is_explicit else interrupts.jump, keep)
+                Prefetch(engine, request, finished, interrupts, keep).run(sparingly=is_on_battery())
             return
         except MoorlineError as error:
             reason = str(error)
         except (ArithmeticError, AssertionError, LookupError, RecursionError, TypeError, ValueError) as error:
             logging.getLogger(__name__).exception("A completion failed")
             reason = f"Moorline failed here ({first_line(error)}). Please report it."
-        if not is_finished:
-            yield self._kept(Suggestion(reason=reason), project)
+        if not finished:
+            keep(Suggestion(reason=reason))
 
-    def _suggestions(
-        self, host: ModelManager, project: Project, request: Request, interrupts: Interrupts
-    ) -> Generator[Suggestion]:
-        path = request.context.path
-        if refusal := refusal_for(project, path, is_sent_away=bool(self._settings.model_url)):
-            yield refusal
-            return
-        with host.lease(interrupts.key, waits_for_download=request.is_explicit) as loaded:
-            request = replace(request, snapshot=project.visible(request.snapshot))
-            yield from self._engine(loaded, project).stream(request, interrupts, sparingly=is_on_battery())
-
-    def _kept(self, suggestion: Suggestion, project: Project) -> Suggestion:
+    def _keep(self, project: Project, publish: Publish, suggestion: Suggestion) -> None:
         self.last = suggestion
         self.last_project = project
         if suggestion.text or not suggestion.is_growing:
             self.has_answered.set()
-        return suggestion
+        publish(suggestion)
 
     def _engine(self, loaded: LoadedModel, project: Project) -> Engine:
         key = project, project.settings.retrieval, project.settings.calibrate

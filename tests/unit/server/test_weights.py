@@ -9,8 +9,8 @@ import moorline_server
 from moorline_server.answers.facts import FactFeatures
 from moorline_server.answers.places import PlaceFeatures
 from moorline_server.answers.sufficiency import SufficiencyFeatures
-from moorline_server.completion.decoding.rescorer import FEATURES as TOKEN_FEATURES
 from moorline_server.completion.retrieval.features import FEATURES as LINE_FEATURES
+from moorline_server.completion.scoring.features import FEATURES as TOKEN_FEATURES
 from moorline_server.next_edit.patterns.features import RepeatFeatures
 
 PACKAGE = Path(moorline_server.__file__).parent

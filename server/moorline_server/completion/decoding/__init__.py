@@ -1,1 +1,1 @@
-"""From a prompt to text: which tokens may come next, how likely each part is, and how much is worth showing."""
+"""From a prompt to text: the decode loop, the tokens that it may choose from, and the two ways to drive it."""

@@ -4,12 +4,14 @@ import codecs
 import math
 import re
 
-from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.semantics import Verdict
-from moorline_server.completion.decoding.candidates import Step, TopK
-from moorline_server.completion.decoding.name_constraint import NameConstraint, NameUse
-from moorline_server.completion.decoding.rescorer import Rescorer
-from moorline_server.models.profile import ModelProfile
+from moorline_server.completion.decoding.name_constraint import NameConstraint
+from moorline_server.completion.line_state import LineState
+from moorline_server.completion.scoring.candidates import NameUse, Step, TopK
+from moorline_server.completion.scoring.features import TokenFeatures
+from moorline_server.completion.scoring.rescorer import Rescorer, network_for
+from moorline_server.completion.suggestion import Request
+from moorline_server.models.loading import LoadedModel
 
 # What a real name is worth as a last resort where no rescorer weighs it: more than the tail of the model's noise.
 _PROPOSED_PROBABILITY = 0.002
@@ -22,34 +24,29 @@ _COMMENT = "the model would write a comment next, which Moorline leaves to you"
 
 
 class LogitsProcessor:
-    """Without a constraint, it only keeps the model from starting comments, which are rarely what the author wants."""
+    """Rules out comments, which are rarely what the author wants. With a line's state, it also weighs the names."""
 
-    def __init__(
-        self,
-        profile: ModelProfile,
-        context: CursorContext,
-        constraint: NameConstraint | None = None,
-        rescorer: Rescorer | None = None,
-    ) -> None:
-        self._profile = profile
-        self._context = context
-        self._constraint = constraint
-        self._rescorer = rescorer
+    def __init__(self, loaded: LoadedModel, request: Request, line: LineState | None) -> None:
+        self._profile = loaded.profile
+        self._context = context = request.context
+        self._is_explicit = request.is_explicit
+        self._constraint = NameConstraint(line.semantics, line.groups, len(context.statement)) if line else None
+        self.rescorer = None
+        if line and (network := network_for(loaded.profile, loaded.model.tokenizer, is_explicit=request.is_explicit)):
+            self.rescorer = Rescorer(network, line.ngrams, TokenFeatures(line.semantics, line.groups, context))
         # In the middle of a line, what follows the model's last name is the line's own next sign.
         self._after_the_end = "".join(re.findall(r"^\W*", context.line_suffix)) + "\n"
 
-    def step(self, written: bytes, top: TopK, *, thoroughly: bool) -> Step:
-        """`written` runs from the start of the statement to the next token.
-
-        A thorough step proposes real names even where the model's own choice stands, for a search to come back to.
-        """
+    def step(self, written: bytes, top: TopK) -> Step:
+        """`written` runs from the start of the statement to the next token."""
         text, unfinished = _decoded(written) or ("", b"")
         obstacle = self._judge(text, unfinished, favourite := next(iter(top.tokens)))
         begun = (_decoded(unfinished + top.pending) or ("", b""))[0]
         rest = self._constraint.certain_rest(text + begun) if self._constraint else None
-        votes = self._rescorer.vote(text, top) if self._rescorer else None
-        if votes or thoroughly or rest or isinstance(obstacle, str):
-            self._propose_names(text, unfinished, top)
+        votes = self.rescorer.vote(text, top) if self.rescorer else None
+        # A search gets real names even where the model's own choice stands, to come back to.
+        if votes or self._is_explicit or rest or isinstance(obstacle, str):
+            self._propose_names(text, unfinished, begun, top)
         judged = {key: obstacle if key == favourite else self._judge(text, unfinished, key) for key in top.tokens}
         uses = {key: names for key, names in judged.items() if isinstance(names, list)}
         invented = sum(
@@ -57,16 +54,15 @@ class LogitsProcessor:
         )
         # Where the model mostly wanted an invented name, whatever is left is less likely to be right.
         kept = math.sqrt(max(_LEAST_KEPT, 1 - invented))
-        if self._rescorer and votes:
-            probabilities = {key: it * kept for key, it in self._rescorer.rescore(text, top, votes, uses).items()}
+        if self.rescorer and votes:
+            probabilities = {key: it * kept for key, it in self.rescorer.rescore(text, top, votes, uses).items()}
         else:
             probabilities = {key: min(1.0, top.probabilities[key] / kept) for key in uses}
+        sure = self._profile.sure
         for key, names in uses.items():
-            probabilities[key] *= math.exp(-self._doubt(names)) if top.probabilities[key] < self._profile.sure else 1
+            probabilities[key] *= math.exp(-self._doubt(names)) if top.probabilities[key] < sure else 1
         if rest is not None:
-            probabilities = _held_to(
-                begun.encode()[len(unfinished) :], rest.encode(), probabilities, self._profile.sure
-            )
+            probabilities = _held_to(begun.encode()[len(unfinished) :], rest.encode(), probabilities, sure)
         best_first = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
         candidates = tuple(top.candidate(key, probabilities[key]) for key in best_first)
         return Step(candidates, obstacle if isinstance(obstacle, str) else "")
@@ -78,15 +74,13 @@ class LogitsProcessor:
             return _CHAINED_ASSIGNMENT_PENALTY
         return self._profile.unverified_penalty if unverified else 0.0
 
-    def _propose_names(self, text: str, unfinished: bytes, top: TopK) -> None:
+    def _propose_names(self, text: str, unfinished: bytes, begun: str, top: TopK) -> None:
         """Add the first token of each real name that fits, as this tokenizer would write it here."""
-        begun = unfinished + top.pending
-        typed = (_decoded(begun) or ("", b""))[0]
         pieces = [key[len(top.pending) :].decode(errors="ignore") for key in top.tokens]
-        for proposal in self._constraint.proposals(text + typed, pieces) if self._constraint else ():
-            if proposal and (data := (typed + proposal).encode()).startswith(begun):
+        for proposal in self._constraint.proposals(text + begun, pieces) if self._constraint else ():
+            if proposal and (data := (begun + proposal).encode()).startswith(unfinished + top.pending):
                 token = top.tokenizer.first_token(data[len(unfinished) :])
-                top.add(token, 0.0 if self._rescorer else _PROPOSED_PROBABILITY)
+                top.add(token, 0.0 if self.rescorer else _PROPOSED_PROBABILITY)
 
     def _judge(self, text: str, unfinished: bytes, piece: bytes) -> list[NameUse] | str:
         """The names that a token touches, or else why it is ruled out."""

@@ -5,12 +5,12 @@ It works on the text that a token spells, so it is the same whether a tokenizer 
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from moorline_indexer.words import WORD_CHARACTER
 from moorline_server.analysis.semantics import Semantics, Verdict
 from moorline_server.analysis.slots import cut_last_name
-from moorline_server.completion.decoding.name_groups import PROPOSED, NameGroups
+from moorline_server.completion.scoring.candidates import NameUse
+from moorline_server.completion.scoring.name_groups import PROPOSED, NameGroups
 
 # From one group. With over three times as many and no letter to narrow them, none is a better guess than another.
 _PROPOSALS = 10
@@ -18,26 +18,16 @@ _PROPOSALS = 10
 # where the user may be making a new one or its owner is not wholly known.
 _CERTAIN_LETTERS = 2
 _CERTAIN_LETTERS_OF_ANY_NAME = 8
-_REAL = ("member", "local", "global", "keyword", "python")
+_REAL = ("member", "local", "global", "keyword", "built-in")
+_CONFIRMED = (Verdict.EXISTS, Verdict.IMPORTABLE)
 # No real name goes on with this.
 _NO_NAME = "\N{LATIN SMALL LETTER ESH}"
 _NAME = re.compile(f"{WORD_CHARACTER}+")
 _LEADS_TO_A_NAME = tuple(".([{=")
 
 
-@dataclass(frozen=True)
-class NameUse:
-    """What one token does to one name."""
-
-    before: str  # the statement up to the name
-    known: str  # the part of the name that earlier tokens wrote
-    name: str  # with this token's part
-    after: str | None  # the rest of the token; None if the name may go on
-    verdict: Verdict
-
-
 class NameConstraint:
-    """`typed` is the length of the user's own part of the statement, whose names are never ruled out."""
+    """Judges the names in a statement. Those in its first `typed` characters are the user's, and never ruled out."""
 
     def __init__(self, semantics: Semantics, groups: NameGroups, typed: int) -> None:
         self._semantics = semantics
@@ -104,10 +94,7 @@ class NameConstraint:
         if end <= self._typed and verdict in (Verdict.INVENTED, Verdict.UNVERIFIED):
             # The user's name stands, unless it is the start of a real one, which must then be finished.
             may_be_unfinished = verdict is Verdict.INVENTED and end == self._typed
-            is_start = may_be_unfinished and semantics.verify_prefix(before, name) in (
-                Verdict.EXISTS,
-                Verdict.IMPORTABLE,
-            )
+            is_start = may_be_unfinished and semantics.verify_prefix(before, name) in _CONFIRMED
             return verdict if is_start else Verdict.ELSEWHERE
         is_old_doubt = verdict is Verdict.UNVERIFIED and known and semantics.verify_prefix(before, known) is verdict
         return Verdict.ELSEWHERE if is_old_doubt else verdict  # a name is doubted once, not at each of its tokens

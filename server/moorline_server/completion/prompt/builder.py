@@ -4,13 +4,12 @@ import os
 import posixpath
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from moorline_server.analysis.context import CursorContext
-from moorline_server.completion.prompt.layout import MAX_TYPED_CHARACTERS, Layout
 from moorline_server.completion.prompt.open_file import OpenFile, shown_suffix
+from moorline_server.completion.prompt.packing import Space, pack
 from moorline_server.completion.prompt.token_healing import hold_back
-from moorline_server.completion.retrieval.pack import Space, pack
 from moorline_server.completion.retrieval.rank import Ranking
 from moorline_server.completion.retrieval.snippet import Snippet
 from moorline_server.models.backend import Backend
@@ -28,6 +27,42 @@ _SUGGESTION_TOKENS = 128
 # Deleted text is titled as a backup of its file would be, so that a model takes it for an older version.
 _AS_IT_WAS = ".orig"
 _LIBRARY_FOLDER = re.compile(r".*/(?:site-packages|dist-packages|node_modules|[Ll]ib(?:/python[\d.]+t?)?)/")
+# Once this much has been typed after a layout, it is mostly about other code, and the context is nearly full.
+_MAX_TYPED_CHARACTERS = 1_200
+_ADDED_BY_THE_EDITOR = re.compile(r"""[\s)\]}"'`]*""")
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """All of a prompt down to the start of the anchor's line. Whatever is typed from there on is appended to it."""
+
+    anchor: CursorContext
+    suffix: str  # the buffer after the cursor as the model knows it, without closers that the editor has added since
+    budget: int
+    snippets: tuple[Snippet, ...]
+    first_row: int  # from here down, the open file is shown without gaps in its code
+    parts: tuple[Part, ...]
+    checked: dict[Snippet, object] = field(default_factory=dict)  # the version of its file that last held each snippet
+
+    def is_near(self, context: CursorContext) -> bool:
+        """Whether the cursor is in the same function, at or below what is shown, so that the snippets still serve."""
+        anchor = self.anchor
+        top = slice(self.first_row)
+        return (
+            context.path == anchor.path
+            and min(self.first_row + 1, anchor.row) <= context.row
+            and len(context.prefix) - len(anchor.prefix) < _MAX_TYPED_CHARACTERS
+            and context.function == anchor.function
+            and (self.has_lines_above(context) or context.lines_above[top] == anchor.lines_above[top])
+        )
+
+    def has_lines_above(self, context: CursorContext) -> bool:
+        return context.prefix.startswith(self.anchor.text_above)
+
+    def has_suffix(self, context: CursorContext) -> bool:
+        """An editor that closes a bracket changes nothing, so that the text below is not prefilled again."""
+        added = len(context.suffix) - len(self.suffix)
+        return context.suffix.endswith(self.suffix) and bool(_ADDED_BY_THE_EDITOR.fullmatch(context.suffix, 0, added))
 
 
 @dataclass(frozen=True)
@@ -55,7 +90,7 @@ class PromptBuilder:
         file = self._open_file(context, budget)
         suffix = self._suffix_of(context, old)
         bare = self._parts(context, (), "", below := self._shown_suffix(context, suffix, budget))
-        room = budget - len(self._encode(bare)) - self._cost(context.line_prefix[-MAX_TYPED_CHARACTERS:])
+        room = budget - len(self._encode(bare)) - self._cost(context.line_prefix[-_MAX_TYPED_CHARACTERS:])
         snippets: list[Snippet] = []
         first_row = context.row
         if ranking is not None:
@@ -83,7 +118,7 @@ class PromptBuilder:
     def render(self, layout: Layout, context: CursorContext) -> Prompt:
         """What was typed follows the middle marker, so that the suffix is not prefilled again at each key."""
         source = context.masked if self._is_sent_away else context
-        typed = source.prefix[len(layout.anchor.text_above) :][-2 * MAX_TYPED_CHARACTERS :]
+        typed = source.prefix[len(layout.anchor.text_above) :][-2 * _MAX_TYPED_CHARACTERS :]
         *parts, last = layout.parts
         tokens, pending = hold_back(self._tokenizer, last + typed if isinstance(last, str) else typed)
         whole = self._encode(parts if isinstance(last, str) else layout.parts) + tokens

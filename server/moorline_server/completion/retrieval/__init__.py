@@ -1,1 +1,1 @@
-"""Find code that may help at the cursor: one file for each source, then `rank`, then `pack`."""
+"""Find code that may help at the cursor, and rank its lines. Knows no model."""

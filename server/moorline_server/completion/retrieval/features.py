@@ -1,11 +1,9 @@
 """The features from which the line-ranking network scores a retrieved line.
 
 The scales in this file only bring each feature near the range 0 to 1. The weights were fitted to them, so a change
-to any of them calls for `benchmarks/fit.py lines`.
+to any of them calls for `python -m training lines`.
 """
 
-import builtins
-import keyword
 import posixpath
 from collections.abc import Iterable, Sequence
 
@@ -17,8 +15,9 @@ from moorline_server.analysis.recent_work import RecentWork
 from moorline_server.analysis.semantics import Semantics
 from moorline_server.analysis.slots import Role, cut_last_name
 from moorline_server.completion.network import Matrix
-from moorline_server.completion.retrieval.lines import LEXEME, Line, code_lines
-from moorline_server.completion.retrieval.snippet import Snippet, Source
+from moorline_server.completion.retrieval.snippet import LEXEME, Line, Snippet, Source, code_lines
+from moorline_server.languages import words
+from moorline_server.languages.registry import support_for
 
 FEATURES = (
     "starts alike", "shared ending", "typed length", "typed names", "last line", "last line equal", "line before last",
@@ -26,11 +25,8 @@ FEATURES = (
     "member", "names out of scope", "function name", "function words", "words in line", "same class", "same file",
     "same folder", "same function", "already written", "nearness", "is below", "indent step", "first in body", "length",
     "is header", "is import", "is fragment", "is return", "exact", "definition", "words", "rank", "meaning",
-    "just written", "recent file", "deleted", "deleted on this line", "is python",
+    "just written", "recent file", "deleted", "deleted on this line", "resolves bare names",
 )  # fmt: skip
-_KEYWORDS = frozenset(keyword.kwlist)
-# Keywords and built-ins. Other languages share most of those that are common.
-ALWAYS_IN_SCOPE = frozenset({*dir(builtins), *_KEYWORDS, *keyword.softkwlist})
 
 
 def describe(
@@ -44,11 +40,8 @@ def describe(
         return [], [], np.zeros((0, len(FEATURES)), np.float32)
     table = _FeatureTable(context, semantics, lines, [len(group) for group in groups], snippets[0])
     columns = table.of_text() | table.of_names() | table.of_snippets(snippets) | table.of_recent_work(work, snippets)
-    return (
-        lines,
-        owners,
-        np.stack([np.broadcast_to(columns[name], len(lines)) for name in FEATURES], 1).astype(np.float32),
-    )
+    features = np.stack([np.broadcast_to(columns[name], len(lines)) for name in FEATURES], 1)
+    return lines, owners, features.astype(np.float32)
 
 
 class _FeatureTable:
@@ -81,8 +74,8 @@ class _FeatureTable:
         last = self._above[-1] if self._above else None
         step = np.sign(len(self._context.line_prefix) - len(typed) - (last.indent if last else 0))
         written = {line.text for line in self._body}
-        is_header = _column(text.startswith(("def ", "async def ", "class ", "@")) for text in texts)
-        ends_header = _column(text[-1] == ":" and text.startswith(("def ", "async def ", ")")) for text in texts)
+        is_header = _column(text.startswith(words.HEADER_STARTS) for text in texts)
+        ends_header = _column(text[-1] == ":" and text.startswith(words.HEADER_END_STARTS) for text in texts)
         calls = tuple(f"{name}(" for name in self._semantics.scope.unused_globals)
         return {
             "starts alike": _column(text.startswith(typed) for text in texts) * bool(typed),
@@ -93,9 +86,9 @@ class _FeatureTable:
             "indent step": _column(np.sign(indents - np.roll(indents, 1)) == step) * (self._place > 0),
             "first in body": self._earlier(ends_header, 1) * (1 if last and ends_header[len(self._above) - 1] else -1),
             "length": np.log1p(_column(map(len, texts))) * np.float32(0.25),
-            "is python": _column([self._context.is_python]),
+            "resolves bare names": _column([support_for(self._context.language).resolves_bare_names]),
             "is header": is_header,
-            "is import": _column(text.startswith(("import ", "from ")) for text in texts),
+            "is import": _column(text.startswith(words.IMPORT_STARTS) for text in texts),
             "is fragment": _column(text[-1] in ",([{" or text[0] in ")]}\"'" for text in texts),
             "is return": _column(text.startswith("return") for text in texts),
             "calls unused": _column(any(call in text for call in calls) for text in texts) * (1 - is_header),
@@ -132,7 +125,7 @@ class _FeatureTable:
 
         window = np.minimum(1, sum(self._earlier(holds, back) for back in range(1, 6)))
         all_recent = only(frozenset[str]().union(*recent))
-        in_scope = scope.local_names | scope.global_names | ALWAYS_IN_SCOPE
+        in_scope = scope.local_names | scope.global_names | words.ALWAYS_IN_SCOPE
         wanted = frozenset(split_name(self._function))
         alike = {name: _overlap(wanted, split_name(name)) for name in {line.function for line in lines}}
         return {
@@ -140,8 +133,8 @@ class _FeatureTable:
             "last line": self._earlier(likeness(recent[0]), 1),
             "line before last": self._earlier(likeness(recent[1]), 2),
             "lines above": window @ all_recent / (1 + all_recent.sum()),
-            "names of last line": likeness(recent[0] - _KEYWORDS),
-            "names of function": holds @ only(in_body - _KEYWORDS) / (1 + sizes),
+            "names of last line": likeness(recent[0] - words.KEYWORDS),
+            "names of function": holds @ only(in_body - words.KEYWORDS) / (1 + sizes),
             "locals": np.log1p(holds @ only(scope.local_names)),
             "unused local": np.minimum(1.5, holds @ only(scope.unused_locals)),
             "unused global": np.minimum(1, holds @ only(scope.unused_globals)) / (1 + len(scope.unused_globals)) ** 0.3,

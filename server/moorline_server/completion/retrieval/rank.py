@@ -11,8 +11,7 @@ from moorline_server.analysis.recent_work import RecentWork
 from moorline_server.analysis.semantics import Semantics
 from moorline_server.completion.network import Matrix, load_network
 from moorline_server.completion.retrieval.features import FEATURES, describe
-from moorline_server.completion.retrieval.lines import Line
-from moorline_server.completion.retrieval.snippet import Snippet
+from moorline_server.completion.retrieval.snippet import Line, Snippet
 
 
 @dataclass(frozen=True)

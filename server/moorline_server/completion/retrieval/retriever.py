@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.recent_work import RecentWork
 from moorline_server.analysis.semantics import Semantics
-from moorline_server.completion.retrieval import exact, open_files, recent, vectors, words
+from moorline_server.completion.retrieval import buffers, lookups, vectors
 from moorline_server.completion.retrieval.snippet import Snippet, Source
 from moorline_server.languages.workspace import Workspace
 from moorline_server.models.backend import Stop
@@ -19,27 +19,27 @@ class Retriever:
     vector_search: vectors.VectorSearch | None = None
     sources: frozenset[Source] = frozenset(Source)  # benchmarks leave some out
 
-    def search_by_meaning(self, context: CursorContext) -> vectors.Search | None:
+    def search_by_meaning(self, context: CursorContext) -> vectors.VectorQuery | None:
         search = self.vector_search
-        return vectors.Search(context, search) if search and Source.VECTOR in self.sources else None
+        return vectors.VectorQuery(context, search) if search and Source.VECTOR in self.sources else None
 
     def snippets_for(
         self, context: CursorContext, semantics: Semantics, work: RecentWork, neighbours: vectors.Neighbours, stop: Stop
     ) -> list[Snippet]:
         """The open file first, then each other chunk once. One that an open buffer has since changed is left out."""
         catalog = self.workspace.catalog
-        buffers = self.workspace.buffers
-        definitions = [*exact.definitions(context, semantics)] if Source.EXACT in self.sources else []
+        texts = self.workspace.buffers
+        definitions = [*lookups.definitions(context, semantics)] if Source.EXACT in self.sources else []
         stop.check()
-        uses = [*exact.uses(context, semantics, catalog)] if Source.EXACT in self.sources else []
-        by_words = [*words.by_words(context, catalog)] if Source.WORDS in self.sources else []
+        uses = [*lookups.uses(context, semantics, catalog)] if Source.EXACT in self.sources else []
+        by_words = [*lookups.by_words(context, catalog)] if Source.WORDS in self.sources else []
         similar = [*vectors.by_meaning(context, catalog, neighbours)]
         distances = {(it.path, it.end_line): it.distance for it in similar}
-        saved = (*uses, *similar, *by_words, *recent.written_elsewhere(work, self.workspace))
-        current = (it for it in saved if it.path not in buffers or it.text in buffers[it.path])
+        saved = (*uses, *similar, *by_words, *buffers.written_elsewhere(work, self.workspace))
+        current = (it for it in saved if it.path not in texts or it.text in texts[it.path])
         found: dict[tuple[str, int], Snippet] = {}
-        for snippet in (*definitions, *current, *open_files.unsaved(context, self.workspace)):
+        for snippet in (*definitions, *current, *buffers.unsaved(context, self.workspace)):
             place = snippet.path, snippet.end_line
             if place not in found and snippet.path != context.path and (usable := snippet.usable_in(context.path)):
                 found[place] = replace(usable, distance=distances.get(place))
-        return [*open_files.around_the_cursor(context), *recent.deleted(context, work), *found.values()]
+        return [*buffers.around_the_cursor(context), *buffers.deleted(context, work), *found.values()]

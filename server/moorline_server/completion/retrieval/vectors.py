@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from moorline_indexer.store.catalog import Catalog
 from moorline_server.analysis.context import CursorContext
+from moorline_server.completion.retrieval.lookups import QUERY_LINES
 from moorline_server.completion.retrieval.snippet import Snippet, Source
-from moorline_server.completion.retrieval.words import QUERY_LINES
 from moorline_server.models.backend import Stop
 
 # The keys of chunks, each with its cosine distance.
@@ -26,7 +26,7 @@ _GRACE_SECONDS = 0.1
 _LOOKS = 20
 
 
-class Search:
+class VectorQuery:
     """One question to Chroma, whose answer serves the lines that are typed near the place where it was asked."""
 
     def __init__(self, context: CursorContext, search: VectorSearch) -> None:

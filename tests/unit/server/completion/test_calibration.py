@@ -7,8 +7,8 @@ import pytest
 from benchmarks.harness.client import wait_for
 from moorline_server import stats
 from moorline_server.analysis.context import CursorContext
-from moorline_server.completion.calibration import Calibration, Calibrations, Evidence
 from moorline_server.completion.engine import Engine
+from moorline_server.completion.scoring.calibration import Calibration, Calibrations, ForecastErrors
 from moorline_server.completion.suggestion import Request
 from moorline_server.models.backend import Stop
 from moorline_server.session.calibration_store import stored_calibrations
@@ -73,18 +73,18 @@ def test_a_line_is_judged_as_the_user_leaves_it(family, later, sign):
 def test_what_is_learned_is_kept_for_the_next_window_until_a_reset(tmp_path, monkeypatch):
     monkeypatch.setenv("MOORLINE_INDEX_DIR", str(tmp_path))
     first = stored_calibrations(str(tmp_path / "qwen.gguf"))
-    first.learn("python", Evidence(10, 20))
+    first.learn("python", ForecastErrors(10, 20))
     wait_for(lambda: stats.report()["calibration"])
     assert stats.report()["calibration"] == [{"model": "qwen.gguf", "language": "python", "temperature": 1.28}]
     second = stored_calibrations("qwen.gguf")
-    wait_for(lambda: second.of("python") == Calibration().after(Evidence(10, 20)))
+    wait_for(lambda: second.of("python") == Calibration().after(ForecastErrors(10, 20)))
     stats.reset()
-    second.learn("python", Evidence(0, 1))
+    second.learn("python", ForecastErrors(0, 1))
     wait_for(lambda: second.of("python").temperature == 1)
 
 
 def test_a_damaged_file_stops_no_learning(tmp_path, monkeypatch):
     monkeypatch.setenv("MOORLINE_INDEX_DIR", str(tmp_path))
     stats.stats_file().write_bytes(b"damaged" * 100)
-    (calibrations := stored_calibrations("qwen")).learn("python", Evidence(10, 20))
+    (calibrations := stored_calibrations("qwen")).learn("python", ForecastErrors(10, 20))
     assert calibrations.of("python").temperature > 1

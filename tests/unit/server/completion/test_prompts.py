@@ -3,9 +3,9 @@
 import pytest
 
 from moorline_server.analysis.context import CursorContext
-from moorline_server.completion.decoding.rescorer import network_for
 from moorline_server.completion.prompt.builder import PromptBuilder, _title_of
 from moorline_server.completion.prompt.token_healing import hold_back
+from moorline_server.completion.scoring.rescorer import network_for
 from moorline_server.models.profile import profile_of
 from support.scripted import scripted, suggest
 from support.vocabularies import vocabulary

@@ -7,13 +7,13 @@ import pytest
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.recent_work import RecentWork
 from moorline_server.analysis.snapshot import Snapshot
-from moorline_server.completion.cache import LineCache
+from moorline_server.completion.line_state import LineStates
 from moorline_server.completion.retrieval.retriever import Retriever
-from moorline_server.completion.suggestion import Interrupts, Request
+from moorline_server.completion.suggestion import Request
 from moorline_server.languages.workspace import Workspace
 from moorline_server.models.backend import Stop
 from moorline_server.session.edit_history import EditHistory
-from support.scripted import engine_for
+from support.scripted import engine_for, suggest_and_prefetch
 from support.workspaces import resolver_of, sync, write
 
 PAY = "#- pay.py\ndef reverse_charge(order, reason_code):\n    return order.card.credit(order.total)\n"
@@ -62,34 +62,34 @@ def test_a_line_just_written_in_another_file_is_retrieved_and_outranks_its_older
     old, new = "def old(bus):\n    bus.publish_event(KIND_A, 1)\n", "def new(bus):\n    bus.publish_event(KIND_B, 2)\n"
     context = write(root, f"#- a.py\n{old}#- b.py\n{new}#- c.py\ndef f(bus):\n    bus.$0\n")
     for path, text in (("a.py", old), ("b.py", new)):
-        lines = LineCache(Retriever(Workspace(resolver_of(root))))
-        ranking = lines.at(context, after((path, "", text)), Stop()).ranking
+        lines = LineStates(Retriever(Workspace(resolver_of(root))))
+        ranking = lines.at(Request(context, False, after((path, "", text))), Stop()).ranking
         calls = (ranking.lines[it].text for it in ranking.best_first if "publish" in ranking.lines[it].text)
         assert next(calls) in text
 
 
 def test_a_callee_is_looked_up_without_disturbing_the_state_of_its_line(root):
     context = write(root, f"{PAY}#- a.py\nimport pay\n\n\ndef f(order):\n    p$0\n")
-    lines, later = LineCache(Retriever(Workspace(resolver_of(root)))), context.after_typing("ay.reverse_charge(")
-    first = lines.at(context, Snapshot(), Stop())
+    lines, later = LineStates(Retriever(Workspace(resolver_of(root)))), context.after_typing("ay.reverse_charge(")
+    first = lines.at(Request(context, False), Stop())
     assert not any(it.is_wanted for it in first.ranking.snippets)
-    again = lines.rank_again(later, Snapshot(), Stop())
+    again = lines.rank_at(Request(later, False), first.semantics, Stop())
     assert {it.symbol for it in again.snippets if it.is_wanted} == {"reverse_charge"}
-    assert lines.at(later, Snapshot(), Stop()) is first
+    assert lines.at(Request(later, False), Stop()) is first
 
 
 def test_a_pause_brings_the_callees_definition_into_the_prompt(root, family):
     context = write(root, f"{PAY}#- a.py\nimport pay\nprint(pay)\n\n\ndef f():\n    x$0\n")
     engine, later = engine_for(root, context, "", family), context.after_typing(" = pay.reverse_charge(")
-    list(engine.stream(Request(context, False), Interrupts()))
+    suggest_and_prefetch(engine, Request(context, False))
     assert "reason_code" not in engine.suggest(Request(later, False), Stop()).trace.prompt
-    list(engine.stream(Request(later, False), Interrupts()))
+    suggest_and_prefetch(engine, Request(later, False))
     assert "reason_code" in engine.suggest(Request(later, False), Stop()).trace.prompt
 
 
 def test_chromas_answer_is_taken_in_when_it_comes(root):
     context, answer = write(root, f"{PAY}#- a.py\ndef refund():\n    $0\n"), Future()
-    lines = LineCache(Retriever(Workspace(resolver_of(root)), lambda *_: answer))
-    assert "pay.py" not in {it.path for it in lines.at(context, Snapshot(), Stop(), thoroughly=True).ranking.snippets}
+    lines = LineStates(Retriever(Workspace(resolver_of(root)), lambda *_: answer))
+    assert "pay.py" not in {it.path for it in lines.at(Request(context, False), Stop(), afresh=True).ranking.snippets}
     answer.set_result([(chunk.key, 0.2) for chunk in sync(root).chunks_of("pay.py")])
-    assert "pay.py" in {it.path for it in lines.at(context, Snapshot(), Stop()).ranking.snippets}
+    assert "pay.py" in {it.path for it in lines.at(Request(context, False), Stop()).ranking.snippets}

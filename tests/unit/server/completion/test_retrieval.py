@@ -3,9 +3,9 @@
 import threading
 import time
 
-from moorline_server.analysis.snapshot import Snapshot
-from moorline_server.completion.cache import LineCache
+from moorline_server.completion.line_state import LineStates
 from moorline_server.completion.retrieval.retriever import Retriever
+from moorline_server.completion.suggestion import Request
 from moorline_server.languages.workspace import Workspace
 from moorline_server.models.backend import Stop
 from moorline_server.session.vector_search import InBackground
@@ -18,8 +18,8 @@ MAIL = "#- mail.py\nclass Outbox:\n    def send_message(self, to): ...\n"
 def ranked(root, fixture, search=None):
     """The retrieved lines, best first."""
     context = write(root, fixture)
-    lines = LineCache(Retriever(Workspace(resolver_of(root)), search))
-    ranking = lines.at(context, Snapshot(), Stop(), thoroughly=True).ranking
+    lines = LineStates(Retriever(Workspace(resolver_of(root)), search))
+    ranking = lines.at(Request(context, False), Stop(), afresh=True).ranking
     return [ranking.lines[index].text for index in ranking.best_first]
 
 

@@ -1,7 +1,9 @@
 """Writing outlives the request. The model runs a batch only when the test lets it, so nothing depends on the clock."""
 
+import ast
 import queue
 import threading
+from functools import partial
 
 import pytest
 
@@ -9,9 +11,9 @@ from benchmarks.harness.client import wait_for
 from moorline_server.analysis.context import CursorContext
 from moorline_server.completion.engine import Engine
 from moorline_server.completion.suggestion import Request
-from moorline_server.models.backend import StoppedError
+from moorline_server.models.backend import Stop, StoppedError
 from moorline_server.session import scheduler
-from support.scripted import scripted
+from support.scripted import scripted, suggest_and_prefetch
 
 LINE = "first + second + third + fourth + fifth"
 SHORT = CursorContext("a.py", "x = ", "")
@@ -19,17 +21,17 @@ LONG = CursorContext("a.py", "".join(f"v{number} = {number}\n" for number in ran
 
 
 class Session:
-    def __init__(self, family, writes=LINE + "\n", **numbers):
+    def __init__(self, family, writes=LINE + "\n", *, asks_again=True, **numbers):
         loaded = scripted("x = ", writes, family, **numbers)
         self.model, self._engine, self._scheduler = loaded.model, Engine(loaded, None, "work"), scheduler.Scheduler()
+        self._scheduler._editor_asks_again = asks_again
         self.refreshes, self._allowed, self._arrived = [], threading.Semaphore(0), queue.Queue()
         self.model.on_batch = lambda: (self._arrived.put(None), self._allowed.acquire())
 
     def ask(self, context, explicit=False):
         request = Request(context, explicit)
-        return self._scheduler.submit(
-            request, lambda it: self._engine.stream(request, it), lambda: self.refreshes.append(1)
-        )
+        work = partial(suggest_and_prefetch, self._engine, request)
+        return self._scheduler.submit(request, work, lambda: self.refreshes.append(1))
 
     def key(self):
         self._scheduler.stop(everything=False)
@@ -50,15 +52,14 @@ class Session:
 
 @pytest.fixture
 def no_patience(monkeypatch):
-    monkeypatch.setattr(scheduler, "_AFTER_A_KEY_SECONDS", 0)
-    monkeypatch.setattr(scheduler, "_AFTER_A_MOVE_SECONDS", 0)
+    monkeypatch.setattr(scheduler, "_WITHOUT_REFRESH_SECONDS", 0)
     monkeypatch.setattr(scheduler, "_BEFORE_A_REFRESH_SECONDS", 0)
 
 
 @pytest.fixture
 def all_patience(monkeypatch):
-    monkeypatch.setattr(scheduler, "_AFTER_A_KEY_SECONDS", 1_000)
-    monkeypatch.setattr(scheduler, "_AFTER_A_MOVE_SECONDS", 1_000)
+    monkeypatch.setattr(scheduler, "_WITHOUT_REFRESH_SECONDS", 1_000)
+    monkeypatch.setattr(scheduler, "_BEFORE_A_REFRESH_SECONDS", 1_000)
 
 
 def test_a_request_is_answered_with_what_is_ready_and_the_rest_follows(family, no_patience):
@@ -66,12 +67,12 @@ def test_a_request_is_answered_with_what_is_ready_and_the_rest_follows(family, n
     answer = session.ask(SHORT)
     session.reach_a_batch()
     session.run(2)
-    assert (answer.result(0).text, answer.result().is_growing, session.refreshes) == ("first +", True, [])
+    assert (answer.result(0).text, answer.result().is_growing, session.refreshes) == ("first", True, [])
     texts = []
     for _ in range(4):
         session.run(1)
         texts.append(session.ask(SHORT).result(0).text)
-    assert texts == ["first +", "first + second +", "first + second +", "first + second + third +"]
+    assert texts == ["first", "first + second", "first + second", "first + second + third"]
     assert len(session.refreshes) == 2
     session.run_freely()
     wait_for(lambda: session.ask(SHORT).result(20).text == LINE)
@@ -82,7 +83,7 @@ def test_what_is_ready_does_not_wait_for_a_token_that_stalls():
     answer = session.ask(SHORT)
     session.reach_a_batch()
     session.run(2)
-    assert answer.result(20).text == "first +"
+    assert answer.result(20).text == "first"
 
 
 def test_a_quick_model_is_answered_whole(family, all_patience):
@@ -91,30 +92,48 @@ def test_a_quick_model_is_answered_whole(family, all_patience):
     assert (session.ask(SHORT).result(20).text, session.refreshes) == (LINE, [])
 
 
-@pytest.mark.parametrize(("typed", "is_hurried"), [("f", True), ("fi", False)])
-def test_an_answer_is_hurried_only_in_a_run_of_keys(all_patience, monkeypatch, typed, is_hurried):
-    monkeypatch.setattr(scheduler, "_AFTER_A_KEY_SECONDS", 0)
-    session = Session("qwen")
-    session.ask(SHORT)
+def test_an_editor_that_never_asks_again_gets_no_part_of_a_line(family, no_patience):
+    session = Session(family, "total + 1;", asks_again=False)
+    answer = session.ask(CursorContext("a.js", "x = ", ";"))
     session.reach_a_batch()
-    answer = session.ask(SHORT.after_typing(typed))
+    session.run(3)
+    assert session.refreshes
+    assert not answer.done()
+    session.run_freely()
+    assert answer.result(20).text == "total + 1;"
+
+
+def test_an_editor_that_never_asks_again_gets_the_first_line_of_a_slow_block(family, no_patience):
+    session = Session(family, f"first\ny = {LINE}\n", asks_again=False)
+    answer = session.ask(SHORT)
+    session.reach_a_batch()
     session.run(4)
-    assert answer.done() == is_hurried
+    assert (answer.result(0).text, answer.result().is_growing) == ("first", True)
 
 
 @pytest.mark.parametrize("asks_again", [True, False])
-def test_an_editor_that_asks_again_when_told_to_is_answered_early(no_patience, monkeypatch, asks_again):
-    session = Session("qwen")
+def test_an_editor_that_asks_again_when_told_to_is_answered_early(no_patience, asks_again):
+    session = Session("qwen", asks_again=False)
     session.ask(SHORT)
     session.reach_a_batch()
-    session.run(4)
+    session.run(2)
     assert session.refreshes
     if asks_again:
-        session.ask(SHORT)
-    monkeypatch.setattr(scheduler, "_AFTER_A_MOVE_SECONDS", 1_000)
+        assert session.ask(SHORT).result(0).text == "first"
     answer = session.ask(CursorContext("a.py", "x = first + second + ", ""))
     session.run(3)
     assert answer.done() == asks_again
+
+
+@pytest.mark.parametrize("suffix", ["", ";", ")"])
+def test_a_growing_text_is_always_a_whole_piece_of_code(family, suffix):
+    typed = "x = " + "(" * (suffix == ")")
+    engine = Engine(scripted(typed, "order.total + rate(cart, 2) and not paid or due\n", family), None, "work")
+    seen = []
+    engine.suggest(Request(CursorContext("a.py", typed, suffix), False), Stop(), seen.append)
+    for text in filter(None, (it.text for it in seen)):
+        ast.parse(text)
+    assert len({it.text for it in seen}) > 3
 
 
 def test_keys_that_agree_throw_no_token_away(family, all_patience):
@@ -150,7 +169,7 @@ def test_no_refresh_is_sent_once_a_key_has_come_but_writing_goes_on(family, no_p
     assert session.refreshes == []
     answer = session.ask(SHORT.after_typing("f"))
     session.run(1)
-    assert answer.result(0).text.startswith("irst + second + third +")
+    assert answer.result(0).text.startswith("irst + second + third")
 
 
 def test_a_key_in_the_middle_of_a_prefill_loses_none_of_it(family, all_patience):
@@ -180,9 +199,8 @@ def test_a_jump_stops_the_batch_that_is_under_way(family, all_patience):
 
 
 def test_the_thread_outlives_a_failure():
-    def fail(_interrupts):
+    def fail(_interrupts, _publish):
         raise OSError("no memory")
-        yield
 
     session = Session("qwen")
     session.run_freely()

@@ -9,9 +9,8 @@ from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass, field
 
 from moorline_server.analysis.context import CursorContext
-from moorline_server.completion.decoding.candidates import Step, key_of
-from moorline_server.models.profile import ModelProfile
-from moorline_server.models.tokenizer import Tokenizer
+from moorline_server.completion.scoring.candidates import Step, key_of
+from moorline_server.models.loading import LoadedModel
 
 # A line typed weighs about 2. The profile counts as ten lines, and the past as at most two hundred, so that a change
 # of project or of habits is followed.
@@ -27,8 +26,8 @@ _MAX_FORECASTS = 500
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """Sums over settled forecasts."""
+class ForecastErrors:
+    """How far some settled forecasts were off, in sum."""
 
     shortfall: float = 0.0  # how many more should have come true, by their probabilities
     weight: float = 0.0  # how far the sum of those probabilities falls as the temperature's logarithm rises by 1
@@ -41,26 +40,26 @@ class Calibration:
     temperature: float = 1.0  # divides the logits. Above 1, the model was too sure of itself
     weight: float = _PROFILE_WEIGHT
 
-    def after(self, evidence: Evidence) -> "Calibration":
+    def after(self, errors: ForecastErrors) -> "Calibration":
         """One step of Newton's method, towards the temperature at which there is no shortfall."""
-        weight = self.weight + evidence.weight
-        temperature = self.temperature * math.exp(evidence.shortfall / weight)
+        weight = self.weight + errors.weight
+        temperature = self.temperature * math.exp(errors.shortfall / weight)
         return Calibration(min(_HOTTEST, max(_COLDEST, temperature)), min(_MAX_WEIGHT, weight))
 
 
 @dataclass(frozen=True)
 class Calibrations:
-    """One model's, by the name of the language. `on_evidence` lets the session store what is learned."""
+    """One model's calibration for each language, by its name. `on_errors` lets the session store what is learned."""
 
     known: MutableMapping[str, Calibration] = field(default_factory=dict)
-    on_evidence: Callable[[str, Evidence], object] = lambda *_: None
+    on_errors: Callable[[str, ForecastErrors], object] = lambda *_: None
 
     def of(self, language: str) -> Calibration:
         return self.known.get(language, Calibration())
 
-    def learn(self, language: str, evidence: Evidence) -> None:
-        self.known[language] = self.of(language).after(evidence)
-        self.on_evidence(language, evidence)
+    def learn(self, language: str, errors: ForecastErrors) -> None:
+        self.known[language] = self.of(language).after(errors)
+        self.on_errors(language, errors)
 
 
 @dataclass(frozen=True)
@@ -75,10 +74,10 @@ class _Forecast:
 class Calibrator:
     """Holds the forecasts for the line being typed, and settles them once the user leaves it, typos mended."""
 
-    def __init__(self, calibrations: Calibrations, tokenizer: Tokenizer, profile: ModelProfile) -> None:
+    def __init__(self, calibrations: Calibrations, loaded: LoadedModel) -> None:
         self._calibrations = calibrations
-        self._tokenizer = tokenizer
-        self._sure = profile.sure
+        self._tokenizer = loaded.model.tokenizer
+        self._sure = loaded.profile.sure
         self._context: CursorContext | None = None
         # By the line before the token's new part, and the part of the token that was typed already.
         self._forecasts: dict[tuple[bytes, bytes], _Forecast] = {}
@@ -94,8 +93,8 @@ class Calibrator:
             is_onward = context.path == last.path and 0 < context.row - last.row <= _ROWS_ONWARD
             is_finished = is_onward and context.text_above.startswith(last.text_above)
             line = context.lines_above[last.row].rstrip() + "\n" if is_finished else last.line_prefix
-            if (evidence := self._settle(line.encode())).weight:
-                self._calibrations.learn(last.language.name, evidence)
+            if (errors := self._settle(line.encode())).weight:
+                self._calibrations.learn(last.language.name, errors)
             self._forecasts.clear()
 
     def note(self, context: CursorContext, written: bytes, pending: bytes, step: Step) -> None:
@@ -116,15 +115,14 @@ class Calibrator:
     def _is_on_the_line(self, context: CursorContext) -> bool:
         return bool(self._context and (context.path, context.row) == (self._context.path, self._context.row))
 
-    def _settle(self, line: bytes) -> Evidence:
+    def _settle(self, line: bytes) -> ForecastErrors:
         """Only a forecast that follows the user's own text counts, and only if all of the next token is known."""
         shortfall = weight = 0.0
         for (lead, pending), forecast in self._forecasts.items():
             rest = (pending + line[len(lead) :]).decode(errors="ignore")
             tokens = self._tokenizer.encode(rest) if line.startswith(lead) else ()
-            if len(tokens) > (not rest.endswith("\n")) and (piece := self._tokenizer.pieces[tokens[0]]).startswith(
-                pending
-            ):
+            is_known = len(tokens) > 1 or (tokens and rest.endswith("\n"))
+            if is_known and (piece := self._tokenizer.pieces[tokens[0]]).startswith(pending):
                 shortfall += forecast.probability - (key_of(piece, len(pending)) == forecast.key)
                 weight += forecast.weight
-        return Evidence(shortfall, weight)
+        return ForecastErrors(shortfall, weight)

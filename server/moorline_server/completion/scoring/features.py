@@ -1,40 +1,42 @@
-"""Rescore a small model's next tokens with a fitted network: from how similar lines go on, and from the names in reach.
+"""The features from which the rescorer scores a candidate token: how similar lines go on, and the names in reach.
 
 The scales in this file only bring each feature near the range 0 to 1. The weights were fitted to them and to one
-tokenizer, so a change to any of them calls for `benchmarks/fit.py tokens`.
+tokenizer, so a change to any of them calls for `python -m training tokens`.
 """
 
-import keyword
 import math
 import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from moorline_indexer.words import words_in
+from moorline_indexer.syntax.lexer import indentation
+from moorline_indexer.words import names_in, words_in
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.semantics import Semantics
-from moorline_server.analysis.slots import cut_last_name
-from moorline_server.completion.decoding.candidates import TopK
-from moorline_server.completion.decoding.name_constraint import NameUse
-from moorline_server.completion.decoding.name_groups import GROUPS, NameGroups
-from moorline_server.completion.decoding.ngram_lookup import ORDERS, POOLS, Continuation, NgramLookup
-from moorline_server.completion.decoding.statement_state import STATES, StatementState
-from moorline_server.completion.network import Matrix, Network, load_network
-from moorline_server.models.profile import ModelProfile
-from moorline_server.models.tokenizer import Tokenizer
+from moorline_server.analysis.slots import Role, cut_last_name
+from moorline_server.completion.network import Matrix
+from moorline_server.completion.retrieval.ngram_lookup import ORDERS, POOLS
+from moorline_server.completion.scoring.candidates import NameUse, TopK
+from moorline_server.completion.scoring.name_groups import GROUPS, NameGroups
+from moorline_server.languages.registry import support_for
+from moorline_server.languages.words import KEYWORDS, NO_RESULT, SAME_SIGNS
 
+_STATES = (
+    "in brackets", "owes arguments", "has all arguments", "after callable", "after value", "locals unused",
+    "globals unused", "code follows", "returns nothing", "returns something", "is nested",
+    "resolves bare names", "code on the line", "closers on the line",
+)  # fmt: skip
+_CALLABLE = frozenset({"function", "class"})
 _LOOKUPS = (*(f"ranked {'line' if order is None else order}" for order in ORDERS), *POOLS)
 _KINDS = ("ends line", "starts name", "extends name", "ends name", "in string", "after dot", "at line start", "call")
 _SIGNS = ("return", "self", "(", ")", ",", ".", "=", "[", '"', ":", "]", "{", "}", ";", "_", "if")
-_SAME_SIGNS = {"'": '"', "`": '"', "this": "self"}
 _LAST_SIGNS = {"after opener": ("(", "[", "{"), "after comma": (",",), "after equals": ("=",)}
 _FIRST_SIGN = re.compile(r"\s*(\w+|\S|)")
 FEATURES = (
     "log probability", "probability", "best probability", "is remainder", *(f"{pool} order" for pool in POOLS), *_KINDS,
-    *STATES, *(f"starts {sign}" for sign in _SIGNS),
+    *_STATES, *(f"starts {sign}" for sign in _SIGNS),
     *(f"{lookup} {measure}" for lookup in _LOOKUPS for measure in ("share", "weight", "total")),
     *(f"{group} {measure}" for group in GROUPS for measure in ("share", "offered")),
     "column", *_LAST_SIGNS, "is keyword", "is digit", "exists", "importable", "elsewhere", "undecided", "unverified",
@@ -42,8 +44,6 @@ FEATURES = (
     "word in statement", "word in last line", "word in headers",
 )  # fmt: skip
 _COLUMN = {name: column for column, name in enumerate(FEATURES)}
-# Of each lookup's next tokens, this many become candidates.
-_PROPOSALS = 3
 # The line above the cursor lies within this many characters.
 _LAST_LINE = 400
 
@@ -56,51 +56,41 @@ class Votes:
     orders: Sequence[int]  # of the longest match in each of `POOLS`
 
 
-def network_for(profile: ModelProfile, tokenizer: Tokenizer, *, is_explicit: bool = False) -> Network | None:
-    """The profile's weights, if they were fitted to this very tokenizer."""
-    network = load_network(profile.rescorer, FEATURES, is_explicit=is_explicit) if profile.rescorer else None
-    return network if network and network.tokenizer == tokenizer.digest else None
+class TokenFeatures:
+    """Describes the candidates for each token of one line, and of what the model writes after it."""
 
-
-class Rescorer:
-    """For one line, and what the model writes after it."""
-
-    def __init__(
-        self, network: Network, semantics: Semantics, groups: NameGroups, ngrams: NgramLookup, context: CursorContext
-    ) -> None:
-        self._network = network
+    def __init__(self, semantics: Semantics, groups: NameGroups, context: CursorContext) -> None:
+        self._semantics = semantics
         self._groups = groups
-        self._ngrams = ngrams
         self._lex = context.lex
-        self._state = StatementState(semantics, context)
         self._rest = context.line_suffix.strip()
         self._words_above = {
             "word in last line": frozenset(words_in(context.text_above[-_LAST_LINE:].rstrip().rpartition("\n")[2])),
             "word in headers": frozenset(words_in(" ".join(header.name for header in context.headers))),
         }
-
-    def vote(self, text: str, top: TopK) -> Votes:
-        """Look up how similar lines go on. Their favourite tokens join `top`."""
-        line = text[text.rfind("\n") + 1 :]
-        begun = _begun(top)
-        orders, longest = zip(*self._ngrams.longest(line, begun), strict=True)
-        return Votes([_count(found, line, top) for found in (*self._ngrams.ranked(line, begun), *longest)], orders)
-
-    def rescore(self, text: str, top: TopK, votes: Votes, uses: Mapping[bytes, list[NameUse]]) -> dict[bytes, float]:
-        """A probability for each key of `uses`. What is missing from 1 belongs to all other tokens."""
-        features = self.describe(text, top, votes, uses)
-        scores = np.log(features[:, _COLUMN["probability"]]) + self._network(features)
-        weights = np.exp(scores - scores.max())
-        return dict(zip(uses, (weights / weights.sum()).tolist(), strict=False))
+        function = context.function
+        depth = len(indentation(context.statement))
+        header = context.lines_above[function.row : function.end_row] if function else [""]
+        returned = re.search(r"-> *(.+):", header[-1])
+        self._of_the_line: dict[str, float] = {
+            "code follows": len(indentation(context.next_line)) >= max(1, depth),
+            "resolves bare names": support_for(context.language).resolves_bare_names,
+            "code on the line": not context.only_closers_follow,
+            "closers on the line": context.only_closers_follow and bool(context.line_suffix.strip()),
+            "returns nothing": bool(returned and returned[1] == NO_RESULT),
+            "returns something": bool(returned and returned[1] != NO_RESULT),
+            "is nested": depth > len(indentation(header[0])) + len(context.indent_unit),
+        }
 
     def describe(self, text: str, top: TopK, votes: Votes, uses: Mapping[bytes, list[NameUse]]) -> Matrix:
         """A row of `FEATURES` for each key of `uses`, and a last one for all other tokens together."""
         line = text[text.rfind("\n") + 1 :]
         totals = [sum(weights.values()) for weights in votes.weights]
-        shared = self._state.after(text) | {feature: line.rstrip().endswith(it) for feature, it in _LAST_SIGNS.items()}
+        shared = self._statement_state(text)
+        shared |= {feature: line.rstrip().endswith(it) for feature, it in _LAST_SIGNS.items()}
         shared |= {f"{lookup} total": _squash(total) for lookup, total in zip(_LOOKUPS, totals, strict=True)}
         shared |= {f"{pool} order": 1 - it / len(ORDERS) for pool, it in zip(POOLS, votes.orders, strict=True)}
-        begun = _begun(top)
+        begun = top.begun
         words = self._words_above | {"word in statement": frozenset(words_in(text))}
         shared |= {
             "letters begun": min(1, sum(map(str.isalpha, begun)) / 4),
@@ -126,14 +116,35 @@ class Rescorer:
         features[:, _COLUMN["log probability"]] = np.log(probabilities) / 8
         return features
 
+    def _statement_state(self, text: str) -> dict[str, float]:
+        """Some of `_STATES`: what the statement as a whole still owes, and what stands around it."""
+        semantics = self._semantics
+        lexed = self._lex(text)
+        written = names_in(text)
+        state = self._of_the_line | {
+            "in brackets": bool(lexed.brackets),
+            "locals unused": math.log1p(len(semantics.scope.unused_locals.difference(written))) / 2,
+            "globals unused": math.log1p(len(semantics.scope.unused_globals.difference(written))) / 2,
+        }
+        before, name = cut_last_name(text)
+        if name and not lexed.inside and (slot := semantics.slot_after(before)).role in (Role.BARE, Role.ATTRIBUTE):
+            kinds = semantics.kinds(f"{slot.owner}.{name}" if slot.owner else name)
+            state |= {"after callable": bool(kinds & _CALLABLE), "after value": bool(kinds - _CALLABLE)}
+        if lexed.brackets and not lexed.inside:
+            slot = semantics.slot_after(text if text.rstrip().endswith(("(", ",")) else text + ",")
+            if (signature := semantics.signature(slot.callee)).keywords or signature.is_closed:
+                state["owes arguments"] = slot.position < signature.required
+                state["has all arguments"] = slot.position >= len(signature.keywords)
+        return state
+
     def _describe_piece(self, piece: str, begun: str, words: Mapping[str, frozenset[str]], row: Matrix) -> None:
         sign = _FIRST_SIGN.findall(piece)[0]
         bare = piece.strip()
-        if (alike := _SAME_SIGNS.get(sign, sign)) in _SIGNS:
+        if (alike := SAME_SIGNS.get(sign, sign)) in _SIGNS:
             row[_COLUMN[f"starts {alike}"]] = 1
         row[_COLUMN["ends line"]] = piece.endswith("\n")
         row[_COLUMN["is only begun"]] = piece == begun
-        row[_COLUMN["is keyword"]] = keyword.iskeyword(sign)
+        row[_COLUMN["is keyword"]] = sign in KEYWORDS
         row[_COLUMN["is digit"]] = sign.isdigit()
         row[_COLUMN["token length"]] = len(bare) / 8
         row[_COLUMN["repeats rest of line"]] = bool(bare) and self._rest.startswith(bare)
@@ -154,23 +165,6 @@ class Rescorer:
                 matching = len(names.starting(use.name)) if use.after is None else use.name in names
                 row[_COLUMN[f"{group} share"]] = (matching / offered) ** 0.5
                 row[_COLUMN[f"{group} offered"]] = 1 / offered**0.5
-
-
-def _begun(top: TopK) -> str:
-    """What the user has typed of the next token, on the token's own line."""
-    return "" if b"\n" in top.pending else top.pending.decode(errors="ignore")
-
-
-def _count(found: list[Continuation], line: str, top: TopK) -> dict[bytes, float]:
-    by_token: defaultdict[int, float] = defaultdict(float)
-    keeps_its_space = line.strip() or top.pending.startswith(b" ")
-    for continuation in found:
-        word = continuation.next_word if keeps_its_space else continuation.next_word.lstrip()
-        for token in top.tokenizer.encode(word)[:1]:
-            by_token[token] += continuation.weight
-    for token in sorted(by_token, key=by_token.__getitem__)[-_PROPOSALS:]:
-        top.add(token)
-    return {top.key_of(token) if line.strip() else top.key_of(token).lstrip(): it for token, it in by_token.items()}
 
 
 def _squash(weight: float) -> float:

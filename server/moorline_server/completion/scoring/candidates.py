@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from moorline_server.analysis.semantics import Verdict
 from moorline_server.models.backend import Logits
 from moorline_server.models.tokenizer import Tokenizer
 
@@ -32,6 +33,22 @@ class Step:
 
     candidates: tuple[Candidate, ...]  # best first
     obstacle: str = ""  # why the model's own first choice is not among them
+
+    @property
+    def size(self) -> int:
+        """In bytes, roughly."""
+        return 200 * (2 + len(self.candidates))
+
+
+@dataclass(frozen=True)
+class NameUse:
+    """What one token does to one name."""
+
+    before: str  # the statement up to the name
+    known: str  # the part of the name that earlier tokens wrote
+    name: str  # with this token's part
+    after: str | None  # the rest of the token; None if the name may go on
+    verdict: Verdict
 
 
 def key_of(piece: bytes, typed: int) -> bytes:
@@ -64,7 +81,13 @@ class TopK:
     def add(self, token: int, least: float = 0.0) -> None:
         """Make a candidate of a token, however unlikely the model finds it. `least` is added to its probability."""
         if (key := self.key_of(token)) not in self.tokens and self.tokenizer.pieces[token].startswith(self.pending):
-            self.tokens[key], self.probabilities[key] = token, self._probability_of(token) + least
+            self.tokens[key] = token
+            self.probabilities[key] = self._probability_of(token) + least
+
+    @property
+    def begun(self) -> str:
+        """What the user has typed of the token, on the token's own line."""
+        return "" if b"\n" in self.pending else self.pending.decode(errors="ignore")
 
     def key_of(self, token: int) -> bytes:
         return key_of(self.tokenizer.pieces[token], len(self.pending))

@@ -1,21 +1,18 @@
-"""How existing code goes on after the text that has just been written. It costs the model no prefill."""
+"""N-gram lookup: how existing code goes on after the text that has just been written. It costs the model no prefill."""
 
 import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Self
 
-from cachetools import LRUCache
-
+from moorline_indexer.memo import memoised
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.words import IDENTIFIER, is_word_character
 from moorline_server.analysis.context import CursorContext
-from moorline_server.completion.retrieval.lines import LEXEME, code_lines
 from moorline_server.completion.retrieval.rank import Ranking
-from moorline_server.completion.retrieval.snippet import Snippet, Source
+from moorline_server.completion.retrieval.snippet import LEXEME, Snippet, Source, code_lines
 
 # How many words and signs of the line's end are matched; None is the whole line, and 0 the begun word alone.
 ORDERS = (None, 5, 3, 2, 1, 0)
@@ -24,7 +21,8 @@ POOLS = ("workspace", "recent lines", "deleted lines", "analogy")
 _POOL_LINES = 1_500
 _MAX_MATCHES = 40
 _WORKSPACE_CHUNKS = 12
-_POOLS_KEPT = 64
+# A hundred pools, each of which weighs far more than the two names that it was found by.
+_POOLS_BYTES = 600_000
 # A drafted token costs 40% of a decoded one, right or wrong. A draft from a match of under three lexemes, or with
 # less agreement than this, is wrong too often to pay.
 _DRAFT_ORDERS = 3
@@ -53,12 +51,12 @@ class Continuation:
 
 
 class NgramLookup:
-    """Searches the retrieved lines, the user's recent ones and, with a catalog, the whole workspace.
+    """Searches the retrieved lines, the user's recent ones and the whole workspace.
 
     `line` runs up to the next token, and `begun` is as much of that token as the user has typed.
     """
 
-    def __init__(self, ranking: Ranking, catalog: Catalog | None, context: CursorContext) -> None:
+    def __init__(self, ranking: Ranking, catalog: Catalog, context: CursorContext) -> None:
         weights: defaultdict[str, float] = defaultdict(float)
         scores = ranking.scores.tolist()
         for index in ranking.best_first[:_POOL_LINES]:
@@ -69,7 +67,7 @@ class NgramLookup:
         self._catalog = catalog
         self._path = context.path
         self._language = context.language
-        self._by_names: LRUCache[tuple[str, ...], _Pool] = LRUCache(_POOLS_KEPT)
+        self._pool_of = memoised(_POOLS_BYTES, growth=100)(self._fetch_pool)
 
     def ranked(self, line: str, begun: str) -> list[list[Continuation]]:
         """For each of `ORDERS`."""
@@ -105,19 +103,17 @@ class NgramLookup:
 
     def _in_workspace(self, line: str, begun: str) -> tuple[int, list[Continuation]]:
         names = [match[0] for match in IDENTIFIER.finditer(line) if match.end() < len(line)]
-        for run in dict.fromkeys([tuple(names[-2:]), tuple(names[-1:])]) if names and self._catalog else ():
+        for run in dict.fromkeys([tuple(names[-2:]), tuple(names[-1:])]) if names else ():
             if (found := self._pool_of(run).longest(line, begun, through=run[-1]))[1]:
                 return found
         return len(ORDERS), []
 
-    def _pool_of(self, run: tuple[str, ...]) -> "_Pool":
-        if (pool := self._by_names.get(run)) is None:
-            chunks = self._catalog.chunks_with_run(run, _WORKSPACE_CHUNKS) if self._catalog else []
-            others = (Snippet.of(chunk, Source.WORDS, "") for chunk in chunks if chunk.path != self._path)
-            usable = filter(None, (snippet.usable_in(self._path) for snippet in others))
-            lines = (line for snippet in usable for line in code_lines(snippet.text, snippet.symbol, self._language))
-            pool = self._by_names[run] = _Pool([(line.text, 1.0) for line in lines if run[-1] in line.names])
-        return pool
+    def _fetch_pool(self, run: tuple[str, ...]) -> "_Pool":
+        chunks = self._catalog.chunks_with_run(run, _WORKSPACE_CHUNKS)
+        others = (Snippet.of(chunk, Source.WORDS, "") for chunk in chunks if chunk.path != self._path)
+        usable = filter(None, (snippet.usable_in(self._path) for snippet in others))
+        lines = (line for snippet in usable for line in code_lines(snippet.text, snippet.symbol, self._language))
+        return _Pool([(line.text, 1.0) for line in lines if run[-1] in line.names])
 
 
 class _Pool:
@@ -163,7 +159,7 @@ class _Pool:
         return found
 
 
-@lru_cache(maxsize=32)  # each pool is searched for the same line
+@memoised(100_000, growth=len(ORDERS))  # each pool is searched for the same line
 def _endings(line: str) -> tuple[str | None, ...]:
     """For each of `ORDERS`; None where the line is too short."""
     line = line.lstrip()

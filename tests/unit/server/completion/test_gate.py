@@ -23,7 +23,7 @@ def test_sure_arguments_on_several_lines_take_the_place_of_the_closer(offered):
 
 def test_it_ends_at_a_doubt_that_would_risk_much(offered):
     writes = {"max(total, price) + count\n": 0.6, "max(total, price) + other\n": 0.4}
-    assert offered("x = $0\n", writes) == "max(total, price) +"
+    assert offered("x = $0\n", writes) == "max(total, price)"
 
 
 def test_it_goes_past_a_doubt_that_risks_little(offered):
@@ -69,3 +69,17 @@ def test_an_unconfirmed_name_is_doubted_unless_the_model_is_sure(offered):
     assert offered(code, "quilt_stitch()\n") == "quilt_stitch()"
     assert offered(code, {"quilt_stitch()\n": 0.7, "knit()\n": 0.3}) == ""
     assert offered(code, {"quilt_stitch()\n": 0.7, "knit()\n": 0.3}, unverified_penalty=0) == "quilt_stitch()"
+
+
+@pytest.mark.parametrize(
+    ("code", "start", "expected"),
+    [
+        ("x = $0", "total * price ==", "total * price"),
+        ("x = abs($0)", "total * price +", "total * price"),
+        ("x = $0;", "total * price and", "total * price"),
+        ("if $0:", "total * price.real,", "total * price.real"),
+        ("$0", "subtotal =", "subtotal ="),
+    ],
+)
+def test_a_text_that_ends_at_a_doubt_leaves_no_sign_dangling(offered, code, start, expected):
+    assert offered(code + "\n", {f"{start} count\n": 0.5, f"{start} other\n": 0.5}, retrieval=False) == expected

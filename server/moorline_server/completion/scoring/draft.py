@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from moorline_server.completion.decoding.candidates import Candidate, Step
+from moorline_server.completion.scoring.candidates import Candidate, Step
 from moorline_server.models.tokenizer import Tokens
 
 # After one of these, a text may end in the middle of a token. After `=` or `<`, that would split an operator.
@@ -11,8 +11,8 @@ _SEPARATORS = b"()[]{}\"'`.,:;"
 
 
 @dataclass(frozen=True)
-class Mark:
-    """The first `length` bytes end a word or a sign, and are right with this probability."""
+class StopPoint:
+    """A place where a suggestion could end: the first `length` bytes end a word or a sign, and are this likely."""
 
     length: int
     confidence: float
@@ -27,7 +27,7 @@ class Draft:
     tokens: Tokens = ()
     written: bytes = b""
     probability: float = 1.0
-    marks: tuple[Mark, ...] = ()
+    stops: tuple[StopPoint, ...] = ()
     ends_line: bool = False
     ends_text: bool = False
     next_line_share: float = 1.0  # how likely the blank lines and the indentation in the last token are
@@ -35,6 +35,10 @@ class Draft:
     def text(self, length: int | None = None) -> str:
         """What it adds at the cursor."""
         return self.written[self.start : length].decode(errors="ignore")
+
+    @property
+    def first_line(self) -> str:
+        return self.text().partition("\n")[0]
 
     def on_the_next_line(self) -> "Draft":
         return replace(self, probability=self.probability * self.next_line_share, ends_line=False, next_line_share=1.0)
@@ -44,21 +48,21 @@ class Draft:
         if len(self.written) <= self.start or not _is_word(self.written[-1:]):
             return self
         goes_on = sum(it.probability for it in step.candidates if _is_word(it.piece[:1]))
-        mark = Mark(len(self.written), self.probability * _rounded(1 - goes_on, sure))
-        return replace(self, marks=(*self.marks, mark))
+        stop = StopPoint(len(self.written), self.probability * _rounded(1 - goes_on, sure))
+        return replace(self, stops=(*self.stops, stop))
 
-    def extended(self, candidate: Candidate, step: Step, sure: float) -> "Draft":
+    def extended(self, candidate: Candidate, step: Step, sure: float = 1.0) -> "Draft":
         written = self.written + candidate.piece
         at = len(self.written)
         probability = self.probability * _rounded(candidate.probability, sure)
         line_end = written.find(b"\n", max(at, self.start)) if candidate.piece else at
-        marks = (*self.marks, *self._marks_in(candidate.piece[: line_end - at if line_end >= 0 else None], step, sure))
-        marks += (Mark(line_end, probability, ends_line=True),) * (line_end >= 0)
+        stops = (*self.stops, *self._stops_in(candidate.piece[: line_end - at if line_end >= 0 else None], step, sure))
+        stops += (StopPoint(line_end, probability, ends_line=True),) * (line_end >= 0)
         tokens = (*self.tokens, candidate.token)
         share = _rounded(candidate.own_share, sure)
-        return Draft(self.start, tokens, written, probability, marks, line_end >= 0, not candidate.piece, share)
+        return Draft(self.start, tokens, written, probability, stops, line_end >= 0, not candidate.piece, share)
 
-    def _marks_in(self, piece: bytes, step: Step, sure: float) -> Iterator[Mark]:
+    def _stops_in(self, piece: bytes, step: Step, sure: float) -> Iterator[StopPoint]:
         """Confidence is in bytes, not tokens: `)`, `),` and `)\\n` all count towards a text that ends in `)`."""
         for size in range(max(1, self.start - len(self.written) + 1), len(piece) + 1):
             head = piece[:size]
@@ -72,7 +76,7 @@ class Draft:
                 is_an_end = last in _SEPARATORS or not (following or last.isspace())
             if is_an_end:
                 agreeing = _rounded(sum(it.probability for it in rivals), sure)
-                yield Mark(len(self.written) + size, self.probability * agreeing)
+                yield StopPoint(len(self.written) + size, self.probability * agreeing)
 
 
 def _rounded(probability: float, sure: float) -> float:

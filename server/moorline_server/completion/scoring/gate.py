@@ -1,10 +1,10 @@
-"""How much of a draft is worth showing to someone who did not ask for it."""
+"""The gate: how much of a draft is worth showing to someone who did not ask for it."""
 
 import re
 from dataclasses import dataclass
 from typing import Self
 
-from moorline_server.completion.decoding.draft import Draft, Mark
+from moorline_server.completion.scoring.draft import Draft, StopPoint
 
 # Less than this is typed sooner than it is read.
 SHORTEST_USEFUL = 3
@@ -27,7 +27,7 @@ _INDENTATION = re.compile(rb"\n[ \t]+")
 
 
 @dataclass(frozen=True)
-class ConfidencePolicy:
+class Gate:
     """Chooses the places at which a suggestion may end, by their expected net gain."""
 
     threshold: float  # no suggestion is less likely than this
@@ -38,23 +38,23 @@ class ConfidencePolicy:
         shift = eagerness - 0.5
         return cls(threshold ** (_THRESHOLD_RANGE**shift), _BREAK_EVEN_KEYS * _KEYS_RANGE**-shift)
 
-    def ends(self, draft: Draft) -> tuple[list[Mark], float]:
+    def stop_points(self, draft: Draft) -> tuple[list[StopPoint], float]:
         """Each better than the one before, and the probability that going on needs. Later lines come whole."""
-        ends = list[Mark]()
+        chosen = list[StopPoint]()
         best = 0.0
         first_line_end = draft.written.find(b"\n", draft.start)
-        for mark in draft.marks:
-            if 0 <= first_line_end < mark.length and not mark.ends_line:
+        for stop in draft.stops:
+            if 0 <= first_line_end < stop.length and not stop.ends_line:
                 continue
-            keys = _keys_in(draft, mark.length)
-            expected = mark.confidence * self._gain(keys) - (1 - mark.confidence) * _COST_OF_A_MISS
-            pays = keys >= SHORTEST_USEFUL and mark.confidence >= self.threshold and expected >= best
-            closes = bool(ends) and bool(_CLOSERS.fullmatch(draft.written, ends[-1].length, mark.length))
-            if pays or (closes and mark.confidence >= _AS_LIKELY * ends[-1].confidence):
-                ends.append(mark)
+            keys = _keys_in(draft, stop.length)
+            expected = stop.confidence * self._gain(keys) - (1 - stop.confidence) * _COST_OF_A_MISS
+            pays = keys >= SHORTEST_USEFUL and stop.confidence >= self.threshold and expected >= best
+            closes = bool(chosen) and bool(_CLOSERS.fullmatch(draft.written, chosen[-1].length, stop.length))
+            if pays or (closes and stop.confidence >= _AS_LIKELY * chosen[-1].confidence):
+                chosen.append(stop)
                 best = max(best, expected)
         within_reach = self._gain(_keys_in(draft, len(draft.written)) + _KEYS_AHEAD)
-        return ends, max(self.threshold, (best + _COST_OF_A_MISS) / (within_reach + _COST_OF_A_MISS))
+        return chosen, max(self.threshold, (best + _COST_OF_A_MISS) / (within_reach + _COST_OF_A_MISS))
 
     def _gain(self, keys: int) -> float:
         """Of a right suggestion. It is never a loss, so that a short one is shown if it is certain."""

@@ -15,7 +15,7 @@ from moorline_server.models.loading import LoadedModel
 from moorline_server.models.profile import ModelProfile
 from moorline_server.models.speed import Pace
 from support.ggufs import write_gguf
-from support.scripted import scripted
+from support.scripted import scripted, suggest_and_prefetch
 
 PROFILE = ModelProfile()
 FIRST, EXPLICIT, FULL = (PROFILE.tokens_for(it) for it in (PROFILE.first, PROFILE.explicit, PROFILE.full))
@@ -34,7 +34,7 @@ def engine(backend):
 
 @pytest.mark.parametrize(("on_battery", "least", "most"), [(True, FIRST, EXPLICIT), (False, EXPLICIT, FULL)])
 def test_a_pause_prefills_a_richer_prompt_and_less_of_one_on_battery(engine, on_battery, least, most):
-    *_, last = engine.stream(LONG_FILE, Interrupts(), sparingly=on_battery)
+    last = suggest_and_prefetch(engine, LONG_FILE, sparingly=on_battery)
     trace = engine.suggest(LONG_FILE, Stop()).trace
     assert last.trace.prompt_tokens <= FIRST
     assert least < trace.prompt_tokens <= most
@@ -43,7 +43,7 @@ def test_a_pause_prefills_a_richer_prompt_and_less_of_one_on_battery(engine, on_
 
 def test_a_key_ends_the_pause_and_the_short_prompt_stays_in_use(engine):
     (interrupts := Interrupts()).key.set()
-    list(engine.stream(LONG_FILE, interrupts))
+    suggest_and_prefetch(engine, LONG_FILE, interrupts)
     assert engine.suggest(LONG_FILE, Stop()).trace.prompt_tokens <= FIRST
 
 
@@ -60,7 +60,7 @@ def test_the_next_line_is_worked_out_after_the_end_of_the_text(family):
     context = CursorContext("a.py", "x = ", "")
     loaded = scripted("x = ", {"len([1])": 0.999, "len([1])\nprint(x)": 0.001}, family)
     engine = Engine(loaded, None, "work")
-    *_, last = engine.stream(Request(context, False), Interrupts(), sparingly=True)
+    last = suggest_and_prefetch(engine, Request(context, False), sparingly=True)
     batches = len(loaded.model.batches)
     assert last.text == "len([1])"
     assert engine.suggest(Request(context.after_typing("len([1])\n"), False), Stop()).text == "print(x)"

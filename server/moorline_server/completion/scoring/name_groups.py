@@ -1,20 +1,17 @@
 """The real names that fit a place, in groups by why they fit."""
 
-import keyword
 from collections.abc import Iterable
-from functools import lru_cache
 from itertools import pairwise
 
-from cachetools import LRUCache
-
+from moorline_indexer.memo import memoised
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.words import names_in, split_name
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.name_set import NameSet, name_set
 from moorline_server.analysis.semantics import Semantics
 from moorline_server.analysis.slots import Role, Slot
-from moorline_server.completion.retrieval.features import ALWAYS_IN_SCOPE
 from moorline_server.completion.retrieval.rank import Ranking
+from moorline_server.languages.words import ALWAYS_IN_SCOPE, RECEIVERS, UNTELLING
 
 # Names in these groups become candidates however unlikely the model finds them. "Kindred" ones share most words
 # with the name of the function being written.
@@ -23,7 +20,7 @@ PROPOSED = (
     "keyword", "parameter", "member", "local",
 )  # fmt: skip
 GROUPS = (
-    *PROPOSED, "namesake", "awaited", "global", "python", "last line", "this statement", "in function",
+    *PROPOSED, "namesake", "awaited", "global", "built-in", "last line", "this statement", "in function",
     "just written", "deleted", "just below", "nearby", "first unused", "latest unused",
 )  # fmt: skip
 _RESPELLED = ("next in order", "last name", "first unused", "latest unused")
@@ -34,31 +31,25 @@ _NEARBY_ROWS = 40
 _RECENT_LINES = 30
 # Each member costs a query, and a module of constants can have thousands.
 _MAX_COUNTED = 300
-_PLACES_KEPT = 256
-# They start many lines, and say nothing of what a line is about.
-_RECEIVERS = frozenset({"self", "cls", "this"})
-_UNTELLING = _RECEIVERS | {*keyword.kwlist, "const", "let", "var", "readonly", "private", "public", "export"}
+# The groups of a few hundred places in a line. They weigh many times as much as the text before the place.
+_CACHE_BYTES = 1_000_000
 
 
 class NameGroups:
-    """For the places in one line, and in what the model writes after it."""
+    """The groups for each place in one line, and in what the model writes after it."""
 
     def __init__(self, semantics: Semantics, ranking: Ranking, catalog: Catalog, context: CursorContext) -> None:
         self._semantics = semantics
         self._catalog = catalog
         function = context.function
-        comment = context.language.comment or None
+        comment = context.language.comment or ()
         self._function = function.name if function else ""
-        code = (
-            it
-            for it in reversed(context.lines_above)
-            if it.strip() and not (comment and it.lstrip().startswith(comment))
-        )
+        code = (it for it in map(str.strip, reversed(context.lines_above)) if it and not it.startswith(comment))
         below = context.suffix.split("\n", _NEARBY_ROWS + 1)[1:-1]
         still_there = names_in(context.line_prefix + context.line_suffix)
         last_line = next(code, "")
         in_function = names_in("\n".join(context.lines_above[function.row :]) if function else "")
-        unused = [name for name in in_function if name in semantics.scope.unused_locals and name not in _RECEIVERS]
+        unused = [name for name in in_function if name in semantics.scope.unused_locals and name not in RECEIVERS]
         self._of_the_line = {
             "next in order": _next_in_order(last_line, ranking),
             "first unused": _spellings(unused[:1]),
@@ -71,22 +62,23 @@ class NameGroups:
             "in function": frozenset(in_function),
             "namesake": frozenset([self._function]),
         }
-        self._by_place: LRUCache[str, dict[str, NameSet]] = LRUCache(_PLACES_KEPT)
-        self._by_members: LRUCache[frozenset[str], dict[str, frozenset[str]]] = LRUCache(_PLACES_KEPT)
+        self.after = memoised(_CACHE_BYTES, growth=30)(self._after)
+        self._of_members = memoised(_CACHE_BYTES)(self._group_members)
 
-    def after(self, before: str) -> dict[str, NameSet]:
-        if (found := self._by_place.get(before)) is None:
-            slot = self._semantics.slot_after(before)
-            written = frozenset(names_in(before))
-            groups = self._of_the_line | {"this statement": written, "last name": _spellings(_telling(before)[-1:])}
-            if before.endswith("."):  # a member may be the private twin of a name
-                groups |= {it: groups[it] | {f"_{name.lstrip('_')}" for name in groups[it]} for it in _RESPELLED}
-            if slot.role is Role.BARE:
-                groups |= self._bare_names(slot, written)
-            elif slot.role is not Role.FREE:
-                groups |= self._members(slot, is_awaited=before.removesuffix(f"{slot.owner}.").endswith("await "))
-            found = self._by_place[before] = {group: name_set(names) for group, names in groups.items()}
-        return found
+    def _after(self, before: str) -> dict[str, NameSet]:
+        slot = self._semantics.slot_after(before)
+        written = frozenset(names_in(before))
+        groups = self._of_the_line | {"this statement": written, "last name": _spellings(_telling(before)[-1:])}
+        if before.endswith("."):  # a member may be the private twin of a name
+            groups |= {it: groups[it] | {f"_{name.lstrip('_')}" for name in groups[it]} for it in _RESPELLED}
+        if slot.role is Role.BARE:
+            groups |= self._bare_names(slot, written)
+        elif slot.role is not Role.FREE:
+            members = self._semantics.members(slot)
+            groups |= self._of_members(members)
+            if before.removesuffix(f"{slot.owner}.").endswith("await "):
+                groups["awaited"] = members & self._catalog.coroutines_named(sorted(members)[:_MAX_COUNTED])
+        return {group: name_set(names) for group, names in groups.items()}
 
     def _bare_names(self, slot: Slot, written: frozenset[str]) -> dict[str, frozenset[str]]:
         scope = self._semantics.scope
@@ -101,24 +93,17 @@ class NameGroups:
             "kindred": _kindred(self._function, scope.global_names),
             "local": scope.local_names,
             "global": scope.global_names,
-            "python": ALWAYS_IN_SCOPE,
+            "built-in": ALWAYS_IN_SCOPE,
         }
 
-    def _members(self, slot: Slot, *, is_awaited: bool) -> dict[str, frozenset[str]]:
-        members = self._semantics.members(slot)
-        catalog = self._catalog
-        if (groups := self._by_members.get(members)) is None:
-            counted = [name for name in members if not name.startswith("__")] if len(members) < _MAX_COUNTED else []
-            unused = frozenset(name for name in counted if catalog.chunks_spelling(name) == 1)  # at its definition
-            groups = {"member": members, "unused member": unused, "kindred": _kindred(self._function, members)}
-            self._by_members[members] = groups
-        if is_awaited:
-            return groups | {"awaited": members & catalog.coroutines_named(sorted(members)[:_MAX_COUNTED])}
-        return groups
+    def _group_members(self, members: frozenset[str]) -> dict[str, frozenset[str]]:
+        counted = [name for name in members if not name.startswith("__")] if len(members) < _MAX_COUNTED else []
+        unused = frozenset(name for name in counted if self._catalog.chunks_spelling(name) == 1)  # at its definition
+        return {"member": members, "unused member": unused, "kindred": _kindred(self._function, members)}
 
 
 def _telling(text: str) -> list[str]:
-    return [name for name in names_in(text) if name not in _UNTELLING]
+    return [name for name in names_in(text) if name not in UNTELLING]
 
 
 def _spellings(names: Iterable[str]) -> frozenset[str]:
@@ -140,7 +125,7 @@ def _next_in_order(last_line: str, ranking: Ranking) -> frozenset[str]:
     return _spellings(name for line in listed for name in _telling(line.text)[:1]) - spellings
 
 
-@lru_cache(maxsize=32)  # the globals are the same at each line of a function, and a long file has thousands
+@memoised(_CACHE_BYTES)  # the globals are the same at each line of a function, and a long file has thousands
 def _kindred(function: str, names: frozenset[str]) -> frozenset[str]:
     if not (words := {word for word in split_name(function) if len(word) > 2}):
         return frozenset()

@@ -1,0 +1,91 @@
+"""Use the time between keys: decode the likely next request, then prefill a richer prompt beside the one in use.
+
+The results lie in the engine's caches, where the next request finds them.
+"""
+
+import re
+from dataclasses import dataclass, replace
+
+from moorline_indexer.syntax.lexer import indentation
+from moorline_server.analysis.context import CursorContext
+from moorline_server.completion.engine import Engine, Publish
+from moorline_server.completion.postprocess.indentation import indented
+from moorline_server.completion.prompt.builder import Layout
+from moorline_server.completion.suggestion import Interrupts, Request, Suggestion
+from moorline_server.completion.suggestion_builder import Shown, SuggestionBuilder, ends_a_line
+from moorline_server.completion.trigger import reason_for_silence
+from moorline_server.models.backend import Stop
+
+# A key throws away the batch that a prefetch had begun, so it starts with small ones, and they grow.
+_FIRST_BATCH_TOKENS = 16
+_GROWTH = 1.25
+_NEXT_WORD = re.compile(r" *(?:\w+|\S)?")
+
+
+@dataclass
+class Prefetch:
+    """The work after one request. Its `suggestion` is published before each run of the model, and may get longer."""
+
+    engine: Engine
+    request: Request
+    suggestion: Suggestion
+    interrupts: Interrupts
+    publish: Publish
+
+    def run(self, *, sparingly: bool = False) -> None:
+        if reason_for_silence(self.request):
+            return
+        self.request = replace(self.request, is_explicit=False)
+        moved = indented(self.request)
+        layouts = self.engine.layouts
+        key = self.interrupts.key
+        self._decode_next_request(layouts.live, self.suggestion, self.interrupts.jump)
+        while not key.is_set and (richer := layouts.replacement(moved, key, sparingly=sparingly)):
+            better = self._decode_under(richer, moved)
+            # Only now has the richer prompt all that the live one had, so the swap loses nothing.
+            layouts.adopt(richer, moved.context)
+            if len(better.text) > len(self.suggestion.text) and len(self.suggestion.choices) < 2:
+                self.suggestion = better
+                self.engine.shown = Shown(self.request.context, better.text)
+                self._give_way()
+
+    def _decode_under(self, richer: Layout, moved: Request) -> Suggestion:
+        engine = self.engine
+        backend = engine.loaded.model
+        key = self.interrupts.key
+        backend.protect(engine.prompts.render(engine.layouts.live, engine.layouts.live.anchor).tokens)
+        try:
+            tokens = engine.prompts.render(richer, moved.context).tokens
+            size = float(_FIRST_BATCH_TOKENS)
+            while backend.uncached(tokens):
+                self._give_way()
+                backend.prefill(tokens, int(size), key)
+                size *= _GROWTH
+            builder = SuggestionBuilder(self.request, engine.line_at(moved, key), engine.shown)
+            better = engine.complete(builder, richer, key, self._give_way)
+            self._decode_next_request(richer, better, key)
+            return better
+        finally:
+            backend.protect(())
+
+    def _decode_next_request(self, layout: Layout, suggestion: Suggestion, stop: Stop) -> None:
+        context = _likely_next(self.request.context, suggestion)
+        ahead = indented(replace(self.request, context=context)) if context else None
+        if ahead and layout.is_near(ahead.context) and not reason_for_silence(ahead):
+            self._give_way()
+            layout = self.engine.prompts.follow(layout, ahead.context)
+            builder = SuggestionBuilder(ahead, self.engine.line_at(ahead, stop))
+            self.engine.complete(builder, layout, stop, self._give_way)
+
+    def _give_way(self, _prefetched: Suggestion | None = None) -> None:
+        self.publish(self.suggestion)
+
+
+def _likely_next(context: CursorContext, suggestion: Suggestion) -> CursorContext | None:
+    """After the suggestion, or without one the model's best next word; and after Enter, if the line ends there."""
+    text = suggestion.text or _NEXT_WORD.findall(suggestion.trace.written)[0]
+    ahead = context.after_typing(text, suggestion.choices[0].replaces if suggestion.choices else 0)
+    if ahead.line_suffix.strip() or not ends_a_line(text, suggestion.trace.written):
+        return ahead if text else None
+    is_deeper = context.opens_a_block(context.statement + text) or text.endswith(tuple("([{"))
+    return ahead.after_typing(f"\n{indentation(ahead.line_prefix)}{context.indent_unit * is_deeper}")

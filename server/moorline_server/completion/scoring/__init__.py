@@ -1,0 +1,1 @@
+"""How likely each next token is, and how much of a draft is worth showing. Never runs the model."""
