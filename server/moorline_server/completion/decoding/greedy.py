@@ -9,7 +9,7 @@ from moorline_indexer.words import is_word_character
 from moorline_server.analysis.slots import cut_last_name
 from moorline_server.completion.decoding.decoder import Decoded, Decoder
 from moorline_server.completion.postprocess.blocks import cut_at_block_end
-from moorline_server.completion.postprocess.closers import left_open
+from moorline_server.completion.postprocess.closers import left_open, unbalances
 from moorline_server.completion.postprocess.filters import Fitted
 from moorline_server.completion.scoring.calibration import Calibrator
 from moorline_server.completion.scoring.candidates import Candidate, Step
@@ -73,8 +73,12 @@ class GreedyDecoding:
             pending = self._decoder.prompt.pending[len(draft.written) :]
             self._calibrator.note(self._context, draft.written[draft.start :], pending, step)
         self._ending = step.obstacle
-        draft = draft.ended_by(step, sure)
-        return draft.extended(_likeliest(step), step, sure) if step.candidates else draft
+        longer = draft.ended_by(step, sure)
+        longer = longer.extended(_likeliest(step), step, sure) if step.candidates else longer
+        # The gate is not told of a stop point inside a new bracket, so that it weighs the ones that can be offered.
+        new = longer.stops[len(draft.stops) :]
+        balanced = (it for it in new if not unbalances(longer.text(it.length), 0, self._context))
+        return replace(longer, stops=(*draft.stops, *balanced))
 
     def _decoded(self, draft: Draft) -> Decoded:
         """The longest part that is checked and likely. Once finished, also why it was cut."""
@@ -86,41 +90,36 @@ class GreedyDecoding:
         if self._is_growing and (not stops or may_be_a_copy):
             return nothing
         whole = self._decoder.fit(raw, checks_names=False)  # its last name may be unfinished
-        fitted, confidence = self._longest(draft, stops, whole.text) or (Fitted(""), draft.probability)
+        fitted, confidence = self._longest(draft, stops, whole.text)
         if not self._is_growing and (stops or not whole.text):
             checked = self._decoder.fit(draft.text(stops[-1].length)) if stops else whole
             changes = tuple(dict.fromkeys([*whole.changes, *checked.changes]))
             fitted = replace(fitted, changes=changes, unknown_name=checked.unknown_name)
         return replace(nothing, texts=(fitted,), confidence=confidence)
 
-    def _longest(self, draft: Draft, stops: list[StopPoint], whole: str) -> tuple[Fitted, float] | None:
-        """While its closer may still come, a bracket is left open only if there is nothing else to show."""
-        may_yet_close = self._is_growing or self._ending == _TOO_LONG
-        unclosed = None
+    def _longest(self, draft: Draft, stops: list[StopPoint], whole: str) -> tuple[Fitted, float]:
         for stop in reversed(stops):
             if stop not in self._offers:
                 self._offers[stop] = self._offer(draft.text(stop.length), stop)
             if (fitted := self._offers[stop]) and whole.startswith(fitted.text.rstrip()):
-                if not (may_yet_close and left_open(fitted.text, self._context)):
-                    return fitted, stop.confidence
-                unclosed = unclosed or (fitted, stop.confidence)
-        return unclosed
+                return fitted, stop.confidence
+        return Fitted(""), draft.probability
 
     def _offer(self, raw: str, stop: StopPoint) -> Fitted | None:
         """What is left of the text up to a stop point, if the user can go on from its end."""
         context = self._context
         fitted = self._decoder.fit(raw)
         text = fitted.text
-        still_open = left_open(text, context)
-        if len(text.strip()) < SHORTEST_USEFUL or still_open.strip(")]}"):
+        is_in_a_new_string = left_open(text, context).strip(")]}")
+        if len(text.strip()) < SHORTEST_USEFUL or is_in_a_new_string or unbalances(text, fitted.replaces, context):
             return None
         if stop.ends_line or text != raw:
             return fitted
         rest = context.line_suffix[fitted.replaces :]
         is_glued = is_word_character(text[-1]) and is_word_character(rest[:1] or " ")
-        unbalances = bool(still_open and rest.strip()) and not self._is_growing
+        wraps_the_rest = left_open(text, context) and rest.strip()
         ends_in_prose = not self._decoder.request.in_comments and is_in_prose(context.statement + text, context)
-        return None if is_glued or unbalances or ends_in_prose or self._dangles(text, rest) else fitted
+        return None if is_glued or wraps_the_rest or ends_in_prose or self._dangles(text, rest) else fitted
 
     def _dangles(self, text: str, rest: str) -> bool:
         """Whether the text ends in a sign or a keyword that needs more, which the `rest` of the line does not give.

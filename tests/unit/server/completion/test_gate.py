@@ -52,7 +52,7 @@ def test_tokens_that_share_a_closer_share_its_probability(offered):
 
 
 def test_it_never_ends_inside_a_string_that_it_opened(offered):
-    assert offered("x = $0\n", {'print(total, "red")\n': 0.5, 'print(total, "blue")\n': 0.5}) == "print(total,"
+    assert offered("x = $0\n", {'total, "red"\n': 0.5, 'total, "blue"\n': 0.5}) == "total,"
 
 
 def test_a_later_line_is_offered_whole_or_not_at_all(offered):
@@ -83,3 +83,7 @@ def test_an_unconfirmed_name_is_doubted_unless_the_model_is_sure(offered):
 )
 def test_a_text_that_ends_at_a_doubt_leaves_no_sign_dangling(offered, code, start, expected):
     assert offered(code + "\n", {f"{start} count\n": 0.5, f"{start} other\n": 0.5}, retrieval=False) == expected
+
+
+def test_a_doubt_inside_a_new_bracket_ends_it_before_the_bracket(offered):
+    assert offered("x = $0\n", {"sorted(total, count)\n": 0.5, "sorted(total, other)\n": 0.5}) == "sorted"
