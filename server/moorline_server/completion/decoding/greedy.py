@@ -34,7 +34,7 @@ class GreedyDecoding:
         self._decoder = decoder
         self._calibrator = calibrator
         self._context = decoder.request.context
-        self._gate = Gate.of(decoder.loaded.profile.confidence_threshold, decoder.request.eagerness)
+        self._gate = Gate(decoder.loaded.profile.confidence_threshold, decoder.request.eagerness)
         self._is_growing = True
         self._ending = ""
         self._offers: dict[StopPoint, Fitted | None] = {}

@@ -95,8 +95,9 @@ class PromptBuilder:
         first_row = context.row
         if ranking is not None:
             first_row = file.first_row(int(max(room * _OPEN_FILE_SHARE, min(room * _NEAREST_SHARE, _NEAREST_TOKENS))))
-            rows = range(first_row, context.row + below.count("\n"))
-            snippets = pack(ranking, self._space(context, file, rows, room - self._cost(file.prefix(first_row))))
+            rows = file.header_rows.union(range(first_row, context.row + below.count("\n")))
+            space = Space(room - self._cost(file.prefix(first_row)), self._cost, self._title_cost, context.masked, rows)
+            snippets = pack(ranking, space, whole_definitions=self._profile.reads_whole_definitions)
         while True:  # as the open file grows upwards, it takes in the snippets on its way, and gets their tokens too
             left = room - sum(it.tokens + self._title_cost(it.path) for it in snippets)
             first_row = min(first_row, file.first_row(left))
@@ -132,15 +133,6 @@ class PromptBuilder:
 
     def _open_file(self, context: CursorContext, budget: int) -> OpenFile:
         return OpenFile(context.masked, self._cost, budget, docstrings=self._profile.reads_whole_definitions)
-
-    def _space(self, context: CursorContext, file: OpenFile, rows: range, tokens: int) -> Space:
-        def is_shown(path: str, row: int) -> bool:
-            return path == context.path and (row in rows or row in file.header_rows)
-
-        lines = (context.masked.prefix + context.masked.suffix).split("\n")
-        return Space(
-            tokens, self._cost, self._title_cost, is_shown, context.path, lines, self._profile.reads_whole_definitions
-        )
 
     @staticmethod
     def _suffix_of(context: CursorContext, old: Layout | None) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from moorline_server.analysis.context import CursorContext
 from moorline_server.completion.retrieval.rank import Ranking
 from moorline_server.completion.retrieval.snippet import Snippet
 
@@ -25,15 +26,17 @@ class Space:
     tokens: int
     cost: Callable[[str], int]  # of a text, in tokens
     title_cost: Callable[[str], int]  # of setting off a snippet from this path
-    is_shown: Callable[[str, int], bool]  # whether this row of this path is in the prompt anyway
-    open_path: str
-    open_lines: list[str]  # the open file's, with secrets masked; other snippets come masked
-    takes_whole_definitions: bool = False
+    open_file: CursorContext  # with secrets masked; other snippets come masked
+    shown_rows: set[int]  # of the open file, which are in the prompt anyway
+
+    def is_open(self, snippet: Snippet) -> bool:
+        """Whether it is a part of the open file as that is now."""
+        return snippet.path == self.open_file.path and not snippet.is_deleted
 
 
-def pack(ranking: Ranking, space: Space) -> list[Snippet]:
+def pack(ranking: Ranking, space: Space, *, whole_definitions: bool) -> list[Snippet]:
     """Best last, since a model copies most readily what it has just seen."""
-    whole = list(_whole_definitions(ranking, space)) if space.takes_whole_definitions else []
+    whole = list(_whole_definitions(ranking, space)) if whole_definitions else []
     left = space.tokens - sum(it.tokens + space.title_cost(it.path) for it in whole)
     runs = _runs(ranking, _best_lines(ranking, space, left, whole), space)
     return sorted([*whole, *runs], key=lambda snippet: snippet.score)
@@ -50,7 +53,7 @@ def _whole_definitions(ranking: Ranking, space: Space) -> Iterator[Snippet]:
         snippet = ranking.snippets[index]
         score = float(ranking.scores[index])
         text = snippet.text.strip("\n") + "\n"
-        is_new = snippet.path != space.open_path and not any(text in other or other in text for other in texts)
+        is_new = snippet.path != space.open_file.path and not any(text in other or other in text for other in texts)
         if is_new and snippet.symbol and (snippet.is_wanted or score >= _MIN_SCORE):
             room = min(left, space.tokens * _ONE_WHOLE_SHARE) - space.title_cost(snippet.path)
             if text.count("\n") < room and (tokens := space.cost(text)) <= room:
@@ -69,7 +72,7 @@ def _best_lines(ranking: Ranking, space: Space, left: int, whole: list[Snippet])
         path = snippets[index].path
         row = snippets[index].start_line - 1 + lines[index].row
         is_in_whole = any(it.path == path and it.start_line <= row + 1 <= it.end_line for it in whole)
-        return (space.is_shown(path, row) and not snippets[index].is_deleted) or is_in_whole
+        return is_in_whole or (space.is_open(snippets[index]) and row in space.shown_rows)
 
     headers = [index for index in ranking.best_first if snippets[index].is_wanted and not lines[index].row]
     for index in [*headers[:1], *ranking.best_first[:_LINES_TRIED], *headers[1:]]:
@@ -98,12 +101,12 @@ def _window(ranking: Ranking, index: int) -> list[int]:
 
 def _runs(ranking: Ranking, chosen: list[int], space: Space) -> Iterator[Snippet]:
     """One snippet for each run of chosen lines that follow one another."""
+    open_file = (space.open_file.prefix + space.open_file.suffix).split("\n")
     for _, run in groupby(enumerate(chosen), key=lambda pair: (pair[1] - pair[0], id(ranking.snippets[pair[1]]))):
         indexes = [index for _, index in run]
         snippet = ranking.snippets[indexes[0]]
         lines = [ranking.lines[index] for index in indexes]
-        is_open = snippet.path == space.open_path and not snippet.is_deleted
-        rows = space.open_lines[snippet.start_line - 1 : snippet.end_line] if is_open else snippet.text.split("\n")
+        rows = open_file[snippet.start_line - 1 :] if space.is_open(snippet) else snippet.text.split("\n")
         text = "".join(rows[line.row] + "\n" for line in lines)
         yield replace(
             snippet,

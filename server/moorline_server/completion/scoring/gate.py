@@ -1,8 +1,6 @@
 """The gate: how much of a draft is worth showing to someone who did not ask for it."""
 
 import re
-from dataclasses import dataclass
-from typing import Self
 
 from moorline_server.completion.scoring.draft import Draft, StopPoint
 
@@ -26,17 +24,13 @@ _CLOSERS = re.compile(rb"""[)\]}"'`]+""")
 _INDENTATION = re.compile(rb"\n[ \t]+")
 
 
-@dataclass(frozen=True)
 class Gate:
     """Chooses the places at which a suggestion may end, by their expected net gain."""
 
-    threshold: float  # no suggestion is less likely than this
-    break_even: float  # in keys
-
-    @classmethod
-    def of(cls, threshold: float, eagerness: float) -> Self:
+    def __init__(self, threshold: float, eagerness: float) -> None:
         shift = eagerness - 0.5
-        return cls(threshold ** (_THRESHOLD_RANGE**shift), _BREAK_EVEN_KEYS * _KEYS_RANGE**-shift)
+        self._threshold: float = threshold ** (_THRESHOLD_RANGE**shift)  # no suggestion is less likely than this
+        self._break_even_keys: float = _BREAK_EVEN_KEYS * _KEYS_RANGE**-shift
 
     def stop_points(self, draft: Draft) -> tuple[list[StopPoint], float]:
         """Each better than the one before, and the probability that going on needs. Later lines come whole."""
@@ -48,17 +42,17 @@ class Gate:
                 continue
             keys = _keys_in(draft, stop.length)
             expected = stop.confidence * self._gain(keys) - (1 - stop.confidence) * _COST_OF_A_MISS
-            pays = keys >= SHORTEST_USEFUL and stop.confidence >= self.threshold and expected >= best
+            pays = keys >= SHORTEST_USEFUL and stop.confidence >= self._threshold and expected >= best
             closes = bool(chosen) and bool(_CLOSERS.fullmatch(draft.written, chosen[-1].length, stop.length))
             if pays or (closes and stop.confidence >= _AS_LIKELY * chosen[-1].confidence):
                 chosen.append(stop)
                 best = max(best, expected)
         within_reach = self._gain(_keys_in(draft, len(draft.written)) + _KEYS_AHEAD)
-        return chosen, max(self.threshold, (best + _COST_OF_A_MISS) / (within_reach + _COST_OF_A_MISS))
+        return chosen, max(self._threshold, (best + _COST_OF_A_MISS) / (within_reach + _COST_OF_A_MISS))
 
     def _gain(self, keys: int) -> float:
         """Of a right suggestion. It is never a loss, so that a short one is shown if it is certain."""
-        return max(0.0, float((keys / self.break_even) ** _POWER) - 1)
+        return max(0.0, float((keys / self._break_even_keys) ** _POWER) - 1)
 
 
 def _keys_in(draft: Draft, length: int) -> int:
