@@ -13,8 +13,8 @@ from pathlib import Path
 
 from benchmarks.harness.corpus import indexed
 from benchmarks.harness.source_releases import source_of
+from moorline_indexer.graph.definitions import go_to
 from moorline_indexer.languages.interface import Location
-from moorline_indexer.languages.python.go_to import go_to
 from moorline_indexer.languages.resolver import Resolver
 
 JEDI = "jedi==0.20.2"

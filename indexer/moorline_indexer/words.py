@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import pairwise
+from typing import TypeVar
 
+_Result = TypeVar("_Result")
 # The vowel signs and accents of living scripts are part of a name, though `\w` does not match them.
 _MARKS = "".join(it for it in map(chr, range(0x300, 0x2000)) if unicodedata.category(it) in ("Mn", "Mc"))
 WORD_CHARACTER = rf"[\w{_MARKS}]"
@@ -16,6 +19,9 @@ _LOWER = rf"(?:[^\W\dA-Z_{_UNSPACED}][{_MARKS}]*)"
 # A name, or a number such as a status code or a port. One digit says nothing, and thousands may be set apart.
 _NAME_OR_NUMBER = re.compile(rf"{IDENTIFIER.pattern}|\d{{1,3}}(?:[_,]\d{{3}})+\b|\d{{2,}}")
 _WORD = re.compile(rf"[A-Z]+(?!{_LOWER})|[A-Z]?{_LOWER}+|\d+|[{_UNSPACED}]+")
+# About the names that a large workspace uses often. So many of this length take about 8 MB with their words.
+_REMEMBERED_NAMES = 20_000
+_MAX_REMEMBERED_CHARACTERS = 40
 
 
 def is_word_character(character: str) -> bool:
@@ -26,7 +32,18 @@ def names_in(text: str) -> list[str]:
     return IDENTIFIER.findall(text)
 
 
-@lru_cache(maxsize=50_000)  # about the number of distinct names in a large workspace
+def whole_name(name: str) -> re.Pattern[str]:
+    """Matches a name wherever it is not part of a longer one."""
+    return re.compile(rf"{re.escape(name)}(?<!{WORD_CHARACTER}{re.escape(name)})(?!{WORD_CHARACTER})")
+
+
+def remembered_by_name(function: Callable[[str], _Result]) -> Callable[[str], _Result]:
+    """A memo for a function that is called too often to weigh each entry. It keeps only short names."""
+    remembering = lru_cache(_REMEMBERED_NAMES)(function)
+    return lambda name: remembering(name) if len(name) <= _MAX_REMEMBERED_CHARACTERS else function(name)
+
+
+@remembered_by_name
 def split_name(name: str) -> tuple[str, ...]:
     """`parseHTTP_header` is `parse`, `http`, `header`."""
     return tuple(word.lower() for word in _WORD.findall(name))

@@ -4,7 +4,7 @@ import re
 import textwrap
 
 from moorline_indexer.keeper.files import FileSync
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.spec import IndexSpec
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.store.writer import CatalogWriter, prepare_catalog

@@ -3,7 +3,6 @@
 import posixpath
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import jsonc
@@ -15,9 +14,8 @@ from moorline_indexer.workspace.reading import UnreadableError, read_source
 class Manifests:
     """For one state of the index. Only indexed files are read, from the disk, since their chunks are not exact."""
 
-    def __init__(self, sources: Sources, root: Path) -> None:
+    def __init__(self, sources: Sources) -> None:
         self.sources = sources
-        self.root = root
         self.json = cache(self._json)
 
     def named(self, name: str) -> list[str]:
@@ -34,7 +32,7 @@ class Manifests:
 
     def text(self, path: str) -> str:
         try:
-            return read_source(self.root / path) if self.sources.has_file(path) else ""
+            return read_source(self.sources.root / path) if self.sources.has_file(path) else ""
         except UnreadableError:
             return ""
 

@@ -1,39 +1,51 @@
-"""Syntax trees of files in languages other than Python, and nodes that know which file they are in."""
+"""The syntax tree of one version of a file, and nodes that know which file they are in."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeVar, cast
 
-from cachetools import LRUCache
-from tree_sitter import Node
+from tree_sitter import Node, Tree
 
-from moorline_indexer.languages.sources import Sources
-from moorline_indexer.syntax.languages import Language, language_of
-from moorline_indexer.syntax.parsing import UnparsableError, character_column, parse, text_of
+from moorline_indexer.syntax.languages import Language
+from moorline_indexer.syntax.parsing import Reparser, UnparsableError, character_column, parse, text_of
 
 _Result = TypeVar("_Result")
-# A syntax tree takes about twenty times its text, so this keeps the cache near 80 MB.
-_MAX_CACHED_CHARACTERS = 4_000_000
 
 
+@dataclass(eq=False, repr=False)
 class ParsedFile:
-    """One version of a file. With `outer`, it is a fragment that is read as if it stood at that place."""
+    """One version of a file. It is parsed only when its tree is asked for."""
 
-    def __init__(self, path: str, text: str, language: Language, outer: Place | None = None) -> None:
-        self.path = path
-        self.text = text
-        self.language = language
-        self.outer = outer
-        self.source = text.encode()
-        self.lines = text.split("\n")
+    path: str
+    text: str
+    language: Language
+    outer: TreePoint | None = None  # for a fragment, which is read as if it stood there
+    reparser: Reparser | None = None  # for a file that is being edited
+    _remembered: dict[Hashable, object] = field(default_factory=dict)
+
+    @cached_property
+    def source(self) -> bytes:
+        return self.text.encode()
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def tree(self) -> Tree:
         try:
-            self.tree = parse(text, language)
+            return self.reparser.parse(self.text) if self.reparser else parse(self.text, self.language)
         except UnparsableError:
-            self.tree = parse("", language)
-        self._derived = cache(lambda function, node: function(Syntax(self, node)))
+            return parse("", self.language)
+
+    def remembered(self, key: Hashable, work: Callable[[], _Result]) -> _Result:
+        """The result of `work`, which must read no other file. It is kept for as long as this version is."""
+        if key not in self._remembered:
+            self._remembered[key] = work()
+        return cast("_Result", self._remembered[key])
 
     @property
     def root(self) -> Syntax:
@@ -51,7 +63,7 @@ class ParsedFile:
 
     def name_at(self, line: int, column: int) -> Syntax | None:
         """The name at or just before a place. `line` counts from 1 and `column` from 0."""
-        if not 0 < line <= len(self.lines):
+        if not self.language.grammar or not 0 < line <= len(self.lines):
             return None
         offset = len(self.lines[line - 1][:column].encode())
         root = self.tree.root_node
@@ -89,6 +101,11 @@ class Syntax:
         """The line from 1, and the column in characters from 0."""
         row, byte_column = self.node.start_point
         return row + 1, character_column(self.file.lines[row], byte_column)
+
+    @property
+    def line_before(self) -> str:
+        line, column = self.position
+        return self.file.lines[line - 1][:column]
 
     @property
     def parent(self) -> Syntax:
@@ -137,37 +154,15 @@ class Syntax:
 
     def derived(self, function: Callable[[Syntax], _Result]) -> _Result:
         """`function` of this node, worked out once for each version of the file. It must read no other file."""
-        return cast("_Result", self.file._derived(function, self.node))
+        return self.file.remembered((function, self.node), lambda: function(self))
 
 
 @dataclass(frozen=True)
-class Place:
+class TreePoint:
     """A point in a file, with the innermost node around it."""
 
     inside: Syntax
     offset: int
-
-
-TreePoint = Place
-
-
-class ParsedFiles:
-    """The trees of one thread's sources. Each is kept until its file changes."""
-
-    def __init__(self, sources: Sources) -> None:
-        self.sources = sources
-        self._files = LRUCache[str, tuple[object, ParsedFile]](_MAX_CACHED_CHARACTERS, _weight)
-
-    def get(self, path: str) -> ParsedFile:
-        version = self.sources.version_of(path)
-        if (known := self._files.get(path)) is None or known[0] != version:
-            text = self.sources.text_of(path)
-            known = self._files[path] = version, ParsedFile(path, text, language_of(path, text))
-        return known[1]
-
-
-def _weight(entry: tuple[object, ParsedFile]) -> int:
-    return min(len(entry[1].text) + 1, _MAX_CACHED_CHARACTERS)
 
 
 def _is_name(node: Node) -> bool:

@@ -1,34 +1,62 @@
-"""The facade of exact lookups."""
+"""The facade of exact lookups: one thread's sources, and the resolver of each language over them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import TypeVar, cast
 
-from moorline_indexer.languages.python.environment import find_environment
-from moorline_indexer.languages.python.library_names import read_library_names as read_libraries
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.interface import EnvironmentReport, LanguageResolver
+from moorline_indexer.languages.sources import Sources
+from moorline_indexer.store.catalog import Catalog
+from moorline_indexer.syntax.languages import LANGUAGES, Language, load_from_folder
 
-__all__ = ["Resolver", "environments_of", "read_libraries"]
+_Kind = TypeVar("_Kind", bound=LanguageResolver)
 
 
-@dataclass(frozen=True)
-class EnvironmentReport:
-    """Where one language's installed libraries were found, worded for the user."""
+class Resolver:
+    """Hands out each language's resolver. Call `refresh` at the start of a request; answers hold until the next."""
 
-    language: str
-    status: Literal["ok", "note", "problem"]
-    message: str
-    path: Path | None = None
+    def __init__(self, catalog: Catalog, root: Path, environment: Path | None = None) -> None:
+        self.sources = Sources(catalog, root, environment)
+        self._resolvers: dict[type[LanguageResolver], LanguageResolver] = {}
+
+    def refresh(self, buffers: Mapping[str, str]) -> None:
+        change = self.sources.refresh(buffers)
+        for resolver in self._resolvers.values():
+            resolver.refresh(change)
+
+    def get(self, kind: type[_Kind]) -> _Kind:
+        """For code that belongs to one language, and asks its resolver more than the interface says."""
+        if kind not in self._resolvers:
+            self._resolvers[kind] = kind(self.sources)
+        return cast("_Kind", self._resolvers[kind])
+
+    def of(self, language: Language) -> LanguageResolver:
+        return self.get(_kind_for(language))
+
+    def at(self, path: str) -> LanguageResolver:
+        return self.of(self.sources.language_of(path))
+
+    def has_library_name(self, name: str) -> bool:
+        """Whether any language, or a library that is installed for it, has the name."""
+        return any(self.get(kind).has_library_name(name) for kind in _kinds())
 
 
 def environments_of(root: Path, chosen: Path | None) -> list[EnvironmentReport]:
-    found = find_environment(root, chosen)
-    remedy = "Set `environment` to its folder or its interpreter."
-    if chosen and found.path != chosen.absolute():
-        return [EnvironmentReport("python", "problem", f"{chosen} is not a Python environment. {remedy}", found.path)]
-    if found.path is None:
-        message = f"No environment was found, so installed packages are unknown. {remedy}"
-        return [EnvironmentReport("python", "note", message)]
-    name = "Python {}.{}".format(*found.version) if found.version else "Python"
-    stand_in = "" if found.own_standard_library else " Its standard library was not found, so Moorline's own stands in."
-    return [EnvironmentReport("python", "ok", f"{name} in {found.path} ({found.origin}).{stand_in}", found.path)]
+    """One report for each language whose installed libraries are read. `chosen` is the `environment` setting."""
+    return [report for kind in _kinds() if (report := kind.report_environment(root, chosen))]
+
+
+def read_libraries(root: Path, chosen: Path | None) -> None:
+    """Read ahead what lookups will need of installed libraries. For a thread of its own."""
+    for kind in _kinds():
+        kind.read_libraries(root, chosen)
+
+
+@cache
+def _kind_for(language: Language) -> type[LanguageResolver]:
+    return cast("type[LanguageResolver]", load_from_folder(language, "resolver:RESOLVER"))
+
+
+def _kinds() -> list[type[LanguageResolver]]:
+    return list(dict.fromkeys(map(_kind_for, LANGUAGES)))

@@ -1,60 +1,84 @@
-"""The text of modules: unsaved buffers first, then the catalog, then installed libraries."""
+"""The files that names are resolved in: unsaved buffers first, then the catalog, then installed libraries."""
 
 import os
 import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
+from enum import IntEnum, auto
 from pathlib import Path
-from typing import Any
 
 from cachetools import LRUCache
 
-from moorline_indexer.graph import symbols
-from moorline_indexer.languages.python.scopes import Module
+from moorline_indexer.languages.buffers import analyse_buffer
+from moorline_indexer.languages.parsed import ParsedFile
 from moorline_indexer.store.catalog import Catalog, StoredSymbol
+from moorline_indexer.syntax.languages import Language, language_of, may_be_script
 from moorline_indexer.syntax.outline import Symbol
 from moorline_indexer.syntax.parsing import Reparser
 from moorline_indexer.workspace.paths import is_spelled_so
 from moorline_indexer.workspace.reading import UnreadableError, read_source
 
-# A syntax tree takes about twenty times its text, so this keeps the cache near 80 MB.
-_MAX_CACHED_CHARACTERS = 4_000_000
-# The user goes back and forth between a few files. Each of these keeps a tree or two more.
-_MAX_REPARSERS = 3
+# Room for the largest file that is read and as much again, or for about a hundred ordinary ones.
+_MAX_PARSED_BYTES = 48_000_000
+# A syntax tree with what is worked out from it, and the least that a file takes.
+_BYTES_PER_CHARACTER = 24
+_BYTES_PER_FILE = 2_000
+# Only generated code defines one name more often.
+_MAX_NAMESAKES = 5_000
+
+
+class Change(IntEnum):
+    """How much differs from the last request. Each kind includes those before it."""
+
+    NONE = auto()
+    TEXT = auto()  # a buffer was edited, or the parsed files no longer fit and some were dropped
+    LAYOUT = auto()  # a buffer was opened or closed
+    INDEX = auto()  # the catalog's files changed
 
 
 class Sources:
-    """One thread's view. Paths in the workspace are relative; those of libraries are absolute."""
+    """One thread's view of the files. Paths in the workspace are relative; those of libraries are absolute."""
 
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, root: Path, environment: Path | None) -> None:
         self.catalog = catalog
+        self.root = root
+        self.environment = environment  # the user's setting of where installed libraries lie
         self.buffers: Mapping[str, str] = {}
         self.folders: dict[str, set[str]] = {}  # the workspace's folders, each with the names in it
         self.generation = 0  # counts changes to the catalog's files
-        self.file: Callable[[str], Any]
         self._version: object = None
         self._digests: dict[str, str] = {}
-        self._modules = LRUCache[str, tuple[object, Module]](_MAX_CACHED_CHARACTERS, getsizeof=_size_of)
-        self._reparsers = LRUCache[str, Reparser](_MAX_REPARSERS)
+        self._files = LRUCache[str, tuple[object, ParsedFile]](_MAX_PARSED_BYTES, _size_of)
+        self._has_dropped_files = False
 
-    def refresh(self, buffers: Mapping[str, str]) -> bool:
-        """Take in these buffers and the catalog's latest state. Returns whether anything has changed."""
+    def refresh(self, buffers: Mapping[str, str]) -> Change:
+        """Take in these buffers and the catalog's latest state."""
         version = self.catalog.version()
         digests = self._digests if version == self._version else self.catalog.digests()
-        are_files_new = digests is not self._digests and digests != self._digests
-        has_changed = are_files_new or buffers != self.buffers
-        self.generation += are_files_new
-        if are_files_new or buffers.keys() != self.buffers.keys():
-            self.folders = _folders_of([*digests, *(path for path in buffers if is_in_workspace(path))])
+        if digests is not self._digests and digests != self._digests:
+            change = Change.INDEX
+            self.generation += 1
+        elif buffers.keys() != self.buffers.keys():
+            change = Change.LAYOUT
+        else:
+            change = Change.TEXT if buffers != self.buffers or self._has_dropped_files else Change.NONE
+        if change >= Change.LAYOUT:
+            self.folders = _folders_of([*digests, *filter(is_in_workspace, buffers)])
         self._version = version
         self._digests = digests
+        self._has_dropped_files = False
         self.buffers = dict(buffers)
-        return has_changed
+        return change
 
     def has_file(self, path: str) -> bool:
         if path in self.buffers or is_in_workspace(path):
             return path in self.buffers or path in self._digests
         return os.path.isfile(path) and is_spelled_so(Path(path))
+
+    def paths(self) -> Iterator[str]:
+        """Of all the workspace's files."""
+        entries = (posixpath.join(folder, name) for folder, names in self.folders.items() for name in names)
+        return filter(self.has_file, entries)
 
     def names_in(self, folder: str) -> set[str]:
         if is_in_workspace(folder):
@@ -64,19 +88,38 @@ class Sources:
         except OSError:
             return set()
 
-    def module(self, path: str) -> Module:
+    def language_of(self, path: str) -> Language:
+        """Only a script's first line is read."""
+        if path in self.buffers or not may_be_script(path):
+            return language_of(path, self.buffers.get(path, ""))
+        first = self.catalog.chunk_at(path, 1)
+        return language_of(path, first.text if first else "")
+
+    def file(self, path: str) -> ParsedFile:
+        """Only a file's latest version is kept."""
         version = self.version_of(path)
-        cached = self._modules.get(path)
-        if cached is None or cached[0] != version:
-            reparser = self._reparsers.setdefault(path, Reparser()) if path in self.buffers else None
-            cached = self._modules[path] = version, Module(path, self.text_of(path), reparser)
-        return cached[1]
+        known = self._files.get(path)
+        if known and known[0] == version:
+            return known[1]
+        text = self.text_of(path)
+        language = language_of(path, text)
+        earlier = known[1].reparser if known and known[1].language is language else None
+        reparser = (earlier or Reparser(language)) if path in self.buffers else None
+        file = ParsedFile(path, text, language, reparser=reparser)
+        count = len(self._files) + (known is None)
+        self._files[path] = version, file
+        self._has_dropped_files |= len(self._files) < count
+        return file
 
     def symbols_of(self, path: str) -> list[Symbol]:
-        return symbols.symbols_of(self.catalog, self.buffers, path)
+        if path in self.buffers:
+            return list(analyse_buffer(path, self.buffers[path]).outline.symbols)
+        return [stored.symbol for stored in self.catalog.symbols_of(path)]
 
     def symbols_named(self, name: str) -> list[StoredSymbol]:
-        return symbols.symbols_named(self.catalog, self.buffers, name)
+        found = [it for it in self.catalog.symbols_named(name, _MAX_NAMESAKES) if it.path not in self.buffers]
+        edited = (path for path, text in self.buffers.items() if name in text)
+        return found + [StoredSymbol(path, it) for path in edited for it in self.symbols_of(path) if it.name == name]
 
     def version_of(self, path: str) -> object:
         if path in self.buffers:
@@ -99,8 +142,8 @@ def is_in_workspace(path: str) -> bool:
     return not os.path.isabs(path)
 
 
-def _size_of(cached: tuple[object, Module]) -> int:
-    return min(len(cached[1].text) + 1, _MAX_CACHED_CHARACTERS)
+def _size_of(known: tuple[object, ParsedFile]) -> int:
+    return min(_BYTES_PER_FILE + _BYTES_PER_CHARACTER * len(known[1].text), _MAX_PARSED_BYTES)
 
 
 def _folders_of(paths: list[str]) -> dict[str, set[str]]:

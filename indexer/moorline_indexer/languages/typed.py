@@ -1,12 +1,15 @@
-"""What the resolvers of TypeScript and Go share: their values, their answers, and the limit on their work."""
+"""What the resolvers of languages with declared types share: values, answers, and a limit on their work."""
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
-from moorline_indexer.languages.parsed import ParsedFile, Place, Syntax
+from moorline_indexer.languages.interface import Definitions, LanguageResolver, Location
+from moorline_indexer.languages.namesakes import as_candidates, namesakes
+from moorline_indexer.languages.parsed import ParsedFile, Syntax, TreePoint
 
 _Result = TypeVar("_Result")
 # More alternatives than this say nothing useful, and multiply at every dot.
@@ -19,7 +22,7 @@ _MAX_STEPS = 1_500
 
 @dataclass(frozen=True)
 class Unknown:
-    """Anything at all. `is_foreign` marks what belongs to the language or to a library, which are not read."""
+    """Anything at all. `is_foreign` marks what belongs to the language, or to a library that is not read."""
 
     is_foreign: bool = False
 
@@ -54,11 +57,6 @@ def union(groups: Iterable[Iterable[Value]]) -> Values:
     return values if len(values) <= _MAX_ALTERNATIVES else (*values[:_MAX_ALTERNATIVES], *UNKNOWN)
 
 
-def unknown_like(values: Values) -> Values:
-    """What comes of a library's value is taken to be the library's too."""
-    return FOREIGN if values == FOREIGN else UNKNOWN
-
-
 @dataclass(frozen=True)
 class Resolution:
     """Where a name is declared. If nowhere, `is_foreign` says that the workspace cannot be the place."""
@@ -76,33 +74,62 @@ class MemberList:
     implied: frozenset[str] = frozenset()  # they exist, but have no declaration
 
 
-class TypedResolver(Protocol):
-    """The resolver of one language, for one state of the workspace."""
+class TypedResolver(LanguageResolver):
+    """A resolver that follows declared types. It also answers for code that is being typed and is in no file yet."""
 
+    dots_reach_functions = True  # a name after an unresolved dot may be a plain function, and not only a member
+
+    def definitions(self, name: Syntax) -> Definitions:
+        found = self.resolve(name)
+        if found.names or found.is_foreign:
+            return Definitions(tuple(dict.fromkeys(map(Location.of_name, found.names))))
+        spelled_so = namesakes(self.sources, name, name.text)
+        return as_candidates(spelled_so, name, dots_reach_functions=self.dots_reach_functions)
+
+    def member_definitions(self, owner: Location, name: str) -> list[Location]:
+        declared = self._declared_at(owner) or self.sources.file(owner.path).root
+        return [Location.of_name(it) for it in self._member_of(declared, name)]
+
+    def lacks_member(self, owner: Location, name: str) -> bool:
+        members = self._members_of(declared) if (declared := self._declared_at(owner)) else MemberList()
+        return members.is_closed and name not in members.names | members.implied
+
+    def word_in_imports(self, path: str) -> str:
+        """Where aliases and packages name files, an import need not spell any part of the path."""
+        return ""
+
+    def place(self, file: ParsedFile, row: int) -> TreePoint:
+        """For code that would stand on this row."""
+        offset = file.offset_of(row, 0)
+        return TreePoint(file.node_at(offset), offset)
+
+    @abstractmethod
     def resolve(self, name: Syntax) -> Resolution: ...
 
-    def place(self, file: ParsedFile, row: int) -> Place:
-        """For code that would stand on this row."""
-
-    def resolve_at(self, place: Place, expression: str) -> Resolution:
+    @abstractmethod
+    def resolve_at(self, place: TreePoint, expression: str) -> Resolution:
         """For the last name of an expression that is not in the file."""
 
-    def members_at(self, place: Place, expression: str) -> MemberList: ...
+    @abstractmethod
+    def members_at(self, place: TreePoint, expression: str) -> MemberList: ...
 
-    def members_of(self, owner: Syntax) -> MemberList:
-        """Of the type or the value whose declaration `owner` is the name of."""
-
-    def member_of(self, owner: Syntax, name: str) -> Resolution:
-        """For one of those."""
-
+    @abstractmethod
     def is_bound(self, name: Syntax) -> bool:
         """Whether a bare name is declared or imported."""
 
-    def imports(self, importer: str, module: str, path: str) -> bool:
-        """Whether `module`, as `importer` spells it, leads to the file at `path`."""
+    @abstractmethod
+    def _members_of(self, owner: Syntax) -> MemberList:
+        """Of the type or the value whose declaration `owner` is the name of."""
+
+    @abstractmethod
+    def _member_of(self, owner: Syntax, name: str) -> list[Syntax]:
+        """The declarations of one of those."""
+
+    def _declared_at(self, owner: Location) -> Syntax | None:
+        return self.sources.file(owner.path).name_at(owner.line, owner.column) if owner.name else None
 
 
-class Budget:
+class WorkLimit:
     """Ends a lookup that runs in a circle, or on and on. Each outermost attempt starts afresh."""
 
     def __init__(self) -> None:

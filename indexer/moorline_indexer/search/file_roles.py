@@ -33,7 +33,7 @@ _CHANGELOG_PATH = re.compile(
 )
 
 
-class Role(Enum):
+class FileRole(Enum):
     """What a chunk is to its project."""
 
     SOURCE = auto()  # code and settings in use
@@ -44,28 +44,30 @@ class Role(Enum):
     INERT = auto()  # deprecated, generated or vendored code, and migrations
 
 
-FileRole = Role
-
-
-def role_of_path(path: str) -> Role:
+def role_of_path(path: str) -> FileRole:
     """The role of a file, as far as its name shows it."""
     if path.startswith(COMMITS) or (_CHANGELOG_PATH.search(path) and not parsed_language_of(path)):
-        return Role.HISTORY
+        return FileRole.HISTORY
     if _INERT_PATH.search(path):
-        return Role.INERT
+        return FileRole.INERT
     if _TEST_PATH.search(path):
-        return Role.TEST
-    return Role.DOCUMENT if is_document(path) else Role.EXAMPLE if _EXAMPLE_PATH.match(path) else Role.SOURCE
+        return FileRole.TEST
+    if is_document(path):
+        return FileRole.DOCUMENT
+    return FileRole.EXAMPLE if _EXAMPLE_PATH.match(path) else FileRole.SOURCE
 
 
-def role_of_file(path: str, catalog: Catalog) -> Role:
+def role_of_file(path: str, catalog: Catalog) -> FileRole:
     """The same, after a look at the comments with which the file starts."""
     role = role_of_path(path)
-    top = catalog.chunk_at(path, 1) if role is Role.SOURCE and parsed_language_of(path) else None
+    top = catalog.chunk_at(path, 1) if role is FileRole.SOURCE and parsed_language_of(path) else None
     is_generated = top and _GENERATED.search("".join(_COMMENT.findall(top.text[:_TOP_CHARACTERS])))
-    return Role.INERT if is_generated else role
+    return FileRole.INERT if is_generated else role
 
 
 def is_deprecated(chunk: StoredChunk) -> bool:
     top = chunk.text[:_TOP_CHARACTERS]
     return "eprecat" in top.lower() and bool(_DEPRECATED.search(top))
+
+
+Role = FileRole

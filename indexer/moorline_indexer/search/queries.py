@@ -2,9 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 
-from moorline_indexer.words import split_name, words_in
+from moorline_indexer.memo import memoised
+from moorline_indexer.words import remembered_by_name, split_name, words_in
 from moorline_indexer.workspace.reading import normalize
 from moorline_indexer.workspace.secrets import mask_secrets
 
@@ -66,12 +66,12 @@ def content_words(text: str) -> list[str]:
     return [word for word in words_in(text) if word not in _FILLER]
 
 
-@lru_cache(maxsize=4_096)  # the chunks and statements of a few searches
+@memoised(8_000_000, growth=4)  # the chunks and statements of a few searches
 def stems(text: str) -> frozenset[str]:
     return frozenset(map(stem, set(content_words(text))))
 
 
-@lru_cache(maxsize=20_000)  # about the number of distinct words in a large workspace
+@remembered_by_name
 def stem(word: str) -> str:
     """What a word has in common with its other forms: `stopped` and `stops`, or `colour` and `colors`."""
     bare = re.sub(r"(?<=\w{3})(?:ations?|ings?|ie[sd]|ed|es|(?<!s)s|e|y)$", "", american(word))

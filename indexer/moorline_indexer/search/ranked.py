@@ -11,13 +11,13 @@ from itertools import zip_longest
 
 import numpy as np
 
-from moorline_indexer.graph.symbols import analyse_buffer
-from moorline_indexer.languages.python.resolver import Resolver
-from moorline_indexer.search.file_roles import Role, is_deprecated, role_of_file
+from moorline_indexer.languages.buffers import analyse_buffer
+from moorline_indexer.languages.resolver import Resolver
+from moorline_indexer.search.file_roles import FileRole, is_deprecated, role_of_file
 from moorline_indexer.search.hits import Hit
 from moorline_indexer.search.queries import Query, rewrite, stems
 from moorline_indexer.search.rarity import WordWeights
-from moorline_indexer.search.scoring import Candidate, scores_of
+from moorline_indexer.search.scoring import FoundChunk, scores_of
 from moorline_indexer.store.catalog import StoredChunk
 from moorline_indexer.syntax.languages import parsed_language_of
 from moorline_indexer.words import words_in
@@ -85,7 +85,7 @@ class Search:
         return [Hit.of(chunk, ("vector",), distances[chunk.key]) for chunk in chunks]
 
     def _ranked(self, query: Query, limit: int) -> list[Hit]:
-        pool: dict[StoredChunk, Candidate] = {}
+        pool: dict[StoredChunk, FoundChunk] = {}
         # `LaTeX` is split at its capitals, but the workspace may spell it `latex`.
         whole = [it.lower() for it in query.names if it.isalpha() and self._catalog.chunks_holding(it)]
         query = replace(query, words=tuple(dict.fromkeys([*query.words, *whole])))
@@ -96,8 +96,8 @@ class Search:
 
         def offer(stored: StoredChunk, route: str, strength: float) -> None:
             if stored not in pool and (chunk := self._current(stored)):
-                role = Role.INERT if is_deprecated(chunk) else self._role_of(chunk.path)
-                pool[stored] = Candidate(chunk, role, {}, distances.get(chunk.key))
+                role = FileRole.INERT if is_deprecated(chunk) else self._role_of(chunk.path)
+                pool[stored] = FoundChunk(chunk, role, {}, distances.get(chunk.key))
             if candidate := pool.get(stored):
                 candidate.strengths[route] = max(strength, candidate.strengths.get(route, -1))
 
@@ -156,11 +156,9 @@ class Search:
             return chunk
         fresh = analyse_buffer(chunk.path, self._buffers[chunk.path]).chunks
         same = [it for it in fresh if it.text == chunk.text] or [it for it in fresh if it.symbol == chunk.symbol]
-        return (
-            replace(chunk, start_line=same[0].start_line, end_line=same[0].end_line, text=same[0].text)
-            if same
-            else None
-        )
+        if not same:
+            return None
+        return replace(chunk, start_line=same[0].start_line, end_line=same[0].end_line, text=same[0].text)
 
     def _reranked(self, query: Query, hits: list[Hit]) -> list[Hit]:
         best = hits[:_RERANKED]
@@ -171,7 +169,7 @@ class Search:
         return sorted(judged, key=lambda hit: -hit.score) + hits[_RERANKED:]
 
 
-def _hit(candidate: Candidate, score: float, weights: WordWeights) -> Hit:
+def _hit(candidate: FoundChunk, score: float, weights: WordWeights) -> Hit:
     chunk = candidate.chunk
     distance = candidate.distance
     is_near = "name" in candidate.strengths or (distance is not None and distance <= _WEAK)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from moorline_indexer.search.file_roles import Role
+from moorline_indexer.search.file_roles import FileRole
 from moorline_indexer.search.queries import Query, stems
 from moorline_indexer.search.rarity import WordWeights
 from moorline_indexer.store.catalog import StoredChunk
@@ -29,31 +29,31 @@ _FELLOW_SHARE = 0.3
 _CHANCE_RANK = 60
 # People search for the code to read or change, unless their query asks for one of these.
 _ASIDE = {
-    Role.TEST: (0.75, re.compile(r"\b(?:test|spec|fixture|benchmark)")),
-    Role.HISTORY: (0.75, re.compile(r"\b(?:chang|commit|releas|version|history)")),
-    Role.INERT: (0.7, re.compile(r"migrat|deprecat|vendor|legacy|generated")),
+    FileRole.TEST: (0.75, re.compile(r"\b(?:test|spec|fixture|benchmark)")),
+    FileRole.HISTORY: (0.75, re.compile(r"\b(?:chang|commit|releas|version|history)")),
+    FileRole.INERT: (0.7, re.compile(r"migrat|deprecat|vendor|legacy|generated")),
 }
 # Shorter parts of a path, such as `io` or the `d` of `d01`, are in a query by chance.
 _PATH_LETTERS = 3
 
 
 @dataclass
-class Candidate:
+class FoundChunk:
     """A chunk, with what each route says of it."""
 
     chunk: StoredChunk
-    role: Role
+    role: FileRole
     strengths: dict[str, float]  # by route. The vector's is a similarity, and the others go from 0 to 1
     distance: float | None = None
 
 
-def scores_of(candidates: Sequence[Candidate], query: Query, weights: WordWeights, floor: float) -> list[float]:
+def scores_of(candidates: Sequence[FoundChunk], query: Query, weights: WordWeights, floor: float) -> list[float]:
     """`floor` is the similarity of what Chroma did not return, and 0 while there are no vectors."""
     in_paths = {it.chunk.path: weights.coverage(_path_stems(it.chunk.path)) for it in candidates}
     is_naming = query.is_literal or any(in_paths.values()) or not floor
     shares = {"words": _WORDS_IF_NAMING if is_naming else _WORDS_IF_DESCRIBING, "name": _NAME, "graph": _GRAPH}
 
-    def own_score(candidate: Candidate) -> float:
+    def own_score(candidate: FoundChunk) -> float:
         routes = sum(share * candidate.strengths.get(route, 0) for route, share in shares.items())
         coverage = len(weights.shares.keys() & stems(candidate.chunk.text)) / max(1, len(weights.shares))
         meaning = candidate.strengths.get("vector", floor)
@@ -68,7 +68,7 @@ def scores_of(candidates: Sequence[Candidate], query: Query, weights: WordWeight
     ]
 
 
-def _support_by_file(candidates: Sequence[Candidate], scores: Sequence[float]) -> Mapping[str, float]:
+def _support_by_file(candidates: Sequence[FoundChunk], scores: Sequence[float]) -> Mapping[str, float]:
     """What a file's chunks gain from the good ones that follow its best."""
     chance = min(sorted(scores, reverse=True)[:_CHANCE_RANK], default=0)
     excesses = defaultdict[str, list[float]](list)

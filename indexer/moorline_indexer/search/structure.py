@@ -1,7 +1,6 @@
 """Exact answers about a name: its definitions, and what is linked to it, to any depth."""
 
 import difflib
-import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,12 +8,11 @@ from enum import StrEnum
 from functools import cache
 
 from moorline_indexer.graph import existence
-from moorline_indexer.graph.definitions import language_in, location_of_name
 from moorline_indexer.graph.links import Graph
-from moorline_indexer.graph.symbols import symbols_named
-from moorline_indexer.languages.python.resolver import Location, Resolver
+from moorline_indexer.languages.interface import Location
+from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.search.hits import Hit
-from moorline_indexer.syntax.languages import PLAIN_TEXT, PYTHON, language_of
+from moorline_indexer.syntax.languages import PLAIN_TEXT, language_of, module_path_of
 from moorline_indexer.syntax.outline import Symbol
 from moorline_indexer.workspace.secrets import mask_secrets
 
@@ -62,16 +60,14 @@ class Structure:
         for level in range(1, depth + 1):
             reached: dict[Location, bool] = {}
             links = [
-                (hit, onward, is_exact)
-                for at, is_exact in frontier.items()
+                (hit, onward, was_exact and bool(hit.is_exact))
+                for at, was_exact in frontier.items()
                 for hit, onward in self._links(at, relation)
             ]
-            for hit, onward, was_exact in sorted(links, key=lambda link: not (link[0].is_exact and link[2])):
-                is_exact = bool(hit.is_exact and was_exact)
+            for hit, onward, is_exact in sorted(links, key=lambda link: not link[2]):
                 key = hit.path, hit.line if relation is Relation.REFERENCES else hit.start_line
-                hits.setdefault(
-                    key, replace(hit, depth=level, is_exact=is_exact, routes=("exact" if is_exact else "by name only",))
-                )
+                route = "exact" if is_exact else "by name only"
+                hits.setdefault(key, replace(hit, depth=level, is_exact=is_exact, routes=(route,)))
                 if onward and onward not in seen:
                     seen.add(onward)
                     reached[onward] = is_exact
@@ -82,11 +78,11 @@ class Structure:
     def locate(self, name: str) -> list[Location]:
         """What a name stands for. It may be qualified by its class, its module or both, or be a file's path."""
         if paths := self.files_named(_bare(name)):
-            return [Location(path, 1, 0, "") for path in paths if self._is_source(path)]
+            return [Location(path) for path in paths if self._is_source(path)]
         *owners, last = _parts(name)
         found = [
-            (stored.symbol.kind in ("attribute", "variable"), _location(stored.path, stored.symbol))
-            for stored in symbols_named(self._sources.catalog, self._sources.buffers, last)
+            (stored.symbol.kind in ("attribute", "variable"), Location.of_symbol(stored.path, stored.symbol))
+            for stored in self._sources.symbols_named(last)
             if f".{_dotted(stored.path)}.{stored.symbol.qualified}".endswith("." + ".".join([*owners, last]))
         ]
         places = [place for _, place in sorted(found, key=lambda pair: pair[0])]
@@ -94,8 +90,7 @@ class Structure:
 
     def files_named(self, name: str) -> list[str]:
         name = name.replace("\\", "/").removeprefix("./")  # as Windows spells a path
-        paths = (posixpath.join(folder, entry) for folder, names in self._sources.folders.items() for entry in names)
-        found = sorted(path for path in paths if f"/{path}".endswith(f"/{name}") and self._sources.has_file(path))
+        found = sorted(path for path in self._sources.paths() if f"/{path}".endswith(f"/{name}"))
         return [name] if name in found else found
 
     def exists(self, name: str) -> bool | None:
@@ -130,12 +125,12 @@ class Structure:
         return existence.doubt_about(self._resolver, last, self.locate(".".join(owners)) if owners else None)
 
     def _doubt_about_links(self, target: Location, relation: Relation) -> str:
-        language = language_in(self._resolver, target.path)
+        language = self._resolver.at(target.path)
         symbol = self._symbol_at(target)
-        if language is not PYTHON and not self._resolver.others.of(language):
-            return f"names in {language.name} files are matched only by their spelling"
-        if relation is Relation.SUBCLASSES and language.family == "go":
-            return "a Go type does not name the interfaces that it implements"
+        if not language.is_exact:
+            return f"names in {self._sources.language_of(target.path).name} files are matched only by their spelling"
+        if relation is Relation.SUBCLASSES and language.doubt_about_subclasses:
+            return language.doubt_about_subclasses
         if relation is Relation.CALLEES:
             return "calls into libraries, and on values of unknown type, are not listed"
         if relation is Relation.CALLERS:
@@ -147,27 +142,17 @@ class Structure:
         return f"{path} could not be indexed" if (path := existence.skipped_source(self._resolver)) else ""
 
     def _is_source(self, path: str) -> bool:
-        return self._sources.has_file(path) and bool(language_in(self._resolver, path).grammar)
+        return bool(self._sources.language_of(path).grammar)
 
     def _modules(self, parts: list[str]) -> list[Location]:
-        paths = (posixpath.join(folder, entry) for folder, names in self._sources.folders.items() for entry in names)
-        found = (
-            path for path in paths if f".{_dotted(path)}".endswith("." + ".".join(parts)) and self._is_source(path)
-        )
-        return [Location(path, 1, 0, "") for path in sorted(found)]
+        ending = "." + ".".join(parts)
+        found = (path for path in self._sources.paths() if f".{_dotted(path)}".endswith(ending))
+        return [Location(path) for path in sorted(found) if self._is_source(path)]
 
     def _reached_through(self, owners: list[str], name: str) -> list[Location]:
         """A name that a module takes from another, or that a class inherits."""
-        found = []
-        for owner in self.locate(".".join(owners)) if owners else ():
-            language = language_in(self._resolver, owner.path)
-            others = self._resolver.others
-            if language is PYTHON:
-                found += self._resolver.member_definitions(owner, name)
-            elif typed := others.of(language):
-                file = others.files.get(owner.path)
-                declared = file.name_at(owner.line, owner.column) if owner.name else None
-                found += map(location_of_name, typed.member_of(declared or file.root, name).names)
+        places = self.locate(".".join(owners)) if owners else []
+        found = (it for owner in places for it in self._resolver.at(owner.path).member_definitions(owner, name))
         return list(dict.fromkeys(found))
 
     def _links(self, target: Location, relation: Relation) -> Iterator[tuple[Hit, Location | None]]:
@@ -183,25 +168,23 @@ class Structure:
             imports = {use.at.path: use.at for use in reversed(uses) if use.role == "import"}
             users = {use.at.path for use in uses if use.is_exact}
             imports = {at.path: at for at in self._graph.importers(target.path) if at.path in users} | imports
-            yield from (
-                (self._use(at, None, is_exact=True), Location(path, 1, 0, "")) for path, at in sorted(imports.items())
-            )
+            for path, at in sorted(imports.items()):
+                yield self._use(at, None, is_exact=True), Location(path)
             return
         for use in uses:
             if use.role == _ROLES.get(relation, use.role):
-                holders = [
-                    it for it in self._graph.symbols_of(use.at.path) if it.start_line <= use.at.line <= it.end_line
-                ]
-                holder = next((it for it in reversed(holders) if it.kind in ("class", "function", "method")), None)
-                if not holder and holders and language_in(self._resolver, use.at.path).family == "js":
-                    holder = holders[0]  # `const Page = memo(() => ...)`
-                yield (
-                    self._use(use.at, holder, is_exact=use.is_exact),
-                    _location(use.at.path, holder) if holder else None,
-                )
+                holder = self._holder_of(use.at)
+                onward = Location.of_symbol(use.at.path, holder) if holder else None
+                yield self._use(use.at, holder, is_exact=use.is_exact), onward
+
+    def _holder_of(self, at: Location) -> Symbol | None:
+        """The innermost class or function around a place."""
+        around = [it for it in self._sources.symbols_of(at.path) if it.start_line <= at.line <= it.end_line]
+        variable = around[0] if around and self._resolver.at(at.path).variables_hold_code else None
+        return next((it for it in reversed(around) if it.kind in ("class", "function", "method")), variable)
 
     def _symbol_at(self, at: Location) -> Symbol | None:
-        return next((it for it in self._graph.symbols_of(at.path) if (it.line, it.name) == (at.line, at.name)), None)
+        return next((it for it in self._sources.symbols_of(at.path) if (it.line, it.name) == (at.line, at.name)), None)
 
     def _definition(self, at: Location) -> Hit:
         symbol = self._symbol_at(at)
@@ -227,9 +210,5 @@ def _parts(name: str) -> list[str]:
     return re.split(r"[.:]", re.sub(r"\.\w+:", ":", _bare(name)).replace("/", "."))
 
 
-def _location(path: str, symbol: Symbol) -> Location:
-    return Location(path, symbol.line, symbol.column, symbol.name)
-
-
 def _dotted(path: str) -> str:
-    return posixpath.splitext(path)[0].removesuffix("/__init__").replace("/", ".")
+    return module_path_of(path).replace("/", ".")

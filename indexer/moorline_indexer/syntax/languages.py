@@ -1,12 +1,16 @@
-"""The table of languages: how each writes comments, strings and blocks, and its grammar if it has one."""
+"""The table of languages, which is their one registry: how each is spelled and lexed, its grammar, and its folder.
 
-import importlib
+All else that is known of a language lies in its folder, which is loaded from here by name and imported by no one else.
+"""
+
+import pkgutil
 import posixpath
 import re
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache
 from importlib import resources
+from typing import Any
 
 import tree_sitter
 
@@ -51,9 +55,12 @@ class Language:
     indent: str = "    "  # one level, where the file itself does not show one
     is_indent_fixed: bool = False  # whatever the file shows: only a tab starts a Makefile's recipe
     grammar: str = ""  # "module:function" of its tree-sitter wheel
-    query: str = ""  # the name of its file in `queries/`
+    query: str = ""  # the name of its file in its folder's `queries/`, if that is not its own name
     family: str = ""  # those of one family can use each other's definitions
     folder: str = "generic"  # the folder under `languages/`, in each package, that holds all else that is known of it
+    has_repair: bool = False  # its folder has a `repair:repair`, which closes what half-written code leaves open
+    package_module: str = ""  # a module of this name stands for its folder
+    declares_encoding: bool = False  # a comment at the top of a file may name its encoding
 
 
 _DOUBLE = Quote('"')
@@ -90,40 +97,40 @@ PYTHON = Language(
     interpolating_prefix=r"(?i:r?[ft]|[ft]r)", string_prefix=r"\w+", blocks=Blocks.INDENTED,
     statement_starts=r"(?:def|class|return|import|raise|try|except|finally|elif|while|with|del|assert|async +def)\b",
     header=r"\s*(?:class +(?P<class>\w+)|(?:async +)?def +(?P<def>\w+))",
-    grammar="tree_sitter_python:language", query="python", family="python", interpreters=("python", "pypy", "uv"),
-    folder="python",
+    grammar="tree_sitter_python:language", family="python", interpreters=("python", "pypy", "uv"),
+    folder="python", has_repair=True, package_module="__init__", declares_encoding=True,
 )  # fmt: skip
 LANGUAGES = (
     PYTHON,
     replace(_ECMASCRIPT, name="javascript", extensions=(".js", ".jsx", ".mjs", ".cjs"), interpreters=("node", "nodejs"),
-            aliases=("js", "jsx", "javascriptreact"), grammar="tree_sitter_javascript:language", query="javascript"),
+            aliases=("js", "jsx", "javascriptreact"), grammar="tree_sitter_javascript:language"),
     replace(_ECMASCRIPT, name="typescript", extensions=(".ts", ".mts", ".cts"), aliases=("ts",),
             interpreters=("deno", "bun", "tsx", "ts-node"),
-            grammar="tree_sitter_typescript:language_typescript", query="typescript"),
+            grammar="tree_sitter_typescript:language_typescript"),
     replace(_ECMASCRIPT, name="tsx", extensions=(".tsx",), aliases=("typescriptreact",),
             grammar="tree_sitter_typescript:language_tsx", query="typescript"),
     replace(_C_LIKE, name="go", extensions=(".go",), aliases=("golang",), indent="\t",
             quotes=(_DOUBLE, Quote("`", is_multiline=True, has_escapes=False)),
-            grammar="tree_sitter_go:language", query="go", family="go", folder="go"),
+            grammar="tree_sitter_go:language", family="go", folder="go"),
     replace(_C_LIKE, name="rust", extensions=(".rs",), aliases=("rs",), string_prefix="[brc]{1,2}",
             quotes=(Quote('"', is_multiline=True),),
-            grammar="tree_sitter_rust:language", query="rust", family="rust"),
+            grammar="tree_sitter_rust:language", family="rust"),
     replace(_C_LIKE, name="java", extensions=(".java",), quotes=(_TRIPLE, _DOUBLE),
-            grammar="tree_sitter_java:language", query="java", family="java"),
+            grammar="tree_sitter_java:language", family="java"),
     replace(_C_LIKE, name="c", extensions=(".c",), string_prefix="[LuU]8?",
-            grammar="tree_sitter_c:language", query="c", family="c"),
+            grammar="tree_sitter_c:language", family="c"),
     replace(_C_LIKE, name="cpp", extensions=(".cpp", ".cc", ".cxx", ".h", ".hpp", ".hh", ".hxx"), aliases=("c++",),
-            string_prefix="[LuUR]8?", grammar="tree_sitter_cpp:language", query="cpp", family="c"),
+            string_prefix="[LuUR]8?", grammar="tree_sitter_cpp:language", family="c"),
     replace(_C_LIKE, name="csharp", extensions=(".cs",), aliases=("cs", "c#"), quotes=(_TRIPLE, _DOUBLE),
-            grammar="tree_sitter_c_sharp:language", query="csharp", family="csharp"),
+            grammar="tree_sitter_c_sharp:language", family="csharp"),
     replace(_C_LIKE, name="kotlin", extensions=(".kt", ".kts"), aliases=("kt",),
-            grammar="tree_sitter_kotlin:language", query="kotlin", family="kotlin",
+            grammar="tree_sitter_kotlin:language", family="kotlin",
             quotes=(replace(_TRIPLE, has_escapes=False, interpolation="${"), Quote('"', interpolation="${"))),
     replace(_C_LIKE, name="swift", extensions=(".swift",), opaque="", interpreters=("swift",),
-            grammar="tree_sitter_swift:language", query="swift", family="swift",
+            grammar="tree_sitter_swift:language", family="swift",
             quotes=(replace(_TRIPLE, interpolation="\\("), Quote('"', interpolation="\\("))),
     replace(_C_LIKE, name="php", extensions=(".php",), quotes=(_DOUBLE, _SINGLE), opaque="", interpreters=("php",),
-            grammar="tree_sitter_php:language_php", query="php", family="php"),
+            grammar="tree_sitter_php:language_php", family="php"),
     replace(_C_LIKE, name="scala", extensions=(".scala",), quotes=(_TRIPLE, _DOUBLE), string_prefix=r"\w+"),
     replace(_C_LIKE, name="dart", extensions=(".dart",), quotes=(_TRIPLE, _TRIPLE_SINGLE, _DOUBLE, _SINGLE),
             opaque="", string_prefix="r", indent="  "),
@@ -132,10 +139,10 @@ LANGUAGES = (
     replace(_C_LIKE, name="json", extensions=(".json", ".jsonc", ".json5"), aliases=("jsonc",), opaque="", indent="  "),
     replace(_HASHED, name="shell", extensions=(".sh", ".bash", ".zsh"), file_names=(".bashrc", ".zshrc", ".profile"),
             aliases=("sh", "bash", "zsh", "shellscript"), interpreters=("sh", "bash", "zsh", "dash", "ksh"),
-            indent="  ", grammar="tree_sitter_bash:language", query="shell", family="shell"),
+            indent="  ", grammar="tree_sitter_bash:language", family="shell"),
     replace(_HASHED, name="ruby", extensions=(".rb", ".rake"), file_names=("gemfile", "rakefile"), aliases=("rb",),
             quotes=(Quote('"', interpolation="#{"), _SINGLE), indent="  ", interpreters=("ruby",),
-            grammar="tree_sitter_ruby:language", query="ruby", family="ruby"),
+            grammar="tree_sitter_ruby:language", family="ruby"),
     replace(_HASHED, name="yaml", extensions=(".yaml", ".yml"), aliases=("yml",), blocks=Blocks.INDENTED, indent="  "),
     replace(_HASHED, name="toml", extensions=(".toml",), quotes=(_TRIPLE, _TRIPLE_SINGLE, _DOUBLE, _RAW_SINGLE)),
     replace(_HASHED, name="ini", extensions=(".ini", ".cfg", ".conf", ".properties"), aliases=("properties",)),
@@ -146,7 +153,7 @@ LANGUAGES = (
     replace(_HASHED, name="terraform", extensions=(".tf", ".hcl"), quotes=(Quote('"', interpolation="${"),),
             blocks=Blocks.BRACED, indent="  "),
     Language("lua", (".lua",), comment="--", block_comment=("--[[", "]]"), quotes=(_DOUBLE, _SINGLE), indent="  ",
-             interpreters=("lua", "luajit"), grammar="tree_sitter_lua:language", query="lua", family="lua"),
+             interpreters=("lua", "luajit"), grammar="tree_sitter_lua:language", family="lua"),
     Language("sql", (".sql",), comment="--", block_comment=("/*", "*/"), quotes=(_DOUBLE, _RAW_SINGLE), indent="  "),
     replace(_MARKUP, name="html", extensions=(".html", ".htm", ".vue", ".svelte"), aliases=("vue", "svelte")),
     replace(_MARKUP, name="xml", extensions=(".xml", ".xsd", ".csproj", ".plist")),
@@ -187,13 +194,23 @@ def extension_for(name: str) -> str:
     return next((it.extensions[0] for it in LANGUAGES if name.lower() in (it.name, *it.aliases)), "")
 
 
+def module_path_of(path: str) -> str:
+    """A file's path less its extension, or its folder if it stands for that."""
+    return posixpath.splitext(path)[0].removesuffix(f"/{language_of(path).package_module}")
+
+
+def load_from_folder(language: Language, name: str) -> Any:
+    """The object that a `module:name` stands for in the language's folder."""
+    return pkgutil.resolve_name(f"moorline_indexer.languages.{language.folder}.{name}")
+
+
 @cache
 def grammar_of(language: Language) -> tree_sitter.Language:
-    module, _, function = language.grammar.partition(":")
-    return tree_sitter.Language(getattr(importlib.import_module(module), function)())
+    return tree_sitter.Language(pkgutil.resolve_name(language.grammar)())
 
 
 @cache
 def query_of(language: Language) -> tree_sitter.Query:
-    file = resources.files("moorline_indexer.syntax") / "queries" / f"{language.query}.scm"
+    folder = resources.files(f"moorline_indexer.languages.{language.folder}")
+    file = folder / "queries" / f"{language.query or language.name}.scm"
     return tree_sitter.Query(grammar_of(language), file.read_text(encoding="utf-8"))

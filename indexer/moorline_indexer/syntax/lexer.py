@@ -8,14 +8,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
+from moorline_indexer.memo import memoised
 from moorline_indexer.syntax.languages import Blocks, Language, Quote
 
 CLOSER_OF = {"(": ")", "[": "]", "{": "}"}
 # Long text is lexed in pieces of about this size. Each is remembered, so a key costs its own piece and not the file.
 _PIECE_CHARACTERS = 4_096
+# Room for the pieces of the largest file that is read. Whole texts change at every key, and need only last through it.
+_PIECES_BYTES = 6_000_000
+_WHOLE_TEXTS_BYTES = 3_000_000
 _LETTERS_BEFORE = re.compile(r"\w{0,4}\Z")
 
 
@@ -109,7 +113,7 @@ def multiline_strings(text: str, language: Language) -> Iterator[tuple[range, bo
             yield rows, lead.strip() in ("", "r") and not trail.strip()
 
 
-@lru_cache(maxsize=8)
+@memoised(_WHOLE_TEXTS_BYTES, growth=1.5)
 def _lex_long(text: str, language: Language) -> Lexed:
     pieces = [Lexed()]
     start = 0
@@ -123,7 +127,7 @@ def _lex_long(text: str, language: Language) -> Lexed:
     return Lexed("".join(piece.code for piece in pieces), pieces[-1].opened, pieces[-1].statement, spans)
 
 
-@lru_cache(maxsize=2_048)
+@memoised(_PIECES_BYTES, growth=3)
 def _lex_piece(text: str, language: Language, base: int, opened: tuple[Opened, ...], statement: int) -> Lexed:
     return _Scanner(text, language, base, opened, statement).run()
 

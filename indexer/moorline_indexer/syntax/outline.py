@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 from tree_sitter import Node, QueryCursor, Tree
 
-from moorline_indexer.syntax.imports import Import, read_imports
-from moorline_indexer.syntax.languages import PYTHON, Language, query_of
+from moorline_indexer.syntax.imports import Import
+from moorline_indexer.syntax.languages import Language, query_of
 from moorline_indexer.syntax.parsing import character_column, last_row, text_of
 
 # A longer header is a table of data, not a signature.
@@ -39,6 +39,11 @@ class Symbol:
     bases: str
     is_local: bool  # defined inside a function
 
+    @property
+    def owner(self) -> str:
+        """The qualified name of the definition that holds it, or nothing."""
+        return self.qualified.rpartition(".")[0]
+
 
 @dataclass(frozen=True)
 class Outline:
@@ -58,7 +63,7 @@ def outline(tree: Tree, text: str, language: Language, *, masked: str = "") -> O
     """`masked` is the text with its secrets starred out. The outline then holds none of them either."""
     matches = matches_in(tree.root_node, language)
     source = _Source(text, masked or text)
-    imports = [found for match in matches if "import" in match for found in _imports(match, language, source)]
+    imports = [_import(match, source) for match in matches if "import" in match]
     definitions = [
         (kind, match)
         for match in matches
@@ -115,13 +120,11 @@ class _Source:
         return node.start_point[0] in self._masked_lines and self.text_of(node) != text_of(node)
 
 
-def _imports(match: dict[str, Node], language: Language, source: _Source) -> list[Import]:
-    if language is PYTHON:
-        return [found for found, name in read_imports(match["import"]) if not source.is_masked(name)]
+def _import(match: dict[str, Node], source: _Source) -> Import:
     name = source.text_of(match.get("name"))
     alias = source.text_of(match.get("alias"))
     line = (match.get("name") or match["module"]).start_point[0] + 1
-    return [Import(source.text_of(match["module"]).strip("\"'`<>"), name, alias, line)]
+    return Import(source.text_of(match["module"]).strip("\"'`<>"), name, alias, line)
 
 
 def _symbol(kind: str, match: dict[str, Node], owner: Symbol | None, source: _Source) -> Symbol:

@@ -7,15 +7,12 @@ from functools import partial
 
 from tree_sitter import Node, Parser, Tree
 
-from moorline_indexer.syntax.languages import PYTHON, Language, grammar_of
-from moorline_indexer.syntax.repair import repair
+from moorline_indexer.syntax.languages import Language, grammar_of, load_from_folder
 
 # The Python grammar's scanner crashes at 511 levels; Python itself refuses more than 100.
 MAX_INDENT_LEVELS = 200
 # Ordinary files of the largest size that is read parse in under a second.
 MAX_PARSE_SECONDS = 5.0
-# A longer receiver is a table of data, whose type is not worth the time.
-_MAX_EXPRESSION_CHARACTERS = 2_000
 # The parser is fed in pieces, so that the deadline is also looked at while it only scans.
 _READ_SIZE = 65_536
 _DEEP_INDENT = re.compile(rb"\n[ \t\f]*\t[ \t\f]*|\n[ \f]{%d,}" % (MAX_INDENT_LEVELS // 2))
@@ -27,25 +24,32 @@ class UnparsableError(Exception):
 
 def parse(text: str, language: Language, *, being_edited: bool = False) -> Tree:
     """A tree whose nodes stand at the lines and columns of `text`, even where that is broken code."""
-    if language is PYTHON:
-        return Reparser().parse(text, being_edited=being_edited)
-    return _parse_within_limits(text.encode(), language)
+    return Reparser(language).parse(text, being_edited=being_edited)
 
 
 class Reparser:
-    """Parses one Python file as it is edited, each time reusing what has not changed. For one thread."""
+    """Parses one file as it is edited, for one thread.
 
-    def __init__(self) -> None:
+    Where broken code can be repaired, each parse reuses what has not changed. Elsewhere it starts afresh, since the
+    parser's recovery from an error depends on the earlier tree.
+    """
+
+    def __init__(self, language: Language) -> None:
+        self._language = language
         self._last: dict[bool, tuple[bytes, Tree]] = {}  # by whether the text was repaired
         self._had_dangling_dot = False
 
     def parse(self, text: str, *, being_edited: bool = True) -> Tree:
-        tree, changed = self._parse(source := text.encode(), is_repaired=False)
+        source = text.encode()
+        if not self._language.has_repair:
+            return _parse_within_limits(source, self._language)
+        tree, changed = self._parse(source, is_repaired=False)
         # A line that ends in a dot joins the next one without an error, so an edited file is looked at for those.
         start, end = (0, len(source)) if self._had_dangling_dot else (max(0, changed.start - 1), changed.stop + 1)
         dots = (dot.start() for dot in re.compile(rb"\.\n").finditer(source if being_edited else b"", start, end))
         nodes = (tree.root_node.descendant_for_byte_range(at, at + 1) for at in dots)
         self._had_dangling_dot = any(node and node.type == "." for node in nodes)
+        repair = load_from_folder(self._language, "repair:repair")
         if (tree.root_node.has_error or self._had_dangling_dot) and (repaired := repair(text)) != text:
             second, _ = self._parse(repaired.encode(), is_repaired=True)
             if tree.root_node.has_error or not second.root_node.has_error:
@@ -65,18 +69,9 @@ class Reparser:
             changed = range(start, len(source) - kept)
             points = _point(old, start), _point(old, old_end), _point(source, changed.stop)
             earlier.edit(start, old_end, changed.stop, *points)
-        tree = _parse_within_limits(source, PYTHON, earlier)
+        tree = _parse_within_limits(source, self._language, earlier)
         self._last[is_repaired] = source, tree
         return tree, changed
-
-
-def parse_expression(text: str) -> Node | None:
-    """The Python expression that `text` is, if it is one."""
-    root = Parser(grammar_of(PYTHON)).parse(f"({text[:_MAX_EXPRESSION_CHARACTERS]}\n)".encode()).root_node
-    if root.has_error or root.named_child_count != 1:
-        return None
-    wrapper = root.named_children[0].named_children[0]
-    return wrapper.named_children[0] if wrapper.type == "parenthesized_expression" else None
 
 
 def is_well_formed(text: str, language: Language) -> bool:

@@ -12,7 +12,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field, ValidationError
 
 from moorline_indexer.errors import MoorlineError
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.search.ranked import MAX_HITS, Search
 from moorline_indexer.search.structure import MAX_DEPTH, Relation, Structure
 from moorline_server.cli.startup import find_root, settings_for

@@ -6,12 +6,11 @@ from typing import TypeVar
 
 from lsprotocol import types
 
-from moorline_indexer.graph.definitions import definitions_at, language_in
+from moorline_indexer.graph.definitions import definitions_at, go_to
 from moorline_indexer.graph.links import Graph
 from moorline_indexer.graph.symbols import find_symbols
-from moorline_indexer.languages.python.go_to import go_to
-from moorline_indexer.languages.python.resolver import Location, Resolver
-from moorline_indexer.syntax.languages import PYTHON
+from moorline_indexer.languages.interface import Location
+from moorline_indexer.languages.resolver import Resolver
 from moorline_server.lsp.editor import Editor
 from moorline_server.lsp.positions import units_of
 from moorline_server.session.documents import View
@@ -44,12 +43,7 @@ class Navigation:
         return await asyncio.wrap_future(self._editor.window.lookups.submit(project, snapshot, work, over))
 
     async def definition(self, params: types.DefinitionParams) -> list[types.Location]:
-        def find(resolver: Resolver, path: str, line: int, column: int) -> Iterable[Location]:
-            if language_in(resolver, path) is PYTHON:
-                return go_to(resolver, path, line, column)
-            return definitions_at(resolver, path, line, column).places
-
-        return await self._at(params, find)
+        return await self._at(params, go_to)
 
     async def references(self, params: types.ReferenceParams) -> list[types.Location]:
         """Those that match by name only come after the exact ones."""
@@ -68,13 +62,13 @@ class Navigation:
 
             def find(resolver: Resolver, project: Project = project) -> list[types.SymbolInformation]:
                 stored = find_symbols(project.catalog, resolver.sources.buffers, params.query, _MAX_SYMBOLS)
-                places = (Location(it.path, it.symbol.line, it.symbol.column, it.symbol.name) for it in stored)
+                places = (Location.of_symbol(it.path, it.symbol) for it in stored)
                 return [
                     types.SymbolInformation(
                         location=location,
                         name=it.symbol.name,
                         kind=_KINDS[it.symbol.kind],
-                        container_name=it.symbol.qualified.rpartition(".")[0] or None,
+                        container_name=it.symbol.owner or None,
                     )
                     for it, location in zip(stored, self._located(project, resolver, places, []), strict=True)
                 ]
@@ -108,8 +102,8 @@ class Navigation:
         files: dict[str, tuple[str, list[str]]] = {}
         for place in places:
             if place.path not in files:
-                files[place.path] = self._editor.uri_of(project, place.path), resolver.sources.module(place.path).lines
-            (uri, lines) = files[place.path]
+                files[place.path] = self._editor.uri_of(project, place.path), resolver.sources.file(place.path).lines
+            uri, lines = files[place.path]
             row = place.line - 1
             line = lines[row] if row < len(lines) else ""
             if cell := next((it for it in reversed(cells) if it.path == place.path and it.first_row <= row), None):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.resolver import Resolver
 from moorline_server.analysis.snapshot import Snapshot
 from moorline_server.session.project import Project
 

@@ -3,7 +3,7 @@
 from moorline_indexer.languages.go.scopes import FUNCTIONS
 from moorline_indexer.languages.go.types import ANYTHING, FOREIGN, Types
 from moorline_indexer.languages.parsed import Syntax
-from moorline_indexer.languages.typed import Budget, Declared, Generics, Instance, Resolution, Value
+from moorline_indexer.languages.typed import Declared, Generics, Instance, Resolution, Value, WorkLimit
 
 _SEQUENCES = ("slice_type", "array_type", "implicit_length_array_type")
 _TYPE_NAMES = ("type_spec", "type_alias")
@@ -12,15 +12,15 @@ _TYPE_NAMES = ("type_spec", "type_alias")
 class Inference:
     """For one state of the workspace. A package is the `Declared` of its import, and a type that of its name."""
 
-    def __init__(self, types: Types, budget: Budget) -> None:
+    def __init__(self, types: Types, limit: WorkLimit) -> None:
         self._types = types
-        self._budget = budget
+        self._limit = limit
 
     def infer(self, node: Syntax | None, index: int = 0) -> Value:
         """`index` chooses among the results of a call."""
         if node is None:
             return ANYTHING
-        return self._budget.attempt(("infer", node), lambda: self._infer(node, index), ANYTHING)
+        return self._limit.attempt(("infer", node), lambda: self._infer(node, index), ANYTHING)
 
     def selected(self, owner: Value, name: Syntax) -> tuple[Resolution, Generics]:
         """For the name after a dot."""

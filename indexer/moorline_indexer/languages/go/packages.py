@@ -6,10 +6,9 @@ import re
 from collections import defaultdict
 from functools import cache, cached_property
 
-from moorline_indexer.graph.symbols import symbols_of
 from moorline_indexer.languages.go.standard import STANDARD_ROOTS
 from moorline_indexer.languages.manifests import Manifests, joined
-from moorline_indexer.languages.parsed import ParsedFile, ParsedFiles, Syntax
+from moorline_indexer.languages.parsed import ParsedFile, Syntax
 from moorline_indexer.syntax.outline import Symbol
 
 _MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
@@ -20,12 +19,13 @@ _DECORATION = re.compile(r"[./]v\d+$|(?<=/)go-|[-.]go$")
 class Packages:
     """For one state of the workspace. The index says which file declares a name, and only that file is parsed."""
 
-    def __init__(self, files: ParsedFiles, manifests: Manifests) -> None:
-        self._files = files
-        self._sources = files.sources
+    def __init__(self, manifests: Manifests) -> None:
+        self._sources = manifests.sources
         self._manifests = manifests
-        self._symbols_in, self.is_whole = cache(self._read_symbols), cache(self._is_whole)
-        self.folder_of, self.name_of = cache(self._folder_of), cache(self._name_of)
+        self._symbols_in = cache(self._read_symbols)
+        self.is_whole = cache(self._is_whole)
+        self.folder_of = cache(self._folder_of)
+        self.name_of = cache(self._name_of)
 
     def declared(self, folder: str, qualified: str, user: ParsedFile) -> list[Syntax]:
         """The declarations of `Name` or `Type.Method` that a file can see: several, if each is for one platform."""
@@ -34,7 +34,7 @@ class Packages:
             is_beside = folder == posixpath.dirname(user.path)
             if path.endswith("_test.go") and not (is_beside and user.path.endswith("_test.go")):
                 continue
-            if name := self._files.get(path).name_at(symbol.line, symbol.column):
+            if name := self._sources.file(path).name_at(symbol.line, symbol.column):
                 found.append(name)
         return found
 
@@ -72,7 +72,7 @@ class Packages:
     def _is_whole(self, folder: str) -> bool:
         """False where the index lacks one of its files, as it does those that are generated and ignored."""
         try:
-            names = os.listdir(self._manifests.root / folder)
+            names = os.listdir(self._sources.root / folder)
         except OSError:
             return False
         return all(self._sources.has_file(posixpath.join(folder, it)) for it in names if it.endswith(".go"))
@@ -90,7 +90,7 @@ class Packages:
     def _read_symbols(self, folder: str) -> dict[str, list[tuple[str, Symbol]]]:
         found = defaultdict(list)
         for path in self._paths_in(folder):
-            for symbol in symbols_of(self._sources.catalog, self._sources.buffers, path):
+            for symbol in self._sources.symbols_of(path):
                 if not symbol.is_local:
                     found[symbol.qualified].append((path, symbol))
         return dict(found)

@@ -1,39 +1,51 @@
-"""The front of exact lookups in Go."""
+"""The resolver of Go."""
 
 import posixpath
 
 from moorline_indexer.languages.go.inference import Inference
 from moorline_indexer.languages.go.packages import Packages
 from moorline_indexer.languages.go.scopes import CASES, path_of
+from moorline_indexer.languages.go.standard import STANDARD_PACKAGES
 from moorline_indexer.languages.go.types import Types
-from moorline_indexer.languages.parsed import ParsedFile, Place, Syntax
-from moorline_indexer.languages.typed import Budget, Declared, Instance, MemberList, Resolution, Value
+from moorline_indexer.languages.interface import LanguageResolver
+from moorline_indexer.languages.manifests import Manifests
+from moorline_indexer.languages.parsed import ParsedFile, Syntax, TreePoint
+from moorline_indexer.languages.sources import Change
+from moorline_indexer.languages.typed import Declared, Instance, MemberList, Resolution, TypedResolver, Value, WorkLimit
+from moorline_indexer.syntax.imports import Import
+from moorline_indexer.syntax.outline import Symbol
 
 
-class GoResolver:
-    """Answers as `TypedResolver` describes, for one state of the workspace."""
+class GoResolver(TypedResolver):
+    """Resolves Go by its packages and its declared types. Installed modules are not read."""
 
-    def __init__(self, packages: Packages) -> None:
-        self.packages = packages
-        self._budget = Budget()
-        self._types = Types(packages, self._budget)
-        self._inference = Inference(self._types, self._budget)
+    doubt_about_subclasses = "a Go type does not name the interfaces that it implements"
+    dots_reach_functions = False
+
+    def refresh(self, change: Change) -> None:
+        if change >= Change.LAYOUT:
+            self._manifests = Manifests(self.sources)
+        if change >= Change.TEXT:
+            self.packages = Packages(self._manifests)
+            self._limit = WorkLimit()
+            self._types = Types(self.packages, self._limit)
+            self._inference = Inference(self._types, self._limit)
 
     def resolve(self, name: Syntax) -> Resolution:
-        return self._budget.attempt("resolve", lambda: self._targets(name), Resolution())
+        return self._limit.attempt("resolve", lambda: self._targets(name), Resolution())
 
-    def place(self, file: ParsedFile, row: int) -> Place:
+    def place(self, file: ParsedFile, row: int) -> TreePoint:
         """A `case` ends with its last statement, though a line after that still belongs to it."""
-        inside = file.node_at(offset := file.offset_of(row, 0))
-        above = [child for child in inside.children if child.start <= offset]
-        return Place(above[-1] if above and above[-1].type in CASES else inside, offset)
+        point = super().place(file, row)
+        above = [child for child in point.inside.children if child.start <= point.offset]
+        return TreePoint(above[-1], point.offset) if above and above[-1].type in CASES else point
 
-    def resolve_at(self, place: Place, expression: str) -> Resolution:
+    def resolve_at(self, place: TreePoint, expression: str) -> Resolution:
         node = _fragment(place, expression)
         name = (node.field("field") or node) if node else None
         return self.resolve(name) if name and "identifier" in name.type else Resolution()
 
-    def members_at(self, place: Place, expression: str) -> MemberList:
+    def members_at(self, place: TreePoint, expression: str) -> MemberList:
         owner = self._inference.infer(_fragment(place, expression))
         file = place.inside.file
         if isinstance(owner, Declared) and owner.at.type == "import_spec":
@@ -43,15 +55,21 @@ class GoResolver:
     def is_bound(self, name: Syntax) -> bool:
         return bool(self._types.targets(name).names)
 
-    def imports(self, importer: str, module: str, path: str) -> bool:
-        return self.packages.folder_of(module) == posixpath.dirname(path)
+    def leads_to(self, importer: str, imported: Import, path: str) -> bool:
+        return self.packages.folder_of(imported.module) == posixpath.dirname(path)
 
-    def members_of(self, owner: Syntax) -> MemberList:
+    def is_implemented_unnamed(self, method: Symbol) -> bool:
+        """Only an interface's methods are written without `func`."""
+        return method.kind == "method" and not method.signature.startswith("func ")
+
+    def has_library_name(self, name: str) -> bool:
+        return name in STANDARD_PACKAGES
+
+    def _members_of(self, owner: Syntax) -> MemberList:
         return self._members(self._types.evaluate(owner), owner.file)
 
-    def member_of(self, owner: Syntax, name: str) -> Resolution:
-        found = self._types.member(self._types.evaluate(owner), name, owner.file)
-        return Resolution(tuple(member.name for member in found))
+    def _member_of(self, owner: Syntax, name: str) -> list[Syntax]:
+        return [member.name for member in self._types.member(self._types.evaluate(owner), name, owner.file)]
 
     def _targets(self, name: Syntax) -> Resolution:
         parent = name.parent
@@ -94,7 +112,10 @@ class GoResolver:
         return MemberList(frozenset(names), is_closed and bool(names))
 
 
-def _fragment(place: Place, expression: str) -> Syntax | None:
+RESOLVER: type[LanguageResolver] = GoResolver
+
+
+def _fragment(place: TreePoint, expression: str) -> Syntax | None:
     file = place.inside.file
     root = ParsedFile(file.path, f"var _ = {expression}\n", file.language, place).root
     spec = root.first and root.first.first

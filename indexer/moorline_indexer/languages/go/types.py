@@ -7,7 +7,7 @@ from typing import NamedTuple
 from moorline_indexer.languages.go.packages import Packages
 from moorline_indexer.languages.go.scopes import imports_of, local_named, package_of, path_of, receiver_parameters
 from moorline_indexer.languages.parsed import ParsedFile, Syntax
-from moorline_indexer.languages.typed import Budget, Generics, Instance, Resolution, Unknown, Value
+from moorline_indexer.languages.typed import Generics, Instance, Resolution, Unknown, Value, WorkLimit
 
 ANYTHING: Value = Unknown()
 FOREIGN: Value = Unknown(is_foreign=True)
@@ -25,9 +25,9 @@ class Member(NamedTuple):
 class Types:
     """For one state of the workspace."""
 
-    def __init__(self, packages: Packages, budget: Budget) -> None:
+    def __init__(self, packages: Packages, limit: WorkLimit) -> None:
         self._packages = packages
-        self._budget = budget
+        self._limit = limit
 
     def targets(self, name: Syntax) -> Resolution:
         """For a bare name. That of an imported package leads to its import."""
@@ -60,7 +60,7 @@ class Types:
         """A value of the type that is written there."""
         if node is None:
             return ANYTHING
-        return self._budget.attempt(("type", node, generics), lambda: self._evaluate(node, generics), ANYTHING)
+        return self._limit.attempt(("type", node, generics), lambda: self._evaluate(node, generics), ANYTHING)
 
     def underlying(self, value: Value) -> Value:
         """The struct, slice, map or other literal type behind a named one."""

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -21,7 +20,6 @@ _MAKES_MEMBERS = (
     b"__setattr__(", b"__dict__[", b"__dict__.update", b"__dict__.setdefault", b"__dict__ =", b"__dict__ |=",
     b"vars(self", b"vars(cls", b"locals()", b"update_wrapper(self", b")(self)", b".__class__ =", b"exec(",
 )  # fmt: skip
-_USED_MEMBER = re.compile(r"(?:self|cls)\.(\w+)")
 # What a class has from `type` and `ABCMeta`.
 _OF_A_CLASS = ("__dict__", "__name__", "__qualname__", "__module__", "__annotations__", "mro", "register")
 _OBJECT = member_names("object") or frozenset()
@@ -84,7 +82,7 @@ class Classes:
         names: set[str] = set()
         for ancestor in self.lineage(cls).classes:
             binding = ancestor.binding
-            names.update(_members_used_in(text_of(binding.source)))
+            names.update(binding.body.used_members)
             names.update(it.name for _, it in binding.scope.contents.attributes)
         return names
 
@@ -112,11 +110,6 @@ class Classes:
             all(base.is_whole for base in bases),
             any(base.has_foreign_base for base in bases),
         )
-
-
-@lru_cache(maxsize=256)
-def _members_used_in(text: str) -> frozenset[str]:
-    return frozenset(_USED_MEMBER.findall(text))
 
 
 def _may_make_members(body: Scope) -> bool:

@@ -65,9 +65,8 @@ def result_of(function: BuiltinFunction, first: Callable[[], Values], items: Cal
     if name in ("next", "min", "max"):
         return items()
     if name == "dict":
-        return tuple(value for value in first() if isinstance(value, Builtin) and value.name == "dict") or (
-            Builtin(name),
-        )
+        copied = tuple(value for value in first() if isinstance(value, Builtin) and value.name == "dict")
+        return copied or (Builtin(name),)
     return instances_of((function,)) if member_names(name) else UNKNOWN
 
 

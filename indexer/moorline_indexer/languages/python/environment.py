@@ -12,7 +12,9 @@ from pathlib import Path
 
 from cachetools import TTLCache, cached
 
+from moorline_indexer.languages.interface import EnvironmentReport
 from moorline_indexer.languages.python.environment_search import candidates, matching, text_in
+from moorline_indexer.workspace.paths import real_path
 
 # An environment that is made or changed while the editor is open is noticed this many seconds later.
 _TRUSTED_SECONDS = 5
@@ -28,6 +30,7 @@ Version = tuple[int, int]
 class Environment:
     """What a project's Python would search for an import. Folders are absolute, with forward slashes."""
 
+    root: Path  # the project's
     path: Path | None = None  # its folder or its interpreter; None if the project has none
     origin: str = ""  # how it was found, in words
     version: Version | None = None
@@ -41,6 +44,19 @@ class Environment:
         """The project's own, or else that of the Python that runs Moorline."""
         return self.own_standard_library or Path(sysconfig.get_path("stdlib")).as_posix()
 
+    def in_workspace(self, path: str) -> str | None:
+        """Where an absolute path really lies in the workspace, if a link or an editable install has led back there.
+
+        Such a file may be read only through the index, which knows what the user excludes.
+        """
+        real = Path(os.path.realpath(path))
+        depth = len(self.root.parts)
+        inner = real.parts[depth:]
+        is_inside = str(Path(*real.parts[:depth])).casefold() == str(self.root).casefold()
+        if not is_inside or "site-packages" in inner or "dist-packages" in inner:
+            return None
+        return None if real.is_relative_to(os.path.realpath(self.standard_library)) else "/".join(inner)
+
 
 @cached(TTLCache(maxsize=16, ttl=_TRUSTED_SECONDS), lock=threading.Lock())
 def find_environment(root: Path, chosen: Path | None) -> Environment:
@@ -48,16 +64,25 @@ def find_environment(root: Path, chosen: Path | None) -> Environment:
     choices = [(chosen, "from the `environment` setting")] if chosen else []
     for search in (choices, candidates(root)):
         for path, origin in search:
-            if found := _read(path.absolute()):
+            if found := _read(root, path.absolute()):
                 return replace(found, origin=origin)
-    return Environment()
+    return Environment(real_path(root))
 
 
-def environment_of(root: Path, environment: Path | None) -> Path | None:
-    return find_environment(root, environment).path
+def report_on(root: Path, chosen: Path | None) -> EnvironmentReport:
+    found = find_environment(root, chosen)
+    remedy = "Set `environment` to its folder or its interpreter."
+    if chosen and found.path != chosen.absolute():
+        return EnvironmentReport("python", "problem", f"{chosen} is not a Python environment. {remedy}", found.path)
+    if found.path is None:
+        message = f"No environment was found, so installed packages are unknown. {remedy}"
+        return EnvironmentReport("python", "note", message)
+    name = "Python {}.{}".format(*found.version) if found.version else "Python"
+    stand_in = "" if found.own_standard_library else " Its standard library was not found, so Moorline's own stands in."
+    return EnvironmentReport("python", "ok", f"{name} in {found.path} ({found.origin}).{stand_in}", found.path)
 
 
-def _read(path: Path) -> Environment | None:
+def _read(root: Path, path: Path) -> Environment | None:
     if not os.path.exists(path):
         return None
     prefix = path
@@ -76,11 +101,8 @@ def _read(path: Path) -> Environment | None:
     bases = [_prefix_of(Path(home)) for home in [settings.get("home")] if home]
     programs = [prefix / "bin/python", *(base / "bin/python3" for base in bases)]
     bases += [_prefix_of(Path(os.path.realpath(program)).parent) for program in programs if os.path.islink(program)]
-    everywhere = [
-        *libraries,
-        *(library for base in bases if version or os.name == "nt" for library in _libraries(base, version)),
-    ]
-    standard = next((library for library in everywhere if os.path.isfile(library / "os.py")), None)
+    of_bases = [library for base in bases if version or os.name == "nt" for library in _libraries(base, version)]
+    standard = next((library for library in (*libraries, *of_bases) if os.path.isfile(library / "os.py")), None)
     sites = [library / "site-packages" for library in libraries]
     if standard and (standard in libraries or settings.get("include-system-site-packages", "").lower() == "true"):
         sites += _system_sites(standard)
@@ -90,6 +112,7 @@ def _read(path: Path) -> Environment | None:
     lines = [(site, line) for site in sites for file in matching(site, "*.pth") for line in text_in(file).splitlines()]
     added = [folder for site, line in lines for folder in _folders_added_by(site, line)]
     return Environment(
+        real_path(root),
         path,
         version=version,
         own_standard_library=standard.as_posix() if standard else "",

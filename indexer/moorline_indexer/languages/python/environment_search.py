@@ -61,9 +61,8 @@ def _of_poetry(root: Path) -> Iterator[Path]:
         return
     home = next(_variable("POETRY_CONFIG_DIR"), platformdirs.user_config_path("pypoetry", False, roaming=True))
     settings = _toml(home / "config.toml") | _toml(root / "poetry.toml")
-    cache = next(_variable("POETRY_CACHE_DIR"), settings.get("cache-dir")) or platformdirs.user_cache_dir(
-        "pypoetry", False
-    )
+    usual = settings.get("cache-dir") or platformdirs.user_cache_dir("pypoetry", False)
+    cache = next(_variable("POETRY_CACHE_DIR"), usual)
     written = _table(settings, "virtualenvs").get("path", "{cache-dir}/virtualenvs")
     store = next(_variable("POETRY_VIRTUALENVS_PATH"), _path(str(written).replace("{cache-dir}", str(cache))))
     found = matching(store, f"*-{_short_hash(os.path.normcase(os.path.realpath(root)))}-py*")
@@ -92,9 +91,7 @@ def _of_conda(root: Path) -> Iterator[Path]:
     if name := fields.get("name"):
         listed = [*_variable("CONDA_PREFIX"), *map(Path, text_in(Path.home() / ".conda/environments.txt").splitlines())]
         yield from (folder for folder in listed if folder.name == name)
-        yield from (
-            store / name for variable in ("CONDA_ENVS_PATH", "CONDA_ENVS_DIRS") for store in _variable(variable)
-        )
+        yield from (store / name for store in (*_variable("CONDA_ENVS_PATH"), *_variable("CONDA_ENVS_DIRS")))
         homes = [*_variable("MAMBA_ROOT_PREFIX"), *(program.parent.parent for program in _variable("CONDA_EXE"))]
         yield from (home / "envs" / name for home in (*homes, *(Path.home() / it for it in _CONDA_HOMES)))
 

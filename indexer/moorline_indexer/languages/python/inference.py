@@ -1,17 +1,13 @@
 """What a Python expression stands for, from definitions, annotations and plain assignments. It never guesses."""
 
-from __future__ import annotations
-
 import builtins
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 
 from tree_sitter import Node
 
 from moorline_indexer.languages.python import containers
 from moorline_indexer.languages.python.annotations import Annotations
 from moorline_indexer.languages.python.classes import Classes
-from moorline_indexer.languages.python.descriptors import as_an_attribute
 from moorline_indexer.languages.python.fixtures import fixture_for
 from moorline_indexer.languages.python.names import Names, Target
 from moorline_indexer.languages.python.narrowing import narrowed_to
@@ -25,6 +21,7 @@ from moorline_indexer.languages.python.values import (
     Function,
     Instance,
     ModuleValue,
+    ScopePoint,
     Super,
     Unknown,
     Value,
@@ -41,6 +38,9 @@ _KEEP_THE_RESULT = frozenset({
     "staticmethod", "classmethod", "property", "cached_property", "abstractmethod", "override", "final", "cache",
     "lru_cache", "contextmanager", "asynccontextmanager", "fixture", "deprecated", "wraps",
 })  # fmt: skip
+# A Django model's field of one of these kinds gives an instance of the model that is its first argument.
+_RELATIONS = ("ForeignKey", "OneToOneField")
+_BUILT_IN_DESCRIPTORS = ("property", "classmethod", "staticmethod")
 # Of a longer list or tuple, only this many items are looked at.
 _MAX_ITEMS = 8
 _LITERALS = {
@@ -49,38 +49,20 @@ _LITERALS = {
 }  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Place:
-    """Where an expression is evaluated. `at` is a node of the scope's own tree; the expression's need not be."""
-
-    scope: Scope
-    at: Node | None
-    assumed: tuple[Binding, ...] = ()  # imports that the file does not have yet
-
-    def enclosing_class(self) -> Class | None:
-        scope: Scope | None = self.scope
-        while scope and not scope.is_class:
-            scope = scope.parent
-        return Class(scope.binding) if scope and scope.binding else None
-
-
-ScopePoint = Place
-
-
 class Inference:
     """The values of expressions and bindings, each worked out once. Valid until the sources change."""
 
     def __init__(self, names: Names) -> None:
         self.names = names
         self.annotations = Annotations(self)
-        self.classes = Classes(lambda node, binding: self.infer(node, Place(binding.scope, binding.source)))
+        self.classes = Classes(lambda node, binding: self.infer(node, ScopePoint(binding.scope, binding.source)))
         self._known: dict[Hashable, Values] = {}
         self._depth = 0
 
-    def infer(self, node: Node | None, place: Place) -> Values:
+    def infer(self, node: Node | None, place: ScopePoint) -> Values:
         return self.guarded((node, place), lambda: self._infer(node, place)) if node else UNKNOWN
 
-    def targets(self, node: Node, place: Place) -> list[Target]:
+    def targets(self, node: Node, place: ScopePoint) -> list[Target]:
         """Where a name or an attribute is defined, through any imports."""
         if node.type == "attribute":
             name = text_of(node.child_by_field_name("attribute"))
@@ -98,32 +80,8 @@ class Inference:
                 return [target for binding in bindings for target in self.names.follow(binding)]
         return []
 
-    def member(self, owner: Value, name: str) -> Values:
-        match owner:
-            case Builtin():
-                return (BuiltinFunction(name, owner),)
-            case Unknown():
-                return (owner,)
-            case ModuleValue():
-                return self._values_of(self.member_targets(owner, name), None) or FOREIGN
-            case Class() | Instance() | Super():
-                cls = owner if isinstance(owner, Class) else owner.of
-                if targets := self.member_targets(owner, name):
-                    values = self._values_of(targets, cls)
-                    first = targets[0]
-                    if isinstance(first, Binding) and first.kind == "variable":
-                        return as_an_attribute(self, first, values, cls)
-                    return values
-                return FOREIGN if self.classes.lineage(cls).has_foreign_base else UNKNOWN
-        return UNKNOWN
-
     def value_of(self, binding: Binding) -> Values:
         return self.guarded(binding, lambda: self._value_of(binding))
-
-    def place_of(self, binding: Binding) -> Place:
-        if binding.kind == "parameter" and binding.scope.parent:
-            return Place(binding.scope.parent, None)
-        return Place(binding.scope, binding.source or binding.node)
 
     def guarded(self, key: Hashable, work: Callable[[], Values]) -> Values:
         """Remember a result. A cycle, or too deep a chain, is unknown."""
@@ -138,7 +96,7 @@ class Inference:
                 self._depth -= 1
         return self._known[key]
 
-    def _infer(self, node: Node, place: Place) -> Values:
+    def _infer(self, node: Node, place: ScopePoint) -> Values:
         part = node.child_by_field_name
         parts = [child for child in node.named_children if child.type != "comment"]
         match node.type:
@@ -160,22 +118,23 @@ class Inference:
                 return union(_awaited(value) for value in self.infer(parts[-1] if parts else None, place))
             case "subscript":
                 return union(self._subscript(value, parts[-1]) for value in self.infer(parts[0], place))
-            case "tuple" | "expression_list" | "list":
-                items = [self.infer(child, place) for child in parts[:_MAX_ITEMS]] + [UNKNOWN] * (
-                    len(parts) > _MAX_ITEMS
-                )
-                return (
-                    Builtin("list", (union(items) or UNKNOWN,)) if node.type == "list" else Builtin("tuple", (*items,)),
-                )
+            case "tuple" | "expression_list":
+                return (Builtin("tuple", self._items(parts, place)),)
+            case "list":
+                return (Builtin("list", (union(self._items(parts, place)) or UNKNOWN,)),)
             case kind if kind in COMPREHENSIONS and kind not in _LITERALS:
-                item = self.infer(part("body"), Place(place.scope.child(node), place.at))
+                item = self.infer(part("body"), ScopePoint(place.scope.child(node), place.at))
                 return (Builtin("list" if kind == "list_comprehension" else "iterable", (item,)),)
         return (Builtin(_LITERALS[node.type]),) if node.type in _LITERALS else UNKNOWN
 
-    def _named(self, node: Node, place: Place) -> Values:
+    def _items(self, parts: list[Node], place: ScopePoint) -> tuple[Values, ...]:
+        items = tuple(self.infer(part, place) for part in parts[:_MAX_ITEMS])
+        return (*items, UNKNOWN) if len(parts) > _MAX_ITEMS else items
+
+    def _named(self, node: Node, place: ScopePoint) -> Values:
         if node.type == "attribute":
             name = text_of(node.child_by_field_name("attribute"))
-            return union(self.member(owner, name) for owner in self.infer(node.child_by_field_name("object"), place))
+            return union(self._member(owner, name) for owner in self.infer(node.child_by_field_name("object"), place))
         name = text_of(node)
         if bindings := self._lookup(name, place):
             # Inside its class's body, `size: int = field()` is still the field.
@@ -183,15 +142,34 @@ class Inference:
             return union((self._values_of(list(bindings), None), UNKNOWN if is_a_field else ()))
         return (BuiltinFunction(name),) if hasattr(builtins, name) else UNKNOWN
 
-    def _lookup(self, name: str, place: Place) -> list[Binding]:
+    def _member(self, owner: Value, name: str) -> Values:
+        match owner:
+            case Builtin():
+                return (BuiltinFunction(name, owner),)
+            case Unknown():
+                return (owner,)
+            case ModuleValue():
+                return self._values_of(self.member_targets(owner, name), None) or FOREIGN
+            case Class() | Instance() | Super():
+                cls = owner if isinstance(owner, Class) else owner.of
+                if targets := self.member_targets(owner, name):
+                    values = self._values_of(targets, cls)
+                    first = targets[0]
+                    if isinstance(first, Binding) and first.kind == "variable":
+                        return self._as_an_attribute(first, values, cls)
+                    return values
+                return FOREIGN if self.classes.lineage(cls).has_foreign_base else UNKNOWN
+        return UNKNOWN
+
+    def _lookup(self, name: str, place: ScopePoint) -> list[Binding]:
         return self.names.lookup(name, place.scope, place.at) or [it for it in place.assumed if it.name == name]
 
-    def _narrowed(self, node: Node, place: Place) -> Values:
+    def _narrowed(self, node: Node, place: ScopePoint) -> Values:
         tested = narrowed_to(text_of(node), place.at) if place.at and place.scope.parent else None
         if tested is None:
             return ()
         options = tested.named_children if tested.type == "tuple" else [tested]
-        return union(self.annotations.read(option, Place(place.scope, None)) for option in options)
+        return union(self.annotations.read(option, ScopePoint(place.scope, None)) for option in options)
 
     def _values_of(self, targets: list[Target], owner: Class | None) -> Values:
         """An annotation outweighs what is assigned, unless it says nothing."""
@@ -210,14 +188,32 @@ class Inference:
         function = Function(target, owner)
         return self._returned(function) if any("property" in name for name in target.decorators) else (function,)
 
+    def _as_an_attribute(self, variable: Binding, assigned: Values, cls: Class) -> Values:
+        """A class variable as it is seen through `cls`, where `__get__` or a metaclass may step in."""
+        source = variable.source
+        lineage = self.classes.lineage(cls)
+        if source and variable.name[0] != "_" and any(it.binding.name == "Enum" for it in lineage.classes[1:]):
+            return (Instance(cls),)
+        arguments = source.child_by_field_name("arguments") if source and source.type == "call" else None
+        if source and arguments and text_of(source.child_by_field_name("function")).endswith(_RELATIONS):
+            related = (self.annotations.read(it, ScopePoint.of(variable)) for it in arguments.named_children[:1])
+            return union((*related, UNKNOWN))
+        may_be_replaced = not variable.annotation and not lineage.is_whole
+        return union((*map(self._got_from, assigned), UNKNOWN if may_be_replaced else ()))
+
+    def _got_from(self, value: Value) -> Values:
+        if isinstance(value, Instance) and self.classes.member(value.of, "__get__"):
+            return union((self._special(value, "__get__"), UNKNOWN))
+        return UNKNOWN if isinstance(value, Builtin) and value.name in _BUILT_IN_DESCRIPTORS else (value,)
+
     def _value_of(self, binding: Binding) -> Values:
         if binding.kind in ("class", "function"):
             return (Class(binding) if binding.kind == "class" else Function(binding),)
         if binding.imported:
             return self._values_of(self.names.follow(binding), None) or FOREIGN
-        place = self.place_of(binding)
+        place = ScopePoint.of(binding)
         if binding.annotation and not binding.steps:
-            values = self.annotations.read(binding.annotation, Place(place.scope, None))
+            values = self.annotations.read(binding.annotation, ScopePoint(place.scope, None))
             if values != UNKNOWN and binding.kind != "parameter":
                 return union((values, self._constructed(binding.source, place)))
             if binding.kind == "parameter" or "Any" in text_of(binding.annotation):
@@ -229,7 +225,7 @@ class Inference:
             values = union([self._step(value, step) for value in values])
         return union((values, UNKNOWN)) if binding.name in binding.scope.module.given_attributes else values
 
-    def _constructed(self, source: Node | None, place: Place) -> Values:
+    def _constructed(self, source: Node | None, place: ScopePoint) -> Values:
         """`app: Flask = LocalProxy(...)` has the members of both classes."""
         callee = source.child_by_field_name("function") if source else None
         return tuple(Instance(it) for it in self.infer(callee, place) if isinstance(it, Class))
@@ -261,23 +257,23 @@ class Inference:
                 return UNKNOWN if value.name in containers.MAPPINGS else containers.subscript_of(value, step)
             return containers.items_of(value) if step in (ITEM, ENTERED) else UNKNOWN
         if step == ENTERED:
-            entered = self.special(value, "__enter__") or self.special(value, "__aenter__")
+            entered = self._special(value, "__enter__") or self._special(value, "__aenter__")
             return union(_awaited(result, or_itself=True) for result in entered) or UNKNOWN
-        iterators = self.special(value, "__iter__") if step == ITEM else ()
+        iterators = self._special(value, "__iter__") if step == ITEM else ()
         return union(containers.items_of(it) if isinstance(it, Builtin) else UNKNOWN for it in iterators) or UNKNOWN
 
     def _subscript(self, value: Value, index: Node) -> Values:
         if isinstance(value, Builtin):
             position = int(text_of(index)) if text_of(index).isdecimal() and len(text_of(index)) < 4 else None
             return (value,) if index.type == "slice" else containers.subscript_of(value, position)
-        return (self.special(value, "__getitem__") or UNKNOWN) if isinstance(value, Instance) else (value,)
+        return (self._special(value, "__getitem__") or UNKNOWN) if isinstance(value, Instance) else (value,)
 
-    def special(self, value: Value, name: str) -> Values:
+    def _special(self, value: Value, name: str) -> Values:
         """What a special method of the value, such as `__enter__`, returns."""
-        methods = self.member(value, name) if isinstance(value, Instance) else ()
+        methods = self._member(value, name) if isinstance(value, Instance) else ()
         return union(self._returned(method) for method in methods if isinstance(method, Function))
 
-    def _call(self, node: Node, place: Place) -> Values:
+    def _call(self, node: Node, place: ScopePoint) -> Values:
         callee = node.child_by_field_name("function")
         listed = node.child_by_field_name("arguments")
         arguments = [] if not listed else listed.named_children if listed.type == "argument_list" else [listed]
@@ -291,14 +287,14 @@ class Inference:
             return self.infer(first, place)
         return union(self._result(value, first, place) for value in self.infer(callee, place))
 
-    def _result(self, callee: Value, first: Node | None, place: Place) -> Values:
+    def _result(self, callee: Value, first: Node | None, place: ScopePoint) -> Values:
         match callee:
             case Class():
                 return (Instance(callee),)
             case Function():
                 return self._returned(callee)
             case Instance():
-                return self.special(callee, "__call__") or UNKNOWN
+                return self._special(callee, "__call__") or UNKNOWN
             case BuiltinFunction():
                 return containers.result_of(
                     callee,
@@ -312,7 +308,7 @@ class Inference:
         text = body.node.text or b""
         yields = body.contents.yields
         if annotation := body.return_type:
-            values = self.annotations.read(annotation, Place(function.binding.scope, None), function.owner)
+            values = self.annotations.read(annotation, ScopePoint(function.binding.scope, None), function.owner)
         elif yields:
             values = (Builtin("iterable", (union(self._yielded_by(it, body, function.owner) for it in yields),)),)
         elif b"yield" in text and not body.contents.returns:
@@ -331,7 +327,7 @@ class Inference:
     def _returned_by(self, node: Node, body: Scope, owner: Class | None) -> Values:
         if owner and (text_of(node) == "self" or text_of(node).startswith("cls(")):
             return (Instance(owner),)
-        return self.infer(node, Place(body, node))
+        return self.infer(node, ScopePoint(body, node))
 
 
 def _awaited(value: Value, *, or_itself: bool = False) -> Values:

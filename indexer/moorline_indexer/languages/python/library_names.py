@@ -7,17 +7,24 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
-from moorline_indexer.languages.python.environment import Environment, Version, find_environment
+from cachetools import LRUCache
+
+from moorline_indexer.languages.python.environment import Environment, Version
 from moorline_indexer.languages.python.environment_search import text_in
 from moorline_indexer.languages.python.typeshed import standard_modules, stubs_folder
+from moorline_indexer.languages.resolver import read_libraries
+
+read_library_names = read_libraries
 
 # What people import lies near a package's top, as in `django.db.models`.
 _MAX_DEPTH = 3
 # Shallow modules come first, so in a huge environment this leaves out only deep ones. It is about 25 MB of names.
 _MAX_MODULES = 6_000
+# The folders of one window. Each keeps at most the names of `_MAX_MODULES`.
+_MAX_PROJECTS = 8
 # A module takes about half a millisecond. If no other thread has read ahead, the first lookup reads this many,
 # which covers the standard library and a small project's packages, and each later one a few more.
 _READ_AT_FIRST = 500
@@ -45,10 +52,10 @@ class Home:
 class _Index:
     """The names of some modules, as far as they have been read. Any thread may read on, and any may ask."""
 
-    def __init__(self, tops: list[tuple[str, str]], *, is_standard: bool) -> None:
+    def __init__(self, modules: Iterator[tuple[str, str]], *, is_standard: bool) -> None:
         self.homes: dict[str, list[Home]] = {}
         self._by_start: defaultdict[str, list[str]] = defaultdict(list)  # by their first two letters
-        self._modules = _breadth_first(tops)
+        self._modules = modules
         self._is_standard = is_standard
         self._reading = threading.Lock()
         self.count = 0
@@ -79,8 +86,10 @@ class LibraryNames:
     def __init__(self, environment: Environment) -> None:
         standard = standard_modules(environment.version)
         tops = [child for folder in environment.packages for child in _children("", folder)]
-        installed = _Index([it for it in (*tops, *environment.editable) if it[0] not in standard], is_standard=False)
-        self._indexes = _standard_index(environment.version), installed
+        modules = _breadth_first([it for it in (*tops, *environment.editable) if it[0] not in standard])
+        installed = ((name, file) for name, file in modules if not (file and environment.in_workspace(file)))
+        self.environment = environment
+        self._indexes = _standard_index(environment.version), _Index(installed, is_standard=False)
 
     def homes(self, name: str) -> list[Home]:
         return [home for index in self._indexes for home in index.homes.get(name, ())]
@@ -101,19 +110,23 @@ class LibraryNames:
                 time.sleep(0)  # lets a waiting thread take the lock
 
 
-@lru_cache(maxsize=8)
+_by_root = LRUCache[Path, LibraryNames](_MAX_PROJECTS)
+_lock = threading.Lock()
+
+
 def library_names(environment: Environment) -> LibraryNames:
-    return LibraryNames(environment)
-
-
-def read_library_names(root: Path, environment: Path | None) -> None:
-    """Read all of a project's library names ahead of need. For a thread of its own."""
-    library_names(find_environment(root, environment)).read_all()
+    """Shared by all threads. A project's are read anew, and the old ones dropped, when its environment changes."""
+    with _lock:
+        names = _by_root.get(environment.root)
+        if names is None or names.environment != environment:
+            names = _by_root[environment.root] = LibraryNames(environment)
+        return names
 
 
 @cache
 def _standard_index(version: Version | None) -> _Index:
-    return _Index([it for it in _children("", stubs_folder()) if it[0] in standard_modules(version)], is_standard=True)
+    tops = [it for it in _children("", stubs_folder()) if it[0] in standard_modules(version)]
+    return _Index(_breadth_first(tops), is_standard=True)
 
 
 def _breadth_first(tops: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:

@@ -95,7 +95,7 @@ class MemberLists:
 
     def _of_a_class(self, cls: Class, *, skip: int) -> Members:
         lineage = self._classes.lineage(cls)
-        (members, is_closed) = self._classes.members(cls, skip=skip)
+        members, is_closed = self._classes.members(cls, skip=skip)
         implied = self._classes.implied_members(cls).union(*map(self._declared_in_a_stub, lineage.classes))
         below = self._subclasses.members_below(lineage) if is_closed else None
         # What `super()` reaches depends on the subclass, so it is never known in full.

@@ -2,8 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from pathlib import Path
+from functools import cache, cached_property
 
 from moorline_indexer.languages.python.environment import Environment
 from moorline_indexer.languages.python.scopes import UNREAD, Module
@@ -18,23 +17,19 @@ _COMPILED = (".so", ".pyd", ".pyx")
 class Modules:
     """The modules of the workspace and of its environment. Valid until the sources change."""
 
-    def __init__(self, sources: Sources, root: Path, environment: Environment) -> None:
+    def __init__(self, sources: Sources, environment: Environment) -> None:
         self._sources = sources
-        self._root = root
-        self._root_name = root.name
+        self._root = sources.root
         self._environment = environment
         self.standard_names = standard_modules(environment.version)
-        self._found: dict[tuple[str, str], Module | None] = {}
-        self._unread: dict[str, set[str]] = {}
-        self._top_levels: dict[str, frozenset[str]] = {}
-        self._stubs: dict[str, Module | None] = {}
+        self._found = cache(self._find)
+        self._unread_in = cache(self._list_unread)
+        self._top_levels = cache(self._list_top_level)
+        self.stub_of = cache(self._find_stub)
 
     def find(self, name: str, importer: Module) -> Module | None:
         """`name` is as written, with the dots of a relative import."""
-        key = name, posixpath.dirname(importer.path)
-        if key not in self._found:
-            self._found[key] = self._find(*key)
-        return self._found[key]
+        return self._found(name, posixpath.dirname(importer.path))
 
     def submodule(self, package: Module, name: str) -> Module | None:
         found = (self._at(folder, [name]) for folder in self._portions(package))
@@ -47,35 +42,13 @@ class Modules:
         return {stem for stem in (*stems, *unread) if stem.isidentifier()} - {"__init__", "__pycache__"}
 
     def top_level_names(self, importer: Module) -> frozenset[str]:
-        if (folder := posixpath.dirname(importer.path)) not in self._top_levels:
-            roots = [*self._roots(folder), *self._package_roots, *self._installed]
-            names = {name for root in roots for name in self.submodule_names(Module(root, None))}
-            names |= {name.partition(".")[0] for name, _ in self._environment.editable}
-            self._top_levels[folder] = self.standard_names.union(names, [self._root_name] * self._is_package(""))
-        return self._top_levels[folder]
-
-    def stub_of(self, module: Module) -> Module | None:
-        """The stub of a module that has source: the one beside it, in a `-stubs` package, or in typeshed."""
-        if module.path not in self._stubs:
-            stem = module.path.removesuffix(".py")
-            stubs = [module.path + "i"]
-            for folder in (*self._environment.packages, self._environment.standard_library):
-                if stem.startswith(folder + "/"):
-                    inner = stem[len(folder) + 1 :].removesuffix("/__init__")
-                    top, slash, rest = inner.partition("/")
-                    is_standard = folder == self._environment.standard_library
-                    base = f"{stubs_folder()}/{inner}" if is_standard else f"{folder}/{top}-stubs{slash}{rest}"
-                    stubs += [base + ".pyi", base + "/__init__.pyi"]
-                    break
-            path = next(filter(self._sources.has_file, stubs), None) if stem != module.path else None
-            self._stubs[module.path] = self._sources.module(path) if path else None
-        return self._stubs[module.path]
+        return self._top_levels(posixpath.dirname(importer.path))
 
     def dotted_name(self, path: str, importer: Module) -> str | None:
         """The shortest name by which `importer` can import a module of the workspace."""
         for root in self._roots(posixpath.dirname(path)):
             parts = posixpath.splitext(path.removeprefix(root))[0].strip("/").split("/")
-            parts = [self._root_name, *parts] if not root and self._is_package("") else parts
+            parts = [self._root.name, *parts] if not root and self._is_package("") else parts
             name = ".".join(part for part in parts if part != "__init__")
             if all(map(str.isidentifier, parts)) and (reached := self.find(name, importer)) and reached.path == path:
                 return name
@@ -91,7 +64,7 @@ class Modules:
             return self._at(folder, parts)
         if not parts:
             return None
-        if parts[0] == self._root_name and self._is_package("") and (own := self._at("", parts[1:])):
+        if parts[0] == self._root.name and self._is_package("") and (own := self._at("", parts[1:])):
             return own
         near = [self._at(root, parts) for root in self._roots(folder)]
         if file := next((module for module in near if module and not module.is_namespace), None):
@@ -111,6 +84,27 @@ class Modules:
         ]
         found = [module for module in (*near, *self._editable(parts), *installed, standard) if module]
         return min(found, key=lambda module: (module.is_namespace, module.is_unread), default=None)
+
+    def _list_top_level(self, folder: str) -> frozenset[str]:
+        roots = [*self._roots(folder), *self._package_roots, *self._installed]
+        names = {name for root in roots for name in self.submodule_names(Module(root, None))}
+        names |= {name.partition(".")[0] for name, _ in self._environment.editable}
+        return self.standard_names.union(names, [self._root.name] * self._is_package(""))
+
+    def _find_stub(self, module: Module) -> Module | None:
+        """The stub of a module that has source: the one beside it, in a `-stubs` package, or in typeshed."""
+        if not module.path.endswith(".py"):
+            return None
+        stubs = [module.path + "i"]
+        for folder in (*self._environment.packages, self._environment.standard_library):
+            if module.path.startswith(folder + "/"):
+                inner = module.path[len(folder) + 1 :].removesuffix(".py").removesuffix("/__init__")
+                top, slash, rest = inner.partition("/")
+                is_standard = folder == self._environment.standard_library
+                base = f"{stubs_folder()}/{inner}" if is_standard else f"{folder}/{top}-stubs{slash}{rest}"
+                stubs += [base + ".pyi", base + "/__init__.pyi"]
+                break
+        return next(map(self._read, filter(self._sources.has_file, stubs)), None)
 
     def _standard(self, parts: Sequence[str]) -> Module | None:
         """Typeshed stands in for what is compiled, and for what only other versions of Python have."""
@@ -135,21 +129,24 @@ class Modules:
         base = posixpath.join(folder, *parts)
         for ending in _ENDINGS if parts else _ENDINGS[:2]:
             if self._sources.has_file(path := base + ending if base else ending[1:]):
-                return self._sources.module(path)
+                return self._read(path)
         if self._sources.names_in(base):
             return Module(base, None)
         beside, stem = posixpath.split(base)
         return Module(base + UNREAD, "") if parts and stem in self._unread_in(beside) else None
 
-    def _unread_in(self, folder: str) -> set[str]:
+    def _read(self, path: str) -> Module:
+        if not is_in_workspace(path) and (inner := self._environment.in_workspace(path)):
+            return self._read(inner) if self._sources.has_file(inner) else Module(path + UNREAD, "")
+        return Module.of(self._sources.file(path))
+
+    def _list_unread(self, folder: str) -> set[str]:
         """The modules on the disk that cannot be read: compiled ones, and those that the index leaves out."""
-        if folder not in self._unread:
-            is_there = not is_in_workspace(folder) or folder in self._sources.folders
-            entries = self._sources.names_in((self._root / folder).as_posix()) if is_there else ()
-            indexed = self._sources.names_in(folder) if is_in_workspace(folder) else entries
-            unread = (it for it in entries if it.endswith(_COMPILED) or (it.endswith(".py") and it not in indexed))
-            self._unread[folder] = {entry.partition(".")[0] for entry in unread}
-        return self._unread[folder]
+        is_there = not is_in_workspace(folder) or folder in self._sources.folders
+        entries = self._sources.names_in((self._root / folder).as_posix()) if is_there else ()
+        indexed = self._sources.names_in(folder) if is_in_workspace(folder) else entries
+        unread = (it for it in entries if it.endswith(_COMPILED) or (it.endswith(".py") and it not in indexed))
+        return {entry.partition(".")[0] for entry in unread}
 
     def _roots(self, folder: str) -> list[str]:
         """Where an absolute import may start: above the importer's outermost package, the root, and `src`."""

@@ -68,9 +68,7 @@ class Names:
                 theirs, are_all = self.globals_of(origin) if origin else ({}, False)
                 listed, is_whole = _listed_in_all(theirs.get("__all__", []), origin)
                 are_public = not is_whole or not listed
-                names |= {
-                    name: found for name, found in theirs.items() if name in listed or (are_public and name[0] != "_")
-                }
+                names |= {name: theirs[name] for name in theirs if name in listed or (are_public and name[0] != "_")}
                 names |= {name: [] for name in listed if name not in names}
                 is_closed &= are_all and not (origin and origin.is_stub)
             names |= {name: reaching(bindings, None) for name, bindings in contents.names.items()}

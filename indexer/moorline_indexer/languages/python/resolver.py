@@ -1,90 +1,125 @@
-"""The front of exact lookups: definitions, members and signatures, for one thread."""
+"""The resolver of Python."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import builtins
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar, cast
 
 from tree_sitter import Node
 
-from moorline_indexer.languages.python.environment import find_environment
+from moorline_indexer.languages.interface import Definitions, EnvironmentReport, LanguageResolver, Location
+from moorline_indexer.languages.parsed import Syntax
+from moorline_indexer.languages.python.environment import Environment, find_environment, report_on
 from moorline_indexer.languages.python.fixtures import fixture_for
-from moorline_indexer.languages.python.inference import Inference, Place
-from moorline_indexer.languages.python.members import MemberLists
-from moorline_indexer.languages.python.members import Members as Members
+from moorline_indexer.languages.python.inference import Inference
+from moorline_indexer.languages.python.library_names import library_names
+from moorline_indexer.languages.python.members import MemberLists, Members
 from moorline_indexer.languages.python.modules import Modules
 from moorline_indexer.languages.python.names import Names, Target
+from moorline_indexer.languages.python.parsing import read_imports
 from moorline_indexer.languages.python.scopes import Binding, Module
 from moorline_indexer.languages.python.subclasses import Subclasses
 from moorline_indexer.languages.python.values import (
     Class,
     Function,
     ModuleValue,
+    ScopePoint,
+    Unknown,
     Value,
     Values,
+    instances_of,
 )
 from moorline_indexer.languages.python.workspace_imports import WorkspaceImports
-from moorline_indexer.languages.resolvers import Resolvers
-from moorline_indexer.languages.sources import Sources, is_in_workspace
-from moorline_indexer.store.catalog import Catalog
-from moorline_indexer.syntax.imports import read_imports
+from moorline_indexer.languages.resolver import Resolver as Resolver
+from moorline_indexer.languages.roles import whole_of
+from moorline_indexer.languages.sources import Change, is_in_workspace
+from moorline_indexer.syntax.imports import Import
+from moorline_indexer.syntax.outline import Symbol
 from moorline_indexer.syntax.parsing import character_column, text_of
 
-_Kind = TypeVar("_Kind")
+# These decorators leave a function's parameters as they are.
+_KEEP_THE_PARAMETERS = frozenset({"staticmethod", "classmethod", "abstractmethod", "override"})
 
 
-@dataclass(frozen=True)
-class Location:
-    """The name of a definition. A module has no name of its own, so it is at the start of its file."""
+class PythonResolver(LanguageResolver):
+    """Resolves Python by its scopes, imports and inferred types, in the workspace and in its environment."""
 
-    path: str
-    line: int  # from 1
-    column: int  # in characters, from 0
-    name: str
+    constructor = "__init__"
+    environment: Environment
 
-
-class Resolver:
-    """Call `refresh` at the start of each request; answers then hold for that state of the workspace."""
-
-    def __init__(self, catalog: Catalog, root: Path, environment: Path | None = None) -> None:
-        self.sources = Sources(catalog)
-        self.others = Resolvers(self.sources, root)
-        self.sources.file = self.others.files.get
-        self._root = root
-        self._chosen = environment
-        self.environment = find_environment(root, environment)
-        self._generation = -1
-        self._reset()
-
-    def refresh(self, buffers: Mapping[str, str]) -> None:
-        earlier = self.environment
-        self.environment = find_environment(self._root, self._chosen)
-        if self.sources.refresh(buffers) or self.environment != earlier:
-            self._reset()
-
-    def get(self, kind: type[_Kind]) -> _Kind:
-        return cast("_Kind", next(it for it in (self, self.others.go, self.others.typescript) if isinstance(it, kind)))
+    def refresh(self, change: Change) -> None:
+        environment = find_environment(self.sources.root, self.sources.environment)
+        if change >= Change.INDEX:
+            self._subclasses = Subclasses(self.sources)
+            self.imports = WorkspaceImports(self.sources.catalog)
+        if change >= Change.TEXT or environment != self.environment:
+            self.environment = environment
+            self.modules = Modules(self.sources, environment)
+            self.names = Names(self.modules)
+            self.inference = Inference(self.names)
+            self._members = MemberLists(self.inference, self._subclasses)
 
     def module(self, path: str) -> Module:
-        return self.sources.module(path)
+        return Module.of(self.sources.file(path))
 
-    def definitions(self, path: str, line: int, column: int) -> list[Location]:
-        """For the name at or just before this place. `line` counts from 1 and `column` from 0."""
-        module = self.sources.module(path)
-        node = module.name_at(line, column)
-        targets = self._targets(module, node) if node else []
-        definitions = [
-            target for target in targets if isinstance(target, Module) or target.kind in ("class", "function")
-        ]
-        return list(dict.fromkeys(filter(None, map(location_of, definitions or targets))))
+    def definitions(self, name: Syntax) -> Definitions:
+        targets = self._targets(name)
+        declared = [it for it in targets if isinstance(it, Module) or it.kind in ("class", "function")]
+        return Definitions(_locations_of(declared or targets))
+
+    def go_to(self, name: Syntax) -> tuple[Location, ...]:
+        """From a class's own member, to the one that it overrides. From any other assignment, nowhere else.
+
+        `definitions` differs there: it says which name this is, as references and renames need.
+        """
+        scope = _point_at(name).scope
+        own = [it for it in scope.contents.names.get(name.text, []) if it.node == name.node and not it.imported]
+        if own and scope.is_class and scope.binding:
+            own = self.inference.classes.member(Class(scope.binding), name.text, skip=1)[:1] or own
+        return _locations_of(own) or self.definitions(name).exact
+
+    def leads_to(self, importer: str, imported: Import, path: str) -> bool:
+        module = self.modules.find(imported.module, Module(importer, ""))
+        submodule = module and imported.name and self.modules.submodule(module, imported.name)
+        return any(found and found.path == path for found in (module, submodule))
 
     def member_definitions(self, owner: Location, name: str) -> list[Location]:
-        """For a member of the module or the class that is defined at `owner`."""
-        module = self.sources.module(owner.path)
-        bindings = module.scope.contents.names.get(owner.name, [])
-        owners = self.inference.value_of(bindings[-1]) if bindings else () if owner.name else (ModuleValue(module),)
-        targets = (target for value in owners for target in self.inference.member_targets(value, name))
-        return [found for found in map(location_of, targets) if found and is_in_workspace(found.path)]
+        targets = [it for value in self._defined_at(owner) for it in self.inference.member_targets(value, name)]
+        return [found for found in _locations_of(targets) if is_in_workspace(found.path)]
+
+    def lacks_member(self, owner: Location, name: str) -> bool:
+        values = self._defined_at(owner)
+        parts = [self.members(values), *([self.members(instances_of(values))] if owner.name else [])]
+        return all(it.is_closed and name not in it.defined | it.implied for it in parts)
+
+    def may_be_ours(self, name: Syntax, found: Definitions, *, is_member: bool) -> bool:
+        """Only a member of something whose type is unknown can be."""
+        receiver = whole_of(name).node.child_by_field_name("object") if is_member else None
+        return receiver is not None and Unknown() in self.inference.infer(receiver, _point_at(name))
+
+    def is_private(self, target: Location, symbol: Symbol | None) -> bool:
+        """Any file may name a parameter, as a keyword."""
+        return symbol is not None and symbol.is_local
+
+    def behind_alias(self, target: Location) -> tuple[Location, ...]:
+        is_ours = target.name and is_in_workspace(target.path)
+        name = self.sources.file(target.path).name_at(target.line, target.column) if is_ours else None
+        value = name.parent.field("right") if name and name.parent.type == "assignment" else None
+        if value is None or value.type not in ("identifier", "attribute"):
+            return (target,)
+        return self.definitions(value.field("attribute") or value).exact
+
+    def has_library_name(self, name: str) -> bool:
+        libraries = library_names(self.environment)
+        libraries.read_all()
+        return bool(name in dir(builtins) or libraries.homes(name) or self.modules.find(name, Module("_.py", "")))
+
+    @staticmethod
+    def report_environment(root: Path, chosen: Path | None) -> EnvironmentReport:
+        return report_on(root, chosen)
+
+    @staticmethod
+    def read_libraries(root: Path, chosen: Path | None) -> None:
+        library_names(find_environment(root, chosen)).read_all()
 
     def members(self, owners: Values) -> Members:
         return self._members.of(owners)
@@ -98,30 +133,24 @@ class Resolver:
         binding = callee.binding
         takes_self = callee.owner is not None and binding.scope.is_class and "staticmethod" not in binding.decorators
         parameters = binding.body.parameters[int(takes_self) :]
-        is_plain = all(
-            name in ("staticmethod", "classmethod", "abstractmethod", "override") for name in binding.decorators
-        )
+        is_plain = _KEEP_THE_PARAMETERS.issuperset(binding.decorators)
         takes_any = "**" in text_of(binding.body.node.child_by_field_name("parameters"))
         # The project's Python may be newer than the one whose standard library stands in for its own.
         may_be_old = binding.scope.module.path.startswith(self.environment.standard_library + "/")
         may_be_old &= not self.environment.own_standard_library and "-packages/" not in binding.scope.module.path
         return [it for it in parameters if not it.steps], is_plain and not takes_any and not may_be_old
 
-    def _reset(self) -> None:
-        if self._generation != self.sources.generation:
-            self._generation, self._subclasses = self.sources.generation, Subclasses(self.sources)
-            self.imports = WorkspaceImports(self.sources.catalog)
-        self.modules = Modules(self.sources, self._root, self.environment)
-        self.names = Names(self.modules)
-        self.inference = Inference(self.names)
-        self._members = MemberLists(self.inference, self._subclasses)
+    def _defined_at(self, owner: Location) -> Values:
+        module = self.module(owner.path)
+        bindings = module.scope.contents.names.get(owner.name)
+        return self.inference.value_of(bindings[-1]) if bindings else () if owner.name else (ModuleValue(module),)
 
-    def _targets(self, module: Module, node: Node) -> list[Target]:
-        parent = node.parent
-        assert parent is not None
-        place = Place(module.scope_of(node), node)
+    def _targets(self, name: Syntax) -> list[Target]:
+        node = name.node
+        parent = name.parent.node
+        place = _point_at(name)
         if statement := _import_around(node):
-            return self._imported(module, statement, node)
+            return self._imported(place.scope.module, statement, node)
         if parent.type == "attribute" and node == parent.child_by_field_name("attribute"):
             return self.inference.targets(parent, place)
         if parent.type == "keyword_argument" and node == parent.child_by_field_name("name"):
@@ -134,21 +163,18 @@ class Resolver:
         while owner and owner.type.endswith(("parameter", "parameters", "splat_pattern")):
             owner = owner.parent
         own = place.scope.child(owner).parameters if owner and owner.type in ("function_definition", "lambda") else []
-        return [fixture_for(it, self.names) or it for it in own if it.node == node] or self.inference.targets(
-            node, place
-        )
+        parameters: list[Target] = [fixture_for(it, self.names) or it for it in own if it.node == node]
+        return parameters or self.inference.targets(node, place)
 
     def _imported(self, module: Module, statement: Node, node: Node) -> list[Target]:
         dotted = node.parent
-        is_taken = statement.type == "import_from_statement" and not _holds(
-            statement.child_by_field_name("module_name"), node
-        )
+        origin = statement.child_by_field_name("module_name")
+        is_taken = statement.type == "import_from_statement" and not _holds(origin, node)
         if is_taken or (dotted and dotted.type == "aliased_import"):
             for imported, name in read_imports(statement):
                 if _holds(name, node) or (imported.alias and _holds(name.parent, node)):
-                    return self.names.follow(
-                        Binding(imported.bound_name, "import", name, module.scope, imported=imported)
-                    )
+                    binding = Binding(imported.bound_name, "import", name, module.scope, imported=imported)
+                    return self.names.follow(binding)
         whole = dotted.parent if dotted and dotted.parent and dotted.parent.type == "relative_import" else dotted
         written = (whole.text or b"")[: node.end_byte - whole.start_byte].decode() if whole else ""
         found = self.modules.find(written, module)
@@ -167,12 +193,20 @@ class Resolver:
         return fields, are_dataclasses and lineage.is_whole
 
 
-PythonResolver = Resolver
+RESOLVER: type[LanguageResolver] = PythonResolver
 
 
-def location_of(target: Target) -> Location | None:
+def _point_at(name: Syntax) -> ScopePoint:
+    return ScopePoint(Module.of(name.file).scope_of(name.node), name.node)
+
+
+def _locations_of(targets: Sequence[Target]) -> tuple[Location, ...]:
+    return tuple(dict.fromkeys(filter(None, map(_location_of, targets))))
+
+
+def _location_of(target: Target) -> Location | None:
     if isinstance(target, Module):
-        return None if target.is_namespace or target.is_unread else Location(target.path, 1, 0, "")
+        return None if target.is_namespace or target.is_unread else Location(target.path)
     row, byte_column = target.node.start_point
     module = target.scope.module
     return Location(module.path, row + 1, character_column(module.lines[row], byte_column), target.name)

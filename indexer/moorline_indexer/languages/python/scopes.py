@@ -11,10 +11,12 @@ from functools import cached_property
 
 from tree_sitter import Node
 
+from moorline_indexer.languages.parsed import ParsedFile
+from moorline_indexer.languages.python.parsing import read_imports
 from moorline_indexer.languages.python.type_comments import commented_signature, commented_type
-from moorline_indexer.syntax.imports import Import, read_imports
+from moorline_indexer.syntax.imports import Import
 from moorline_indexer.syntax.languages import PYTHON
-from moorline_indexer.syntax.parsing import Reparser, UnparsableError, parse, text_of
+from moorline_indexer.syntax.parsing import text_of
 
 ITEM = "item"
 ENTERED = "entered"
@@ -42,13 +44,17 @@ _MAKES_NAMES = (
 class Module:
     """A file, or with no text a namespace package. `path` is relative to the root for the workspace's own."""
 
-    def __init__(self, path: str, text: str | None, reparser: Reparser | None = None) -> None:
-        """A file that is being edited has a `reparser`."""
+    def __init__(self, path: str, text: str | None, file: ParsedFile | None = None) -> None:
         self.path = path
         self.text = text or ""
         self.is_namespace = text is None
         self.scopes: dict[int, Scope] = {}
-        self._reparser = reparser
+        self.file = file if file and file.language is PYTHON else ParsedFile(path, self.text, PYTHON)
+
+    @classmethod
+    def of(cls, file: ParsedFile) -> Module:
+        """The one module of this version of a file."""
+        return file.remembered("module", lambda: cls(file.path, file.text, file))
 
     @property
     def is_stub(self) -> bool:
@@ -87,34 +93,17 @@ class Module:
             return self.path
         return posixpath.dirname(self.path) if posixpath.basename(self.path).startswith("__init__.") else None
 
-    @cached_property
+    @property
     def lines(self) -> list[str]:
-        return self.text.split("\n")
+        return self.file.lines
 
     @cached_property
     def scope(self) -> Scope:
-        try:
-            tree = self._reparser.parse(self.text) if self._reparser else parse(self.text, PYTHON)
-        except UnparsableError:
-            tree = parse("", PYTHON)
-        return Scope(self, tree.root_node, None)
-
-    def name_at(self, line: int, column: int) -> Node | None:
-        """The identifier at or just before this place. `line` counts from 1 and `column` from 0."""
-        if not 0 < line <= len(self.lines):
-            return None
-        offset = len(self.lines[line - 1][:column].encode())
-        points = ((line - 1, start) for start in (offset, offset - 1) if start >= 0)
-        nodes = (self.scope.node.named_descendant_for_point_range(at, (at[0], at[1] + 1)) for at in points)
-        return next((node for node in nodes if node and node.type == "identifier"), None)
+        return Scope(self, self.file.tree.root_node, None)
 
     def bound_by_functions(self, name: str) -> list[Binding]:
         """Where the module's functions assign a name that they declare `global`."""
-        bindings = (
-            (it for found in self.scope.contents.names.values() for it in found)
-            if name in self.declared_globals
-            else ()
-        )
+        bindings = (it for found in self.scope.contents.names.values() for it in found)
         bodies = (it.body for it in bindings if it.kind == "function" and b"global " in (it.body.node.text or b""))
         return [binding for body in bodies for binding in body.contents.outer_names.get(name, [])]
 
@@ -238,6 +227,11 @@ class Scope:
     @cached_property
     def contents(self) -> Contents:
         return _Collector(self).collect()
+
+    @cached_property
+    def used_members(self) -> frozenset[str]:
+        """For a class: the names that its code spells after `self.` or `cls.`."""
+        return frozenset(re.findall(r"(?:self|cls)\.(\w+)", text_of(self.node)))
 
     @cached_property
     def instance_attributes(self) -> dict[str, list[Binding]]:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+from moorline_indexer.languages.python import stored_names
 from moorline_indexer.languages.python.classes import Lineage
 from moorline_indexer.languages.python.scopes import Module, Scope
 from moorline_indexer.languages.sources import Sources
-from moorline_indexer.store import python_names
 from moorline_indexer.syntax.parsing import text_of
 
 # With more subclasses than this, listing their members would hold up a key, and would rule out little.
@@ -36,7 +36,8 @@ class Subclasses:
         """The members of the subclasses of the lineage's first class, or None if they cannot be listed."""
         top = lineage.classes[0].binding
         edited = (path for path, text in self._sources.buffers.items() if path.endswith(".py") and top.name in text)
-        unstored = [it for module in {top.scope.module, *map(self._sources.module, edited)} for it in _derived(module)]
+        modules = {top.scope.module, *(Module.of(self._sources.file(path)) for path in edited)}
+        unstored = [it for module in modules for it in _derived(module)]
         names = [top.name]
         found = list[_Derived]()
         for name in names:
@@ -55,8 +56,8 @@ class Subclasses:
         """By the name of each base."""
         catalog = self._sources.catalog
         found = defaultdict(list)
-        for path, qualified, bases in python_names.derived_classes(catalog):
-            members = partial(python_names.members_of, catalog, path, qualified)
+        for path, qualified, bases in stored_names.derived_classes(catalog):
+            members = partial(stored_names.members_of, catalog, path, qualified)
             derived = _Derived(qualified.rpartition(".")[2], _base_names(bases), members)
             for base in derived.bases:
                 found[base].append(derived)

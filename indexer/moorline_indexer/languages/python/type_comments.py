@@ -4,7 +4,8 @@ import re
 
 from tree_sitter import Node
 
-from moorline_indexer.syntax.parsing import parse_expression, text_of
+from moorline_indexer.languages.python.parsing import parse_expression
+from moorline_indexer.syntax.parsing import text_of
 
 _SIGNATURE = re.compile(r"# *type: *\((.*)\) *->([^#]*)")
 _VARIABLE = re.compile(r"# *type:(?! *ignore)([^#]*)")

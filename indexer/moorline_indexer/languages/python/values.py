@@ -5,14 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from moorline_indexer.languages.python.scopes import Binding, Module
+from tree_sitter import Node
 
-
-@dataclass(frozen=True)
-class Unknown:
-    """Anything at all. `is_foreign` marks what comes from a library that cannot be read."""
-
-    is_foreign: bool = False
+from moorline_indexer.languages.python.scopes import Binding, Module, Scope
+from moorline_indexer.languages.typed import Unknown as Unknown
 
 
 @dataclass(frozen=True)
@@ -68,6 +64,28 @@ class BuiltinFunction:
 
     name: str
     owner: Builtin | None = None
+
+
+@dataclass(frozen=True)
+class ScopePoint:
+    """Where an expression is evaluated. `at` is a node of the scope's own tree; the expression's need not be."""
+
+    scope: Scope
+    at: Node | None
+    assumed: tuple[Binding, ...] = ()  # imports that the file does not have yet
+
+    @classmethod
+    def of(cls, binding: Binding) -> ScopePoint:
+        """Where a binding's value is evaluated. A parameter's default belongs to the scope around its function."""
+        if binding.kind == "parameter" and binding.scope.parent:
+            return cls(binding.scope.parent, None)
+        return cls(binding.scope, binding.source or binding.node)
+
+    def enclosing_class(self) -> Class | None:
+        scope: Scope | None = self.scope
+        while scope and not scope.is_class:
+            scope = scope.parent
+        return Class(scope.binding) if scope and scope.binding else None
 
 
 Value = Unknown | ModuleValue | Class | Instance | Function | Super | Builtin | BuiltinFunction

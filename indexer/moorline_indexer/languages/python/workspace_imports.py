@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from moorline_indexer.store import python_names
+from moorline_indexer.languages.python import stored_names
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.syntax.imports import Import
 
@@ -26,7 +26,7 @@ class WorkspaceImports:
 
     def binding(self, name: str) -> list[Precedent]:
         """Those that bind this name."""
-        taken = python_names.imports_taking(self._catalog, name)
+        taken = stored_names.imports_taking(self._catalog, name)
         return [Precedent(*pair) for pair in taken] + self.of_modules_and_aliases.get(name, [])
 
     @cached_property
@@ -48,4 +48,4 @@ class WorkspaceImports:
 
     @cached_property
     def _forms(self) -> list[Precedent]:
-        return [Precedent(*row) for row in python_names.import_forms(self._catalog)]
+        return [Precedent(*row) for row in stored_names.import_forms(self._catalog)]

@@ -26,7 +26,7 @@ class Annotations:
     def evaluate(self, node: Syntax | None, generics: Generics = ()) -> Values:
         if node is None:
             return UNKNOWN
-        return self._inference.budget.attempt(("type", node, generics), lambda: self._evaluate(node, generics), UNKNOWN)
+        return self._inference.limit.attempt(("type", node, generics), lambda: self._evaluate(node, generics), UNKNOWN)
 
     def bound(self, declaration: Syntax, use: Syntax, generics: Generics) -> Generics:
         """The type parameters of a declaration, with the type arguments that `use` gives them."""

@@ -53,7 +53,7 @@ class Calls:
 
     def expected(self, node: Syntax) -> Values:
         """The type that the place of an expression calls for."""
-        return self._inference.budget.attempt(("expected", node), lambda: self._expected(node), UNKNOWN)
+        return self._inference.limit.attempt(("expected", node), lambda: self._expected(node), UNKNOWN)
 
     def _expected(self, node: Syntax) -> Values:
         inference = self._inference

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from moorline_indexer.languages.parsed import ParsedFiles, Syntax
-from moorline_indexer.languages.typed import FOREIGN, UNKNOWN, Budget, Declared, Generics, Instance, Values, union
+from moorline_indexer.languages.parsed import Syntax
+from moorline_indexer.languages.sources import Sources
+from moorline_indexer.languages.typed import FOREIGN, UNKNOWN, Declared, Generics, Instance, Values, WorkLimit, union
 from moorline_indexer.languages.typescript.annotations import Annotations
 from moorline_indexer.languages.typescript.builtins import builtins_named, container
 from moorline_indexer.languages.typescript.calls import Calls
 from moorline_indexer.languages.typescript.jsdoc import documented_type
-from moorline_indexer.languages.typescript.members import Member, Members
+from moorline_indexer.languages.typescript.members import Member, MemberLookup
 from moorline_indexer.languages.typescript.modules import Modules
 from moorline_indexer.languages.typescript.names import QUALIFIED, Names, aliased_value
 from moorline_indexer.languages.typescript.scopes import (
@@ -27,28 +28,32 @@ _PRIMITIVES = ("string", "template_string", "number", "regex", "true", "false", 
 _FIELDS = ("public_field_definition", "field_definition", "property_signature", "variable_declarator")
 _OWN_EXPORTS = ("exports", "module.exports")
 _SIGNATURES = ("function_signature", "method_signature")
+# The operands that a logical operator may give as its result.
+_PASSED_ON = {"||": ("left", "right"), "??": ("left", "right"), "&&": ("right",)}
 # The first few items of an array literal show what it holds.
 _MAX_ITEMS = 4
 
 
 class Inference:
-    """Evaluates expressions and declarations. Its parts call each other, and share one budget."""
+    """Evaluates expressions and declarations. Its parts call each other, and share one limit on their work."""
 
-    def __init__(self, files: ParsedFiles, modules: Modules) -> None:
-        self._files = files
+    def __init__(self, sources: Sources, modules: Modules) -> None:
+        self._sources = sources
         self._modules = modules
-        self.budget = Budget()
-        self.names, self.members = Names(self), Members(self)
-        self.annotations, self.calls = Annotations(self), Calls(self)
+        self.limit = WorkLimit()
+        self.names = Names(self)
+        self.members = MemberLookup(self)
+        self.annotations = Annotations(self)
+        self.calls = Calls(self)
 
     def infer(self, node: Syntax | None, generics: Generics = ()) -> Values:
         if node is None:
             return UNKNOWN
-        return self.budget.attempt(("infer", node, generics), lambda: self._infer(node, generics), UNKNOWN)
+        return self.limit.attempt(("infer", node, generics), lambda: self._infer(node, generics), UNKNOWN)
 
     def value_of(self, name: Syntax, generics: Generics = ()) -> Values:
         """For the name of a declaration, or a part of a pattern."""
-        return self.budget.attempt(("value", name, generics), lambda: self._value_of(name, generics), UNKNOWN)
+        return self.limit.attempt(("value", name, generics), lambda: self._value_of(name, generics), UNKNOWN)
 
     def values_of(self, members: Sequence[Member]) -> Values:
         """Where a function has overloads, its implementation cannot be called."""
@@ -66,12 +71,12 @@ class Inference:
             return UNKNOWN
         specifier = source.text[1:-1]
         if path := self._modules.find(specifier, source.file.path):
-            return (Declared(self._files.get(path).root),)
+            return (Declared(self._sources.file(path).root),)
         return UNKNOWN if specifier.startswith((".", "@/", "~", "#", "$")) else FOREIGN
 
     def globals_named(self, name: str) -> list[Syntax]:
         """The declarations that need no import: the language's own, or else the workspace's."""
-        roots = (self._files.get(path).root for path in self._modules.files_with_global(name))
+        roots = (self._sources.file(path).root for path in self._modules.files_with_global(name))
         return builtins_named(name) or [it for root in roots for it in root.derived(globals_of).get(name, [])]
 
     def this(self, node: Syntax, generics: Generics) -> Values:
@@ -107,9 +112,8 @@ class Inference:
             case "this":
                 return self.this(node, generics)
             case "super":
-                return union(
-                    self.members.bases(it) for it in self.this(node, ()) if isinstance(it, Declared | Instance)
-                )
+                owners = (it for it in self.this(node, ()) if isinstance(it, Declared | Instance))
+                return union(map(self.members.bases, owners))
             case "call_expression":
                 return self._call(node, generics)
             case "new_expression":
@@ -133,9 +137,7 @@ class Inference:
             case "ternary_expression":
                 return union(self.infer(node.field(it), generics) for it in ("consequence", "alternative"))
             case "binary_expression":
-                sides = {"||": ("left", "right"), "??": ("left", "right"), "&&": ("right",)}.get(
-                    node.text_in("operator")
-                )
+                sides = _PASSED_ON.get(node.text_in("operator"))
                 return union(self.infer(node.field(it), generics) for it in sides) if sides else FOREIGN
             case "array":
                 items = (self.infer(it, generics) for it in node.children[:_MAX_ITEMS])

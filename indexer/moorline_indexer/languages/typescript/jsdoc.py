@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from moorline_indexer.languages.parsed import ParsedFile, Place, Syntax
+from moorline_indexer.languages.parsed import ParsedFile, Syntax, TreePoint
 from moorline_indexer.languages.typescript.scopes import is_javascript
 from moorline_indexer.syntax.languages import language_of
 
@@ -31,7 +31,7 @@ def type_definitions(root: Syntax) -> Syntax:
     """A fragment that declares all of a file's `@typedef` and `@import` names."""
     comments = [_MARGIN.sub("\n", comment) for comment in _COMMENT.findall(root.file.text)]
     statements = [statement for comment in comments for statement in _statements_in(comment)]
-    return ParsedFile(root.file.path, ";\n".join(statements), TYPESCRIPT, Place(root, 0)).root
+    return ParsedFile(root.file.path, ";\n".join(statements), TYPESCRIPT, TreePoint(root, 0)).root
 
 
 def _statements_in(comment: str) -> Iterator[str]:
@@ -50,7 +50,8 @@ def _tags_of(node: Syntax) -> dict[tuple[str, str], Syntax]:
     found = {}
     for tag, text, name in _TAG.findall(_MARGIN.sub("\n", comment)):
         if tag in ("param", "type", "return", "returns"):
-            fragment = ParsedFile(node.file.path, f"type _ = {_rewritten(text)}", TYPESCRIPT, Place(node, node.start))
+            statement = f"type _ = {_rewritten(text)}"
+            fragment = ParsedFile(node.file.path, statement, TYPESCRIPT, TreePoint(node, node.start))
             if (alias := fragment.root.first) and (value := alias.field("value")):
                 found["returns" if tag == "return" else tag, name if tag == "param" else ""] = value
     return found

@@ -49,7 +49,7 @@ class Layer(NamedTuple):
     table: Table
 
 
-class Members:
+class MemberLookup:
     """The part of `Inference` that looks behind a dot."""
 
     def __init__(self, inference: Inference) -> None:
@@ -144,7 +144,7 @@ class Members:
 
     def _awaited(self, owner: Value) -> Values:
         if found := self.find(owner, AWAITED):
-            return self._inference.budget.attempt(
+            return self._inference.limit.attempt(
                 (AWAITED, owner), lambda: self.awaited(self._inference.values_of(found)), UNKNOWN
             )
         return UNKNOWN if self.find(owner, "then") or owner in FOREIGN else (owner,)

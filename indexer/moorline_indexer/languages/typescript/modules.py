@@ -33,7 +33,8 @@ class Modules:
     def __init__(self, manifests: Manifests) -> None:
         self._manifests = manifests
         self._sources = manifests.sources
-        self._found, self._configs_for = cache(self._find), cache(self._nearest_configs)
+        self._found = cache(self._find)
+        self._configs_for = cache(self._nearest_configs)
         self.files_with_global = cache(self._files_with_global)
 
     def find(self, specifier: str, importer: str) -> str | None:

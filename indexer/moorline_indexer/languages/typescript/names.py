@@ -47,7 +47,7 @@ class Names:
 
     def followed(self, names: Iterable[Syntax]) -> Resolution:
         """What these declarations stand for. One that is no alias stands for itself."""
-        attempt = self._inference.budget.attempt
+        attempt = self._inference.limit.attempt
         parts = [attempt(("follow", name), partial(self._follow, name), Resolution()) for name in names]
         found = tuple(dict.fromkeys(name for part in parts for name in part.names))
         return Resolution(found, any(part.is_foreign for part in parts))

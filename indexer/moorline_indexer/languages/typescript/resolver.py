@@ -1,16 +1,32 @@
-"""The front of exact lookups in TypeScript and JavaScript."""
+"""The resolver of TypeScript and JavaScript."""
 
 import re
+from collections.abc import Callable
+from itertools import islice
 
-from moorline_indexer.languages.parsed import ParsedFile, ParsedFiles, Place, Syntax
-from moorline_indexer.languages.typed import Declared, MemberList, Resolution, Unknown, Value, Values
+from moorline_indexer.languages.interface import LanguageResolver, Location
+from moorline_indexer.languages.manifests import Manifests
+from moorline_indexer.languages.parsed import ParsedFile, Syntax, TreePoint
+from moorline_indexer.languages.roles import whole_of
+from moorline_indexer.languages.sources import Change
+from moorline_indexer.languages.typed import Declared, MemberList, Resolution, TypedResolver, Unknown, Value, Values
 from moorline_indexer.languages.typescript.builtins import is_builtin
 from moorline_indexer.languages.typescript.calls import fits
 from moorline_indexer.languages.typescript.inference import Inference
 from moorline_indexer.languages.typescript.modules import Modules
 from moorline_indexer.languages.typescript.names import QUALIFIED
-from moorline_indexer.languages.typescript.scopes import CLASSES, FUNCTIONS, NAMESPACES, bindings_of, globals_of
+from moorline_indexer.languages.typescript.scopes import (
+    CLASSES,
+    FUNCTIONS,
+    NAMESPACES,
+    bindings_of,
+    globals_of,
+    is_javascript,
+)
 from moorline_indexer.languages.typescript.tables import CALLED, CONSTRUCTED
+from moorline_indexer.syntax.imports import Import
+from moorline_indexer.syntax.outline import Symbol
+from moorline_indexer.words import names_in
 
 # What every object has, every class and function, and every module.
 IMPLIED = frozenset({
@@ -21,43 +37,60 @@ _MEMBER_NAME = re.compile(r"#?[\w$]+|[^\0-\x7f]")
 _AUGMENTATION = re.compile(r"\bdeclare (?:module|global)\b")
 # A call of a method that returns `this is Other` gives its receiver more members.
 _GUARD = re.compile(rb"\bthis is ")
+_DEFAULT_EXPORT = re.compile(r"\bexport (?:default\b|=)|\bas default\b|\bmodule\.exports *=")
 
 
-class TypeScriptResolver:
-    """Answers as `TypedResolver` describes. It keeps nothing that an edit to a buffer could outdate."""
+class TypeScriptResolver(TypedResolver):
+    """Resolves by imports and declared types. Installed packages are not read."""
 
-    def __init__(self, files: ParsedFiles, modules: Modules) -> None:
-        self.modules = modules
-        self._sources = files.sources
-        self._inference = Inference(files, modules)
+    constructor = "constructor"
+    variables_hold_code = True  # `const Page = memo(() => ...)`
+
+    def refresh(self, change: Change) -> None:
+        """Nothing is kept that an edit to a buffer could outdate."""
+        if change >= Change.LAYOUT:
+            self.modules = Modules(Manifests(self.sources))
+            self._inference = Inference(self.sources, self.modules)
 
     def resolve(self, name: Syntax) -> Resolution:
-        found = self._inference.budget.attempt("resolve", lambda: self._targets(name), Resolution())
+        found = self._inference.limit.attempt("resolve", lambda: self._targets(name), Resolution())
         names = [it for it in found.names if not is_builtin(it) and not it.file.outer]
         whole = name.parent if name.parent.type in QUALIFIED and name != name.parent.first else name
         if (call := whole.parent).type == "call_expression":
             names.sort(key=lambda it: it.parent.type in FUNCTIONS and not fits(it.parent, call))
         return Resolution(tuple(names), found.is_foreign or any(map(is_builtin, found.names)))
 
-    def place(self, file: ParsedFile, row: int) -> Place:
-        return Place(file.node_at(offset := file.offset_of(row, 0)), offset)
-
-    def resolve_at(self, place: Place, expression: str) -> Resolution:
+    def resolve_at(self, place: TreePoint, expression: str) -> Resolution:
         node = _fragment(place, expression)
         name = node.children[-1] if node and node.type in QUALIFIED else node
         return self.resolve(name) if name and "identifier" in name.type else Resolution()
 
-    def members_at(self, place: Place, expression: str) -> MemberList:
+    def members_at(self, place: TreePoint, expression: str) -> MemberList:
         def listed() -> MemberList:
             return self._members(self._inference.infer(_fragment(place, expression)), place)
 
-        return self._inference.budget.attempt("members", listed, MemberList())
+        return self._inference.limit.attempt("members", listed, MemberList())
 
     def is_bound(self, name: Syntax) -> bool:
         return self._inference.names.is_bound(name)
 
-    def imports(self, importer: str, module: str, path: str) -> bool:
-        return self.modules.find(module, importer) == path
+    def leads_to(self, importer: str, imported: Import, path: str) -> bool:
+        return self.modules.find(imported.module, importer) == path
+
+    def role_of(self, name: Syntax) -> str:
+        return "import" if _is_required(whole_of(name)) else super().role_of(name)
+
+    def is_private(self, target: Location, symbol: Symbol | None) -> bool:
+        """Inner functions are handed out, as the members of objects."""
+        return symbol is None and super().is_private(target, symbol)
+
+    def exported_names(self, target: Location, imports: Callable[[], list[Import]]) -> list[str]:
+        """By `export { a as b }`, or as a default export, which each importer names anew."""
+        text = self.sources.text_of(target.path)
+        renamed = re.findall(rf"\b{re.escape(target.name)} as (?!default\b)([\w$]+)\s*[,}}]", text)
+        spelled = set(names_in(text)) - {"default"}
+        defaults = [it for it in imports() if it.name not in spelled] if _DEFAULT_EXPORT.search(text) else []
+        return renamed + [it.alias or it.name for it in defaults if it.alias or it.name]
 
     def exported(self, file: ParsedFile, name: str) -> Resolution:
         """What `import { name }` would get from a file."""
@@ -67,12 +100,15 @@ class TypeScriptResolver:
         """What the name of an import or an export stands for."""
         return self._inference.names.followed([name])
 
-    def members_of(self, owner: Syntax) -> MemberList:
-        return self._members(self._meanings(owner), Place(owner, owner.start))
+    def _members_of(self, owner: Syntax) -> MemberList:
+        """JavaScript can add a member to anything, from anywhere."""
+        if is_javascript(owner):
+            return MemberList()
+        return self._members(self._meanings(owner), TreePoint(owner, owner.start))
 
-    def member_of(self, owner: Syntax, name: str) -> Resolution:
+    def _member_of(self, owner: Syntax, name: str) -> list[Syntax]:
         found = self._inference.names.members(self._meanings(owner), name)
-        return Resolution(tuple(it for it in found.names if not is_builtin(it) and not it.file.outer))
+        return [it for it in found.names if not is_builtin(it) and not it.file.outer]
 
     def _meanings(self, owner: Syntax) -> Values:
         """A declaration as a value and as a type."""
@@ -100,7 +136,7 @@ class TypeScriptResolver:
             return Resolution((name,))
         return inference.names.targets(name, is_type=is_type)
 
-    def _members(self, owners: Values, place: Place) -> MemberList:
+    def _members(self, owners: Values, place: TreePoint) -> MemberList:
         names = set[str]()
         is_closed = bool(owners)
         for owner in owners:
@@ -124,11 +160,20 @@ class TypeScriptResolver:
         may_merge = at.type == "interface_declaration" or at.type in NAMESPACES
         if may_merge and name in at.file.root.derived(globals_of):  # a library may declare it too
             return True
-        others = {it.path for it in self._sources.catalog.symbols_named(name) if it.path != at.file.path}
-        return any(_AUGMENTATION.search(self._sources.text_of(path)) for path in others)
+        others = {it.path for it in self.sources.catalog.symbols_named(name) if it.path != at.file.path}
+        return any(_AUGMENTATION.search(self.sources.text_of(path)) for path in others)
 
 
-def _fragment(place: Place, expression: str) -> Syntax | None:
+RESOLVER: type[LanguageResolver] = TypeScriptResolver
+
+
+def _is_required(name: Syntax) -> bool:
+    """For a name that `const ... = require(...)` binds."""
+    declarator = next((it for it in islice(name.ancestors(), 1, None) if not it.type.endswith("_pattern")), name)
+    return declarator.type == "variable_declarator" and declarator.text_in("value").startswith("require(")
+
+
+def _fragment(place: TreePoint, expression: str) -> Syntax | None:
     file = place.inside.file
     root = ParsedFile(file.path, f"({expression}\n)", file.language, place).root
     wrapper = root.first and root.first.first
@@ -140,7 +185,7 @@ def _is_tag(name: Syntax) -> bool:
     return name == name.parent.field("name") and name.text[0].islower()
 
 
-def _is_visible(member: Syntax, place: Place) -> bool:
+def _is_visible(member: Syntax, place: TreePoint) -> bool:
     """A private member is so only inside its class. Those of builtins.d.ts are too few to be offered."""
     modifier = member.parent.child("accessibility_modifier")
     if member.text.startswith("#") or (modifier and modifier.text == "private"):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from moorline_indexer.languages.parsed import Syntax
 
-Names = Mapping[str, list[Syntax]]
+Declarations = Mapping[str, list[Syntax]]
 
 CLASSES = frozenset({"class", "class_declaration", "abstract_class_declaration"})
 FUNCTIONS = frozenset({
@@ -38,14 +38,14 @@ def bindings_of(name: str, at: Syntax) -> Iterator[list[Syntax]]:
             yield found
 
 
-def names_bound_by(scope: Syntax) -> Names:
+def names_bound_by(scope: Syntax) -> Declarations:
     names = defaultdict(list)
     for name in dict.fromkeys(_bound_by(scope)):
         names[name.text].append(name)
     return dict(names)
 
 
-def globals_of(root: Syntax) -> Names:
+def globals_of(root: Syntax) -> Declarations:
     """All that a script declares, or what a module does in `declare global`."""
     if not root.child("import_statement", "export_statement"):
         return names_bound_by(root)

@@ -9,7 +9,7 @@ from moorline_indexer.languages.parsed import Syntax
 from moorline_indexer.languages.typescript.scopes import (
     CLASSES,
     FUNCTIONS,
-    Names,
+    Declarations,
     declared_in,
     is_javascript,
     parameters_of,
@@ -30,7 +30,7 @@ _DYNAMIC = re.compile(rb"\bthis\[|\(\s*this\s*,|\bProxy\b|\.prototype\b(?!\.)")
 class Table:
     """Members by name, and the expressions or modules whose members are spread among them."""
 
-    names: Names = field(default_factory=dict)
+    names: Declarations = field(default_factory=dict)
     spread: tuple[Syntax, ...] = ()
     is_whole: bool = True  # false if a member's name is computed, or the code is broken
 

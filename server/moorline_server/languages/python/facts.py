@@ -6,12 +6,11 @@ from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 
-from moorline_indexer.languages.python.inference import ScopePoint
 from moorline_indexer.languages.python.members import Members
 from moorline_indexer.languages.python.parsing import parse_expression
 from moorline_indexer.languages.python.resolver import PythonResolver
 from moorline_indexer.languages.python.scopes import Binding, Module
-from moorline_indexer.languages.python.values import UNKNOWN, ModuleValue, Values
+from moorline_indexer.languages.python.values import UNKNOWN, ModuleValue, ScopePoint, Values
 from moorline_indexer.languages.sources import is_in_workspace
 from moorline_indexer.memo import memoised_method
 from moorline_indexer.syntax.languages import PYTHON

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from moorline_indexer.graph.links import Graph
 from moorline_indexer.languages.python.environment import find_environment
+from moorline_indexer.languages.python.library_names import library_names
 from support.python_names import SITE, VENV, refused, semantics_of
 from support.workspaces import resolver_of, write
 
@@ -32,9 +34,9 @@ def make_environment(folder, settings="version = 3.12.1"):
     return folder
 
 
-def definition(root, code):
+def definition(root, code, **options):
     write(root, f"#- a.py\n{code}\n")
-    return [found.path for found in resolver_of(root).definitions("a.py", 1, len(code))]
+    return [found.path for found in Graph(resolver_of(root, **options)).definitions("a.py", 1, len(code))]
 
 
 @pytest.mark.parametrize(
@@ -122,6 +124,21 @@ def test_an_editable_install_gives_its_definitions_and_names(root, home, install
 def test_a_project_installed_into_its_own_environment_is_not_read_twice(root):
     write(root, f"{VENV}#- {SITE}/own.pth\n{root}/code\n#- code/tools.py\ndef sharpen(): ...\n")
     assert definition(root, "from tools import sharpen") == ["code/tools.py"]
+
+
+@pytest.mark.parametrize("way", ["pth", "hook", "link"])
+def test_no_install_leads_to_a_file_that_the_index_leaves_out(root, way):
+    write(root, f"{VENV}#- {SITE}/tools.py\ndef sharpen(): ...\n#- private/plans.py\ndef take_over(): ...\n")
+    if way == "link":
+        (root / SITE / "plans.py").symlink_to(root / "private/plans.py")
+    else:
+        (root / SITE / "own.pth").write_text(f"{root}/private" if way == "pth" else "import hook")
+        (root / SITE / "hook.py").write_text(f"MAPPING = {{'plans': '{root}/private/plans'}}")
+    assert definition(root, "from plans import take_over", exclude=("private/",)) == []
+    names = library_names(find_environment(root, None))
+    names.read_a_little()
+    assert (bool(names.homes("sharpen")), names.homes("take_over")) == (True, [])
+    assert definition(root, "from plans import take_over") == ["private/plans.py"]
 
 
 @pytest.mark.parametrize("stub", ["fast/core.pyi", "fast-stubs/core.pyi"])

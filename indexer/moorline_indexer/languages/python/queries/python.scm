@@ -12,4 +12,8 @@
 ((assignment left: (pattern_list (attribute object: (identifier) @self attribute: (identifier) @name))) @attribute
  (#any-of? @self "self" "cls"))
 
-[(import_statement) (import_from_statement)] @import
+(import_statement name: (dotted_name) @module) @import
+(import_statement name: (aliased_import name: (_) @module alias: (_) @alias)) @import
+(import_from_statement module_name: (_) @module name: (dotted_name) @name) @import
+(import_from_statement module_name: (_) @module name: (aliased_import name: (_) @name alias: (_) @alias)) @import
+(import_from_statement module_name: (_) @module (wildcard_import) @name) @import

@@ -1,10 +1,12 @@
-"""Definitions in languages that have no resolver: by a local declaration, by import, or by name."""
+"""Finds a definition by a local declaration, by import, or by its name."""
 
 import posixpath
 import re
-from collections.abc import Callable
 
+from moorline_indexer.languages.interface import Definitions, LanguageResolver, Location
+from moorline_indexer.languages.namesakes import as_candidates, namesakes
 from moorline_indexer.languages.parsed import Syntax
+from moorline_indexer.languages.sources import Sources
 from moorline_indexer.store.catalog import StoredSymbol
 from moorline_indexer.syntax.imports import Import
 from moorline_indexer.syntax.outline import Outline, matches_in, outline
@@ -23,7 +25,30 @@ _PACKAGED_BY_FOLDER = ("java", "kotlin", "csharp", "php")
 _MAX_QUALIFIER_CHARACTERS = 200
 
 
-def local_definition(name: Syntax) -> Syntax | None:
+class GenericResolver(LanguageResolver):
+    """The resolver of every language that has a grammar and no folder of its own. It infers no types."""
+
+    is_exact = False
+
+    def definitions(self, name: Syntax) -> Definitions:
+        if local := _local_definition(name):
+            return Definitions((Location.of_name(local),))
+        found = _possible_namesakes(name, self.sources)
+        if len({(it.path, it.symbol.qualified) for it in found}) == 1:
+            return Definitions(tuple(Location.of_symbol(it.path, it.symbol) for it in found))
+        return as_candidates(found, name)
+
+    def leads_to(self, importer: str, imported: Import, path: str) -> bool:
+        return _likeness(imported, importer, path) > 0
+
+    def word_in_imports(self, path: str) -> str:
+        return posixpath.basename(posixpath.splitext(path)[0].removesuffix("/index").removesuffix("/mod"))
+
+
+RESOLVER: type[LanguageResolver] = GenericResolver
+
+
+def _local_definition(name: Syntax) -> Syntax | None:
     """The name itself where it is being defined, or the nearest parameter or variable whose scope holds it."""
     root = name.file.root
     if any((symbol.line, symbol.column) == name.position for symbol in root.derived(_outline).symbols):
@@ -36,38 +61,37 @@ def local_definition(name: Syntax) -> Syntax | None:
     return None
 
 
-def choose(name: Syntax, namesakes: Callable[[str], list[StoredSymbol]]) -> list[StoredSymbol]:
+def _possible_namesakes(name: Syntax, sources: Sources) -> list[StoredSymbol]:
     """Of the symbols that have a name, those that its place and its file's imports leave possible."""
     path = name.file.path
     known = name.file.root.derived(_outline)
     qualifier = _qualifier_of(name)
     imported = _import_of(name.text if qualifier is None else qualifier, known.imports)
-    found = namesakes(imported.name if imported and qualifier is None else name.text)
-    found = [it for it in found if _owner_of(it).rpartition(".")[2] != it.symbol.name] or found  # not constructors
+    found = namesakes(sources, name, imported.name if imported and qualifier is None else name.text)
+    found = [it for it in found if it.symbol.owner.rpartition(".")[2] != it.symbol.name] or found  # not constructors
     around = [it.qualified for it in known.symbols if it.start_line <= name.position[0] <= it.end_line]
-    own = [it for it in found if any(f"{owner}.".startswith(f"{_owner_of(it)}.") for owner in around)]
+    own = [it for it in found if any(f"{owner}.".startswith(f"{it.symbol.owner}.") for owner in around)]
     named_owner = imported.name if imported and imported.name else qualifier
     if qualifier in _OWN_OBJECT and own:
         found = own
-    elif qualifier and (owned := [it for it in found if _owner_of(it).rpartition(".")[2] == named_owner]):
+    elif qualifier and (owned := [it for it in found if it.symbol.owner.rpartition(".")[2] == named_owner]):
         found = owned
     elif qualifier is None and not imported:
         found = _in_scope(found, own, name)
     elif not imported:
         in_module = [it for it in found if posixpath.splitext(posixpath.basename(it.path))[0] == qualifier]
-        found = [it for it in found if _owner_of(it)] or in_module or found * (name.file.language.family != "java")
+        found = [it for it in found if it.symbol.owner] or in_module or found * (name.file.language.family != "java")
     if imported:
-        best = max((likeness(imported, path, it.path) for it in found), default=0)
+        best = max((_likeness(imported, path, it.path) for it in found), default=0)
         is_ours = imported.module.startswith((".", "crate", "super", "self"))
         is_named_freely = name.file.language.family in ("kotlin", "php", "csharp")  # of any folder or file name
-        found = [it for it in found if likeness(imported, path, it.path) == best] * (
-            best > 0 or is_ours or is_named_freely
-        )
+        may_be_here = best > 0 or is_ours or is_named_freely
+        found = [it for it in found if may_be_here and _likeness(imported, path, it.path) == best]
     bodies = [it for it in found if it.symbol.end_line > it.symbol.line or not it.path.endswith((".h", ".hh", ".hpp"))]
     return bodies or found
 
 
-def likeness(imported: Import, importer: str, path: str) -> int:
+def _likeness(imported: Import, importer: str, path: str) -> int:
     """How many of the last parts of an import's module agree with a file's path, or with its folder."""
     stem = posixpath.splitext(path)[0]
     stems = [stem, posixpath.dirname(path)]
@@ -84,7 +108,7 @@ def _in_scope(found: list[StoredSymbol], own: list[StoredSymbol], name: Syntax) 
     """For a bare name: the enclosing definitions', the file's, the folder's, any at the top, or an inherited one."""
     path = name.file.path
     family = name.file.language.family
-    top = [it for it in found if not _owner_of(it) or it.symbol.name.isupper() or it.symbol.kind == "class"]
+    top = [it for it in found if not it.symbol.owner or it.symbol.name.isupper() or it.symbol.kind == "class"]
     beside = [it for it in top if posixpath.dirname(it.path) == posixpath.dirname(path)]
     return (
         [it for it in own if it.symbol.is_local or family in _HAS_IMPLICIT_THIS]
@@ -95,14 +119,9 @@ def _in_scope(found: list[StoredSymbol], own: list[StoredSymbol], name: Syntax) 
     )
 
 
-def _owner_of(stored: StoredSymbol) -> str:
-    return stored.symbol.qualified.rpartition(".")[0]
-
-
 def _qualifier_of(name: Syntax) -> str | None:
     """The word before the dot: empty if something else stands there, and None without a dot."""
-    line, column = name.position
-    found = _QUALIFIER.search(name.file.lines[line - 1][max(0, column - _MAX_QUALIFIER_CHARACTERS) : column])
+    found = _QUALIFIER.search(name.line_before[-_MAX_QUALIFIER_CHARACTERS:])
     return found[1] if found else None
 
 

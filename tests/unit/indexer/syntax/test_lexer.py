@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from moorline_indexer.languages.python.repair import repair
 from moorline_indexer.syntax import lexer
 from moorline_indexer.syntax.languages import LANGUAGES, PYTHON, language_of
 from moorline_indexer.syntax.lexer import lex, multiline_strings
-from moorline_indexer.syntax.repair import repair
 
 
 @pytest.mark.parametrize(

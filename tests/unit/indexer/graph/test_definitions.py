@@ -1,8 +1,8 @@
 import pytest
 
+from moorline_indexer.graph.definitions import go_to
 from moorline_indexer.graph.links import Graph
-from moorline_indexer.languages.python.go_to import go_to
-from moorline_indexer.languages.python.resolver import Location
+from moorline_indexer.languages.interface import Location
 from support.workspaces import resolver_of, write
 
 LIBRARY = """#- src/shop/__init__.py
@@ -123,7 +123,7 @@ def test_from_a_definition_the_jump_leads_to_what_it_overrides(root, line, colum
 
 def test_an_unsaved_buffer_stands_in_for_its_file(root):
     write(root, "#- a.py\ndef old(): ...\n#- b.py\nfrom a import new\nnew()\n")
-    (found,) = resolver_of(root, {"a.py": "\n\ndef new(): ...\n"}).definitions("b.py", 2, 0)
+    (found,) = Graph(resolver_of(root, {"a.py": "\n\ndef new(): ...\n"})).definitions("b.py", 2, 0)
     assert (found.path, found.line, found.column) == ("a.py", 3, 4)
 
 
