@@ -12,8 +12,8 @@ from benchmarks.harness.client import MODEL
 from benchmarks.harness.in_process import visits
 from benchmarks.harness.intervals import difference, percent
 from benchmarks.harness.typist import Typist
-from moorline_server.completion.calibration import Calibrations
 from moorline_server.completion.engine import Engine
+from moorline_server.completion.scoring.calibration import Calibrations
 
 CHANGES = ["openai-agents==0.2.0..0.2.8", "pydantic-ai-slim==0.4.0..0.4.7", "autogen-agentchat==0.6.1..0.7.5"]
 # What each model's logits are multiplied by.

@@ -20,9 +20,9 @@ from benchmarks.harness.client import MODEL
 from benchmarks.harness.in_process import Visit, visits
 from benchmarks.harness.intervals import difference, percent
 from benchmarks.harness.typist import Typist
-from moorline_server.completion.cache import LineCache
 from moorline_server.completion.decoding import line_search
 from moorline_server.completion.engine import Engine
+from moorline_server.completion.line_state import LineStates
 from moorline_server.completion.network import Matrix
 from moorline_server.completion.retrieval import rank
 from moorline_server.completion.retrieval.features import FEATURES
@@ -81,7 +81,7 @@ def by_likeness(features: Matrix) -> Matrix:
 def score_context(visit: Visit, chosen: dict[str, Variant], results: Results) -> None:
     for name, variant in chosen.items():
         visit.start_again()
-        lines = LineCache(replace(visit.retriever, sources=variant.sources)) if variant.sources else None
+        lines = LineStates(replace(visit.retriever, sources=variant.sources)) if variant.sources else None
         without_network = patch.object(rank, "load_network", return_value=by_likeness)
         with contextlib.nullcontext() if variant.has_line_network else without_network:
             guesses = list(variant.teacher.guesses(visit, lines))

@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
-from moorline_indexer.syntax.languages import PYTHON, Blocks, Language, language_of
+from moorline_indexer.syntax.languages import Blocks, Language, language_of
 from moorline_indexer.syntax.lexer import Lexed, indentation, lex
 from moorline_indexer.workspace.secrets import mask_secrets
 
@@ -53,7 +54,7 @@ class CursorContext:
         return cls(path, text[:offset], text[offset:])
 
     def after_typing(self, text: str, over: int = 0) -> CursorContext:
-        """`over` is how many characters after the cursor the text replaces."""
+        """The context once `text` is inserted, in the place of `over` characters after the cursor."""
         return CursorContext(self.path, self.prefix + text, self.suffix[over:])
 
     @cached_property
@@ -65,10 +66,6 @@ class CursorContext:
     @cached_property
     def language(self) -> Language:
         return language_of(self.path, self.prefix or self.suffix)
-
-    @property
-    def is_python(self) -> bool:
-        return self.language is PYTHON
 
     def lex(self, text: str) -> Lexed:
         return lex(text, self.language)
@@ -93,7 +90,7 @@ class CursorContext:
     @cached_property
     def line_suffix(self) -> str:
         """The cursor's line, from the cursor on."""
-        return self.suffix[:end] if (end := self.suffix.find("\n")) >= 0 else self.suffix
+        return self.suffix.partition("\n")[0]
 
     @cached_property
     def text_above(self) -> str:
@@ -122,7 +119,7 @@ class CursorContext:
 
     @property
     def lexed(self) -> Lexed:
-        """Of the statement."""
+        """The lexer's view of the statement."""
         return self.lex(self.statement)
 
     @cached_property
@@ -139,9 +136,8 @@ class CursorContext:
         below = self.suffix[len(self.line_suffix) :]
         if self.language.blocks is Blocks.BRACED:
             still_open = self.lex(through).inside
-            return _unmatched_closers(
-                self.lex((still_open.opener if still_open and still_open.closer else "") + below).code
-            )
+            reopened = still_open.opener if still_open and still_open.closer else ""
+            return _unmatched_closers(self.lex(reopened + below).code)
         if not self.language.statement_starts:  # further down, a lone closer is as likely to be prose
             return _unmatched_closers("".join(re.findall(r"^[\s)\]}]*", self.next_line)))
         if not self.lex(through).brackets:
@@ -228,12 +224,9 @@ class CursorContext:
 
 
 def _unmatched_closers(code: str) -> int:
-    count = 0
-    depth = 0
-    for bracket in re.findall(r"[()\[\]{}]", code):
-        depth += 1 if bracket in "([{" else -1
-        count = max(count, -depth)
-    return count
+    """How many closers in `code` have no opener in it."""
+    steps = (-1 if bracket in "([{" else 1 for bracket in re.findall(r"[()\[\]{}]", code))
+    return max(accumulate(steps, initial=0))
 
 
 def _end_of_statement(code: str, start: int) -> int:

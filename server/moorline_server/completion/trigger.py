@@ -7,7 +7,7 @@ _WAITS = "where Moorline waits to be asked, unless `in_comments` is set"
 
 
 def reason_for_silence(request: Request) -> str:
-    """Empty where the request is answered."""
+    """Why a request gets no suggestion here. Empty if it gets one."""
     context = request.context
     if request.is_explicit:
         return ""

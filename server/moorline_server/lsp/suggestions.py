@@ -22,7 +22,8 @@ REFRESH = "moorline/refresh"
 async def inline_completion(editor: Editor, params: types.InlineCompletionParams) -> types.InlineCompletionList:
     if (view := editor.view(params.text_document.uri)) is None:
         return types.InlineCompletionList([])
-    start = end = context = _context_at(editor, view, params.position)
+    context = _context_at(editor, view, params.position)
+    start = end = context
     lead = ""
     if selected := params.context.selected_completion_info:  # an editor hides what does not extend its list's entry
         start, end = (_context_at(editor, view, at) for at in (selected.range.start, selected.range.end))
@@ -40,7 +41,7 @@ async def inline_completion(editor: Editor, params: types.InlineCompletionParams
 
 
 async def completion(editor: Editor, params: types.CompletionParams) -> types.CompletionList:
-    """A list holds nothing in the way of typing, so it always gets the best guess.
+    """Suggestions as entries of the editor's list. A list is never in the way, so it always gets the best guess.
 
     No entry is preselected, which Helix would rank above what other servers know for certain.
     """
@@ -109,6 +110,6 @@ def _context_at(editor: Editor, view: View, position: types.Position) -> CursorC
 
 
 def _position(editor: Editor, view: View, context: CursorContext, shift: int) -> types.Position:
-    """`shift` characters after the cursor, on its line."""
+    """The position `shift` characters after the cursor, on its line."""
     line = (context.line_prefix + context.line_suffix)[: len(context.line_prefix) + shift]
     return types.Position(context.row - view.first_row, units_of(line, editor.encoding))

@@ -3,12 +3,12 @@
 import re
 
 from moorline_server.analysis.context import CursorContext
+from moorline_server.completion.postprocess.copies import cut_at_repetition as cut_at_repetition
+from moorline_server.completion.postprocess.copies import is_a_copy as is_a_copy
 from moorline_server.completion.postprocess.indentation import width_of
 
 _CONTINUES_A_BLOCK = re.compile(r"(?:elif|else|except|finally)\b|[)\]}]|(?:el|ex|fin)$")
 _BARE_HEADER = re.compile(r"\s*(?:try|else|finally|do)\s*[:{]\s*")
-# Lines as short as `)` or `pass` repeat for good reasons.
-_TRIVIAL_LINE = 5
 
 
 def cut_at_block_end(text: str, context: CursorContext) -> str:
@@ -17,33 +17,14 @@ def cut_at_block_end(text: str, context: CursorContext) -> str:
 
 
 def cut_at_statement_end(text: str, context: CursorContext) -> str:
-    """For a request that asks for one statement: stop after the block that it opens."""
+    """Stop after one statement, with the block that it opens."""
     first = text.partition("\n")[0]
     has_siblings = context.starts_a_block or not context.opens_a_block(context.statement + first)
     return _cut_before_outer_line(text, context, has_siblings=has_siblings)
 
 
-def cut_at_repetition(text: str, context: CursorContext) -> str:
-    """Stop before a line that copies a neighbour of the cursor's line, or that says again what was just written."""
-    lines = text.split("\n")
-    seen = set[str]()
-    for number, line in enumerate([context.line_prefix + lines[0], *lines[1:]]):
-        is_repeated = line.strip() in seen or (number == 0 and is_a_copy(lines[0], context))
-        is_repeated |= line.strip() == context.next_line.strip()
-        if is_repeated and len(line.strip()) > _TRIVIAL_LINE and lines[number].strip():
-            return "\n".join(lines[:number])
-        seen.add(line.strip())
-    return text
-
-
-def is_a_copy(text: str, context: CursorContext) -> bool:
-    """Whether the first line of `text` makes the cursor's line a copy of a neighbour."""
-    line = context.line_prefix + text.partition("\n")[0]
-    return bool(line.strip()) and line.strip() == context.next_line.strip()
-
-
 def drop_header_without_body(text: str, context: CursorContext) -> str:
-    """On the cursor's own line, a header that says something is kept: the user writes its body next."""
+    """Drop a last line that opens a block. On the cursor's own line it stays, unless it is as bare as `try:`."""
     text = text.rstrip("\n") if text.strip() else text
     while "\n" in text and context.opens_a_block(context.statement + text):
         start = context.lex(context.statement + text[: text.rfind("\n") + 1]).statement - len(context.statement)

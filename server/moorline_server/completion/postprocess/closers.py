@@ -7,12 +7,13 @@ from moorline_indexer.syntax.lexer import CLOSER_OF, Kind, indentation
 from moorline_server.analysis.context import CursorContext
 
 _BRACKET = re.compile(r"[()\[\]{}]")
+_CLOSER = re.compile(r"""[)\]}"'`]""")
 # Before any other code, an editor adds no closer to a bracket that is typed.
 _PAIRED_BEFORE = re.compile(r"[\s)\]},:;]|$")
 
 
 def match_closers(text: str, context: CursorContext, *, may_replace: bool) -> tuple[str, int, int]:
-    """Go through what `text` closes of all that is open at the cursor.
+    """Match the closers in `text` with the brackets and quotes that are open at the cursor.
 
     A closer that stands next on the line is typed over, as an editor would. The text is cut before one that stands
     further on, or that closes nothing. Returns the text, the length of the line's rest that it replaces, and the
@@ -64,11 +65,18 @@ def unbalances(text: str, replaces: int, context: CursorContext) -> bool:
     return len(context.lex(context.statement + text + rest).brackets) > len(was_open)
 
 
+def has_spare_closers(context: CursorContext) -> bool:
+    """Whether the rest of the line closes a bracket or a string that is not open yet."""
+    rest = context.line_suffix
+    closers = _CLOSER.findall(rest) if context.only_closers_follow else [it for _, it in _closings(rest, context)]
+    return not context.open_closers.startswith("".join(closers))
+
+
 def close_what_is_open(text: str, context: CursorContext) -> str:
     """Close what `text` leaves open, and the cursor's own string if nothing after the cursor closes it."""
     whole = context.statement + text
     lexed = context.lex(whole)
-    if lexed.is_in_comment:
+    if lexed.is_in_comment or (has_spare_closers(context) and not left_open(text + context.line_suffix, context)):
         return text
     for opened in reversed(lexed.opened):
         is_own_string = opened.quote and not opened.quote.is_multiline and opened.closer not in context.line_suffix

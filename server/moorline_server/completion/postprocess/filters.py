@@ -1,13 +1,16 @@
 """The filters in their order, and the one function that runs them."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import takewhile
 
 from moorline_indexer.words import is_word_character
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.semantics import Semantics
 from moorline_server.analysis.slots import cut_last_name
-from moorline_server.completion.postprocess.blocks import cut_at_block_end, cut_at_repetition, drop_header_without_body
+from moorline_server.completion.postprocess.blocks import cut_at_block_end, drop_header_without_body
+from moorline_server.completion.postprocess.copies import cut_at_repetition
 from moorline_server.completion.postprocess.indentation import fit_indentation
 from moorline_server.completion.postprocess.junk import cut_at_control_token, cut_at_masked_secret
 from moorline_server.completion.postprocess.line_suffix import cut_at_tag_end, fit_line_suffix
@@ -23,6 +26,7 @@ FILTERS: tuple[Filter, ...] = (
     cut_at_repetition,
     cut_at_tag_end,
 )
+_WANTS_A_SPACE = re.compile(r"[^\s)\]},;:.]")
 UNKNOWN_NAME = "cut at a name that does not exist"
 
 
@@ -38,7 +42,7 @@ class Fitted:
 
 
 def postprocess(raw: str, context: CursorContext, semantics: Semantics | None, *, may_replace: bool = True) -> Fitted:
-    """`FILTERS`, then the rest of the line, then the names. With no semantics, names are not checked."""
+    """Fit what the model wrote to its place: `FILTERS`, the rest of the line, and with semantics the names."""
     text = raw
     changes = list[str]()
     name = ""
@@ -51,7 +55,8 @@ def postprocess(raw: str, context: CursorContext, semantics: Semantics | None, *
     for step in FILTERS:
         text = take(step(text, context), step.__name__.replace("_", " "))
     fitted, replaces = fit_line_suffix(text, context, may_replace=may_replace)
-    text = whole = take(fitted, "cut at rest of line")
+    text = take(fitted, "cut at rest of line")
+    whole = text
     # The rest of the line tells how a name is used: `ke|=True` is a keyword, and `[ro| for row in rows]` is bound.
     offset = semantics.first_invented(context.statement, text + context.line_suffix[replaces:]) if semantics else None
     if offset is not None and offset < len(text):
@@ -62,13 +67,9 @@ def postprocess(raw: str, context: CursorContext, semantics: Semantics | None, *
     text = take(drop_header_without_body(text, context), "drop header without body")
     if text != whole:
         text, replaces = fit_line_suffix(text, context, may_replace=may_replace)
-    following = context.line_suffix[replaces : replaces + 1]
-    keeps_its_space = text.strip() and following and (is_word_character(following) or following in "\"'([{*")
+    keeps_its_space = text.strip() and _WANTS_A_SPACE.match(context.line_suffix, replaces)
     return Fitted(text.rstrip("\n") if keeps_its_space else text.rstrip(), replaces, tuple(changes), name, is_cut)
 
 
 def _name_at(text: str, offset: int) -> str:
-    end = offset
-    while end < len(text) and is_word_character(text[end]):
-        end += 1
-    return cut_last_name(text[:end])[1]
+    return cut_last_name(text[:offset])[1] + "".join(takewhile(is_word_character, text[offset:]))

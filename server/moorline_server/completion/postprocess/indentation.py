@@ -82,14 +82,15 @@ def _in_the_function(levels: list[str], context: CursorContext) -> list[str]:
     blank_lines = context.text_above.count("\n", len(written)) - 1
     has_returned = _ENDS_A_FUNCTION.match(written.rpartition("\n")[2].removeprefix(body[0]))
     # One blank line parts two methods, and two part two functions.
-    is_finished = has_returned or blank_lines >= (1 if context.line_prefix else 2)
-    return [] if is_finished and len(indentation(context.next_line)) <= outside else body
+    is_finished = has_returned or blank_lines >= (1 if outside else 2)
+    is_chosen = context.line_prefix != "" and context.line_prefix in levels
+    return [] if is_finished and (is_chosen or len(indentation(context.next_line)) <= outside) else body
 
 
 def _level_for(written: str, context: CursorContext) -> str:
     """The deepest open level that the user's indentation and the model's reach together."""
     typed = context.line_prefix
-    if written == typed + " ":  # most of a model's words come with a space before them
+    if written == typed + " " and typed in context.indentation_levels:  # a model's words come with a space before them
         return typed
     levels = (it for it in context.indentation_levels if it.startswith(typed) and width_of(it) <= width_of(written))
     return max(levels, key=len, default=typed)

@@ -2,8 +2,9 @@
 
 import re
 
+from moorline_indexer.words import is_word_character
 from moorline_server.analysis.context import CursorContext
-from moorline_server.completion.postprocess.closers import left_open, match_closers
+from moorline_server.completion.postprocess.closers import has_spare_closers, left_open, match_closers
 from moorline_server.completion.postprocess.rewrites import cut_at_rewrite
 
 _IN_A_TAG = re.compile(r"<[A-Za-z](?:[^<>]|=>)*\Z")
@@ -27,13 +28,15 @@ def fit_line_suffix(text: str, context: CursorContext, *, may_replace: bool) -> 
     repeats or rewrites is left out. It goes on to further lines only once nothing is left of this one.
     """
     rest = context.line_suffix.rstrip()
-    if not context.only_closers_follow:
+    if not context.only_closers_follow or has_spare_closers(context):
         text = text.partition("\n")[0]
+        if text.endswith(rest):  # then the line comes out just as the model wrote it
+            return text.removesuffix(rest), 0
     text, replaced, closed_at = match_closers(text, context, may_replace=may_replace)
     if not rest[replaced:]:
         return text, replaced
     line = text[: end if (end := text.find("\n", closed_at)) >= 0 else None]
-    start = _start_of_repetition(line, closed_at, rest[replaced:].lstrip(), context)
+    start = _start_of_repetition(line, closed_at, rest[replaced:], context)
     if start is not None and context.only_closers_follow and may_replace:
         tail = line[start:].strip()
         replaced = rest.index(tail, replaced) + len(tail)
@@ -50,11 +53,15 @@ def fit_line_suffix(text: str, context: CursorContext, *, may_replace: bool) -> 
 
 def _start_of_repetition(line: str, begin: int, rest: str, context: CursorContext) -> int | None:
     """The first place in `line` from which it says what `rest` says."""
-    for start in (found.start() for found in _LEXEME_START.finditer(line, begin)):
+    may_be_in_a_word = is_word_character(rest[0])
+    rest = rest.lstrip()
+    starts = range(begin, len(line)) if may_be_in_a_word else (it.start() for it in _LEXEME_START.finditer(line, begin))
+    for start in starts:
         tail = line[start:].strip()
         ends_in_rest = rest.startswith(tail) and not re.fullmatch(r"\w\w", rest[len(tail) - 1 : len(tail) + 1])
         # A comma or a colon in the middle of a text is no sign that it repeats one.
         goes_past_rest = tail.startswith(rest) and not context.only_closers_follow
-        if tail and (ends_in_rest or goes_past_rest) and not left_open(line[:start], context):
-            return start
+        if tail and (ends_in_rest or goes_past_rest):
+            if not left_open(line[:start], context) or (has_spare_closers(context) and not context.only_closers_follow):
+                return start
     return None
