@@ -33,6 +33,14 @@ def courier(tmp_path_factory):
     return resolver, by_meaning(resolver)
 
 
+@pytest.mark.parametrize("case", [it for it in COURIER if it.path], ids=lambda it: it.question)
+def test_what_search_ranks_first_and_answers_is_never_called_not_found(courier, case):
+    _, (search, _) = courier
+    first = search.candidates(case.question, 1)[0]
+    answer = answer_of(*courier, case.question, "Nonsense.")
+    assert first.place in answer.text or not case.is_stated_by(first.to_json())
+
+
 @pytest.mark.parametrize("question", [it.question for it in COURIER if not it.path])
 def test_what_the_workspace_lacks_gets_no_answer(courier, question):
     answer = answer_of(*courier, question)
@@ -42,7 +50,9 @@ def test_what_the_workspace_lacks_gets_no_answer(courier, question):
 @pytest.mark.parametrize(
     ("question", "symbol"),
     [
+        ("Where do we wait between retries?", "backoff"),
         ("where do we sleep before a retry", "backoff"),
+        ("Where is the retry function?", "backoff"),
         ("Where is the barcode made?", "barcode"),
         ("Where do we call the database?", "Migrate"),
         ("What uses HMAC?", "sign"),
