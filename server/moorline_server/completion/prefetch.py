@@ -12,7 +12,7 @@ from moorline_server.completion.engine import Engine, Publish
 from moorline_server.completion.postprocess.indentation import indented
 from moorline_server.completion.prompt.builder import Layout
 from moorline_server.completion.suggestion import Interrupts, Request, Suggestion
-from moorline_server.completion.suggestion_builder import Shown, SuggestionBuilder, ends_a_line
+from moorline_server.completion.suggestion_builder import Shown, SuggestionBuilder
 from moorline_server.completion.trigger import reason_for_silence
 from moorline_server.models.backend import Stop
 
@@ -85,7 +85,10 @@ def _likely_next(context: CursorContext, suggestion: Suggestion) -> CursorContex
     """After the suggestion, or without one the model's best next word; and after Enter, if the line ends there."""
     text = suggestion.text or _NEXT_WORD.findall(suggestion.trace.written)[0]
     ahead = context.after_typing(text, suggestion.choices[0].replaces if suggestion.choices else 0)
-    if ahead.line_suffix.strip() or not ends_a_line(text, suggestion.trace.written):
+    lines = suggestion.trace.written.split("\n")
+    count = text.count("\n") + 1
+    ends_line = len(lines) > count and "\n".join(lines[:count]).split() == text.split()
+    if ahead.line_suffix.strip() or not ends_line:
         return ahead if text else None
     is_deeper = context.opens_a_block(context.statement + text) or text.endswith(tuple("([{"))
     return ahead.after_typing(f"\n{indentation(ahead.line_prefix)}{context.indent_unit * is_deeper}")

@@ -101,13 +101,6 @@ class SuggestionBuilder:
         return Choice(fitted.text, fitted.replaces, tuple(imports))
 
 
-def ends_a_line(text: str, written: str) -> bool:
-    """Whether `text` is whole lines of what the model has written, however they were indented."""
-    lines = written.split("\n")
-    count = text.count("\n") + 1
-    return len(lines) > count and "\n".join(lines[:count]).split() == text.split()
-
-
 def _reason_for_nothing(trace: Trace) -> str:
     if trace.ending and trace.ending != DOUBT:
         return f"Moorline held the text back: {trace.ending}."

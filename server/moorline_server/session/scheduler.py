@@ -1,6 +1,6 @@
 """The model's thread. It answers each request with what is ready, goes on decoding, and says when there is more.
 
-Many editors never ask again. Until this one has been seen to, it is given only whole lines, or the finished suggestion.
+Many editors never ask again. Until this one has been seen to, it is given only finished suggestions.
 """
 
 import contextlib
@@ -14,14 +14,11 @@ from functools import partial
 
 from moorline_server.completion.engine import Publish
 from moorline_server.completion.suggestion import Interrupts, Request, Suggestion
-from moorline_server.completion.suggestion_builder import ends_a_line
 from moorline_server.models.backend import StoppedError
 
-# How long an answer waits for a suggestion that is still growing. An editor that asks again loses nothing by an early
-# one, so it gets it before a delay can be felt. Any other waits for more lines, about as long as a typist after Enter.
-_BEFORE_A_REFRESH_SECONDS = 0.08
-_WITHOUT_REFRESH_SECONDS = 0.24
-# After a long prefill the answer is late anyway, so decoding gets this share of the wait, to finish its line.
+# How long a suggestion that is still growing is held back: no longer than until a delay can be felt.
+_PATIENCE_SECONDS = 0.08
+# After a long prefill the answer is late anyway, so decoding gets this share of that time, to finish its line.
 _DECODING_SHARE = 0.7
 # A request this few rows from the last one shares its prompt, so the batch that is under way is still of use.
 _NEARBY_ROWS = 3
@@ -36,8 +33,7 @@ class _Job:
     request: Request
     work: Work
     on_growth: Callable[[], None]  # called when there is more than the editor has, and no key has come since
-    patience: float  # in seconds
-    due: float  # when it runs out
+    due: float  # when its patience runs out
     future: Future[Suggestion] = field(default_factory=Future)
     interrupts: Interrupts = field(default_factory=Interrupts)
     timer: threading.Timer | None = None
@@ -59,8 +55,7 @@ class Scheduler:
 
     def submit(self, request: Request, work: Work, on_growth: Callable[[], None]) -> Future[Suggestion]:
         """A request that is overtaken before its answer raises `StoppedError`. Never blocks."""
-        patience = _BEFORE_A_REFRESH_SECONDS if self._editor_asks_again else _WITHOUT_REFRESH_SECONDS
-        job = _Job(request, work, on_growth, patience, time.monotonic() + patience)
+        job = _Job(request, work, on_growth, time.monotonic() + _PATIENCE_SECONDS)
         with self._changed:
             running = self._running
             if running and _repeats(request, running):
@@ -110,7 +105,7 @@ class Scheduler:
             if self._waiting or job.interrupts.jump.is_set:
                 raise StoppedError
             if suggestion.trace.written and not job.latest.trace.written:
-                job.due = max(job.due, time.monotonic() + _DECODING_SHARE * job.patience)
+                job.due = max(job.due, time.monotonic() + _DECODING_SHARE * _PATIENCE_SECONDS)
             job.latest = suggestion
             left = job.due - time.monotonic()
             if not suggestion.is_growing or (suggestion.text and (suggestion.is_on_screen or left <= 0)):
@@ -121,17 +116,16 @@ class Scheduler:
                 job.timer.start()
 
     def _announce(self, job: _Job) -> None:
-        """Answer the request. If it has been answered, or part of a line is all there is, say that there is more."""
+        """Answer the request. If it has been answered, or must wait for the end, say that there is more."""
         with self._changed:
             if job.timer:
                 job.timer.cancel()
             if job.interrupts.key.is_set:
                 return
             suggestion = job.latest
-            is_whole = not suggestion.is_growing or ends_a_line(suggestion.text, suggestion.trace.written)
             is_new = suggestion.text != job.announced
             job.announced = suggestion.text
-            if not job.is_answered and (is_whole or self._editor_asks_again):
+            if not job.is_answered and (self._editor_asks_again or not suggestion.is_growing):
                 job.is_answered = True
                 _settle(job.future.set_result, suggestion)
             elif is_new and not job.request.is_explicit:

@@ -52,14 +52,12 @@ class Session:
 
 @pytest.fixture
 def no_patience(monkeypatch):
-    monkeypatch.setattr(scheduler, "_WITHOUT_REFRESH_SECONDS", 0)
-    monkeypatch.setattr(scheduler, "_BEFORE_A_REFRESH_SECONDS", 0)
+    monkeypatch.setattr(scheduler, "_PATIENCE_SECONDS", 0)
 
 
 @pytest.fixture
 def all_patience(monkeypatch):
-    monkeypatch.setattr(scheduler, "_WITHOUT_REFRESH_SECONDS", 1_000)
-    monkeypatch.setattr(scheduler, "_BEFORE_A_REFRESH_SECONDS", 1_000)
+    monkeypatch.setattr(scheduler, "_PATIENCE_SECONDS", 1_000)
 
 
 def test_a_request_is_answered_with_what_is_ready_and_the_rest_follows(family, no_patience):
@@ -92,23 +90,16 @@ def test_a_quick_model_is_answered_whole(family, all_patience):
     assert (session.ask(SHORT).result(20).text, session.refreshes) == (LINE, [])
 
 
-def test_an_editor_that_never_asks_again_gets_no_part_of_a_line(family, no_patience):
-    session = Session(family, "total + 1;", asks_again=False)
-    answer = session.ask(CursorContext("a.js", "x = ", ";"))
+@pytest.mark.parametrize(("writes", "suffix"), [("total + 1;", ";"), ("first\nif x:\n    y = 2", "")])
+def test_an_editor_that_never_asks_again_gets_the_finished_suggestion(family, no_patience, writes, suffix):
+    session = Session(family, writes, asks_again=False)
+    answer = session.ask(CursorContext("a.py", "x = ", suffix))
     session.reach_a_batch()
     session.run(3)
     assert session.refreshes
     assert not answer.done()
     session.run_freely()
-    assert answer.result(20).text == "total + 1;"
-
-
-def test_an_editor_that_never_asks_again_gets_the_first_line_of_a_slow_block(family, no_patience):
-    session = Session(family, f"first\ny = {LINE}\n", asks_again=False)
-    answer = session.ask(SHORT)
-    session.reach_a_batch()
-    session.run(4)
-    assert (answer.result(0).text, answer.result().is_growing) == ("first", True)
+    assert answer.result(20).text == writes
 
 
 @pytest.mark.parametrize("asks_again", [True, False])
