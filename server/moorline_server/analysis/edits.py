@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 
 from moorline_indexer.memo import memoised
 from moorline_indexer.words import WORD_CHARACTER, split_lines
+from moorline_server.analysis.secrets import touches_secret
 
 _Item = TypeVar("_Item")
 # Texts are compared this many characters at a time, which is about a hundred lines.
@@ -77,6 +78,13 @@ class Edit:
     def few_lines(self) -> list[ChangedLine]:
         """Its changed lines, unless they are too many to show what the user means."""
         return self.diff.lines if len(self.diff.lines) <= _MAX_EXAMPLE_LINES else []
+
+    @cached_property
+    def writes_a_secret(self) -> bool:
+        """Repeating such an edit would copy the secret to where it may no longer be known for one."""
+        lines = ((line.new_start, line.old or "", line.new) for line in self.few_lines if line.new)
+        words = ((start + it.new_start, it.new) for start, old, new in lines for it in replaced_words(old, new))
+        return any(touches_secret(self.path, self.after, start, start + len(word)) for start, word in words)
 
     @cached_property
     def deletions(self) -> list[tuple[int, int, tuple[str, ...]]]:

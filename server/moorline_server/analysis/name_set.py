@@ -15,6 +15,10 @@ class NameSet:
     def starting(self, prefix: str) -> list[str]:
         return self.names[bisect_left(self.names, prefix) : bisect_left(self.names, prefix + "\U0010ffff")]
 
+    def has(self, start: str, *, whole: bool) -> bool:
+        """Whether it has that whole name, or else one that starts so."""
+        return start in self if whole else bool(self.starting(start))
+
     def __contains__(self, name: str) -> bool:
         place = bisect_left(self.names, name)
         return self.names[place : place + 1] == [name]

@@ -34,7 +34,7 @@ class Trial:
         helped = gains.count(1)
         hurt = gains.count(-1)
         gain, low, high = (round(value, 1) for value in paired_gain(helped, hurt, len(gains)))
-        languages = sorted({it.case.language for it in self.with_retrieval})
+        languages = sorted({it.case.context.language.name for it in self.with_retrieval})
         return {
             "model": self.model,
             "with_retrieval": summarise(self.with_retrieval),
@@ -51,7 +51,7 @@ class Trial:
         return list(zip(self.with_retrieval, self.without_retrieval, strict=True))
 
     def _of_language(self, name: str) -> dict[str, int]:
-        pairs = [(on, off) for on, off in self.pairs if on.case.language == name]
+        pairs = [(on, off) for on, off in self.pairs if on.case.context.language.name == name]
         return {
             "count": len(pairs),
             "exact_with_retrieval": sum(on.is_exact for on, _ in pairs),
@@ -61,19 +61,16 @@ class Trial:
 
 def run_trial(model: str, copy: Copy, new_engine: Callable[[bool], Engine], on_case: Callable[[int], None]) -> Trial:
     """The two runs come one after the other, so that neither finds the other's prompt still in memory."""
-    runs: list[list[Outcome]] = []
+    outcomes = list[Outcome]()
     for retrieval in (True, False):
         engine = new_engine(retrieval)
-        outcomes = list[Outcome]()
         for case in copy.cases:
-            on_case(len(runs) * len(copy.cases) + len(outcomes))
+            on_case(len(outcomes))
             started = time.perf_counter()
             text = engine.suggest(Request(case.context, is_explicit=True), Stop()).text.partition("\n")[0]
-            outcomes.append(
-                Outcome(case, text, 1_000 * (time.perf_counter() - started), invents_a_name(case, text, copy.names))
-            )
-        runs.append(outcomes)
-    return Trial(model, *runs)
+            milliseconds = 1_000 * (time.perf_counter() - started)
+            outcomes.append(Outcome(case, text, milliseconds, invents_a_name(case, text, copy.names)))
+    return Trial(model, outcomes[: len(copy.cases)], outcomes[len(copy.cases) :])
 
 
 def recommend(trials: Sequence[Trial]) -> tuple[Trial, str]:
@@ -90,9 +87,8 @@ def recommend(trials: Sequence[Trial]) -> tuple[Trial, str]:
     if (count := len(chosen.pairs)) < _LEAST_LINES:
         advice = f"So few lines ({count}) show nothing about accuracy. Hide {_LEAST_LINES} or more, with --count."
     elif len(trials) == 1:
-        advice = (
-            f"{chosen.model} {'answers' if quick else 'does not answer'} {in_time}. Repeat --model to compare others."
-        )
+        verb = "answers" if quick else "does not answer"
+        advice = f"{chosen.model} {verb} {in_time}. Repeat --model to compare others."
     elif quick:
         advice = f"Use {chosen.model}: of the models that answer {in_time}, none is clearly more exact."
     else:

@@ -142,8 +142,7 @@ class TypedSemantics(PlainSemantics, ABC):
         """A member that the file already uses on this receiver is one that its author is about to declare."""
         if not self._is_wholly_known(slot.owner, before) or self._may_be_member(slot, name, after):
             return False
-        used = self._members_used_on(slot.owner)
-        return not (used.starting(name) if after is None else name in used)
+        return not self._members_used_on(slot.owner).has(name, whole=after is not None)
 
     @memoised_method()
     def _members_of(self, receiver: str) -> MemberList:

@@ -89,7 +89,7 @@ def _header(nodes: list[Node]) -> tuple[int, list[_Statement]]:
             row = last_row(node) + 1
             has_code = is_docstring
         elif node.type in _IMPORTS:
-            header = [*header, node]
+            header.append(node)
             has_code = True
         elif node.type != "comment" and not (node.text or b"").startswith(b"__"):  # as in `__version__ = "1"`
             break

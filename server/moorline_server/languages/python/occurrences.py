@@ -58,17 +58,14 @@ class Occurrences:
                     break
         return False
 
-    def gives_attribute(self, start: str, *, whole: bool) -> bool:
-        """Whether the file assigns such an attribute, or asks for one with `hasattr` and its kin, on any object."""
-        return start in self._given if whole else bool(self._given.starting(start))
-
     def uses_attribute(self, receiver: str, start: str, *, whole: bool) -> bool:
         """Whether the file's code already has `receiver.name`."""
         matches = islice(self._words(f"{receiver}.{start}", whole=whole), _LOOKS_FOR_A_NAME)
         return any(self._node(match).type == "attribute" and self._is_elsewhere(match) for match in matches)
 
     @cached_property
-    def _given(self) -> NameSet:
+    def given_attributes(self) -> NameSet:
+        """Those that the file assigns, or asks for with `hasattr` and its kin, on any object."""
         patterns = (r"\.(\w++) *=(?!=)", r"""attr\([\w.]+, *["'](\w+)""", r"""object\([\w.]+, *["'](\w+)""")
         return NameSet(name for pattern in patterns for name in re.findall(pattern, self._module.text))
 

@@ -175,7 +175,7 @@ class NameVerifier:
         if slot.role is Role.MODULE and not slot.owner:
             return self._facts.may_be_installed_later(start, before, whole=whole)
         if start.startswith("__"):
-            return not members.is_closed or (start in _SPECIAL if whole else bool(_SPECIAL.starting(start)))
+            return not members.is_closed or _SPECIAL.has(start, whole=whole)
         if members.is_closed:
             return re.match(r"_[A-Z]\w*__" if whole else r"_$|_[A-Z]", start) is not None  # `_Cart__total` is `__total`
         return not members.is_publicly_closed or start.startswith("_") or start.isupper()
@@ -198,13 +198,12 @@ class NameVerifier:
 
     def _is_expected(self, slot: Slot, start: str, *, whole: bool) -> bool:
         """Whether the workspace treats such a member as existing, though the owner does not define it."""
-        occurrences = self._facts.occurrences
         if slot.role is not Role.ATTRIBUTE:
             return False
-        used = self._facts.members_used_elsewhere(slot.owner)
-        is_used = start in used if whole else bool(used.starting(start))
-        is_given = is_used or occurrences.gives_attribute(start, whole=whole)
-        return is_given or occurrences.uses_attribute(slot.owner, start, whole=whole)
+        occurrences = self._facts.occurrences
+        known = self._facts.members_used_elsewhere(slot.owner), occurrences.given_attributes
+        is_known = any(names.has(start, whole=whole) for names in known)
+        return is_known or occurrences.uses_attribute(slot.owner, start, whole=whole)
 
     def _import_for(self, before: str, name: str, after: str) -> Import | None:
         is_decorator = before.rpartition("\n")[2].strip() == "@"

@@ -72,7 +72,7 @@ class TypeScriptSemantics(TypedSemantics):
     def _may_be_member(self, slot: Slot, name: str, after: str | None) -> bool:
         """JavaScript lets any file add a member, and a field of `this` is often assigned before it is declared."""
         is_begun = after is None or not after.strip(" ") or after.startswith("$")
-        if _IMPLIED.starting(name) if is_begun else name in _IMPLIED:
+        if _IMPLIED.has(name, whole=not is_begun):
             return True
         if is_begun and name_set(self.members(slot)).starting(name):
             return True

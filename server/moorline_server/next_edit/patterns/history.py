@@ -3,12 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import groupby, pairwise
 from weakref import WeakKeyDictionary
 
-from moorline_server.analysis.edits import ChangedLine, Edit, replaced_words
-from moorline_server.analysis.secrets import touches_secret
+from moorline_server.analysis.edits import Edit
 from moorline_server.next_edit.context import RuleContext
 from moorline_server.next_edit.offer import Rule
 from moorline_server.next_edit.patterns.pattern import Closeness, Example, Pattern
@@ -33,14 +31,10 @@ class RecentPattern:
     refusals: int  # of it, and of the other parts of the same change
     texts_left: dict[str, str]  # the files where it was made, as the user last had them
 
-    @cached_property
-    def _left(self) -> dict[str, Counter[Closeness]]:
-        matches = ((path, self.pattern.matches_in(text)) for path, text in self.texts_left.items())
-        return {path: Counter(it.closeness for _, it in found) for path, found in matches}
-
     def left_outside(self, path: str) -> Counter[Closeness]:
         """The places that it fits, and that the user left as they were, in the other files where they made it."""
-        return sum((counts for other, counts in self._left.items() if other != path), Counter[Closeness]())
+        texts = (text for other, text in self.texts_left.items() if other != path)
+        return Counter(match.closeness for text in texts for _, match in self.pattern.matches_in(text))
 
 
 @dataclass
@@ -88,16 +82,10 @@ class PatternHistory:
 
 def _examples_in(edit: Edit) -> Iterator[tuple[Rewrite, Example]]:
     for line in edit.few_lines:
-        rewrites = rewrites_of(line.old, line.new) if line.old and line.new else []
-        for rewrite, start, end in rewrites if rewrites and not _writes_a_secret(edit, line) else ():
+        for rewrite, start, end in rewrites_of(line.old, line.new) if line.old and line.new else ():
             span = LineSpan(edit.path, edit.before, line.old_start + start, line.old_start + end)
-            yield rewrite, Example(edit.serial, span)
-
-
-def _writes_a_secret(edit: Edit, line: ChangedLine) -> bool:
-    """Repeating that would copy it to where it may no longer be known for one."""
-    starts = ((line.new_start + it.new_start, it.new) for it in replaced_words(line.old or "", line.new or ""))
-    return any(touches_secret(edit.path, edit.after, start, start + len(new)) for start, new in starts)
+            if not edit.writes_a_secret:
+                yield rewrite, Example(edit.serial, span)
 
 
 def _goes_on(span: LineSpan, following: Edit | None) -> bool:

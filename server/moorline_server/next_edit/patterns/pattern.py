@@ -12,7 +12,7 @@ from moorline_indexer.words import names_in
 from moorline_server.analysis.edits import line_around
 from moorline_server.languages.words import NOT_VARIABLES, VARIABLE
 from moorline_server.next_edit.patterns.rewrite import MAX_LINE_CHARACTERS, Rewrite
-from moorline_server.next_edit.patterns.span import LineSpan, context_of, shared_context, shared_words
+from moorline_server.next_edit.patterns.span import Context, LineSpan, context_of, shared_context, shared_words
 
 # How many tokens agree with an example's, on the left and on the right.
 Closeness = tuple[int, int]
@@ -118,7 +118,7 @@ class Pattern:
         return anchors
 
     @cached_property
-    def _shared(self) -> tuple[list[str], list[str]]:
+    def _shared(self) -> Context:
         return reduce(shared_context, (span.context for span in self.spans))
 
     @memoised_method()

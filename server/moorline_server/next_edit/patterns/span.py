@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import islice
 
 from moorline_indexer.memo import memoised
 from moorline_indexer.syntax.languages import language_of
 from moorline_indexer.syntax.lexer import lex
 from moorline_indexer.words import WORD_CHARACTER, names_in
-from moorline_server.analysis.edits import line_around
+from moorline_server.analysis.edits import line_around, shared_ends
 from moorline_server.languages.trees import nodes_at
 
 # The tokens on each side of a span, nearest first. A line end stands for the line's start or end.
@@ -71,7 +71,8 @@ def context_of(left: str, right: str) -> Context:
 
 
 def shared_context(one: Context, other: Context) -> Context:
-    return _shared_start(one[0], other[0]), _shared_start(one[1], other[1])
+    left, right = (ours[: shared_ends(ours, theirs)[0]] for ours, theirs in zip(one, other, strict=True))
+    return left, right
 
 
 def shared_words(one: str, other: str) -> float:
@@ -79,10 +80,6 @@ def shared_words(one: str, other: str) -> float:
     ours = _names(one)
     theirs = _names(other)
     return len(ours & theirs) / max(1, len(ours | theirs))
-
-
-def _shared_start(one: list[str], other: list[str]) -> list[str]:
-    return [ours for ours, _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))]
 
 
 @memoised(1_000_000, growth=5)

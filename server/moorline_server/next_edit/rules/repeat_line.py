@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from moorline_indexer.syntax.lexer import indentation
 from moorline_indexer.words import names_in
 from moorline_server.analysis.edits import TOKEN, Edit, line_around, shared_ends
-from moorline_server.analysis.secrets import touches_secret
 from moorline_server.next_edit.context import RuleContext
 from moorline_server.next_edit.offer import Offer, Rule
 
@@ -56,7 +55,7 @@ def offers(context: RuleContext) -> Iterator[Offer]:
         for start, end, text in sorted(found, key=lambda change: context.order_of(path, change[0])):
             label = f"Add {text.strip()}" if last.is_added else f"Remove {last.line.strip()}"
             reason = f"You {'added' if last.is_added else 'removed'} such a line in {last.path}, in a like place."
-            if not context.is_passed(path, start):
+            if not context.is_passed(path, start) and not latest.writes_a_secret:
                 yield Offer(Rule.REPEAT, cause, path, source, start, end, text, label, reason)
 
 
@@ -68,8 +67,7 @@ def _example_in(edit: Edit) -> _Example | None:
     line = lines[0].new or lines[0].old or ""
     is_added = lines[0].old is None
     neighbours = _neighbours(edit.after, start, start + (len(line) + 1) * is_added)
-    is_secret = is_added and touches_secret(edit.path, edit.after, start, start + len(line))
-    return _Example(edit.path, is_added, line, neighbours) if names_in(line) and not is_secret else None
+    return _Example(edit.path, is_added, line, neighbours) if names_in(line) else None
 
 
 def _patterns(last: _Example, other: _Example) -> Iterator[_Neighbourhood]:

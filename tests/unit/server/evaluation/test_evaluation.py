@@ -7,7 +7,7 @@ from moorline_server.evaluation.scoring import Outcome, edit_distance, invents_a
 from moorline_server.evaluation.trial import Trial, recommend
 from support.workspaces import write
 
-CASE = Case(CursorContext("a.py", "x = ", ""), "<b>()", "python")
+CASE = Case(CursorContext("a.py", "x = ", ""), "<b>()")
 
 
 def trial(name, right, milliseconds, count=10):
@@ -30,7 +30,7 @@ def test_lines_are_hidden_in_every_language(root):
         root, "#- A.java\nclass A {\nvoid f() {\n  hidden_call(1, 2);\n}\n}\n#- a.py\ndef f():\n    hidden_call(1, 2)\n"
     )
     copy = hide_lines(root, (), root.parent / "copy", 99, 0)
-    assert len({case.language for case in copy.cases}) == 9
+    assert len({case.context.language for case in copy.cases}) == 9
     assert all("hidden_call(1, 2)" in case.context.line_prefix + case.truth for case in copy.cases)
     assert not any(b"hidden" in file.read_bytes() for file in (root.parent / "copy").iterdir())
 

@@ -1,11 +1,14 @@
 """The history of edits, and following text through them."""
 
+import sys
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from moorline_server.analysis.edits import TOKEN, Diff
+from moorline_server.next_edit.offer import Offer, Refusal, Rule, with_refusal
 from moorline_server.session.edit_history import EditHistory
 
 texts = st.lists(st.sampled_from(["a", "bé", " ", "\n", "\n", "(", ")", ", "]), max_size=25).map("".join)
@@ -38,3 +41,16 @@ def test_what_is_carried_is_the_same_text_in_the_same_order(before, after):
     assert all(after.startswith(word, at) for word, at in carried)
     assert [at for _, at in carried] == sorted({at for _, at in carried})
     assert before != after or len(carried) == len(TOKEN.findall(before))
+
+
+@pytest.mark.parametrize("letter", ["a", "語", "😀"])
+def test_the_history_and_the_refusals_are_bounded_in_bytes(letter):
+    history = EditHistory()
+    refusals = ()
+    text = letter * 300_000
+    for row in range(50):
+        history.record("a.py", text, text := f"{row}\n{text}")
+        refusals = with_refusal(refusals, Refusal(Offer(Rule.REPEAT, row, "a.py", text, 0, 0, "x", "", ""), True))
+    assert history.edits[-1].after is refusals[-1].offer.source is text
+    assert 8e6 < sum(sys.getsizeof(edit.after) for edit in history.edits) < 12e6
+    assert 2e6 < sum(sys.getsizeof(it.offer.source) for it in refusals) < 4e6

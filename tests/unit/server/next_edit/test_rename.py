@@ -206,3 +206,30 @@ def test_a_rename_that_was_finished_by_hand_never_spreads_to_a_namesake(root):
 def test_importing_an_unrelated_name_in_place_of_one_that_still_exists_is_no_rename(root, line, change, offers):
     fixture = f"#- a.py\ndef bed(): ...\ndef raised_bed(): ...\ndef pot(): ...\n#- b.py\n{line}\nbed()\n"
     check(root, fixture, ("b.py", *change), offers)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("shift_jis", "注文の合計金額を計算して、画面に表示します"),
+        ("gbk", "计算订单的总金额，然后显示在屏幕上面"),
+        ("cp1251", "Считает общую сумму заказа и показывает её"),
+    ],
+)
+@pytest.mark.parametrize(
+    ("suffix", "definition", "use"),
+    [
+        (".py", "def total(): ...\n", 'from pay import total\n# {0}\nprint("{0}", total())\n'),
+        (".ts", "export function total() {}\n", 'import {{ total }} from "./pay"\n// {0}\nlog("{0}", total())\n'),
+    ],
+)
+def test_a_closed_file_in_an_old_encoding_is_edited_at_the_right_columns(
+    root, encoding, words, suffix, definition, use
+):
+    text = use.format(words)
+    (root / f"app{suffix}").write_bytes(text.encode(encoding))
+    user = User(root, f"#- pay{suffix}\n{definition}")
+    user.retype(f"pay{suffix}", "total", "price")
+    for start in (text.index("total"), text.rindex("total")):
+        offer = user.dismiss()
+        assert (offer.source, offer.start, offer.old) == (text, start, "total")
