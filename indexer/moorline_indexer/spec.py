@@ -4,31 +4,30 @@ import hashlib
 import json
 import os
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
 
-# Raise this with any change to the schema, the chunks or the masking: older indexes then rebuild.
-FORMAT_VERSION = 3
+# Raise this with any change to the schema, the chunks, the masking or the secret files: older indexes then rebuild.
+FORMAT_VERSION = 4
 # Small enough to run on a laptop's CPU beside the model that completes.
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 # Names the workspace whose indexes a folder holds, and marks that folder as ours.
 ROOT_FILE = "moorline-workspace"
-# The name of an index's folder. Those of format 1 have no number.
-_INDEX_NAME = re.compile(r"(?:v(\d+)-)?[0-9a-f]{12}")
+CATALOG_FILE = "catalog.sqlite"
 
 
 @dataclass(frozen=True)
 class IndexSpec:
     """A workspace and the settings that shape its index.
 
-    Clients whose specs differ get different indexes and keepers, so they never fight over one.
+    Clients whose specs differ get different indexes and keepers, so none sees what only another may read.
     """
 
     root: Path
-    exclude: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()  # lists of patterns, one to a line
     embedder: str = DEFAULT_EMBEDDER
     embedder_runtime: str = "auto"
     sources: tuple[str, ...] = ()  # absolute
@@ -40,8 +39,8 @@ class IndexSpec:
         return {
             "format": str(FORMAT_VERSION),
             "embedder": f"{self.embedder} ({self.embedder_runtime})",
-            "exclude": json.dumps(self.exclude),
-            "sources": json.dumps(self.sources),
+            "exclude": _digest(json.dumps(self.exclude).encode()),
+            "sources": _digest(json.dumps(self.sources).encode()),
             "server": _digest(self.chroma_url.encode()),
         }
 
@@ -53,28 +52,13 @@ class IndexSpec:
 
     @property
     def catalog_path(self) -> Path:
-        return self.folder / "catalog.sqlite"
+        return self.folder / CATALOG_FILE
 
     def make_folder(self) -> None:
         """The index holds the user's source, so only the user may enter."""
         for folder in (self.folder.parent, self.folder):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         (self.folder.parent / ROOT_FILE).write_bytes(os.fsencode(self.root))
-
-    def to_json(self) -> str:
-        return json.dumps({**asdict(self), "root": str(self.root)})
-
-    @classmethod
-    def from_json(cls, text: str) -> "IndexSpec":
-        fields = json.loads(text)
-        lists = {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
-        return cls(**fields | lists | {"root": Path(fields["root"])})
-
-
-def outdated_folders() -> list[Path]:
-    """Every workspace's indexes of an older format. They cannot be used, and may hold secrets that are now masked."""
-    folders = (folder for note in index_home().glob(f"*/{ROOT_FILE}") for folder in note.parent.glob("*"))
-    return [it for it in folders if (name := _INDEX_NAME.fullmatch(it.name)) and int(name[1] or 1) < FORMAT_VERSION]
 
 
 def cache_home() -> Path:

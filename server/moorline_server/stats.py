@@ -106,7 +106,7 @@ def report() -> dict[str, list[dict[str, Any]]]:
     for (feature, source, language), counts in sorted(groups.items(), key=lambda group: -group[1]["shown"]):
         waits = {f"wait_p{share}_ms": _percentile(counts, share) for share in (50, 95)}
         known = {"model": source, "rule": source, "language": language, **waits}
-        if feature in found:  # a later release may count more
+        if feature in found:  # a newer Moorline may share this file
             found[feature].append({key: known.get(key, counts[key]) for key in _HEADINGS[feature]})
     return found
 

@@ -1,4 +1,4 @@
-"""The quick part of benchmarks/faults.py, and the faults that must be staged."""
+"""The quick part of benchmarks/robustness/faults.py, and the faults that must be staged."""
 
 import random
 import resource
@@ -39,16 +39,15 @@ def test_after_a_kill_the_index_equals_a_fresh_one(root, number):
     assert faults.equals_a_fresh_index(root)
 
 
-@pytest.mark.parametrize(
-    ("name", "how"),
-    [("catalog.sqlite", "truncate"), ("catalog.sqlite", "garble"), ("catalog.sqlite", "alter"), ("*.bin", "garble")],
-)
-def test_a_damaged_index_mends_itself(root, name, how):
+def test_a_damaged_index_mends_itself(root):
     faults.stir(root, random.Random(0))
-    moorline(root, "index")
-    faults.damage(root, name, how)
-    assert ("damaged" in moorline(root, "index").stderr) == (name == "catalog.sqlite")
-    assert faults.equals_a_fresh_index(root)
+    fresh = faults.contents(spec := IndexSpec(root))
+    for name, how in (*(("catalog.sqlite", how) for how in ("truncate", "garble", "alter")), ("*.bin", "garble")):
+        faults.damage(root, name, how)
+        with KeeperClient(spec) as keeper:  # one keeper serves both checks
+            keeper.progress()
+            assert ("damaged" in moorline(root, "index").stderr) == (name == "catalog.sqlite"), how
+            assert faults.contents(spec) == fresh, how
 
 
 def test_a_full_disk_is_told_and_survived(root):

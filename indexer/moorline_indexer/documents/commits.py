@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Callable
 from datetime import datetime, timedelta, timezone
 from itertools import islice
 from pathlib import Path
@@ -16,6 +17,8 @@ COMMITS = ".git/commits/"
 MAX_COMMITS = 500
 # A commit that touches more is a sweep, and its list of files says little.
 _MAX_FILES_NAMED = 20
+# Comparing whole trees is slow. A commit whose first so many files are all excluded is taken to have no others.
+_MAX_FILES_SEEN = 200
 # Past this a message is a pasted log, or the messages of a squashed branch.
 _MAX_MESSAGE_CHARACTERS = 3_000
 
@@ -46,7 +49,8 @@ class History:
             self._paths = []
         return self._paths
 
-    def chunk(self, path: str) -> Chunk:
+    def chunks(self, path: str, is_excluded: Callable[[str], bool]) -> tuple[Chunk, ...]:
+        """One chunk, which names no excluded file. None for a commit that is about such files alone."""
         from dulwich.diff_tree import tree_changes
         from dulwich.objects import Commit
         from dulwich.repo import Repo
@@ -56,15 +60,18 @@ class History:
             assert isinstance(commit, Commit)
             try:
                 parent = getattr(repository[commit.parents[0]], "tree", None) if commit.parents else None
-                changes = islice(tree_changes(repository.object_store, parent, commit.tree), _MAX_FILES_NAMED)
-                files = [entry.path for change in changes if (entry := change.new or change.old) and entry.path]
+                changes = islice(tree_changes(repository.object_store, parent, commit.tree), _MAX_FILES_SEEN)
+                changed = [entry.path for change in changes if (entry := change.new or change.old) and entry.path]
             except KeyError:  # a shallow or partial clone
-                files = []
+                changed = []
+        files = list(islice((it for it in changed if not is_excluded(it.decode(errors="replace"))), _MAX_FILES_NAMED))
+        if changed and not files:
+            return ()
         day = datetime.fromtimestamp(commit.author_time, timezone(timedelta(seconds=commit.author_timezone))).date()
         message = _text(commit.message).strip()[:_MAX_MESSAGE_CHARACTERS]
         author = _text(commit.author).partition("<")[0].strip()
         text = f"{message}\nCommitted on {day} by {author}.\nFiles: {', '.join(map(_text, files))}\n"
-        return Chunk(1, text.count("\n"), message.partition("\n")[0][:100], text)
+        return (Chunk(1, text.count("\n"), message.partition("\n")[0][:100], text),)
 
 
 def _text(data: bytes) -> str:

@@ -53,7 +53,7 @@ def pdf_blocks(data: bytes) -> list[Block]:
     """Cited by page. Lines count from the top of that page."""
     import pypdf
 
-    logging.getLogger("pypdf").setLevel(logging.ERROR)
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # its messages quote the document
     blocks: list[Block] = []
     deadline = time.thread_time() + _MAX_PDF_SECONDS
     try:
@@ -83,8 +83,10 @@ class _Page(HTMLParser):
         super().__init__()
         self.blocks: list[Block] = []
         self._text: list[str] = []
-        self._start = self._end = 0
-        self._tag = self._skipping = ""
+        self._start = 0
+        self._end = 0
+        self._tag = ""
+        self._skipping = ""
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag in _NOT_CONTENT:

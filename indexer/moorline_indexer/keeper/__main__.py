@@ -8,19 +8,20 @@ import socket
 import sqlite3
 import sys
 import tempfile
+import time
 from multiprocessing.connection import Listener
 
 from filelock import FileLock, Timeout
 
 from moorline_indexer.errors import first_line
 from moorline_indexer.keeper.health import Health
-from moorline_indexer.keeper.protocol import ADDRESS_FILE, LOCK_FILE, publish_address
+from moorline_indexer.keeper.protocol import ADDRESS_FILE, LOCK_FILE, publish_address, spec_from_json
 from moorline_indexer.keeper.service import Service
-from moorline_indexer.keeper.sweeping import sweep
+from moorline_indexer.keeper.sweeping import is_superseded, siblings_of, sweep
 from moorline_indexer.keeper.work import Work
-from moorline_indexer.spec import IndexSpec
+from moorline_indexer.spec import CATALOG_FILE, IndexSpec
 from moorline_indexer.store.seals import condemn_catalog, seal_catalog
-from moorline_indexer.store.writer import adopt_vectors, prepare_catalog
+from moorline_indexer.store.writer import prepare_catalog
 
 # Time to finish a batch and seal Chroma. After it the keeper just ends, and the next one refills Chroma.
 _STOP_SECONDS = 3.5
@@ -34,6 +35,7 @@ def main(spec: IndexSpec) -> None:
     if hasattr(os, "nice"):
         os.nice(10)
     try:
+        spec.make_folder()  # another keeper's sweep may have come between the client's making it and now
         with FileLock(spec.folder / LOCK_FILE, timeout=0):
             _keep(spec)
     except Timeout:
@@ -43,14 +45,13 @@ def main(spec: IndexSpec) -> None:
 
 
 def _keep(spec: IndexSpec) -> None:
+    started = time.time()
     health = Health(spec)
-    is_new = not spec.catalog_path.exists()
-    reason = prepare_catalog(spec)
+    others = [] if spec.catalog_path.exists() else [folder / CATALOG_FILE for folder in siblings_of(spec)]
+    reason = prepare_catalog(spec, others)
     health.may_rebuild = not reason
-    others = [path for path in spec.folder.parent.glob(f"*/{spec.catalog_path.name}") if path != spec.catalog_path]
-    for other in others if is_new else ():
+    if any(map(os.path.exists, others)):
         reason = "the one on disk has another format, embedder, exclusions or sources"
-        adopt_vectors(spec.catalog_path, other)
     sweep(spec)
     work = Work(spec, health, f"Rebuilding the index: {reason}." if reason else "")
     key = secrets.token_bytes(32)
@@ -68,11 +69,13 @@ def _keep(spec: IndexSpec) -> None:
         shutil.rmtree(socket_folder, ignore_errors=True)
     if not is_deleted:  # or else the folder may be the next keeper's already, and nothing more is written to it
         is_at_rest = not has_worked or work.stop(_STOP_SECONDS)
-        if health.is_damaged:
+        if is_superseded(spec, started):
+            shutil.rmtree(spec.folder, ignore_errors=True)
+        elif health.is_damaged:
             condemn_catalog(spec.catalog_path)
         elif is_at_rest:
             seal_catalog(spec.catalog_path)
-        sweep(spec)  # an older release's keeper may have held its index at the start
+            sweep(spec)  # a sibling may have been in use at the start
     # A thread may still be loading a model, and must be gone before the lock is.
     os._exit(0)
 
@@ -83,4 +86,4 @@ def _short_temporary_folder() -> str:
 
 
 if __name__ == "__main__":
-    main(IndexSpec.from_json(sys.argv[1]))
+    main(spec_from_json(sys.argv[1]))

@@ -7,25 +7,20 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
+from functools import cache
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Client, answer_challenge, deliver_challenge
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
 
 from moorline_indexer.errors import MoorlineError, first_line
-from moorline_indexer.keeper.protocol import (
-    ADDRESS_FILE,
-    LOCK_FILE,
-    LOG_FILE,
-    Connection,
-    Progress,
-    read_address,
-    receive,
-    send,
-)
+from moorline_indexer.keeper import protocol
+from moorline_indexer.keeper.protocol import ADDRESS_FILE, LOCK_FILE, LOG_FILE, Connection, Progress
 from moorline_indexer.spec import IndexSpec
 
+_Answer = TypeVar("_Answer")
 # A keeper checks its whole catalog before it listens, and a large one on a slow disk takes long.
 _START_SECONDS = 60.0
 # A keeper that says nothing for this long, and again on a new connection, is stalled.
@@ -80,39 +75,37 @@ class KeeperClient:
         self.close()
 
     def progress(self) -> Progress:
-        return Progress(**self._ask({"ask": "progress"}))
+        return self._ask(protocol.Poll(), Progress)
 
-    def refresh(self, *, rebuild: bool = False) -> None:
-        self._ask({"ask": "refresh", "vectors": self._vectors, "rebuild": rebuild})
+    def refresh(self, *, scrub: bool = False, rebuild: bool = False) -> None:
+        self._ask(protocol.Refresh(vectors=self._vectors, scrub=scrub, rebuild=rebuild), object)
 
     def nearest(self, text: str, limit: int) -> list[tuple[str, float]]:
         """The keys of the chunks nearest in meaning, with their cosine distances."""
-        found = self._ask({"ask": "nearest", "text": text[:_MAX_QUERY_CHARACTERS], "limit": limit})
-        return [(key, distance) for key, distance in found]
+        return self._ask(protocol.Nearest(text=text[:_MAX_QUERY_CHARACTERS], limit=limit), list[tuple[str, float]])
 
     def compare(self, texts: Sequence[str], others: Sequence[str]) -> list[list[float]]:
         """For each of a few short texts, its cosine similarity to each of the others. Nothing without an embedder."""
         rows: list[list[float]] = [[] for _ in texts]
         for start in range(0, len(others) if texts else 0, _COMPARED):
             some = [it[:_MAX_COMPARED_CHARACTERS] for it in others[start : start + _COMPARED]]
-            if not (found := self._ask({"ask": "compare", "texts": list(texts), "others": some})):
+            if not (found := self._ask(protocol.Compare(texts=list(texts), others=some), list[list[float]])):
                 return []
             rows = [row + more for row, more in zip(rows, found, strict=True)]
         return rows
 
     def attend(self, path: str) -> None:
         """The user is at work in this file: what is near it comes first, and bulk work pauses for a moment."""
-        self._ask({"ask": "attend", "path": path})
+        self._ask(protocol.Attend(path=path), object)
 
     def rerank(self, model: str, query: str, texts: list[str]) -> list[float]:
         """On a connection of its own, since loading the reranker would hold up every other request."""
-        request = {
-            "model": model,
-            "query": query[:_MAX_RERANKED_CHARACTERS],
-            "texts": [it[:_MAX_RERANKED_CHARACTERS] for it in texts],
-        }
+        if not texts:
+            return []
+        starts = [text[:_MAX_RERANKED_CHARACTERS] for text in texts]
+        request = protocol.Rerank(model=model, query=query[:_MAX_RERANKED_CHARACTERS], texts=starts)
         with KeeperClient(self._spec, vectors=False) as other:
-            return list(other._ask({"ask": "rerank", **request}, _RERANK_SECONDS)) if texts else []
+            return other._ask(request, list[float], _RERANK_SECONDS)
 
     def wait(self, is_enough: Callable[[Progress], bool], on_progress: Callable[[Progress], None]) -> Progress:
         while True:
@@ -134,13 +127,13 @@ class KeeperClient:
             self._connection = None
             if connection:
                 with connection, contextlib.suppress(OSError, EOFError, Timeout):
-                    if _exchange(connection, {"ask": "leave"}, _EXIT_SECONDS):
+                    if _exchange(connection, protocol.Leave(), _EXIT_SECONDS):
                         with FileLock(self._spec.folder / LOCK_FILE, timeout=_EXIT_SECONDS):
                             self._reap()
         finally:
             self._lock.release()
 
-    def _ask(self, request: dict[str, object], seconds: float | None = None) -> Any:
+    def _ask(self, request: protocol.Request, kind: type[_Answer], seconds: float | None = None) -> _Answer:
         with self._lock:
             for _ in range(_TRIES):
                 if self._is_closed:
@@ -156,7 +149,8 @@ class KeeperClient:
                 else:
                     if isinstance(answer, dict) and "error" in answer:
                         raise MoorlineError(answer["error"])
-                    return answer
+                    checked: _Answer = _adapter_for(kind).validate_python(answer)
+                    return checked
             raise self._failure("keeps stopping")
 
     def _connect(self) -> Connection:
@@ -164,7 +158,7 @@ class KeeperClient:
         has_started = False
         while time.monotonic() < deadline and not self._is_closed:
             with contextlib.suppress(OSError, EOFError, ValueError, AuthenticationError):
-                return self._greet(*read_address(self._spec.folder))
+                return self._greet(*protocol.read_address(self._spec.folder))
             self._let_go()
             if self._process is None or self._process.poll() is not None:
                 if has_started and self._process and self._process.returncode:
@@ -185,7 +179,7 @@ class KeeperClient:
                 )
             answer_challenge(connection, key)
             deliver_challenge(connection, key)
-            _exchange(connection, {"ask": "refresh", "vectors": self._vectors, "rebuild": False}, _ANSWER_SECONDS)
+            _exchange(connection, protocol.Refresh(vectors=self._vectors), _ANSWER_SECONDS)
             on_failure.pop_all()
         return connection
 
@@ -207,8 +201,8 @@ class KeeperClient:
             with open(folder / LOG_FILE, "wb") as log:
                 # A folder of our own, and -P, keep the workspace's `.env` and modules out of the keeper.
                 self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "moorline_indexer.keeper", self._spec.to_json()],
-                    cwd=folder,
+                    [sys.executable, "-P", "-m", "moorline_indexer.keeper", protocol.spec_to_json(self._spec)],
+                    cwd=folder.parent,
                     env=environment,
                     stdin=subprocess.DEVNULL,
                     stdout=log,
@@ -238,8 +232,13 @@ class KeeperClient:
         return MoorlineError(f"The indexer {what} ({last_words}). See {log}, or delete that folder and try again.")
 
 
-def _exchange(connection: Connection, request: dict[str, object], seconds: float) -> Any:
-    send(connection, request)
+@cache
+def _adapter_for(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def _exchange(connection: Connection, request: protocol.Request, seconds: float) -> Any:
+    protocol.send(connection, request.model_dump())
     if not connection.poll(seconds):
         raise TimeoutError
-    return receive(connection)
+    return protocol.receive(connection)

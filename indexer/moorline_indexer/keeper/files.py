@@ -4,6 +4,7 @@ import logging
 import os
 import posixpath
 import time
+import traceback
 from collections.abc import Callable, Iterator, Set
 from dataclasses import replace
 from functools import partial
@@ -15,14 +16,14 @@ from moorline_indexer.errors import first_line
 from moorline_indexer.keeper.crashes import CrashGuard
 from moorline_indexer.spec import IndexSpec
 from moorline_indexer.store.schema import NOT_TEXT, digest_of
-from moorline_indexer.store.writer import CatalogWriter, FileRecord
+from moorline_indexer.store.writer import CatalogWriter, FileRecord, Leftover
 from moorline_indexer.syntax.analysis import Analysis, analyse
-from moorline_indexer.syntax.chunks import Chunk
 from moorline_indexer.syntax.languages import SHEBANG_CHARACTERS, may_be_script, parsed_language_of
 from moorline_indexer.syntax.parsing import UnparsableError
-from moorline_indexer.workspace.areas import Area, areas_of, owner_of
+from moorline_indexer.workspace.areas import Area, areas_of, is_in_root, owner_of
+from moorline_indexer.workspace.ignore_files import OWN_IGNORE_FILE
 from moorline_indexer.workspace.reading import NotTextError, UnreadableError, read_bytes, read_source
-from moorline_indexer.workspace.rules import FOLDER_MARKS, Rules
+from moorline_indexer.workspace.rules import FOLDER_MARKS, Rules, SourceRules
 from moorline_indexer.workspace.scan import Found, Scanner
 from moorline_indexer.workspace.secrets import mask_secrets
 
@@ -38,6 +39,7 @@ class FileSync:
     """Reads the files that differ from what the catalog holds, and writes their symbols and chunks into it."""
 
     def __init__(self, spec: IndexSpec, writer: CatalogWriter, on_folder: Callable[[Area, str], None]) -> None:
+        self.rules_failure = ""  # names an ignore file that cannot be read
         self._spec = spec
         self._writer = writer
         self._on_folder = on_folder
@@ -48,9 +50,10 @@ class FileSync:
         """Update everything at or under `paths`. After each write, yields how many files are left."""
         known: dict[str, FileRecord] = {}
         present: dict[str, Found] = {}
+        rules = Rules(self._spec.root, self._spec.exclude)
         for top in _outermost(paths):
             known |= self._writer.files_under(top.encode(errors="backslashreplace").decode())
-            for found in self._scan(top):
+            for found in self._scan(top, rules):
                 if len(present) == MAX_FILES:
                     present["."] = Found(".", problem=f"holds more than {MAX_FILES:,} files; `exclude` some folders")
                     break
@@ -60,14 +63,15 @@ class FileSync:
         if gone := known.keys() - present.keys():
             with self._writer.transaction():
                 for path in gone:
-                    self._writer.remove(path)
+                    is_there = os.path.lexists(self._spec.root / path)
+                    self._writer.remove(path, Leftover.EXCLUDED if is_there else Leftover.DELETED)
             yield len(changed)
         for start in range(0, len(changed), _FILES_PER_TRANSACTION):
             batch = []
             for found in changed[start : start + _FILES_PER_TRANSACTION]:
                 if start:
                     before_each()
-                batch.append(self._read(found, known.get(found.path)))
+                batch.append(self._read(found, known.get(found.path), rules))
             with self._writer.transaction():
                 for record, analysis in batch:
                     if analysis is None:
@@ -76,55 +80,68 @@ class FileSync:
                         self._writer.put(record, analysis)
             yield len(changed) - start - len(batch)
 
-    def _scan(self, top: str) -> Iterator[Found]:
+    def _scan(self, top: str, of_root: Rules) -> Iterator[Found]:
         areas = areas_of(self._spec.root, self._spec.sources)
+        problems = set[str]()
         for area in areas:
             if (inner := area.part_under(top)) is None:
                 continue
-            if area.is_source and not os.path.exists(area.folder / area.only):
-                yield Found(area.top, problem="is in `sources` but does not exist")
+            if area.is_source and (problem := _problem_of_source(area, of_root)):
+                yield Found(area.top, problem=problem)
                 continue
 
             def is_ours(path: str, area: Area = area) -> bool:
                 is_owned = len(areas) == 1 or owner_of(area.folder / path, areas) is area
                 return is_owned and is_wanted(path, with_records=area.is_source)
 
-            rules = Rules(area.folder, self._spec.exclude, named=area.only)
+            rules = SourceRules(area, of_root) if area.is_source else of_root
             if area.only:
                 self._on_folder(area, "")
             for found in Scanner(area.folder, rules, is_ours, partial(self._on_folder, area)).scan(inner):
                 yield replace(found, path=area.path_of(found.path)) if area.prefix else found
-        yield from (Found(path, "fixed") for path in ([] if top else self._history.paths()))
+            problems |= rules.problems
+        self.rules_failure = min(problems, default=self.rules_failure if top else "")
+        if not top:
+            # A commit never changes, but which of its files it may name does.
+            stamp = digest_of(repr(sorted(of_root.own_lists)))
+            yield from (Found(path, stamp) for path in self._history.paths())
 
-    def _read(self, found: Found, old: FileRecord | None) -> tuple[FileRecord, Analysis | None]:
+    def _read(self, found: Found, old: FileRecord | None, rules: Rules) -> tuple[FileRecord, Analysis | None]:
         """No analysis means that the text is what the catalog already holds."""
         stamp = found.stamp if time.time() - found.changed_at > _STAMP_SECONDS else "recent"
         problem = found.problem or self._guard.objection_to(found)
         if not problem:
             try:
                 self._guard.note(found)
-                digest, analysis = self._analyse(found.path, old.digest if old else "")
+                digest, analysis = self._analyse(found.path, old.digest if old else "", rules)
                 return FileRecord(found.path, stamp, digest), analysis
             except NotTextError as error:
                 problem = str(error) if is_of_known_kind(found.path) else NOT_TEXT
             except (UnreadableError, UnparsableError) as error:
                 problem = str(error)
             except Exception as error:  # one bad file never stops the index
-                logging.getLogger(__name__).exception("Could not analyse %s", found.path)
+                # The log gets neither the file's name nor the error's words, which may quote the file.
+                logging.getLogger(__name__).error("%s", "".join(traceback.format_tb(error.__traceback__)))
                 problem = f"could not be analysed ({first_line(error)})"
         problem = mask_secrets(problem).encode(errors="backslashreplace").decode()
         return FileRecord(found.path, stamp, "", problem), Analysis()
 
-    def _analyse(self, path: str, old_digest: str) -> tuple[str, Analysis | None]:
+    def _analyse(self, path: str, old_digest: str, rules: Rules) -> tuple[str, Analysis | None]:
         file = self._spec.root / path
         if path.startswith(COMMITS):
-            chunks: tuple[Chunk, ...] = (self._history.chunk(path),)
+            chunks = self._history.chunks(path, partial(rules.bars, is_folder=False))
         elif language := parsed_language_of(path, _start_of(file) if may_be_script(path) else ""):
             digest = digest_of(masked := mask_secrets(text := read_source(file), path))
             return digest, None if digest == old_digest else analyse(text, language, masked=masked)
         else:
             chunks = read_document(file, path)
         return (digest := digest_of(repr(chunks))), None if digest == old_digest else Analysis(chunks=chunks)
+
+
+def _problem_of_source(area: Area, of_root: Rules) -> str:
+    if is_in_root(area.top) and area.top and of_root.bars(area.top, is_folder=not area.only):
+        return "is in `sources` but is excluded"
+    return "" if os.path.exists(area.folder / area.only) else "is in `sources` but does not exist"
 
 
 def _start_of(file: Path) -> str:
@@ -137,6 +154,8 @@ def _differs(found: Found, old: FileRecord | None) -> bool:
 
 def _outermost(paths: Set[str]) -> list[str]:
     """A change to an ignore file, or to the mark of a repository or an environment, concerns its whole folder."""
+    if any(posixpath.basename(path) == OWN_IGNORE_FILE for path in paths):
+        return [""]  # and this one concerns the commits too
     tops = {posixpath.dirname(path) if posixpath.basename(path) in FOLDER_MARKS else path for path in paths}
 
     def is_covered(path: str) -> bool:

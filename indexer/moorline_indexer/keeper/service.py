@@ -7,18 +7,20 @@ from dataclasses import asdict
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Listener, answer_challenge, deliver_challenge
 
+from pydantic import TypeAdapter
+
 from moorline_indexer.errors import first_line
+from moorline_indexer.keeper import protocol
 from moorline_indexer.keeper.protocol import MAX_REQUEST_BYTES, Connection, receive, send
 from moorline_indexer.keeper.work import Work
 from moorline_indexer.store.reranker import Reranker
-from moorline_indexer.workspace.reading import normalize
 
 # A keeper whose starter has died before connecting ends after this long.
 _FIRST_CLIENT_SECONDS = 30.0
 # How often a keeper whose clients ask nothing looks whether its files are still there.
 _HEALTH_SECONDS = 2.0
-# More than any search uses, and it bounds the work that one request can ask for.
-_MAX_NEIGHBOURS = 1_000
+_REQUESTS = TypeAdapter[protocol.Request](protocol.Request)
+_log = logging.getLogger(__name__)
 
 
 class Service:
@@ -31,7 +33,8 @@ class Service:
         self._changed = threading.Condition()
         self._reranker = Reranker()
         self._clients = 0
-        self._has_started = self._is_closing = False
+        self._has_started = False
+        self._is_closing = False
 
     def run(self) -> bool:
         """Serve until the last client leaves. Returns whether the work was ever started."""
@@ -57,13 +60,7 @@ class Service:
             if not self._join():
                 return
             try:
-                while True:
-                    try:
-                        request = receive(connection, MAX_REQUEST_BYTES)
-                    except (ValueError, RecursionError):
-                        request = None
-                    if request == {"ask": "leave"}:
-                        break
+                while not isinstance(request := _next_request(connection), protocol.Leave):
                     answer = self._answer(request, embedded_before)
                     if self._work.health.must_end:
                         return
@@ -72,36 +69,34 @@ class Service:
                 was_last = self._leave()
             send(connection, was_last)
 
-    def _answer(self, request: object, embedded_before: int) -> object:
+    def _answer(self, request: protocol.Request | None, embedded_before: int) -> object:
         match request:
-            case {"ask": "progress"}:
+            case protocol.Poll():
                 return asdict(self._work.progress(embedded_before))
-            case {"ask": "refresh", "vectors": bool(vectors), "rebuild": bool(rebuild)}:
-                self._work.refresh(vectors=vectors, rebuild=rebuild)
+            case protocol.Refresh():
+                self._work.refresh(vectors=request.vectors, scrub=request.scrub, rebuild=request.rebuild)
                 return None
-            case {"ask": "nearest", "text": str(text), "limit": int(limit)} if 0 < limit <= _MAX_NEIGHBOURS:
+            case protocol.Attend():
+                self._work.attention.turn_to(request.path)
+                return None
+            case protocol.Nearest():
                 try:
-                    return self._work.vectors.nearest(normalize(text), limit)
+                    return self._work.vectors.nearest(request.text, request.limit)
                 except Exception as error:  # an embedder and Chroma can fail in any way
-                    logging.getLogger(__name__).exception("A vector search failed")
+                    _log.exception("A vector search failed")
                     return {"error": f"Search by meaning failed ({first_line(error)}). Run `moorline index --rebuild`."}
-            case {"ask": "compare", "texts": [_, *_] as texts, "others": [_, *_] as others}:
+            case protocol.Compare():
                 try:
-                    return self._work.vectors.compare(
-                        *([normalize(str(it)) for it in some] for some in (texts, others))
-                    )
+                    return self._work.vectors.compare(request.texts, request.others)
                 except Exception:  # words are then matched by their spelling alone
-                    logging.getLogger(__name__).exception("Texts could not be compared")
+                    _log.exception("Texts could not be compared")
                     return []
-            case {"ask": "rerank", "model": str(model), "query": str(query), "texts": list(texts)} if texts:
+            case protocol.Rerank():
                 try:
-                    return self._reranker.score(model, normalize(query), [normalize(str(text)) for text in texts])
+                    return self._reranker.score(request.model, request.query, request.texts)
                 except Exception:  # the hits keep the order that they have
-                    logging.getLogger(__name__).exception("The reranker failed")
+                    _log.exception("The reranker failed")
                     return []
-            case {"ask": "attend", "path": str(path)}:
-                self._work.attention.turn_to(path)
-                return None
         return {"error": "not a request"}
 
     def _join(self) -> bool:
@@ -121,3 +116,11 @@ class Service:
             self._is_closing |= not self._clients
             self._changed.notify_all()
             return self._is_closing
+
+
+def _next_request(connection: Connection) -> protocol.Request | None:
+    """None for a message that is no request."""
+    try:
+        return _REQUESTS.validate_python(receive(connection, MAX_REQUEST_BYTES))
+    except (ValueError, RecursionError):
+        return None

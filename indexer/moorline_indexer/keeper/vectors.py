@@ -12,7 +12,7 @@ from cachetools import LRUCache
 from moorline_indexer.errors import MoorlineError, first_line
 from moorline_indexer.keeper.attention import Attention
 from moorline_indexer.spec import IndexSpec
-from moorline_indexer.store.collection import Collection
+from moorline_indexer.store.collection import Collection, remove_collection
 from moorline_indexer.store.embedder import Embedder, Vectors, load_embedder
 from moorline_indexer.store.shared import SharedVectors
 from moorline_indexer.store.writer import CatalogWriter
@@ -27,12 +27,12 @@ _SHRUNK_SHARE = 0.75
 _SHRUNK_SECONDS = 600.0
 # More threads gain little on a small model, and take cores from the user.
 _MAX_THREADS = 4
-# A question is compared with hundreds of the workspace's words, mostly those of the last one. So many take 12 MB.
-_REMEMBERED_TEXTS = 8_000
+# A question is compared with hundreds of the workspace's words, mostly those of the last one. This holds 8,000.
+_COMPARED_BYTES = 12_000_000
 
 
 class VectorSync:
-    """The way from chunks to searchable vectors. Any thread may call `nearest` and `compare`, and one the rest."""
+    """The way from chunks to searchable vectors. Any thread may search, compare or clear, and one the rest."""
 
     def __init__(self, spec: IndexSpec, attention: Attention) -> None:
         self.embedded = 0
@@ -45,7 +45,8 @@ class VectorSync:
         self._embedder: Embedder | None = None
         self._loading = threading.Lock()
         self._collection: Collection | None = None
-        self._compared = LRUCache[str, Vectors](_REMEMBERED_TEXTS)
+        self._opening = threading.Lock()  # held while the collection is opened, cleared or closed
+        self._compared = LRUCache[str, Vectors](_COMPARED_BYTES, getsizeof=lambda vector: vector.nbytes)
         self._comparing = threading.Lock()
 
     @property
@@ -107,10 +108,11 @@ class VectorSync:
 
     def fill_collection(self, writer: CatalogWriter) -> Iterator[None]:
         try:
-            self._collection = self._collection or Collection(self._spec.folder)
-            keys = self._collection.missing(writer.live_keys())
+            with self._opening:
+                collection = self._collection = self._collection or Collection(self._spec.folder)
+            keys = collection.missing(writer.live_keys())
             for start in range(0, len(keys), _CHROMA_BATCH):
-                self._collection.add(writer.vectors_of(keys[start : start + _CHROMA_BATCH]))
+                collection.add(writer.vectors_of(keys[start : start + _CHROMA_BATCH]))
                 yield
                 self._attention.give_way()
         except Exception as error:  # Chroma passes on the errors of its Rust core as they come
@@ -134,7 +136,7 @@ class VectorSync:
         with self._comparing:
             known = {text: self._compared[text] for text in every if text in self._compared}
             if new := [text for text in dict.fromkeys(every) if text not in known]:
-                known.update(zip(new, self._embedder.embed(new), strict=True))
+                known.update(zip(new, map(np.copy, self._embedder.embed(new)), strict=True))
                 self._compared.update(known)
         vectors = np.stack([known[text] for text in every])
         rows: list[list[float]] = (vectors[: len(texts)] @ vectors[len(texts) :].T).tolist()
@@ -148,11 +150,16 @@ class VectorSync:
             return self._embedder
 
     def clear(self) -> None:
-        self.close(is_sound=False)
-        (self._spec.folder / "chroma.seal").unlink(missing_ok=True)
+        """Empty Chroma's folder. The next fill brings back the vectors that are in use."""
+        with self._opening:
+            if self._collection:
+                self._collection.clear()
+            else:
+                remove_collection(self._spec.folder)
 
     def close(self, *, is_sound: bool = True) -> None:
-        collection = self._collection
-        self._collection = None
-        if collection:
-            collection.close(is_sound=is_sound)
+        with self._opening:
+            collection = self._collection
+            self._collection = None
+            if collection:
+                collection.close(is_sound=is_sound)

@@ -11,10 +11,11 @@ from moorline_indexer.keeper.changes import Changes
 from moorline_indexer.keeper.files import FileSync
 from moorline_indexer.keeper.health import Health
 from moorline_indexer.keeper.protocol import LOG_FILE, Progress
+from moorline_indexer.keeper.sweeping import sweep
 from moorline_indexer.keeper.vectors import VectorSync
 from moorline_indexer.spec import IndexSpec
 from moorline_indexer.store.catalog import Catalog, CatalogError
-from moorline_indexer.store.writer import CatalogWriter
+from moorline_indexer.store.writer import CatalogWriter, Leftover
 
 # A save is several events; waiting this long makes them one.
 _SETTLE_SECONDS = 0.05
@@ -28,6 +29,8 @@ _RESCAN_REST = 500
 _RETRY_SECONDS = 10.0
 # A first index becomes searchable by meaning in steps of about 2,000 chunks.
 _BATCHES_BETWEEN_FILLS = 40
+# A scrub writes the whole catalog again, which is too much for each save. Words that an edit deleted wait this long.
+_SCRUB_SECONDS = 300.0
 _log = logging.getLogger(__name__)
 
 
@@ -43,12 +46,21 @@ class Work:
         self._catalog = Catalog(spec.catalog_path)
         self._changed = threading.Condition()
         self._dirty = {""}
-        self._is_reading = self._is_stopping = self._wants_vectors = self._wants_rebuild = False
+        self._is_reading = False
+        self._is_stopping = False
+        self._wants_vectors = False
+        self._wants_rebuild = False
+        self._wants_scrub = False
+        self._scrubbed_at = time.monotonic()
+        self._rules_failure = ""
         self._writes = 0
         self._writes_embedded = -1
-        self._files_waiting = self._vectors_waiting = 0
+        self._files_waiting = 0
+        self._vectors_waiting = 0
         self._chunks_done: int | None = None
-        self._failure = self._embedder_failure = self._crash = ""
+        self._failure = ""
+        self._embedder_failure = ""
+        self._crash = ""
         self._vector_turn = threading.Lock()
         self._changes = Changes(spec.root, self.mark_dirty)
         jobs = (self._keep_files, self._keep_vectors)
@@ -74,13 +86,14 @@ class Work:
             self._dirty.add(path)
             self._changed.notify_all()
 
-    def refresh(self, *, vectors: bool, rebuild: bool) -> None:
+    def refresh(self, *, vectors: bool, scrub: bool, rebuild: bool) -> None:
         """Look at every file again, and give a failed embedder another try."""
         if rebuild:
             self.health.may_rebuild = True
             self.health.examine()
         with self._changed:
             self._wants_vectors |= vectors
+            self._wants_scrub |= scrub
             self._wants_rebuild |= rebuild
             if vectors:
                 self._embedder_failure = ""
@@ -117,6 +130,7 @@ class Work:
             notice=self._notice,
             failure=self._crash or self._failure,
             embedder_failure=self._embedder_failure,
+            rules_failure=self._rules_failure,
             watcher_failure=self._changes.failure,
             sharing_failure=self.vectors.shared.failure if self.vectors.shared else "",
         )
@@ -165,6 +179,7 @@ class Work:
 
     def _update(self, files: FileSync, writer: CatalogWriter, paths: Set[str]) -> None:
         self._changes.renew()
+        wants_scrub = self._wants_scrub and "" in paths
         if self._wants_rebuild and "" in paths:
             with self._vector_turn:
                 writer.clear()
@@ -173,11 +188,27 @@ class Work:
                 self._writes_embedded = -1
                 self._chunks_done = None
         for self._files_waiting in files.look_at(paths, self.attention.give_way):  # noqa: B020
-            with self._changed:
-                self._writes += 1
-                self._changed.notify_all()
+            self._count_write()
             if self._is_stopping:
                 return
+        self._rules_failure = files.rules_failure
+        leftovers = writer.leftovers()
+        is_due = wants_scrub or time.monotonic() - self._scrubbed_at > _SCRUB_SECONDS
+        if Leftover.EXCLUDED in leftovers:  # a deleted file's vectors are kept, since going back to a branch needs them
+            writer.drop_unused_vectors()
+            self.vectors.clear()
+            self._count_write()
+        if leftovers - {Leftover.EDITED} or (leftovers and is_due):
+            writer.scrub()
+            self._scrubbed_at = time.monotonic()
+        if wants_scrub:
+            self._wants_scrub = False
+            sweep(self._spec)
+
+    def _count_write(self) -> None:
+        with self._changed:
+            self._writes += 1
+            self._changed.notify_all()
 
     def _keep_vectors(self) -> None:
         writer = CatalogWriter(self._spec.catalog_path)

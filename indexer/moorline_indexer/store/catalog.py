@@ -14,7 +14,7 @@ from typing import Any
 
 from moorline_indexer.documents.commits import COMMITS
 from moorline_indexer.errors import MoorlineError, first_line
-from moorline_indexer.store.schema import NOT_TEXT, SET_ASIDE, TABLES
+from moorline_indexer.store.schema import NOT_TEXT, SET_ASIDE, TABLES, marks_for
 from moorline_indexer.syntax.imports import Import
 from moorline_indexer.syntax.outline import Symbol
 
@@ -122,12 +122,12 @@ class Catalog:
 
     def chunks_with_keys(self, keys: Sequence[str], *, every: bool = False) -> list[StoredChunk]:
         """One chunk for each key that is still in use, in the order of `keys`; or `every` one, in any order."""
-        found = self._chunks(f"WHERE key IN ({', '.join('?' * len(keys))}) ORDER BY path DESC", *keys)
+        found = self._chunks(f"WHERE key IN ({marks_for(keys)}) ORDER BY path DESC", *keys)
         by_key = {chunk.key: chunk for chunk in found}
         return found if every else [by_key[key] for key in keys if key in by_key]
 
     def vectors_of(self, keys: Sequence[str]) -> dict[str, bytes]:
-        return dict(self.rows(f"SELECT key, vector FROM vectors WHERE key IN ({', '.join('?' * len(keys))})", *keys))
+        return dict(self.rows(f"SELECT key, vector FROM vectors WHERE key IN ({marks_for(keys)})", *keys))
 
     def chunks_naming(self, any_of: Iterable[str], limit: int, *, all_of: Iterable[str] = ()) -> list[StoredChunk]:
         """Chunks that spell these identifiers whole, best first by BM25. Letter case is not compared."""
@@ -138,25 +138,19 @@ class Catalog:
 
     def paths_naming(self, name: str) -> list[str]:
         some = "SELECT rowid FROM chunk_names WHERE chunk_names MATCH ?"
-        return [
-            path
-            for (path,) in self.rows(f"SELECT DISTINCT path FROM {_CHUNKS} WHERE chunks.id IN ({some})", _quoted(name))
-        ]
+        rows = self.rows(f"SELECT DISTINCT path FROM {_CHUNKS} WHERE chunks.id IN ({some})", _quoted(name))
+        return [path for (path,) in rows]
 
     def commits(self) -> list[StoredChunk]:
         return self._chunks("WHERE path > ?1 AND path < ?1 || '~'", COMMITS)
 
     def imports_naming(self, name: str) -> list[tuple[str, Import]]:
         """The imports that take this name, or whose module's name holds it, each with its file's path."""
-        query = "SELECT path, module, name, alias, line FROM imports JOIN files ON files.id = file"
-        rows = self.rows(f"{query} WHERE name = ?1 OR instr(module, ?1) OR module GLOB '*.' ORDER BY path, line", name)
-        return [(row[0], Import(*row[1:])) for row in rows]
+        return self._imports("name = ?1 OR instr(module, ?1) OR module GLOB '*.'", name)
 
     def imports_binding(self, name: str) -> list[tuple[str, Import]]:
         """The imports that bring this name into scope, each with its file's path."""
-        query = "SELECT path, module, name, alias, line FROM imports JOIN files ON files.id = file"
-        rows = self.rows(f"{query} WHERE alias = ?1 OR (name = ?1 AND alias = '') ORDER BY path, line", name)
-        return [(row[0], Import(*row[1:])) for row in rows]
+        return self._imports("alias = ?1 OR (name = ?1 AND alias = '')", name)
 
     def chunks_with_run(self, names: Sequence[str], limit: int) -> list[StoredChunk]:
         """Some chunks in which these identifiers follow one another. Unranked, so common ones are as quick."""
@@ -189,7 +183,7 @@ class Catalog:
         return self._symbols("WHERE name = ? ORDER BY path, line LIMIT ?", name, limit)
 
     def coroutines_named(self, names: Sequence[str]) -> set[str]:
-        query = f"SELECT name FROM symbols WHERE name IN ({', '.join('?' * len(names))}) AND signature LIKE 'async %'"
+        query = f"SELECT name FROM symbols WHERE name IN ({marks_for(names)}) AND signature LIKE 'async %'"
         return {name for (name,) in self.rows(query, *names)}
 
     def symbols_of(self, path: str) -> list[StoredSymbol]:
@@ -242,6 +236,10 @@ class Catalog:
 
     def _symbols(self, clause: str, *values: object) -> list[StoredSymbol]:
         return [StoredSymbol(row[0], Symbol(*row[1:])) for row in self.rows(f"{_SYMBOL} {clause}", *values)]
+
+    def _imports(self, condition: str, name: str) -> list[tuple[str, Import]]:
+        query = "SELECT path, module, name, alias, line FROM imports JOIN files ON files.id = file"
+        return [(row[0], Import(*row[1:])) for row in self.rows(f"{query} WHERE {condition} ORDER BY path, line", name)]
 
     def _number(self, query: str, *values: object) -> int:
         rows = self.rows(query, *values)

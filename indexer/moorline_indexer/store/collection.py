@@ -22,6 +22,14 @@ _MAX_STALE_SHARE = 0.15
 _TOLERATED_STALE = 50
 # Chroma's own name for its main file.
 _DATABASE = "chroma.sqlite3"
+_FOLDER = "chroma"
+_SEAL = "chroma.seal"
+
+
+def remove_collection(index_folder: Path) -> None:
+    """For one that is not open."""
+    (index_folder / _SEAL).unlink(missing_ok=True)
+    shutil.rmtree(index_folder / _FOLDER, ignore_errors=True)
 
 
 class Collection:
@@ -31,8 +39,8 @@ class Collection:
     """
 
     def __init__(self, index_folder: Path) -> None:
-        self._folder = index_folder / "chroma"
-        self._seal = index_folder / "chroma.seal"
+        self._folder = index_folder / _FOLDER
+        self._seal = index_folder / _SEAL
         self._lock = threading.Lock()
         self._keys = self._break_seal()  # the vector under Chroma's id `str(n)` is that of `_keys[n]`
         self._live: Set[str] = frozenset(self._keys)
@@ -103,7 +111,7 @@ class Collection:
 
     def _empty(self) -> None:
         self._client.close()  # type: ignore[attr-defined]
-        shutil.rmtree(self._folder, ignore_errors=True)
+        remove_collection(self._folder.parent)
         self._keys = []
         self._open()
 
@@ -115,7 +123,7 @@ class Collection:
             keys = []
         self._seal.unlink(missing_ok=True)
         if not keys:
-            shutil.rmtree(self._folder, ignore_errors=True)
+            remove_collection(self._folder.parent)
         return keys
 
     def _checksums(self, keys: list[str]) -> dict[str, int]:

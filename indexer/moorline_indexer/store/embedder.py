@@ -7,9 +7,10 @@ vectors agree with the library's closely enough to share an index with them.
 import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,6 +55,15 @@ def load_embedder(name: str, runtime: str, threads: int) -> Embedder:
         ) from error
 
 
+def load_library_model(make: Callable[..., Any], name: str, **options: object) -> Any:
+    """A model of sentence-transformers. What is on disk is used without asking the hub."""
+    load = partial(make, name, device="cpu", cache_folder=str(hub.models_home() / "sentence-transformers"), **options)
+    try:
+        return load(local_files_only=True)
+    except (OSError, ValueError):
+        return load()
+
+
 class OnnxEmbedder:
     """The default model on ONNX Runtime. One text at a time on each thread: padding costs more than batching saves."""
 
@@ -89,7 +99,7 @@ class OnnxEmbedder:
 
 
 class LibraryEmbedder:
-    """Any model that sentence-transformers can run. What is on disk is used without asking the hub."""
+    """Any model that sentence-transformers can run."""
 
     runtime = "sentence-transformers"
 
@@ -98,11 +108,7 @@ class LibraryEmbedder:
         from sentence_transformers import SentenceTransformer
 
         torch.set_num_threads(threads)
-        cache = str(hub.models_home() / "sentence-transformers")
-        try:
-            self._model = SentenceTransformer(name, device="cpu", cache_folder=cache, local_files_only=True)
-        except (OSError, ValueError):
-            self._model = SentenceTransformer(name, device="cpu", cache_folder=cache)
+        self._model = load_library_model(SentenceTransformer, name)
 
     def embed(self, texts: Sequence[str], before_each: Callable[[], None] | None = None) -> Vectors:
         if before_each:

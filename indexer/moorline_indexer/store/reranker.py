@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from moorline_indexer import hub
+from moorline_indexer.store.embedder import load_library_model
 
 # As much of a chunk as the embedder reads. The time grows with it.
 _MAX_TOKENS = 256
@@ -21,12 +21,13 @@ class Reranker:
     def score(self, name: str, query: str, texts: Sequence[str]) -> list[float]:
         """Logits: above zero is a likely answer."""
         import torch
+        from sentence_transformers import CrossEncoder
 
         with self._lock:
             if name != self._name:
                 self._model = None
                 self._name = name  # one that cannot be had is not waited for again
-                self._model = self._load(name)
+                self._model = load_library_model(CrossEncoder, name, max_length=_MAX_TOKENS)
             if self._model is None:
                 return []
             pairs = [(query, text) for text in texts]
@@ -34,12 +35,3 @@ class Reranker:
                 pairs, batch_size=4, show_progress_bar=False, activation_fn=torch.nn.Identity()
             )
         return [float(score) for score in scores]
-
-    def _load(self, name: str) -> Any:
-        from sentence_transformers import CrossEncoder
-
-        cache = str(hub.models_home() / "sentence-transformers")
-        try:
-            return CrossEncoder(name, device="cpu", max_length=_MAX_TOKENS, cache_folder=cache, local_files_only=True)
-        except (OSError, ValueError):
-            return CrossEncoder(name, device="cpu", max_length=_MAX_TOKENS, cache_folder=cache)

@@ -1,6 +1,7 @@
 """The catalog's tables. A change here needs a new `FORMAT_VERSION`."""
 
 import hashlib
+from collections.abc import Sized
 
 # The problem of a file that is passed over in silence.
 NOT_TEXT = "is not text"
@@ -49,6 +50,8 @@ CREATE INDEX imports_by_name ON imports (name);
 CREATE TABLE vectors (key TEXT PRIMARY KEY, vector BLOB NOT NULL);
 -- The vectors that no chunk uses, in the order in which they fell out of use.
 CREATE TABLE spare (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE);
+-- What has been deleted since the last scrub. It is kept here so that a kill does not leave it for ever.
+CREATE TABLE leftovers (kind TEXT PRIMARY KEY);
 """
 
 
@@ -59,3 +62,8 @@ def embedded_text(symbol: str, text: str) -> str:
 
 def digest_of(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def marks_for(values: Sized) -> str:
+    """The placeholders of SQL's `IN (…)`."""
+    return ", ".join("?" * len(values))

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from moorline_indexer.errors import first_line
+from moorline_indexer.network import is_this_machine, remedy_for
 from moorline_indexer.store.schema import digest_of
 
 if TYPE_CHECKING:
@@ -78,17 +79,24 @@ class SharedVectors:
         except Exception as error:
             self._collection = None
             self._failed_at = time.monotonic()
+            remedy = remedy_for(error) or "Check `chroma_url` and the server"
             self.failure = (
                 f"The Chroma server at {self._url} cannot be used ({first_line(error)}). "
-                "Work goes on locally; check `chroma_url` and the server."
+                f"Work goes on locally. {remedy}."
             )
             return None
         return result
 
     def _connect(self) -> "Collection":
+        """Chroma's client takes no options for certificates or proxies, so these are set for the whole keeper."""
         import chromadb
+        import truststore
 
         parts = urlsplit(self._url)
+        truststore.inject_into_ssl()
+        if is_this_machine(self._url):
+            direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
+            os.environ["no_proxy"] = direct if direct == "*" else f"{direct},{parts.hostname}"
         key = os.environ.get(KEY_VARIABLE)
         client = chromadb.HttpClient(
             host=self._url.rstrip("/"),

@@ -6,13 +6,14 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from enum import StrEnum, auto
 from pathlib import Path
 
 from moorline_indexer.documents.commits import COMMITS
 from moorline_indexer.documents.kinds import is_document
 from moorline_indexer.documents.markup import code_in
 from moorline_indexer.spec import IndexSpec
-from moorline_indexer.store.schema import TABLES, digest_of, embedded_text
+from moorline_indexer.store.schema import TABLES, digest_of, embedded_text, marks_for
 from moorline_indexer.store.seals import break_seal
 from moorline_indexer.syntax.analysis import Analysis
 from moorline_indexer.words import names_in, words_in
@@ -22,6 +23,17 @@ from moorline_indexer.words import names_in, words_in
 MIN_SPARE_VECTORS = 1_000
 # Long enough for every window to notice that its keeper has gone, and to close the catalog.
 _LET_GO_SECONDS = 10.0
+# One thread's write waits for the other's, which can be a scrub of the largest catalog.
+_LOCK_SECONDS = 600.0
+_NOTE_LEFTOVER = "INSERT OR IGNORE INTO leftovers VALUES (?)"
+
+
+class Leftover(StrEnum):
+    """What the catalog's files may still hold traces of, though no query finds it."""
+
+    EDITED = auto()  # words that were deleted from a file
+    DELETED = auto()  # a file that is gone
+    EXCLUDED = auto()  # a file that is there, but may no longer be read
 
 
 @dataclass(frozen=True)
@@ -34,8 +46,11 @@ class FileRecord:
     problem: str = ""
 
 
-def prepare_catalog(spec: IndexSpec) -> str:
-    """Make sure that a sound catalog of this shape is on disk. Returns why the old one was dropped, if it was."""
+def prepare_catalog(spec: IndexSpec, others: Iterable[Path] = ()) -> str:
+    """Make sure that a sound catalog of this shape is on disk. Returns why the old one was dropped, if it was.
+
+    A new catalog starts with the vectors of the `others`.
+    """
     path = spec.catalog_path
     has_changed = break_seal(path)
     reason = _fault_of(path, spec.shape, has_changed=has_changed) if path.exists() else ""
@@ -44,10 +59,12 @@ def prepare_catalog(spec: IndexSpec) -> str:
         draft = path.with_suffix(".new")
         draft.unlink(missing_ok=True)
         with contextlib.closing(sqlite3.connect(draft)) as database:
-            database.executescript(TABLES)
+            database.executescript(f"BEGIN; {TABLES}")
             database.executemany("INSERT INTO meta VALUES (?, ?)", spec.shape.items())
             database.commit()
             database.execute("PRAGMA journal_mode = WAL")
+        for other in others:
+            adopt_vectors(draft, other)
         draft.replace(path)
     return reason
 
@@ -60,10 +77,10 @@ def adopt_vectors(catalog: Path, other: Path) -> None:
     ):
         is_in_use = Path(f"{other}-wal").exists()  # if it is not, even a reader must be kept from starting a log
         database.execute("ATTACH ? AS other", [f"{other.as_uri()}?mode=ro&immutable={int(not is_in_use)}"])
-        agreeing = "SELECT count(*) FROM meta JOIN other.meta USING (key, value) WHERE key IN ('format', 'embedder')"
-        if database.execute(agreeing).fetchone()[0] == 2:
+        if database.execute("SELECT 1 FROM meta JOIN other.meta USING (key, value) WHERE key = 'embedder'").fetchall():
             with database:
                 database.execute("INSERT OR IGNORE INTO vectors SELECT key, vector FROM other.vectors")
+                database.execute(_NOTE_LEFTOVER, [Leftover.EXCLUDED])  # the other may have read more
 
 
 def remove_catalog(spec: IndexSpec) -> None:
@@ -96,10 +113,10 @@ class CatalogWriter:
     """One thread's connection for changing the catalog."""
 
     def __init__(self, path: Path) -> None:
-        self._database = sqlite3.connect(path, timeout=60, isolation_level=None)
+        self._database = sqlite3.connect(path, timeout=_LOCK_SECONDS, isolation_level=None)
         self._database.executescript(
             "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4000000;"
-            "PRAGMA secure_delete = ON;"  # the text of a file that is now excluded must not linger in free pages
+            "PRAGMA secure_delete = ON;"
         )
 
     def close(self) -> None:
@@ -120,12 +137,17 @@ class CatalogWriter:
     def restamp(self, path: str, stamp: str) -> None:
         self._database.execute("UPDATE files SET stamp = ? WHERE path = ?", [stamp, path])
 
-    def remove(self, path: str) -> None:
+    def remove(self, path: str, leftover: Leftover) -> None:
         self._database.execute("DELETE FROM files WHERE path = ?", [path])
+        self._database.execute(_NOTE_LEFTOVER, [leftover])
 
     def put(self, record: FileRecord, analysis: Analysis) -> None:
         execute = self._database.execute
-        self.remove(record.path)
+        old = execute("SELECT text FROM chunks JOIN files ON files.id = file WHERE path = ?", [record.path])
+        lost = {word for (text,) in old for word in text.split()}
+        if lost and lost.difference(*(chunk.text.split() for chunk in analysis.chunks)):
+            execute(_NOTE_LEFTOVER, [Leftover.EXCLUDED if record.path.startswith(COMMITS) else Leftover.EDITED])
+        execute("DELETE FROM files WHERE path = ?", [record.path])
         file = execute(
             "INSERT INTO files VALUES (NULL, ?, ?, ?, ?)", [record.path, record.stamp, record.digest, record.problem]
         ).lastrowid
@@ -152,8 +174,29 @@ class CatalogWriter:
     def clear(self) -> None:
         with self.transaction():
             self._database.execute("DELETE FROM files")
-            self._database.execute("DELETE FROM vectors")
+            self._database.execute(_NOTE_LEFTOVER, [Leftover.DELETED])
+        self.drop_unused_vectors()
+
+    def leftovers(self) -> set[Leftover]:
+        return {Leftover(kind) for (kind,) in self._database.execute("SELECT kind FROM leftovers")}
+
+    def drop_unused_vectors(self) -> None:
+        with self.transaction():
+            self._database.execute("DELETE FROM vectors WHERE key NOT IN (SELECT key FROM chunks)")
             self._database.execute("DELETE FROM spare")
+
+    def scrub(self) -> None:
+        """Write every file of the catalog afresh, which takes time in proportion to its size.
+
+        A deleted row's words stay in the segments of FTS5, and copies of the row in SQLite's pages and its log.
+        """
+        execute = self._database.execute
+        for table in ("chunk_names", "chunk_words"):
+            execute(f"INSERT INTO {table} ({table}) VALUES ('rebuild')")
+        execute("VACUUM")
+        is_busy = execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        if not is_busy:
+            execute("DELETE FROM leftovers")
 
     def chunk_count(self) -> int:
         return int(self._database.execute("SELECT count(*) FROM chunks").fetchone()[0])
@@ -170,15 +213,17 @@ class CatalogWriter:
         return dict(self._database.execute(query))
 
     def texts_of(self, keys: Sequence[str]) -> dict[str, str]:
-        rows = self._database.execute(f"SELECT key, symbol, text FROM chunks WHERE key IN ({_marks(keys)})", keys)
+        rows = self._database.execute(f"SELECT key, symbol, text FROM chunks WHERE key IN ({marks_for(keys)})", keys)
         return {key: embedded_text(symbol, text) for key, symbol, text in rows}
 
     def vectors_of(self, keys: Sequence[str]) -> dict[str, bytes]:
-        return dict(self._database.execute(f"SELECT key, vector FROM vectors WHERE key IN ({_marks(keys)})", keys))
+        return dict(self._database.execute(f"SELECT key, vector FROM vectors WHERE key IN ({marks_for(keys)})", keys))
 
     def put_vectors(self, vectors: Iterable[tuple[str, bytes]]) -> None:
+        """But for those whose chunks have gone while they were embedded: these may have been excluded."""
+        query = "INSERT OR REPLACE INTO vectors SELECT ?1, ?2 WHERE EXISTS (SELECT 1 FROM chunks WHERE key = ?1)"
         with self.transaction():
-            self._database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors)
+            self._database.executemany(query, vectors)
 
     def drop_oldest_spare_vectors(self) -> None:
         execute = self._database.execute
@@ -192,7 +237,3 @@ class CatalogWriter:
             execute("DELETE FROM spare WHERE EXISTS (SELECT 1 FROM chunks WHERE chunks.key = spare.key)")
             execute(f"DELETE FROM vectors WHERE key IN ({oldest})")
             execute(f"DELETE FROM spare WHERE key IN ({oldest})")
-
-
-def _marks(values: Sequence[str]) -> str:
-    return ", ".join("?" * len(values))

@@ -44,6 +44,11 @@ def owner_of(file: Path, areas: Sequence[Area]) -> Area:
     return max(holders, key=lambda area: len((area.folder / area.only).parts), default=areas[0])
 
 
+def is_in_root(path: str) -> bool:
+    """False for a file in one of the `sources` beside the root."""
+    return path.partition("/")[0] != ".." and not os.path.isabs(path)
+
+
 def _way_to(folder: Path, root: Path) -> str:
     """On Windows no relative path leads to another drive, so a folder there keeps its absolute one."""
     if folder.drive.lower() != root.drive.lower():
@@ -52,6 +57,4 @@ def _way_to(folder: Path, root: Path) -> str:
 
 
 def _holds(outer: str, path: str) -> bool:
-    if outer:
-        return path == outer or path.startswith(outer + "/")
-    return path.partition("/")[0] != ".." and not os.path.isabs(path)
+    return path == outer or path.startswith(outer + "/") if outer else is_in_root(path)

@@ -1,16 +1,14 @@
 """Turn a file into text with LF line ends, or say why it cannot be read. Never blocks on a special file."""
 
-import codecs
 import os
 import re
 import stat
-import tokenize
 from pathlib import Path
 
 import chardet
 
 from moorline_indexer.errors import first_line
-from moorline_indexer.syntax.languages import PYTHON, SHEBANG_CHARACTERS, language_of
+from moorline_indexer.syntax.languages import SHEBANG_CHARACTERS, language_of
 
 # Beyond these sizes a file is nearly always generated, and would swamp retrieval.
 MAX_SOURCE_BYTES = 1_000_000
@@ -18,6 +16,11 @@ MAX_LINE_CHARACTERS = 10_000
 
 # What editors, Excel and PowerShell save. Given more to choose from, the detector misreads short Windows-1252 files.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# So it is offered the code pages of other scripts only where there is a word that one of them could have written.
+_OTHER_SCRIPTS = ("cp1251", "cp932", "euc-jp", "gb18030", "big5", "cp949")
+_OTHER_WORD = re.compile(rb"[\x80-\xff][@-\xff][\x80-\xff][@-\xff]")
+# How a script names its encoding, in one of its first two lines.
+_CODING_LINE = re.compile(rb"(?:.*\n)?[ \t]*#.*coding[:=]")
 # What Windows calls IO_REPARSE_TAG_MOUNT_POINT. A junction links to a folder, but is no symbolic link.
 _JUNCTION = 0xA0000003
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -33,10 +36,8 @@ class NotTextError(UnreadableError):
 
 def read_source(path: Path, limit: int = MAX_SOURCE_BYTES) -> str:
     data = read_bytes(path, limit)
-    is_python = language_of(path.name, data[:SHEBANG_CHARACTERS].decode(errors="replace")) is PYTHON
-    # Python's rule covers neither UTF-16, which is full of zeros, nor a mark that contradicts the coding line.
-    is_declared = is_python and b"\0" not in data and not data.startswith(codecs.BOM_UTF8)
-    text = _text_of(data, _python_encoding(data)) if is_declared else decode(data)
+    language = language_of(path.name, data[:SHEBANG_CHARACTERS].decode(errors="replace"))
+    text = decode(data, names_its_encoding=language.declares_encoding and _CODING_LINE.match(data) is not None)
     if max(map(len, text.split("\n"))) > MAX_LINE_CHARACTERS:
         raise NotTextError(f"has a line of more than {MAX_LINE_CHARACTERS:,} characters, as generated files do")
     return text
@@ -60,9 +61,16 @@ def read_bytes(path: Path, limit: int = MAX_SOURCE_BYTES) -> bytes:
 
 
 def decode(data: bytes, *, names_its_encoding: bool = False) -> str:
-    """A format that names its encoding, as HTML does, may be in any."""
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=None if names_its_encoding else _ENCODINGS)
-    return _text_of(data, found["encoding"] or "utf-8")
+    """A file that names its encoding, as a script or a web page can, may be in any. The detector reads the name."""
+    sample, candidates = (data, None) if names_its_encoding else _sample_of(data)
+    encoding = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=candidates)["encoding"] or "utf-8"
+    try:
+        text = data.decode(encoding)
+    except UnicodeError as error:
+        raise NotTextError(f"is not valid {encoding}; save it as UTF-8") from error
+    if "\0" in text:
+        raise NotTextError("holds binary data, not text")
+    return normalize(text)
 
 
 def normalize(text: str) -> str:
@@ -80,22 +88,8 @@ def is_link(place: Path | os.stat_result) -> bool:
     return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION
 
 
-def _python_encoding(data: bytes) -> str:
-    """`tokenize` refuses a coding line that holds the author's name in that very encoding, which Python accepts."""
-    lines = (line.decode("ascii", "ignore").encode() for line in data.splitlines(keepends=True))
-    try:
-        return tokenize.detect_encoding(lines.__next__)[0]
-    except SyntaxError as error:
-        raise NotTextError(f"names an {error.msg}") from error
-
-
-def _text_of(data: bytes, encoding: str) -> str:
-    try:
-        text = data.decode(encoding)
-    except LookupError as error:
-        raise NotTextError(f"names an unknown encoding: {encoding}") from error
-    except UnicodeError as error:
-        raise NotTextError(f"is not valid {encoding}; save it as UTF-8") from error
-    if "\0" in text:
-        raise NotTextError("holds binary data, not text")
-    return normalize(text)
+def _sample_of(data: bytes) -> tuple[bytes, tuple[str, ...]]:
+    """What the detector is shown, and what it may answer. It is made for prose, and code would drown a comment."""
+    if b"\0" in data or not _OTHER_WORD.search(data):
+        return data, _ENCODINGS
+    return b" ".join(word for word in data.split() if not word.isascii()), (*_ENCODINGS, *_OTHER_SCRIPTS)

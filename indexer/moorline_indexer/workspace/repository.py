@@ -3,7 +3,6 @@
 Its files are read directly. Git is never run, since a repository's settings can name programs.
 """
 
-import contextlib
 import io
 import logging
 import os
@@ -12,9 +11,11 @@ import struct
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
+from threading import Lock
 
+from cachetools import LRUCache, cached
 from dulwich import wildmatch
 from dulwich.config import ConfigFile, StackedConfig, get_win_system_paths, get_xdg_config_home_path
 
@@ -23,8 +24,9 @@ from moorline_indexer.workspace.reading import UnreadableError, read_bytes
 
 # Git's index takes about 100 bytes for a file, so this is far more than a workspace may hold.
 _MAX_INDEX_BYTES = 200_000_000
-# Reading an index takes a second for 150,000 files. This many cover a repository with its submodules.
-_REMEMBERED_INDEXES = 32
+# Reading an index takes a second for 150,000 files. This holds the paths of several such repositories.
+_CACHE_BYTES = 60_000_000
+_BYTES_PER_PATH = 100
 _log = logging.getLogger(__name__)
 
 
@@ -72,8 +74,12 @@ class Repository:
         """The patterns that stand in no `.gitignore`, strongest first. They are relative to the top."""
         named = self._setting(b"core", b"excludesfile")
         users = get_xdg_config_home_path("git", "ignore") if named is None else os.path.expanduser(os.fsdecode(named))
-        files = (self.common_folder / "info" / "exclude", self.top / users)
-        return [read_patterns(file, ignore_case=self.ignores_case) for file in files]
+        files = (self.common_folder / "info" / "exclude", self.top / (users or os.devnull))
+        lists = [read_patterns(file, ignore_case=self.ignores_case) for file in files]
+        for file, config in self._configs.items():
+            if config is None and b"excludesfile" in _open_config(file).getvalue().lower():
+                lists.append(Patterns.unknown(file, "names an ignore file, but is not valid"))
+        return lists
 
     def tracks(self, path: str) -> bool:
         """Whether git's index holds `path`, which is relative to the top, or anything under it."""
@@ -100,21 +106,17 @@ class Repository:
 
     def _setting(self, section: bytes, name: bytes) -> bytes | None:
         try:
-            return self._config.get((section,), name)
+            return StackedConfig([it for it in self._configs.values() if it is not None]).get((section,), name)
         except KeyError:
             return None
 
     @cached_property
-    def _config(self) -> StackedConfig:
+    def _configs(self) -> dict[Path, ConfigFile | None]:
         """Dulwich's own stack leaves out a linked worktree's settings, and the user's `includeIf` sections."""
-        configs = []
         own = [self.git_folder / "config.worktree", self.common_folder / "config"]
-        for file in (*own, *map(Path, _users_config_files())):
-            with contextlib.suppress(OSError, ValueError, wildmatch.MalformedPattern):
-                configs.append(self._read_config(file))
-        return StackedConfig(configs)
+        return {file: self._read_config(file) for file in (*own, *map(Path, _users_config_files()))}
 
-    def _read_config(self, file: Path) -> ConfigFile:
+    def _read_config(self, file: Path) -> ConfigFile | None:
         def is_here(pattern: str, flags: int = 0) -> bool:
             pattern = file.parent.as_posix() + pattern[1:] if pattern.startswith("./") else os.path.expanduser(pattern)
             pattern = pattern.replace(os.sep, "/") if os.path.isabs(pattern) else "**/" + pattern
@@ -124,7 +126,10 @@ class Repository:
             return _matches(pattern, _line_of(self.git_folder / "HEAD").removeprefix("ref: refs/heads/"))
 
         conditions = {"gitdir:": is_here, "gitdir/i:": lambda it: is_here(it, re.I), "onbranch:": is_on_branch}
-        return ConfigFile.from_path(file, file_opener=_open_config, condition_matchers=conditions)
+        try:
+            return ConfigFile.from_path(file, file_opener=_open_config, condition_matchers=conditions)
+        except (OSError, ValueError, wildmatch.MalformedPattern):
+            return None
 
 
 def _users_config_files() -> Iterator[str]:
@@ -156,7 +161,7 @@ def _matches(pattern: str, text: str, flags: int = 0) -> bool:
     return re.fullmatch(expression, os.fsencode(text), flags) is not None
 
 
-@lru_cache(maxsize=_REMEMBERED_INDEXES)
+@cached(LRUCache(_CACHE_BYTES, getsizeof=lambda paths: _BYTES_PER_PATH * (len(paths) + 1)), lock=Lock())
 def _read_index(file: Path, _stamp: object, hashing: bytes, in_lower_case: bool) -> list[bytes]:
     """The sorted paths. If they cannot be read, nothing counts as tracked, and so more is ignored and never less."""
     from dulwich.index import UnsupportedIndexFormat, read_index

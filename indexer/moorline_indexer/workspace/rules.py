@@ -1,73 +1,96 @@
-"""Which paths belong in the index: what git does not ignore, less the user's exclusions and our own."""
+"""Which paths belong in the index: what git does not ignore, less the user's exclusions and our own.
+
+Exclusions add up: the `!` of one list undoes nothing in another.
+"""
 
 import os
 import posixpath
-import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from moorline_indexer.workspace.patterns import Patterns, patterns_in, read_patterns
+from moorline_indexer.workspace.areas import Area, is_in_root
+from moorline_indexer.workspace.ignore_files import GIT_IGNORE_FILE, OWN_IGNORE_FILE, FolderRules, Origin
+from moorline_indexer.workspace.patterns import patterns_in
 from moorline_indexer.workspace.reading import is_link
 from moorline_indexer.workspace.repository import Repository
-from moorline_indexer.workspace.secrets import is_secret_file
+from moorline_indexer.workspace.secrets.files import SECRET_FOLDERS, is_secret_file
 
-_GIT_IGNORE_FILE = ".gitignore"
-_OWN_IGNORE_FILE = ".moorlineignore"
 # A folder that holds one of these is a virtual environment, whatever it is called.
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 # When one of these comes, goes or changes, the rules of its whole folder may be others.
-FOLDER_MARKS = (_GIT_IGNORE_FILE, _OWN_IGNORE_FILE, ".git", *_ENVIRONMENT_MARKS)
-# These hold tools' own state, installed packages or credentials, even in a workspace that forgot to ignore them.
+FOLDER_MARKS = (GIT_IGNORE_FILE, OWN_IGNORE_FILE, ".git", *_ENVIRONMENT_MARKS)
+# These hold tools' own state or installed packages, even in a workspace that forgot to ignore them.
 _NEVER_ENTERED = frozenset({
-    ".git", ".hg", ".svn", ".jj", "node_modules", "bower_components", "__pycache__", "__pypackages__",
-    "site-packages", "dist-packages", ".tox", ".nox", ".eggs", ".mypy_cache", ".pytest_cache", ".ruff_cache",
-    ".ipynb_checkpoints", ".cache", ".ssh", ".gnupg", ".aws", ".kube", ".terraform",
+    ".hg", ".svn", ".jj", "node_modules", "bower_components", "__pycache__", "__pypackages__", "site-packages",
+    "dist-packages", ".tox", ".nox", ".eggs", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints",
+    ".cache",
 })  # fmt: skip
 
 
 class Rules:
     """Says which paths count. They are relative to the root, with forward slashes.
 
+    Each item of `exclude` is a list of its own, with a pattern to a line.
     Each ignore file is read once, so make a new one to see changes.
     """
 
-    def __init__(self, root: Path, exclude: Iterable[str] = (), named: str = "") -> None:
-        """A file that the user has `named` counts even if git ignores it."""
+    def __init__(self, root: Path, exclude: Iterable[str] = ()) -> None:
+        self.exclude = tuple(exclude)
+        # These two are of the ignore files that have been read so far.
+        self.problems: set[str] = set()
+        self.own_lists: set[tuple[str, bytes]] = set()  # each `.moorlineignore`'s folder and text
         self._root = root
-        self._named = named
         self._folder = cache(self._enter)
-        self._excluded = patterns_in(os.fsencode("\n".join(exclude)), self._folder("").ignores_case)
+        top = self._folder("")
+        self._lists = [patterns_in(os.fsencode(top.spelling_of(text)), top.ignores_case) for text in self.exclude]
 
     def admits(self, path: str, *, is_folder: bool) -> bool:
         """Whether `path` counts, given that its folder does."""
         parent, name = posixpath.split(path)
-        if is_folder:
-            if name.lower() in _NEVER_ENTERED or _is_environment(self._root / path):
-                return False
-        elif is_secret_file(name):
+        if is_folder and (name.lower() in _NEVER_ENTERED or _is_environment(self._root / path)):
             return False
-        if path == self._named:
-            return True
-        folder = self._folder(parent)
-        if self._excluded.ignores(folder.spelling_of(path), is_folder=is_folder) or folder.hides(name, is_folder):
+        if self.excludes(path, is_folder=is_folder) or self._folder(parent).ignores(name, is_folder):
             return False
         return not is_folder or not self._is_second_checkout(path)
 
     def reaches(self, path: str, *, is_folder: bool) -> bool:
         """Whether `path` and every folder above it count."""
-        parts = path.split("/")
-        folders = ("/".join(parts[:depth]) for depth in range(1, len(parts)))
         return all(
-            self.admits(folder, is_folder=True) and not is_link(self._root / folder) for folder in folders
-        ) and self.admits(path, is_folder=is_folder)
+            self.admits(step, is_folder=is_entered) and (step == path or not is_link(self._root / step))
+            for step, is_entered in _steps_to(path, is_folder)
+        )
 
-    def _enter(self, path: str) -> "_Folder":
-        if not path:
-            return _Folder.of_root(self._root)
+    def excludes(self, path: str, *, is_folder: bool) -> bool:
+        """Whether the entry itself is one that nothing brings back: excluded, in a `.moorlineignore`, or secret."""
         parent, name = posixpath.split(path)
-        return self._folder(parent).enter(name)
+        if name.lower() in SECRET_FOLDERS if is_folder else is_secret_file(name):
+            return True
+        spelling = self._folder("").spelling_of(path)
+        if any(patterns.ignores(spelling, is_folder=is_folder) for patterns in self._lists):
+            return True
+        return is_in_root(path) and self._folder(parent).is_listed(name, is_folder, Origin.MOORLINE)
+
+    def bars(self, path: str, *, is_folder: bool) -> bool:
+        """Whether `path` or a folder above it is excluded."""
+        return any(self.excludes(step, is_folder=is_entered) for step, is_entered in _steps_to(path, is_folder))
+
+    def is_ignored_by_user(self, path: str) -> bool:
+        """Whether the user's own lists for git, which are in no repository, hold `path` or a folder above it."""
+        return any(
+            self._folder(posixpath.dirname(step)).is_listed(posixpath.basename(step), is_entered, Origin.USER)
+            for step, is_entered in _steps_to(path, os.path.isdir(self._root / path))
+        )
+
+    def _enter(self, path: str) -> FolderRules:
+        parent, name = posixpath.split(path)
+        folder = self._folder(parent).enter(name) if path else FolderRules.of_root(self._root)
+        for layer in folder.layers:
+            if layer.patterns.problem:
+                self.problems.add(layer.patterns.problem)
+            if layer.origin is Origin.MOORLINE and not (path and layer.prefix):
+                self.own_lists.add((path, layer.patterns.text))
+        return folder
 
     def _is_second_checkout(self, path: str) -> bool:
         """A linked worktree of a repository that is indexed already would give every definition twice."""
@@ -79,6 +102,21 @@ class Rules:
         if inner.common_folder.is_relative_to(self._root):
             checkouts.append(Repository.at(inner.common_folder.parent))
         return any(it and it.common_folder == inner.common_folder and not it.is_bare for it in checkouts)
+
+
+class SourceRules(Rules):
+    """The rules inside one of the `sources`. It counts even if git ignores it, but the root's exclusions hold."""
+
+    def __init__(self, area: Area, of_root: Rules) -> None:
+        super().__init__(area.folder, of_root.exclude)
+        self._area = area
+        self._of_root = of_root
+
+    def admits(self, path: str, *, is_folder: bool) -> bool:
+        if path == self._area.only:
+            return not is_secret_file(path)
+        is_excluded = self._of_root.excludes(self._area.path_of(path), is_folder=is_folder)
+        return not is_excluded and super().admits(path, is_folder=is_folder)
 
 
 def is_ignored_where_it_lies(file: Path, exclude: Iterable[str] = ()) -> bool:
@@ -96,79 +134,12 @@ def reason_not_to_index(root: Path) -> str:
     return ""
 
 
-def is_valid_pattern(line: str) -> bool:
-    """False for the two slips that leave a pattern unfinished: a lone `!`, and a backslash that escapes nothing."""
-    return line.strip() != "!" and not line.replace("\\\\", "").endswith("\\")
-
-
-@dataclass(frozen=True)
-class _Layer:
-    """The patterns of one ignore file, as they bear on a folder at or below it."""
-
-    patterns: Patterns
-    prefix: str = ""  # the way from the file's folder down to that one, with a closing slash
-    is_ours: bool = False  # from a `.moorlineignore`, which also binds tracked files and nested repositories
-
-
-@dataclass(frozen=True)
-class _Folder:
-    """The ignore rules that hold for the entries of one folder."""
-
-    place: Path
-    repository: Repository | None = None
-    prefix: str = ""  # the way from the repository's top, with a closing slash
-    layers: tuple[_Layer, ...] = ()  # strongest first
-    is_ignored: bool = False  # then only its tracked files count, and no pattern can bring another back
-
-    @classmethod
-    def of_root(cls, root: Path) -> "_Folder":
-        """The rules of the repository around the root hold in it, unless they ignore it: who opens it wants it."""
-        repository = Repository.around(root)
-        top = repository.top if repository else root
-        folder = cls(top)._with_own_files(reads_ours=top == root)
-        for name in root.relative_to(top).parts:
-            folder = folder.enter(name, reads_ours=folder.place / name == root)
-        return replace(folder, layers=(), is_ignored=False)._with_own_files() if folder.is_ignored else folder
-
-    @property
-    def ignores_case(self) -> bool:
-        return self.repository is not None and self.repository.ignores_case
-
-    def spelling_of(self, name: str) -> str:
-        return unicodedata.normalize("NFC", name) if self.repository and self.repository.composes_names else name
-
-    def enter(self, name: str, *, reads_ours: bool = True) -> "_Folder":
-        step = self.spelling_of(name) + "/"
-        layers = tuple(replace(layer, prefix=layer.prefix + step) for layer in self.layers)
-        inner = _Folder(self.place / name, self.repository, self.prefix + step, layers, self._ignores(step[:-1], True))
-        return inner._with_own_files(reads_ours=reads_ours)
-
-    def hides(self, name: str, is_folder: bool) -> bool:
-        name = self.spelling_of(name)
-        if _verdict((layer for layer in self.layers if layer.is_ours), name, is_folder):
-            return True
-        return self._ignores(name, is_folder) and not (self.repository and self.repository.tracks(self.prefix + name))
-
-    def _ignores(self, name: str, is_folder: bool) -> bool:
-        return self.is_ignored or _verdict(self.layers, name, is_folder)
-
-    def _with_own_files(self, *, reads_ours: bool = True) -> "_Folder":
-        """Git starts afresh at the top of a repository, and does not follow a `.gitignore` that is a link."""
-        folder = self
-        if repository := Repository.at(self.place):
-            kept = tuple(layer for layer in self.layers if layer.is_ours)
-            folder = _Folder(self.place, repository, "", (*kept, *map(_Layer, repository.excludes())))
-        names = [_OWN_IGNORE_FILE] * reads_ours + [_GIT_IGNORE_FILE] * (not is_link(self.place / _GIT_IGNORE_FILE))
-        layers = [
-            _Layer(read_patterns(self.place / name, ignore_case=folder.ignores_case), is_ours=name == _OWN_IGNORE_FILE)
-            for name in names
-        ]
-        return replace(folder, layers=tuple(layer for layer in (*layers, *folder.layers) if layer.patterns))
-
-
-def _verdict(layers: Iterable[_Layer], name: str, is_folder: bool) -> bool:
-    verdicts = (layer.patterns.ignores(layer.prefix + name, is_folder=is_folder) for layer in layers)
-    return next((verdict for verdict in verdicts if verdict is not None), False)
+def _steps_to(path: str, is_folder: bool) -> Iterator[tuple[str, bool]]:
+    """Each folder on the way to `path` and then `path` itself, with whether that is a folder."""
+    parts = path.split("/")
+    for depth in range(1, len(parts)):
+        yield "/".join(parts[:depth]), True
+    yield path, is_folder
 
 
 def _is_environment(folder: Path) -> bool:

@@ -9,7 +9,7 @@ _PROBLEMS_SHOWN = 20
 
 def run(folder: str | None, *, rebuild: bool, as_json: bool) -> None:
     root = find_root(folder)
-    with indexed(root, settings_for(root), vectors=True, rebuild=rebuild) as project:
+    with indexed(root, settings_for(root), vectors=True, scrub=True, rebuild=rebuild) as project:
         progress = project.progress
         skipped = project.skipped
         if as_json:

@@ -8,8 +8,8 @@ from pathlib import Path
 from moorline_indexer.errors import MoorlineError
 from moorline_indexer.workspace.paths import real_path
 from moorline_server.cli import terminal
-from moorline_server.models.download import is_news
 from moorline_server.models.loading import LoadedModel, load_model
+from moorline_server.models.stand_in import StandIn
 from moorline_server.session.project import Project
 from moorline_server.settings import Settings, read_settings
 
@@ -26,7 +26,7 @@ def find_root(given: str | None, start: Path | None = None) -> Path:
     return next((it for it in folders if any(os.path.lexists(it / mark) for mark in (".git", ".hg", ".jj"))), start)
 
 
-def settings_for(root: Path, **flags: object) -> Settings:
+def settings_for(root: Path, *, tells: bool = True, **flags: object) -> Settings:
     """A model's path in a flag is relative to the current folder, like any other on a command line."""
     for name, value in flags.items():
         if isinstance(value, str) and (os.path.lexists(value) or value.lower().endswith(".gguf")):
@@ -34,22 +34,24 @@ def settings_for(root: Path, **flags: object) -> Settings:
     reading = read_settings(root, flags, "the command line")
     if reading.errors:
         raise MoorlineError(reading.errors[0])
-    for warning in reading.warnings:
+    for warning in reading.warnings if tells else ():
         terminal.tell(warning)
     return reading.settings
 
 
 @contextlib.contextmanager
-def indexed(root: Path, settings: Settings, *, vectors: bool, rebuild: bool = False) -> Iterator[Project]:
+def indexed(
+    root: Path, settings: Settings, *, vectors: bool, scrub: bool = False, rebuild: bool = False
+) -> Iterator[Project]:
     with Project(root, settings, vectors=vectors) as project:
         if project.keeper is None:
             raise MoorlineError(project.refusal)
-        if rebuild:
-            project.keeper.refresh(rebuild=True)
+        if scrub or rebuild:
+            project.keeper.refresh(scrub=scrub, rebuild=rebuild)
         with terminal.progress() as on_step:
             progress = project.wait(vectors=vectors, on_progress=lambda now: on_step(*now.step))
         failures = (progress.embedder_failure, progress.sharing_failure) if vectors else ()
-        for notice in filter(None, (progress.notice, *failures)):
+        for notice in filter(None, (progress.notice, progress.rules_failure, *failures)):
             terminal.tell(notice)
         yield project
 
@@ -59,7 +61,7 @@ def loaded_model(settings: Settings, role: str = "completion", *, tells: bool = 
     with terminal.progress() as on_step:
         loaded = load_model(settings, on_step, role)
     for notice in loaded.notices if tells else ():
-        if is_news(notice, role):
+        if StandIn(role).is_news(notice):
             terminal.tell(notice)
     with contextlib.closing(loaded.model):
         yield loaded

@@ -17,12 +17,12 @@ from cachetools import TTLCache, cached
 from moorline_indexer.errors import MoorlineError
 from moorline_indexer.keeper.client import KeeperClient
 from moorline_indexer.keeper.protocol import Progress
-from moorline_indexer.languages.python.resolver import Resolver
+from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.workspace.rules import Rules, reason_not_to_index
 from moorline_server.analysis.snapshot import Snapshot
 from moorline_server.session.background import in_background
-from moorline_server.settings import Settings
+from moorline_server.settings import UNKNOWN_EXCLUSIONS, Settings
 
 _Item = TypeVar("_Item")
 # The progress of a project that has no keeper.
@@ -45,7 +45,7 @@ class Project:
     def __init__(self, root: Path | None, settings: Settings, *, vectors: bool = True) -> None:
         self.root = root or Path(os.devnull)
         self.settings = settings
-        self.refusal = reason_not_to_index(root) if root else ""
+        self.refusal = _refusal_of(root, settings) if root else ""
         self.spec = settings.index_spec(self.root)
         self.catalog = Catalog(self.spec.catalog_path)
         is_indexed = root and not self.refusal
@@ -70,6 +70,18 @@ class Project:
     @property
     def environment(self) -> Path | None:
         return Path(self.settings.environment) if self.settings.environment else None
+
+    @property
+    def notices(self) -> list[str]:
+        """What the user should be told once."""
+        return list(filter(None, [self.progress.notice, *self._failures]))
+
+    @property
+    def _failures(self) -> list[str]:
+        """Those that leave the rest of the index at work."""
+        progress = self.progress
+        of_keeper = [progress.rules_failure, progress.embedder_failure, progress.sharing_failure]
+        return [self.refusal, *of_keeper, self.search_failure]
 
     @property
     def silent_seconds(self) -> float:
@@ -105,8 +117,7 @@ class Project:
     def report(self) -> dict[str, object]:
         """What `moorline index --json` gives."""
         progress = self.progress
-        failures = [self.refusal, progress.failure, progress.embedder_failure, progress.sharing_failure]
-        problems = [*filter(None, [*failures, self.search_failure]), *self.skipped]
+        problems = [*filter(None, [progress.failure, *self._failures]), *self.skipped]
         return {"files": progress.files, "chunks": progress.chunks, "embedded": progress.embedded, "problems": problems}
 
     def new_resolver(self) -> Resolver:
@@ -198,3 +209,9 @@ class Project:
             if self.silent_seconds > patience:
                 return []
         return answer.result()
+
+
+def _refusal_of(root: Path, settings: Settings) -> str:
+    if UNKNOWN_EXCLUSIONS in settings.exclude:
+        return f"Your exclusions cannot be read, so nothing in {root} is indexed or sent until the settings are mended."
+    return reason_not_to_index(root)

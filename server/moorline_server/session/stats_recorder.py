@@ -61,7 +61,8 @@ class StatsRecorder:
                 self._count(SUGGESTIONS, shown.model, path, "taken", int(not shown.is_taken))
                 self._count(SUGGESTIONS, shown.model, path, "keys_saved", keys - 1)
                 shown.is_taken = True
-            shown.prefix, shown.text = shown.prefix + typed, shown.text[len(typed) :]
+            shown.prefix += typed
+            shown.text = shown.text[len(typed) :]
             self._shown = shown
 
     def next_edit(self, rule: str, path: str, outcome: str) -> None:

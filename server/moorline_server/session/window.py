@@ -1,13 +1,14 @@
 """Everything that one editor window holds."""
 
+import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent import futures
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from moorline_indexer.languages.python.library_names import read_library_names
+from moorline_indexer.languages.resolver import read_libraries
 from moorline_indexer.workspace.paths import real_path
 from moorline_server.session.background import in_background
 from moorline_server.session.completer import Completer
@@ -18,7 +19,7 @@ from moorline_server.session.project import Project
 from moorline_server.session.stats_recorder import StatsRecorder
 from moorline_server.session.status import SILENT_SECONDS, Status, report_of, status_of
 from moorline_server.session.worker import Worker
-from moorline_server.settings import Settings, read_settings
+from moorline_server.settings import Settings, read_settings, user_file, workspace_files
 
 # Long enough that a poll which has not ended by then counts as silent.
 _POLL_SECONDS = 1.5 * SILENT_SECONDS
@@ -34,6 +35,8 @@ class Window:
         self.roots: dict[Path, Path] = {}  # each folder as the editor names it, and with its links followed
         self._given = given
         self._complaints: list[str] = []
+        self._file_stamps: list[object] = []  # of the settings' files, as they were last read
+        self._closing: list[Future[None]] = []  # of the projects that the last new settings replaced
         self._configuring = ThreadPoolExecutor(1, "configure")
         self._read_settings(folders)
         self.stats = StatsRecorder()
@@ -58,6 +61,11 @@ class Window:
         """Read the settings again, in the background and in the order of the calls. Restarts only what they change."""
         return self._configuring.submit(self._configure, folders, given)
 
+    def follow_settings_files(self) -> None:
+        """Read the settings again if a pull, or another editor, has changed their files."""
+        if _stamps_of_files(self.roots.values()) != self._file_stamps:
+            self.configure()
+
     def fresh_status(self) -> Status:
         """Asks every keeper, and waits only briefly: one that does not answer is reported as such."""
         answering = [project for project in self.projects if project.silent_seconds <= SILENT_SECONDS]
@@ -72,12 +80,13 @@ class Window:
     def reindex(self, *, rebuild: bool) -> dict[str, object]:
         """Look at every file again, and wait until all is embedded. Returns what `moorline index --json` gives."""
         self.configure().result()
+        futures.wait(self._closing)  # an index that is still in use cannot be removed
         projects = self.projects
         embedded = 0
         for project in projects:
             before = project.poll().embedded
             if project.keeper:
-                project.keeper.refresh(rebuild=rebuild)
+                project.keeper.refresh(scrub=True, rebuild=rebuild)
             self.changed.set()
             embedded += max(0, project.wait(vectors=True).embedded - before)
         return report_of(projects) | {"embedded": embedded}
@@ -99,14 +108,15 @@ class Window:
             self.ask_host.close()
             self.ask_host = manager_for(self.settings, "ask", self.changed.set)
         self.completer.configure(self.settings, self.projects)
-        for project in old_projects:
-            if project not in self.projects:
-                self.lookups.forget(project)
-                in_background("close", project.close)
+        if replaced := [project for project in old_projects if project not in self.projects]:
+            self._closing = [in_background("close", project.close) for project in replaced]
+        for project in replaced:
+            self.lookups.forget(project)
         self.changed.set()
 
     def _read_settings(self, folders: Sequence[Path]) -> None:
         real = {folder: real_path(folder) for folder in folders}
+        self._file_stamps = _stamps_of_files(real.values())
         projects = []
         complaints = []
         roots: list[Path | None] = [*dict.fromkeys(real.values())] or [None]
@@ -118,8 +128,19 @@ class Window:
             project = next(same, fresh)
             project.settings = reading.settings
             if project is fresh:  # ahead of the first key
-                in_background("library names", partial(read_library_names, project.root, project.environment))
+                in_background("libraries", partial(read_libraries, project.root, project.environment))
             projects.append(project)
         self.roots = real
         self.projects = projects
         self._complaints = complaints
+
+
+def _stamps_of_files(roots: Iterable[Path]) -> list[object]:
+    stamps: list[object] = []
+    for file in (user_file(), *(file for root in roots for file in workspace_files(root))):
+        try:
+            status = os.stat(file)
+            stamps.append((status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        except OSError:
+            stamps.append(None)
+    return stamps

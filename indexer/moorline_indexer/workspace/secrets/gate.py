@@ -6,7 +6,7 @@ strings and comments. A long text is read in pieces whose results are remembered
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from itertools import dropwhile
 from threading import Lock
 
@@ -29,8 +29,12 @@ _HEREDOC = re.compile(r"""<<[<~-]?["']?[A-Z]""")
 _PIECE_CHARACTERS = 4_096
 # A value may stand some lines below its name, and so in the next piece.
 _OVERLAP_CHARACTERS = 1_024
-# Pieces are remembered by their hash, never their text: 16 MB of files take about 1 MB.
-_REMEMBERED_PIECES = 4_096
+# Where a line that is longer than a piece is cut. No token, key or escape holds one of these.
+_BREAK = re.compile(r"[;, ](?![/*\"'`])")
+# Pieces are remembered by their hash, never their text. This is enough for 16 MB of files.
+_CACHE_BYTES = 2_000_000
+_BYTES_PER_PIECE = 400
+_BYTES_PER_FINDING = 150
 
 
 def mask_secrets(text: str, path: str = "") -> str:
@@ -42,8 +46,7 @@ def mask_secrets(text: str, path: str = "") -> str:
     pieces = list(_pieces(text))
     findings = list(private_keys(text))
     for start, end in pieces:
-        reach = text.find("\n", end + _OVERLAP_CHARACTERS)
-        found = _search(text[start:reach] if reach >= 0 else text[start:], language.name in _SETTINGS)
+        found = _search(text[start : _cut_after(text, end + _OVERLAP_CHARACTERS)], language.name in _SETTINGS)
         findings += [Finding(start + it.start, start + it.end, it.likeness) for it in found]
     findings.sort()
     if findings and language.name not in _SETTINGS | _PROSE:
@@ -58,20 +61,32 @@ def mask_secrets(text: str, path: str = "") -> str:
 
 
 def _pieces(text: str) -> Iterator[tuple[int, int]]:
-    """Whole lines. A piece ends at a blank line where it can, so that an edit above it does not move its ends."""
+    """A piece ends at a blank line where it can, so that an edit above it does not move its ends."""
     start = 0
     while start < len(text):
         least = start + _PIECE_CHARACTERS
-        end = text.find("\n\n", least, least + _PIECE_CHARACTERS) + 1 or text.find("\n", least) + 1 or len(text)
+        end = text.find("\n\n", least, least + _PIECE_CHARACTERS) + 1 or _cut_after(text, least)
         yield start, end
         start = end
+
+
+def _cut_after(text: str, least: int) -> int:
+    """The end of that line, or of a part of it if the line is very long."""
+    if end := text.find("\n", least, least + _PIECE_CHARACTERS) + 1:
+        return end
+    found = _BREAK.search(text, least) if least + _PIECE_CHARACTERS < len(text) else None
+    return found.end() if found else len(text)
 
 
 def _by_hash(piece: str, *others: object) -> tuple[object, ...]:
     return hash(piece), len(piece), *others
 
 
-@cached(LRUCache(_REMEMBERED_PIECES), key=_by_hash, lock=Lock())
+def _size_of(findings: Sized) -> int:
+    return _BYTES_PER_PIECE + _BYTES_PER_FINDING * len(findings)
+
+
+@cached(LRUCache(_CACHE_BYTES, getsizeof=_size_of), key=_by_hash, lock=Lock())
 def _search(piece: str, is_settings: bool) -> tuple[Finding, ...]:
     return (*shaped_secrets(piece), *assigned_secrets(piece, is_settings=is_settings))
 
@@ -81,7 +96,8 @@ def _outside_code(
 ) -> Iterator[Finding]:
     """Where a text may hold strings that the lexer does not know, a random value is masked even if it seems code."""
     has_unknown_strings = not language.grammar or (language.name in _WITH_HEREDOCS and _HEREDOC.search(text))
-    is_sure = Likeness.RANDOM if has_unknown_strings else Likeness.UNMISTAKABLE
+    has_cut_lines = any(text[end - 1] != "\n" for _, end in pieces[:-1])  # a cut can part a regular expression
+    is_sure = Likeness.RANDOM if has_unknown_strings or has_cut_lines else Likeness.UNMISTAKABLE
     yield from (_apart_from_slashes(text, it) for it in findings if it.likeness >= is_sure)
     doubtful = [it for it in findings if it.likeness < is_sure]
     openers = ""
@@ -97,7 +113,7 @@ def _outside_code(
                 yield _apart_from_slashes(text, finding._replace(end=finding.start + length))
 
 
-@cached(LRUCache(_REMEMBERED_PIECES), key=_by_hash, lock=Lock())
+@cached(LRUCache(_CACHE_BYTES, getsizeof=lambda result: _size_of(result[0])), key=_by_hash, lock=Lock())
 def _literal_lengths(piece: str, language: Language, spans: tuple[tuple[int, int], ...]) -> tuple[list[int], str]:
     """How much of each span's start lies in a string or a comment, and what opens those that the piece ends in."""
     lexed = lex_once(piece, language)

@@ -21,7 +21,7 @@ class SecretName(NamedTuple):
 
 # No real name is longer than this on either side of its telling word, and a bound keeps the search linear.
 _REACH = 60
-# A workspace repeats the same few thousand names.
+# A workspace repeats the same few thousand names. `_REACH` bounds their length, so these take under 2 MB.
 _REMEMBERED_NAMES = 4_096
 # Matched in lower case, which is several times as quick as ignoring case.
 _TELLING = re.compile(rb"(?:pass|pw|psw|psk|secret|token|key|cred|auth|salt|sig|identified by)[\w.-]{0,%d}" % _REACH)

@@ -23,6 +23,8 @@ TOKEN = "ghp_" + "a1B2c3D4e5" * 4
         ("# coding: latin-1\n" + SOURCE).encode("latin-1"),
         ("# By René\r# coding: cp437\r" + SOURCE).encode("cp437"),
         ("# coding: latin-1\n" + SOURCE).encode("utf-8-sig"),
+        *(f"# coding: {name}\n{SOURCE}".encode() for name in ("nonsense", "rot13")),
+        SOURCE.encode("cp1252"),
     ],
 )
 def test_source_is_read_however_it_was_saved(root, data):
@@ -35,15 +37,13 @@ def test_source_is_read_however_it_was_saved(root, data):
 @pytest.mark.parametrize(
     ("data", "reason"),
     [
-        (b"x = '\xff\xfe\xfa'\n", "not valid utf-8"),
-        (b"# coding: nonsense\n", "unknown encoding"),
-        (b"# coding: rot13\n", "unknown encoding"),
+        (b"x = '\x81'\n", "not valid"),
         (b"x = 1\0\0\0" * 9, "binary"),
         (b"x = [" + b"1, " * 40_000 + b"]", "line of more than"),
         (b"x = 1\n" * 200_000, "larger than"),
         (b"".join(b" " * depth + b"if x:\n" for depth in range(600)), "indentation"),
     ],
-    ids=range(7),
+    ids=range(5),
 )
 def test_a_bad_file_is_named_and_the_rest_is_indexed(root, data, reason):
     (root / "bad.py").write_bytes(data)

@@ -208,6 +208,13 @@ def test_in_any_jumble_of_code_only_strings_and_comments_change(path):
     assert changed == 15
 
 
+def test_a_secret_is_found_wherever_a_long_line_is_cut():
+    form = f'run("host=db password=swordfish", key, {{token: "{SECRETS[0]}"}}); /* The password is hunter2 */ '
+    for length in range(len(form)):
+        masked = mask_secrets("a" * length + ";" + form * 100, "a.js")
+        assert masked.count(form.replace(SECRETS[0], "*" * 16).replace("hunter2", "*" * 7).replace("swordfish", "*" * 9)) == 100
+
+
 def test_a_secret_is_found_wherever_the_pieces_end():
     form = f'SECRET_KEY = (\n\n    "{SECRETS[0]}"\n)\nNOTE = """\n\n\nThe password is\n\nhunter2\n"""\n'
     for length in range(gate._PIECE_CHARACTERS - len(form), gate._PIECE_CHARACTERS):
@@ -215,14 +222,16 @@ def test_a_secret_is_found_wherever_the_pieces_end():
         assert masked.endswith(form.replace(SECRETS[0], "*" * 16).replace("hunter2", "*" * 7))
 
 
-def test_a_key_press_in_a_long_file_has_one_piece_read_again(monkeypatch):
-    text = "".join(f'def step_{n}():\n    return "host=db{n} password=swordfish"\n\n\n' for n in range(5_000))
+@pytest.mark.parametrize("end", ["\n\n\n", "; "], ids=["many lines", "one line"])
+def test_a_key_press_in_a_long_file_has_one_piece_read_again(monkeypatch, end):
+    text = "".join(f'step_{n} = connect("host=db{n}&password=swordfish"){end}' for n in range(2_000))
     mask_secrets(text, "a.py")
     read, search, lex_once = [], gate.shaped_secrets, gate.lex_once
     monkeypatch.setattr(gate, "shaped_secrets", lambda piece: read.append(piece) or search(piece))
     monkeypatch.setattr(gate, "lex_once", lambda piece, language: read.append(piece) or lex_once(piece, language))
     assert "swordfish" not in mask_secrets("x" + text, "a.py")
     assert len(read) == 2
+    assert max(map(len, read)) < 3 * gate._PIECE_CHARACTERS
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from moorline_indexer.languages.sources import Sources
 from moorline_indexer.spec import IndexSpec
 from moorline_indexer.store import writer
 from moorline_indexer.workspace import areas
 from moorline_indexer.workspace.paths import real_path
 from moorline_indexer.workspace.reading import is_link
-from support.workspaces import sync, write
+from support.workspaces import resolver_of, sync, write
 
 
 @pytest.fixture
@@ -57,7 +56,12 @@ def test_where_case_counts_two_spellings_are_two_files(root):
 
 def test_a_packages_class_is_not_taken_for_the_module_of_the_same_name(root, ignoring_case):
     write(root, "#- site/flask/config.py\n")
+<<<<<<< HEAD
     sources, package = Sources(sync(root), root, None), (root / "site/flask").as_posix()
+=======
+    sources = resolver_of(root).sources
+    package = (root / "site/flask").as_posix()
+>>>>>>> b57c090 (wip2)
     assert (sources.has_file(f"{package}/config.py"), sources.has_file(f"{package}/Config.py")) == (True, False)
     assert sources.names_in(f"{root.as_posix()}/site/Flask") == set()
 
