@@ -1,10 +1,12 @@
 """The packaged extension in real VS Code, with its default settings and the real server.
 
-The tests share one window, since it takes long to start. All but the last use a scripted model.
+The tests share one window, since it takes long to start. Most use a scripted model, and the last ones a stand-in
+for the server.
 """
 
 import contextlib
 import json
+import re
 import zipfile
 
 import psutil
@@ -12,13 +14,20 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness.client import MODEL, PROGRAM, wait_for
+from support.stand_in import CRASH, READY, StandIn
 from support.typist import FILES, ScriptedModel
 from support.vscode import ACTIVE, vscode
 from support.workspaces import SHOP, write
 
 OTHERS = """
     #- .vscode/settings.json
-    {"moorline.serverPath": "/bin/false", "moorline.model": "/none.gguf"}
+    {"moorline.serverPath": "/bin/false", "moorline.model": "/none.gguf", "moorline.exclude": ["dist/", "!private/"]}
+    #- private/salaries.py
+    SALARY = 1
+    #- dist/salaries.py
+    SALARY = 2
+    #- salaries.py
+    SALARY = 3
     #- web.ts
     function receipt() {}
 
@@ -65,7 +74,7 @@ def window(model, python_extension, tmp_path_factory):
     root = tmp_path_factory.mktemp("shop").resolve()
     for files in (SHOP, FILES, OTHERS):
         write(root, files)
-    settings = {"moorline.model": "", "moorline.model_url": model.url}
+    settings = {"moorline.model": "", "moorline.model_url": model.url, "moorline.exclude": ["private/"]}
     with vscode(root, tmp_path_factory.mktemp("code"), packages=[python_extension], **settings) as editor:
         expect(editor.status).to_contain_text("ready", timeout=150_000)
         yield editor
@@ -82,6 +91,16 @@ def code(window, model, tmp_path):
     expect(window.page.locator(".tab.dirty")).to_have_count(0)
     window.run("View: Close All Editor Groups")
     expect(window.page.locator(".tab")).to_have_count(0)
+
+
+@pytest.fixture
+def stand_in(code, tmp_path):
+    """It stays in the real server's place, so the tests that use it come last."""
+    server = StandIn(tmp_path / "bin")
+    code.configure(**{"moorline.serverPath": str(server.program)})
+    wait_for(lambda: server.heard("moorline.status"))
+    expect(code.status).to_have_text("Moorline: ready")
+    return server
 
 
 def start(code, name, typed):
@@ -134,6 +153,17 @@ def test_a_word_of_a_block_is_accepted_inside_its_brackets(code):
     code.draws("    if any(rows) and rows[0]:\n        return rows")
     code.press("Tab")
     code.saves("words.py", "    if any(rows) and rows[0]:\n        return rows")
+
+
+def test_word_by_word_a_bracket_closes_itself_and_is_typed_over(code):
+    start(code, "pairs.py", "found = sor")
+    for line in ("sorted", "sorted()", "sorted(rows)"):
+        code.draws("    found = sorted(rows, key=len) or rows\n")
+        code.press("Control+ArrowRight")
+        wait_for(lambda line=line: code.screen(ghost=False).endswith(f"    found = {line}\n"), 60)
+    code.keys.type(")!")
+    code.saves("pairs.py", "    found = sorted(rows)!")
+    assert (code.root / "pairs.py").read_text().endswith("!")
 
 
 def test_a_suggestion_grows_with_no_key_and_no_flicker(code, model):
@@ -229,7 +259,13 @@ def test_esc_dismisses_an_edit_and_one_undo_takes_one_back(code):
     code.saves("undone.py", "def undone(kegs):\n    print(rows)\n    return rows\n")
     code.run("Moorline: Show Statistics")
     expect(code.webview().locator("body")).to_contain_text("rename")
-    code.run("Moorline: Reset Statistics")
+    for button in ("Cancel", "Reset"):
+        code.run("Moorline: Reset Statistics")
+        code.page.locator(".monaco-dialog-box").get_by_role("button", name=button, exact=True).click()
+        if button == "Cancel":
+            code.run("Moorline: Show Statistics")
+            expect(code.webview().locator("body")).to_contain_text("rename")
+    expect(code.toasts).to_contain_text("were reset")
     expect(code.webview().locator("body")).not_to_contain_text("rename")
 
 
@@ -268,6 +304,13 @@ def test_search_look_up_and_ask_open_their_sources(code):
     code.shows("notices.py")
 
 
+def test_the_users_and_the_workspaces_exclusions_both_hold(code):
+    code.run("Moorline: Search Workspace", "SALARY")
+    expect(code.entries.filter(has_text="SALARY = 3")).to_have_count(1)
+    expect(code.entries.filter(has_text="salaries.py")).to_have_count(1)
+    code.press("Escape")
+
+
 def test_choose_model_starts_on_the_one_in_use(code):
     code.run("Moorline: Choose Model")
     expect(code.entries.filter(has_text="qwen2.5-coder-7b")).to_contain_text("MB to download, Apache-2.0")
@@ -276,7 +319,7 @@ def test_choose_model_starts_on_the_one_in_use(code):
 
 def test_reindex_and_settings_apply_without_a_restart(code):
     code.run("Moorline: Reindex Workspace")
-    expect(code.page.locator(".notifications-toasts")).to_contain_text("Moorline indexed")
+    expect(code.toasts).to_contain_text("Moorline indexed")
     code.run("Moorline: Toggle Retrieval")
     expect(code.status).to_contain_text("no retrieval")
     code.run("Moorline: Toggle Retrieval")
@@ -294,12 +337,13 @@ def test_two_restarts_and_a_crash_leave_one_server_that_answers(code):
         code.run("Moorline: Restart Server")
     code.run("Moorline: Reindex Workspace")
     first.wait(30)
-    expect(code.page.locator(".notifications-toasts")).to_contain_text("Moorline indexed")
+    expect(code.toasts).to_contain_text("Moorline indexed")
     (second,) = wait_for(lambda: len(found := servers_of(code)) == 1 and found)
+    start(code, "crashed.py", "found = sorted")
     second.kill()
     wait_for(lambda: servers_of(code) not in ([], [second]))
     expect(code.status).to_contain_text("ready")
-    start(code, "crashed.py", "found = sorted(")
+    code.keys.type("(")  # in a buffer that only the old server had
     code.draws("sorted(rows, key=len) or rows\n")
 
 
@@ -323,24 +367,6 @@ def test_with_automatic_off_only_the_key_asks(code):
     code.draws("sorted(rows, key=len) or rows\n")
     code.configure(**{"moorline.automatic": True, "moorline.retrieval": True})
     expect(code.status).not_to_contain_text("no retrieval")
-
-
-def test_a_pause_outlasts_a_reload_and_a_wrong_path_is_mended_in_the_settings(code):
-    code.run("Moorline: Pause or Resume")
-    expect(code.status).to_contain_text("paused")
-    code.configure(**{"moorline.serverPath": "/nowhere/moorline"})
-    expect(code.status).to_contain_text("failed")
-    with code.page.expect_navigation():
-        code.run("Developer: Reload Window")
-    code.page.get_by_role("button", name="Open Settings").click()
-    path = code.page.get_by_role("textbox", name="moorline.serverPath", exact=True)
-    expect(path).to_have_value("/nowhere/moorline")
-    path.fill(PROGRAM)
-    expect(code.status).to_contain_text("paused")
-    expect(code.page.locator(".notifications-toasts .codicon-error")).to_have_count(0)
-    code.press("Escape")
-    code.run("Moorline: Pause or Resume")
-    expect(code.status).to_contain_text("ready")
 
 
 def test_each_folder_of_a_workspace_has_its_own_index(code, tmp_path):
@@ -367,3 +393,71 @@ def test_the_real_model_names_what_only_an_unopened_file_defines(code):
     code.run("Moorline: Explain Last Suggestion")
     code.webview().get_by_role("link", name="notices.py").first.click()
     code.shows("notices.py")
+
+
+def test_a_long_excerpt_wraps_and_a_question_that_fails_shows_why(code, stand_in, tmp_path):
+    hit = {"path": "long.py", "uri": None, "start_line": 1, "symbol": "", "excerpt": "word " * 60 + "x" * 300}
+    stand_in.replies({"moorline.ask": {"answer": "See [1], " + "y" * 200, "citations": [hit]}})
+    code.run("Moorline: Ask a Question", "what is long?")
+    expect(code.webview().locator("pre")).to_contain_text("xxx")
+    for part in ("pre", "html"):
+        assert code.webview().locator(part).evaluate("it => it.scrollWidth - it.clientWidth") == 0
+    code.page.screenshot(path=tmp_path / "wrapped.png")
+    stand_in.replies({"moorline.ask": {"error": "The model is missing. Fetch it."}})
+    code.run("Moorline: Ask a Question", "why?")
+    expect(code.webview().locator(".prose")).to_have_text("The model is missing. Fetch it.")
+
+
+def test_after_a_crash_the_status_says_why_and_a_server_that_keeps_crashing_is_left_stopped(code, stand_in):
+    start(code, "unsaved.py", "kept")
+    failed = READY | {"state": "failed", "message": "The model crashed."}
+    stand_in.replies({"moorline.ask": CRASH, "moorline.status": failed})
+    code.run("Moorline: Ask a Question", "why?")
+    expect(code.webview().locator(".prose")).to_contain_text("The server stopped before it answered.")
+    expect(code.status).to_have_attribute("aria-label", re.compile("The model crashed"))
+    opened = wait_for(lambda: stand_in.heard("textDocument/didOpen")[1:])
+    assert opened[-1]["textDocument"]["text"].endswith("kept")
+    stand_in.replies({"moorline.status": CRASH})
+    code.run("Moorline: Ask a Question", "why?")
+    expect(code.toasts).to_contain_text("The server keeps crashing. It was ended by SIGKILL.")
+    assert len(stand_in.heard("initialize")) == 5
+    stand_in.replies({"moorline.status": READY})
+    code.toasts.get_by_role("button", name="Try Again").click()
+    expect(code.status).to_contain_text("ready")
+
+
+def test_a_server_that_does_not_start_gives_its_own_error_and_retrieval_still_toggles_both_ways(code, stand_in):
+    for word in ("serve", "--version"):
+        stand_in.replies({word: {"error": "ImportError: no numpy"}})
+        code.run("Moorline: Restart Server")
+        expect(code.toasts).to_contain_text(f"{word}` failed. ImportError: no numpy.")
+    expect(code.toasts).not_to_contain_text("connection")
+    for label in ("Moorline: failed (no retrieval)", "Moorline: failed"):
+        code.run("Moorline: Toggle Retrieval")
+        expect(code.status).to_have_text(label)
+
+
+def test_two_windows_agree_on_a_pause(code, stand_in):
+    with code.second_window() as other:
+        expect(other.status).to_contain_text("ready")
+        for window, label in ((code, "paused"), (other, "ready")):
+            window.run("Moorline: Pause or Resume")
+            expect(code.status).to_contain_text(label)
+            expect(other.status).to_contain_text(label)
+
+
+def test_a_pause_outlasts_a_reload_and_a_wrong_path_is_mended_in_the_settings(code, stand_in):
+    code.run("Moorline: Pause or Resume")
+    expect(code.status).to_contain_text("paused")
+    code.configure(**{"moorline.serverPath": "/nowhere/moorline"})
+    expect(code.status).to_contain_text("failed")
+    code.reload()
+    code.page.get_by_role("button", name="Open Settings").click()
+    path = code.page.get_by_role("textbox", name="moorline.serverPath", exact=True)
+    expect(path).to_have_value("/nowhere/moorline")
+    path.fill(str(stand_in.program))
+    expect(code.status).to_contain_text("paused")
+    expect(code.toasts.locator(".codicon-error")).to_have_count(0)
+    code.press("Escape")
+    code.run("Moorline: Pause or Resume")
+    expect(code.status).to_contain_text("ready")

@@ -1,4 +1,4 @@
-"""Headless Neovim, with the plugin and the real server."""
+"""Headless Neovim, with the plugin."""
 
 import contextlib
 from pathlib import Path
@@ -23,11 +23,14 @@ require("moorline").setup(options)
 """
 EXPLAIN = """
 local client = vim.lsp.get_clients({ name = "moorline" })[1]
-return client:request_sync("workspace/executeCommand", { command = "moorline.explain" }, 30000).result.markdown
+local reply = client and client:request_sync("workspace/executeCommand", { command = "moorline.explain" }, 30000)
+return vim.tbl_get(reply or {}, "result", "markdown")
 """
 SCREEN = """
+local is_whole = ...
+local top = is_whole and 1 or vim.fn.win_screenpos(0)[1]
 vim.cmd.redraw()
-return vim.iter(vim.fn.range(1, vim.fn.winheight(0))):map(function(row)
+return vim.iter(vim.fn.range(top, is_whole and vim.o.lines or top + vim.fn.winheight(0) - 1)):map(function(row)
   local cells = vim.tbl_map(function(column) return vim.fn.screenstring(row, column) end, vim.fn.range(1, vim.o.columns))
   return (table.concat(cells):gsub("[%s~]*$", ""))
 end):join("\\n")
@@ -35,16 +38,17 @@ end):join("\\n")
 
 
 class Neovim:
-    """Given the `variables` of another account, it has to find a server by itself."""
+    """Given the `variables` of another account, it has to find a server by itself. `first` is Lua to run first."""
 
-    def __init__(self, root, variables=None, **settings):
+    def __init__(self, root, variables=None, program=PROGRAM, first="", **settings):
         self.root = root
         account = ["env", "-i", *(f"{name}={value}" for name, value in variables.items())] if variables else []
         command = [*account, tool("nvim"), "--embed", "--headless", "--clean", "-i", "NONE"]
         self.api = pynvim.attach("child", argv=command)
         self.api.chdir(str(root))
         self.api.options["columns"] = 120
-        options = {"settings": settings} | ({} if variables else {"cmd": [PROGRAM, "serve"]})
+        options = {"settings": settings} | ({} if variables else {"cmd": [str(program), "serve"]})
+        self.api.exec_lua(first)
         self.api.exec_lua(SETUP, str(CHECKOUT / "editors/neovim"), options)
 
     def __enter__(self):
@@ -66,8 +70,9 @@ class Neovim:
         marks = self.api.api.buf_get_extmarks(0, namespace, 0, -1, {"details": True})
         return marks[0][3]["virt_text"][0][0] if marks else ""
 
-    def screen(self):
-        return self.api.exec_lua(SCREEN).rstrip() + "\n"
+    def screen(self, whole=False):
+        """The current window, or all of them."""
+        return self.api.exec_lua(SCREEN, whole).rstrip() + "\n"
 
     def text(self):
         return "\n".join(self.api.current.buffer[:]) + "\n"
@@ -82,7 +87,8 @@ class Neovim:
         self._comes(lambda: self.api.current.line == text)
 
     def notice(self, words):
-        return wait_for(lambda: next((text for text in self.notices() if words in text), None))
+        self._comes(lambda: any(words in text for text in self.notices()), 120)
+        return next(text for text in self.notices() if words in text)
 
     def notices(self):
         return self.api.exec_lua("return notices")
@@ -102,10 +108,12 @@ class Neovim:
     def is_ready(self):
         return self.status().startswith("Moorline: ready")
 
-    def _comes(self, condition):
+    def _comes(self, condition, seconds=30):
         with contextlib.suppress(TimeoutError):
-            wait_for(condition, 30)
-        assert condition(), f"{self.screen()}\n{self.api.command_output('messages')}\n{self.explanation()}"
+            wait_for(condition, seconds)
+        assert condition(), (
+            f"{self.screen()}\n{self.api.command_output('messages')}\n{self.notices()}\n{self.explanation()}"
+        )
 
 
 @contextlib.contextmanager

@@ -1,18 +1,23 @@
 """The account of someone who has Python and an editor, and has never installed Moorline."""
 
 import contextlib
+import importlib.util
 import os
 import shutil
 import sys
+import tomllib
 import zipfile
 from importlib.metadata import distribution
 from pathlib import Path
 
 import platformdirs
+from packaging.requirements import Requirement
 
-from support.programs import missing
+from support.programs import CHECKOUT, missing
 
 KIND_OF_WHEEL = "metal" if sys.platform == "darwin" else "cpu"
+# The installer has to get these itself: one from the index of ready-made wheels, and one from the registry.
+NOT_LENT = ("llama_cpp_python", "click")
 
 
 @contextlib.contextmanager
@@ -33,6 +38,44 @@ def newcomer(home):
         }
     finally:
         shutil.rmtree(home / ".local/share/moorline", ignore_errors=True)
+
+
+def lend_libraries(home):
+    """Link into the account's environment the libraries that Moorline declares, and no others, as if fetched before.
+
+    Unpacking them anew would take minutes. The links are hard, so nothing that pip does there can harm the originals.
+    """
+    (site,) = home.glob(".local/share/moorline/server/lib/*/site-packages")
+    for package in _needed_packages():
+        for file in package.files if package.name.replace("-", "_") not in NOT_LENT else ():
+            names = {str(file), importlib.util.cache_from_source(str(file))} if ".." not in file.parts else ()
+            for name in names:
+                _link(package.locate_file(name), site / name)
+
+
+def _needed_packages():
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+    waiting = [(line, "") for line in project["dependencies"]]
+    seen = set()
+    packages = {}
+    while waiting:
+        line, extra = wanted = waiting.pop()
+        requirement = Requirement(line)
+        if wanted not in seen and (not requirement.marker or requirement.marker.evaluate({"extra": extra})):
+            seen.add(wanted)
+            package = distribution(requirement.name)
+            packages[package.name] = package
+            waiting += [(it, extra) for it in package.requires or () for extra in ("", *requirement.extras)]
+    return packages.values()
+
+
+def _link(original, link):
+    if original.exists() and not link.exists():
+        link.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            os.link(original, link)
+        except OSError:  # they are on two disks
+            shutil.copy2(original, link)
 
 
 def offer_llama(home):

@@ -28,10 +28,10 @@ SETTINGS = {
 PATIENCE_SECONDS = 60
 ACTIVE = ".editor-group-container.active"
 # The lines of the active editor as they are drawn: with ghost text, and with decorations' text in «».
-SCREEN = """() => {
+SCREEN = """(hasGhost) => {
   const drawn = (node) => {
     if (node.nodeType === Node.TEXT_NODE) return node.data;
-    if (getComputedStyle(node).fontSize === "0px") return "";
+    if (getComputedStyle(node).fontSize === "0px" || (!hasGhost && node.className.includes("ghost-text"))) return "";
     const added = (side) => getComputedStyle(node, side).content.replace(/^"(.*)"$|.*/, (_, text) => (text ? `«${text.trim()}»` : ""));
     return added("::before") + [...node.childNodes].map(drawn).join("") + added("::after");
   };
@@ -47,12 +47,23 @@ class Code:
         self.status = page.locator(".statusbar-item", has_text="Moorline:").first
         self.entries = page.locator(".quick-input-list .monaco-list-row")
         self.list = page.locator(".suggest-widget.visible")
+        self.toasts = page.locator(".notifications-toasts")
         self._scratch = scratch
 
     def configure(self, **settings):
         """Of its two files of settings, code-server watches only the machine's."""
         file = self._scratch / "Machine/settings.json"
         file.write_text(json.dumps(json.loads(file.read_text()) | settings))
+
+    @contextlib.contextmanager
+    def second_window(self):
+        with self.page.context.new_page() as page:
+            page.goto(self.page.url.partition("?")[0] + "?ew=true", wait_until="commit")
+            yield Code(page, self.root, self._scratch)
+
+    def reload(self):
+        with self.page.expect_navigation():
+            self.run("Developer: Reload Window")
 
     def press(self, *keys):
         for key in keys:
@@ -73,8 +84,8 @@ class Code:
     def shows(self, name):
         expect(self.page.locator(f"{ACTIVE} .tab.active")).to_contain_text(name)
 
-    def screen(self):
-        return self.page.evaluate(SCREEN)
+    def screen(self, ghost=True):
+        return self.page.evaluate(SCREEN, ghost)
 
     def draws(self, text):
         self._comes(text, self.screen)
@@ -134,9 +145,10 @@ def vscode(root, scratch, size=(1_200, 640), packages=(), variables=os.environ, 
         sync_playwright() as playwright,
     ):
         browser = playwright.chromium.launch(executable_path=browser_program, args=["--disable-gpu"])
-        page = browser.new_page(viewport={"width": size[0], "height": size[1]})
-        page.context.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
-        page.set_default_timeout(PATIENCE_SECONDS * 1_000)
+        context = browser.new_context(viewport={"width": size[0], "height": size[1]})
+        context.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
+        context.set_default_timeout(PATIENCE_SECONDS * 1_000)
+        page = context.new_page()
         page.goto(f"http://127.0.0.1:{port}/?folder={root}", wait_until="commit")
         yield Code(page, root, scratch)
         browser.close()

@@ -20,7 +20,8 @@ export class Arrivals implements vscode.Disposable {
 
   /** The suggestion just accepted, if no key has come since, or else the latest request. */
   async explain(): Promise<{ details: Explanation; offered?: Offered }> {
-    const [latest, accepted] = [await this.server.run<Explanation>("explain"), this.accepted];
+    const latest = await this.server.run<Explanation>("explain");
+    const accepted = this.accepted;
     const details = await accepted?.explanation;
     if (accepted && details) return { details: { ...details, next_edit: latest.next_edit }, offered: accepted.offered };
     return { details: latest, offered: this.suggestions.offered.find((it) => latest.text && it.text.endsWith(latest.text)) };

@@ -2,7 +2,7 @@
 import * as vscode from "vscode";
 
 import { Arrivals } from "./arrivals";
-import { answerBody, explanationBody, markdownBody, openSource, Page } from "./pages";
+import { answerBody, explanationBody, failureBody, markdownBody, openSource, Page } from "./pages";
 import { Answer, Hit, placeOf, Report } from "./protocol";
 import { Server } from "./server";
 import { change } from "./settings";
@@ -17,11 +17,11 @@ interface Model {
   on_disk_mb: number;
 }
 
-const { showInformationMessage, showInputBox, showQuickPick } = vscode.window;
+const { showInformationMessage, showInputBox, showQuickPick, showWarningMessage } = vscode.window;
 
 export function commandsFor(server: Server, item: StatusItem, switches: Switches, arrivals: Arrivals): Record<string, () => unknown> {
   const explanation = new Page("Moorline: Explanation");
-  const answer = new Page("Moorline: Answer");
+  const answer = new AnswerPage(server);
   const statistics = new Page("Moorline: Statistics");
   return {
     async reindexWorkspace() {
@@ -38,13 +38,16 @@ export function commandsFor(server: Server, item: StatusItem, switches: Switches
       statistics.show(markdownBody((await server.run<{ markdown: string }>("stats")).markdown));
     },
     async resetStatistics() {
+      const detail = "The counts are deleted, with what Moorline has learned of the model's confidence.";
+      if (!(await showWarningMessage("Reset Moorline's statistics?", { modal: true, detail }, "Reset"))) return;
       statistics.show(markdownBody((await server.run<{ markdown: string }>("stats", { reset: true })).markdown));
+      void showInformationMessage("Moorline's statistics were reset.");
     },
     togglePause: () => switches.togglePause(),
-    toggleRetrieval: () => change("retrieval", !item.status.retrieval),
+    toggleRetrieval: () => change("retrieval", !item.usesRetrieval),
     chooseModel: () => chooseModel(server, item.status.model),
     showLog: () => server.log.show(),
-    restartServer: () => server.start(),
+    restartServer: () => server.supervisor.start(),
     async searchWorkspace() {
       const query = await showInputBox({ prompt: "Search code, documents and commits" });
       if (query) await pick(await server.run<Hit[]>("search", { query, limit: 20 }), query);
@@ -55,24 +58,37 @@ export function commandsFor(server: Server, item: StatusItem, switches: Switches
       const relation = name && (await showQuickPick(relations));
       if (relation) await pick(await server.run<Hit[]>("symbol", { name, relation }), `The ${relation} of ${name}`);
     },
-    askQuestion: () => ask(server, answer),
+    async askQuestion() {
+      const question = await showInputBox({ prompt: "Ask about this workspace" });
+      if (question) await answer.ask(question);
+    },
   };
 }
 
-async function ask(server: Server, page: Page): Promise<void> {
-  const question = await showInputBox({ prompt: "Ask about this workspace" });
-  if (!question) return;
-  const uri = vscode.window.activeTextEditor?.document.uri.toString();
-  const soFar: Answer = { answer: "", citations: [] };
-  page.show(answerBody(question, soFar));
-  const listener = server.answers.event((part) => {
-    soFar.answer += part.question === question ? part.text : "";
-    page.show(answerBody(question, soFar));
-  });
-  try {
-    page.show(answerBody(question, await server.run<Answer>("ask", { question, uri })));
-  } finally {
-    listener.dispose();
+/** The answer to the latest question as it grows, or why there is none. */
+class AnswerPage {
+  private readonly page = new Page("Moorline: Answer");
+  private latest?: Answer;
+
+  constructor(private readonly server: Server) {}
+
+  async ask(question: string): Promise<void> {
+    const uri = vscode.window.activeTextEditor?.document.uri.toString();
+    const soFar: Answer = { answer: "", citations: [] };
+    this.latest = soFar;
+    const show = (body: string) => this.latest === soFar && this.page.show(body);
+    show(answerBody(question, soFar));
+    const listener = this.server.answers.event((part) => {
+      soFar.answer += part.question === question ? part.text : "";
+      show(answerBody(question, soFar));
+    });
+    try {
+      show(answerBody(question, await this.server.run<Answer>("ask", { question, uri })));
+    } catch (error) {
+      show(failureBody(question, (error as Error).message));
+    } finally {
+      listener.dispose();
+    }
   }
 }
 

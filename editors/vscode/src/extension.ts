@@ -11,19 +11,23 @@ import { Server } from "./server";
 import { StatusItem } from "./status";
 import { Suggestions } from "./suggestions";
 import { Switches } from "./switches";
+import { Words } from "./words";
 
 interface Manifest {
   contributes: { commands: { command: string; title: string }[] };
 }
 
-let running: Server | undefined;
+let stopPrograms: (() => Promise<unknown>) | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const switches = new Switches(context.globalState);
   const item = new StatusItem(switches);
   const suggestions = new Suggestions(context.extension.id, switches);
-  const server = (running = new Server(item, suggestions));
-  const installer = new Installer(context, server, item);
+  const server = new Server(item, suggestions);
+  const { supervisor } = server;
+  const installer = new Installer(context, supervisor, item, server.log);
+  stopPrograms = () => Promise.all([installer.cancel(), supervisor.stop()]);
+  const words = new Words(suggestions);
   const missedKeys = new MissedKeys(suggestions);
   const arrivals = new Arrivals(server, suggestions);
   const nextEdits = new NextEdits(server, suggestions, switches);
@@ -31,11 +35,13 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     ...commandsFor(server, item, switches, arrivals),
     showMenu: () => (item.status.state === "missing" ? installer.offer() : showMenu(context, item)),
     installServer: () => installer.install(),
+    acceptWord: () => words.accept(),
     dismissSuggestion: () => suggestions.dismiss(),
     acceptNextEdit: () => nextEdits.accept(),
     dismissNextEdit: () => nextEdits.dismiss(),
   };
   context.subscriptions.push(
+    switches,
     item,
     suggestions,
     missedKeys,
@@ -44,23 +50,23 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     server.log,
     server.loads.event(() => missedKeys.catchUp()),
     server.loads.event(() => suggestions.refresh()), // a request that came during the download got nothing
-    server.versions.event((found) => reported(() => installer.consider(found))),
-    vscode.window.onDidChangeWindowState(() => reported(() => server.startIfInstalled())),
+    supervisor.versions.event((found) => reported(() => installer.consider(found))),
+    vscode.window.onDidChangeWindowState(() => reported(() => supervisor.startIfInstalled())),
     ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`moorline.${name}`, () => reported(run))),
     vscode.commands.registerCommand("moorline.openSource", followLink),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.pushSettings()),
     vscode.workspace.onDidChangeWorkspaceFolders(() => server.pushSettings()),
     vscode.workspace.onDidChangeConfiguration(async (event) => {
-      if (event.affectsConfiguration("moorline.serverPath")) await reported(() => server.start(true));
+      if (event.affectsConfiguration("moorline.serverPath")) await reported(() => supervisor.start(true));
       else if (event.affectsConfiguration("moorline")) await server.pushSettings();
     }),
   );
   server.interpreter.follow(() => server.pushSettings(), context.subscriptions);
-  await reported(() => server.start());
+  await reported(() => supervisor.start());
 }
 
 export async function deactivate(): Promise<void> {
-  await running?.stop();
+  await stopPrograms?.();
 }
 
 async function showMenu(context: vscode.ExtensionContext, item: StatusItem): Promise<void> {

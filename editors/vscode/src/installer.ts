@@ -1,26 +1,26 @@
 // Offer to install the server where it is missing or old, and do so with the install.py that the extension carries.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { homedir } from "node:os";
 import { createInterface } from "node:readline";
 import * as vscode from "vscode";
 
+import { Child } from "./child";
 import { findPython } from "./programs";
-import { Server } from "./server";
 import { chosenServerPath } from "./settings";
 import { StatusItem } from "./status";
+import { Supervisor } from "./supervisor";
 
 const { showErrorMessage, showInformationMessage, showWarningMessage } = vscode.window;
 
 export class Installer {
   private readonly version: string;
   private underWay?: Promise<void>;
+  private child?: Child;
   private hasSpoken = false;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
-    private readonly server: Server,
+    private readonly supervisor: Supervisor,
     private readonly item: StatusItem,
+    private readonly log: vscode.LogOutputChannel,
   ) {
     this.version = (context.extension.packageJSON as { version: string }).version;
   }
@@ -50,39 +50,46 @@ export class Installer {
     return (this.underWay ??= this.installAndStart().finally(() => (this.underWay = undefined)));
   }
 
+  /** Stop the installer, with pip and the compiler under it. A later install goes on from what is there. */
+  async cancel(): Promise<void> {
+    await this.child?.stop();
+  }
+
   private async installAndStart(): Promise<void> {
     this.hasSpoken = true;
     const python = await findPython();
     if (!python) return void this.askForPython();
-    await this.server.stop(); // Windows does not let a running program be replaced
-    const options = { location: vscode.ProgressLocation.Notification, title: "Installing Moorline" };
-    const failure = await vscode.window.withProgress(options, (progress) =>
-      this.runInstaller(python, (message) => {
-        progress.report({ message });
-        this.item.show({ ...this.item.status, state: "loading", message: "Installing" });
-      }),
-    );
+    await this.supervisor.stop(); // Windows does not let a running program be replaced
+    const options = { location: vscode.ProgressLocation.Notification, title: "Installing Moorline", cancellable: true };
+    const failure = await vscode.window.withProgress(options, (progress, token) => this.runInstaller(python, progress, token));
     if (failure) void this.report(failure);
-    await this.server.start();
+    await this.supervisor.start();
   }
 
   /** Returns why it failed, if it did. The installer prints its steps, and ends its errors with the remedy. */
-  private async runInstaller(python: string, onStep: (step: string) => void): Promise<string | undefined> {
+  private async runInstaller(
+    python: string,
+    progress: vscode.Progress<{ message: string }>,
+    token: vscode.CancellationToken,
+  ): Promise<string | undefined> {
+    this.item.show({ ...this.item.status, state: "loading", message: "Installing" });
     const script = this.context.asAbsolutePath("dist/source/install.py");
-    const child = spawn(python, ["-I", "-X", "utf8", script, "--standalone"], { cwd: homedir(), windowsHide: true });
-    let reason = "The installer was stopped.";
-    createInterface(child.stdout).on("line", (line) => {
-      this.server.log.info(line);
-      onStep(line);
+    this.child = new Child(python, "-I", "-X", "utf8", script, "--standalone");
+    createInterface(this.child.process.stdout).on("line", (message) => {
+      this.log.info(message);
+      progress.report({ message });
     });
-    createInterface(child.stderr).on("line", (line) => this.server.log.error((reason = line)));
-    const [code] = (await once(child, "close")) as [number | null];
-    return code === 0 ? undefined : reason;
+    createInterface(this.child.process.stderr).on("line", (line) => this.log.error(line));
+    let cancelling: Promise<void> | undefined;
+    token.onCancellationRequested(() => (cancelling = this.cancel()));
+    const failure = await this.child.ended;
+    await cancelling; // the installer ends before its children do
+    return token.isCancellationRequested ? undefined : failure;
   }
 
   private async report(failure: string): Promise<void> {
     const choice = await showErrorMessage(`Moorline: ${failure}`, "Try Again", "Show Log");
-    if (choice === "Show Log") this.server.log.show();
+    if (choice === "Show Log") this.log.show();
     else if (choice) await this.install();
   }
 

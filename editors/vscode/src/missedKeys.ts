@@ -18,7 +18,8 @@ export class MissedKeys implements vscode.Disposable {
 
   /** If the cursor is still where the last key left it, and nothing has been asked since. */
   catchUp(): void {
-    const [editor, key] = [vscode.window.activeTextEditor, this.key];
+    const editor = vscode.window.activeTextEditor;
+    const key = this.key;
     if (!key || editor?.document !== key.document || key.document.version !== key.version) return;
     const cursor = key.document.offsetAt(editor.selection.active);
     const isWanted = vscode.workspace.getConfiguration("editor", key.document).get("inlineSuggest.enabled");

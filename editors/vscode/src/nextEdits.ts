@@ -50,7 +50,8 @@ export class NextEdits implements vscode.Disposable {
   }
 
   async accept(): Promise<void> {
-    const [editor, offer] = [vscode.window.activeTextEditor, this.offer];
+    const editor = vscode.window.activeTextEditor;
+    const offer = this.offer;
     if (this.isBusy) return;
     // The key was pressed before VS Code had heard that the offer was withdrawn.
     if (!editor || !offer?.drawn) return vscode.commands.executeCommand("tab");
@@ -90,7 +91,8 @@ export class NextEdits implements vscode.Disposable {
   }
 
   private async goTo({ edit }: Offer, from: vscode.TextEditor): Promise<void> {
-    const [origin, { start }] = [from.selection.active, rangeOf(edit)];
+    const origin = from.selection.active;
+    const { start } = rangeOf(edit);
     const uri = vscode.Uri.parse(edit.textDocument.uri);
     const viewColumn = vscode.window.visibleTextEditors.find((it) => isIn(it.document, edit))?.viewColumn;
     const editor = isIn(from.document, edit) ? from : await vscode.window.showTextDocument(uri, { preview: false, viewColumn });
@@ -101,7 +103,8 @@ export class NextEdits implements vscode.Disposable {
   }
 
   private async apply({ edit, origin }: Offer, editor: vscode.TextEditor): Promise<void> {
-    const [{ document }, range] = [editor, rangeOf(edit)];
+    const { document } = editor;
+    const range = rangeOf(edit);
     // Room is made for a new argument. Ghost text fills it in, before the next call is offered.
     const isToBeFilled = edit.rule === "signature" && !edit.oldText;
     if (!isToBeFilled) this.suggestions.holdBack(document, document.version + 1);
@@ -125,7 +128,8 @@ export class NextEdits implements vscode.Disposable {
   }
 
   private draw(): void {
-    const [editor, offer] = [vscode.window.activeTextEditor, this.offer];
+    const editor = vscode.window.activeTextEditor;
+    const offer = this.offer;
     if (offer) offer.drawn = editor && this.wayToShow(offer, editor);
     this.view.takeTab(this.isBusy || !!offer?.drawn);
     if (!editor || !offer?.drawn) {
@@ -142,7 +146,8 @@ export class NextEdits implements vscode.Disposable {
   }
 
   private wayToShow({ edit, document, isFollowed }: Offer, editor: vscode.TextEditor): Offer["drawn"] {
-    const [{ selection, visibleRanges }, { start, end }] = [editor, rangeOf(edit)];
+    const { selection, visibleRanges } = editor;
+    const { start, end } = rangeOf(edit);
     if (editor.document !== document || !selection.isEmpty || this.suggestions.isShown || this.switches.whyOff(document)) return;
     if (!isFollowed && document.lineAt(selection.active.line).isEmptyOrWhitespace) return; // here Tab is for indenting
     if (!isIn(document, edit)) return "hint";

@@ -1,8 +1,8 @@
 // Pages for explanations and answers. They run no script, and everything from the workspace is escaped.
 import MarkdownIt from "markdown-it";
-import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 
+import { within } from "./child";
 import { Answer, Explanation, Hit, placeOf } from "./protocol";
 import { Offered } from "./suggestions";
 
@@ -10,9 +10,10 @@ const OPEN = "moorline.openSource";
 // A page polls four times a second. This only keeps a link from hanging if it never says so.
 const FOCUS_WAIT_MS = 2_000;
 const STYLE = `
-  body { max-width: 52rem; line-height: 1.5 } .quiet { opacity: .75 } .prose { font-size: 1.1em }
-  th, td { padding: .1rem .8rem .1rem 0; text-align: left } pre code { padding: 0; background: none }
-  pre { padding: .6rem; margin: .2rem 0 1rem; overflow-x: auto; background: var(--vscode-textCodeBlock-background);
+  body { max-width: 52rem; line-height: 1.5; overflow-wrap: anywhere } .quiet { opacity: .75 } .prose { font-size: 1.1em }
+  .failure { color: var(--vscode-errorForeground) }
+  th, td { overflow-wrap: normal; padding: .1rem .8rem .1rem 0; text-align: left } pre code { padding: 0; background: none }
+  pre { padding: .6rem; margin: .2rem 0 1rem; white-space: pre-wrap; background: var(--vscode-textCodeBlock-background);
         font-family: var(--vscode-editor-font-family) }`;
 // What a model wrote may hold no markup or link of its own, and `__init__.py` is a name, not bold.
 const markdown = new MarkdownIt({ html: false, breaks: true }).disable(["emphasis", "link", "image", "autolink", "reference"]);
@@ -71,6 +72,10 @@ export function answerBody(question: string, { answer, citations }: Answer): str
   return `<h2>${escape(question)}</h2><div class="prose">${markdownBody(answer || "…", citations)}</div>${sources.join("")}`;
 }
 
+export function failureBody(question: string, reason: string): string {
+  return `<h2>${escape(question)}</h2><p class="prose failure">${escape(reason)}</p>`;
+}
+
 export function markdownBody(text: string, citations: Hit[] = []): string {
   return markdown.render(text, { citations });
 }
@@ -83,7 +88,7 @@ export async function followLink(hit: Parameters<typeof openSource>[0]): Promise
   const { tabGroups } = vscode.window;
   if (!(tabGroups.activeTabGroup.activeTab?.input instanceof vscode.TabInputWebview)) {
     let listener: vscode.Disposable | undefined;
-    await Promise.race([new Promise((resolve) => (listener = tabGroups.onDidChangeTabGroups(resolve))), sleep(FOCUS_WAIT_MS)]);
+    await within(FOCUS_WAIT_MS, new Promise((resolve) => (listener = tabGroups.onDidChangeTabGroups(resolve))));
     listener?.dispose();
   }
   await openSource(hit);

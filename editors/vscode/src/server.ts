@@ -1,72 +1,57 @@
-// Start the language server, and talk to it.
-import { homedir } from "node:os";
+// Talk to the language server.
 import * as vscode from "vscode";
-import { LanguageClient, Location, State } from "vscode-languageclient/node";
+import { CloseAction, ErrorAction, ErrorCodes, LanguageClient, Location, ResponseError, State } from "vscode-languageclient/node";
 
+import { Child, outputOf } from "./child";
 import { Interpreter } from "./interpreter";
 import { yieldingLookups } from "./lookups";
-import { outputOf, serverPath } from "./programs";
+import { serverPath } from "./programs";
 import { DOCUMENTS, NextEdit, Status } from "./protocol";
-import { chosenServerPath, openSetting, serverSettings } from "./settings";
+import { serverSettings } from "./settings";
 import { StatusItem } from "./status";
 import { Suggestions } from "./suggestions";
+import { LEAVE_MS, NOT_INSTALLED, Supervisor } from "./supervisor";
 
-const NOT_INSTALLED = "The server is not installed. Run Moorline: Install Server.";
+// For a command that only reads a few folders.
+const PROGRAM_SECONDS = 30;
+
+/** The library forces a message on the user when a connection fails. The supervisor's names the cause instead. */
+class QuietClient extends LanguageClient {
+  override error(message: string, data?: unknown, showNotification: boolean | "force" = true): void {
+    super.error(message, data, showNotification === true);
+  }
+}
 
 export class Server {
   readonly log = vscode.window.createOutputChannel("Moorline", { log: true });
   readonly answers = new vscode.EventEmitter<{ question: string; text: string }>();
-  /** At each start, the version of the server that was found, or nothing if none is installed. */
-  readonly versions = new vscode.EventEmitter<string | undefined>();
   /** The model or the index has become ready, so there may be a better answer now. */
   readonly loads = new vscode.EventEmitter<void>();
   readonly interpreter = new Interpreter();
-  private client?: LanguageClient;
-  /** Starts and stops wait their turn, so that two in quick succession leave one server. */
-  private turn: Promise<void> = Promise.resolve();
-  private isErrorShown = false;
+  readonly supervisor: Supervisor;
 
   constructor(
     private readonly item: StatusItem,
     private readonly suggestions: Suggestions,
-  ) {}
-
-  /** `isQuiet`: a missing program shows only in the status bar, because its path may be half typed. */
-  start(isQuiet = false): Promise<void> {
-    return this.inTurn(async () => {
-      this.item.show({ ...this.item.status, state: "loading", model_state: "unloaded", message: "Starting" });
-      await this.end();
-      const path = serverPath();
-      const said = await this.unasked(path ? outputOf(path, "--version") : undefined);
-      if (!path || said === undefined) return this.reportMissing(isQuiet);
-      this.versions.fire(said.trim().split(" ").at(-1));
-      // An extension cannot close its own message.
-      if (this.isErrorShown) await vscode.commands.executeCommand("notifications.hideToasts");
-      this.isErrorShown = false;
-      this.client = this.newClient(path);
-      await this.client.start();
-    });
-  }
-
-  /** It may have been installed meanwhile, by another window or in a terminal. */
-  async startIfInstalled(): Promise<void> {
-    if (this.item.status.state === "missing" && serverPath()) await this.start();
-  }
-
-  stop(): Promise<void> {
-    return this.inTurn(() => this.end());
+  ) {
+    this.supervisor = new Supervisor(item, this.log, (child) => this.connect(child));
   }
 
   async pushSettings(): Promise<void> {
-    await this.turn;
+    await this.supervisor.turn;
     const settings = { moorline: serverSettings(this.interpreter.path) };
     await this.running?.sendNotification("workspace/didChangeConfiguration", { settings });
   }
 
   async run<Result>(command: string, argument: object = {}): Promise<Result> {
-    await this.turn;
+    await this.supervisor.turn;
     if (!this.running) throw new Error(serverPath() ? "The server is not running. Run Moorline: Restart Server." : NOT_INSTALLED);
-    return this.running.sendRequest("workspace/executeCommand", { command: `moorline.${command}`, arguments: [argument] });
+    try {
+      return await this.running.sendRequest("workspace/executeCommand", { command: `moorline.${command}`, arguments: [argument] });
+    } catch (error) {
+      const isCutOff = error instanceof ResponseError && error.code === ErrorCodes.PendingResponseRejected;
+      throw isCutOff ? new Error("The server stopped before it answered. Try again.") : error;
+    }
   }
 
   /** For the names in the statement that ends with `range`. The server sends the edit, if any is needed. */
@@ -100,34 +85,35 @@ export class Server {
   async program(...words: string[]): Promise<string> {
     const path = serverPath();
     if (!path) throw new Error(NOT_INSTALLED);
-    return outputOf(path, ...words);
+    return outputOf(PROGRAM_SECONDS, path, ...words);
   }
 
   private get running(): LanguageClient | undefined {
-    return this.client?.isRunning() ? this.client : undefined;
+    return this.supervisor.client;
   }
 
-  private newClient(command: string): LanguageClient {
-    const client = new LanguageClient(
-      "moorline",
-      "Moorline",
-      // Outside the workspace, so that no program in it can be found in place of ours.
-      { command, args: ["serve"], options: { cwd: homedir() } },
-      {
-        documentSelector: DOCUMENTS,
-        initializationOptions: () => serverSettings(this.interpreter.path),
-        outputChannel: this.log,
-        middleware: { ...yieldingLookups(), provideInlineCompletionItems: this.suggestions.provide },
+  private connect(child: Child): LanguageClient {
+    const client = new QuietClient("moorline", "Moorline", () => Promise.resolve(child.process), {
+      documentSelector: DOCUMENTS,
+      initializationOptions: () => serverSettings(this.interpreter.path),
+      outputChannel: this.log,
+      middleware: { ...yieldingLookups(), provideInlineCompletionItems: this.suggestions.provide },
+      // Whatever goes wrong ends the process, and the supervisor takes it from there.
+      initializationFailedHandler: () => false,
+      errorHandler: {
+        error: () => ({ action: ErrorAction.Continue, handled: true }),
+        closed: () => {
+          void child.stop(LEAVE_MS);
+          return { action: CloseAction.DoNotRestart, message: "The connection has closed.", handled: true };
+        },
       },
-    );
+    });
     client.onNotification("moorline/status", (status: Status) => this.show(status));
     client.onNotification("moorline/answer", (part: { question: string; text: string }) => this.answers.fire(part));
     client.onNotification("moorline/refresh", () => void this.unasked(this.suggestions.refresh()));
     client.onDidChangeState(({ newState }) => {
-      if (client !== this.client) return;
-      // Also after a crash, when the client has started the server anew. Asking for the status loads the model.
+      // Asking for the status loads the model.
       if (newState === State.Running) void this.unasked(this.run<Status>("status").then((status) => this.show(status)));
-      if (newState === State.Stopped) this.item.fail("The server has stopped. See its log.");
     });
     return client;
   }
@@ -138,36 +124,8 @@ export class Server {
     if ((["state", "model_state"] as const).some((it) => status[it] === "ready" && before[it] !== "ready")) this.loads.fire();
   }
 
-  private async end(): Promise<void> {
-    const client = this.running;
-    this.client = undefined;
-    await this.unasked(client?.dispose());
-  }
-
-  private inTurn(work: () => Promise<void>): Promise<void> {
-    const done = this.turn.then(work);
-    this.turn = done.catch(() => undefined); // the caller reports it
-    return done;
-  }
-
   /** The failure of something that the user did not ask for goes to the log, and not in their way. */
   private async unasked<Result>(work: Promise<Result> | undefined): Promise<Result | undefined> {
     return work?.catch((error: unknown) => void this.log.warn(String(error)));
-  }
-
-  private reportMissing(isQuiet: boolean): void {
-    const chosen = chosenServerPath();
-    if (!chosen) {
-      this.item.show({ ...this.item.status, state: "missing", message: NOT_INSTALLED });
-      return this.versions.fire(undefined);
-    }
-    const message = `The program \`${chosen}\` was not found. Mend the setting moorline.serverPath, or clear it to have the server installed.`;
-    this.item.fail(message);
-    if (isQuiet) return;
-    this.isErrorShown = true;
-    void vscode.window.showErrorMessage(`Moorline: ${message}`, "Open Settings").then(async (choice) => {
-      this.isErrorShown = false;
-      if (choice) await openSetting("serverPath");
-    });
   }
 }

@@ -2,31 +2,28 @@
 import { homedir } from "node:os";
 import * as vscode from "vscode";
 
-const FOR_ANYONE = ["threads", "retrieval", "eagerness", "exclude", "next_edits", "automatic", "in_comments"];
+const FOR_ANYONE = ["threads", "retrieval", "eagerness", "next_edits", "automatic", "in_comments"];
 // These name a model, a URL or a folder, or say what is kept on this machine, so a workspace's own settings never decide them.
 const FOR_THE_USER = [
   "model", "ask_model", "embedder", "embedder_runtime", "reranker", "gpu_layers", "sources", "environment",
   "model_url", "chroma_url", "calibrate",
 ];
 
-export function configuration(): vscode.WorkspaceConfiguration {
-  return vscode.workspace.getConfiguration("moorline");
-}
-
 /** Only what is set, so that a default here does not override the user's config.toml. Nor does `interpreter`. */
 export function serverSettings(interpreter: string): Record<string, unknown> {
   const settings: Record<string, unknown> = interpreter ? { fallbacks: { environment: interpreter } } : {};
-  for (const name of [...FOR_ANYONE, ...FOR_THE_USER]) {
-    const values = configuration().inspect(name);
-    const mayUseWorkspace = FOR_ANYONE.includes(name) && vscode.workspace.isTrusted;
-    settings[name] = (mayUseWorkspace ? values?.workspaceValue : undefined) ?? values?.globalValue;
-  }
-  return settings;
+  for (const name of [...FOR_ANYONE, ...FOR_THE_USER]) settings[name] = chosen(name);
+  return { ...settings, exclude: exclusions() };
+}
+
+/** A setting's value, or nothing if it is not set. */
+export function chosen<Value>(name: string): Value | undefined {
+  return ofTheWorkspace<Value>(name) ?? configuration().inspect<Value>(name)?.globalValue;
 }
 
 /** Nothing if the setting is at its default. */
 export function chosenServerPath(): string | undefined {
-  const path = configuration().inspect<string>("serverPath")?.globalValue?.trim() || "moorline";
+  const path = chosen<string>("serverPath")?.trim() || "moorline";
   return path === "moorline" ? undefined : path.replace(/^~(?=[/\\])/, homedir());
 }
 
@@ -42,6 +39,26 @@ export async function openSetting(name: string): Promise<void> {
 }
 
 export async function change(name: string, value: unknown): Promise<void> {
-  const isTheWorkspaces = FOR_ANYONE.includes(name) && configuration().inspect(name)?.workspaceValue !== undefined;
-  await configuration().update(name, value, !isTheWorkspaces);
+  await configuration().update(name, value, ofTheWorkspace(name) === undefined);
+}
+
+function ofTheWorkspace<Value>(name: string): Value | undefined {
+  const isAllowed = FOR_ANYONE.includes(name) && vscode.workspace.isTrusted;
+  return (isAllowed ? configuration().inspect<Value>(name)?.workspaceValue : undefined) ?? undefined;
+}
+
+/**
+ * The patterns of the user, the workspace and each of its folders, where VS Code would let the last replace the others.
+ * Only the user's may bring a file back with `!`. The rest can only leave more out, so they need no trust.
+ */
+function exclusions(): unknown[] | undefined {
+  const values = configuration().inspect("exclude");
+  const ofFolders = (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => configuration(uri).inspect("exclude")?.workspaceFolderValue);
+  const theirs = new Set([values?.workspaceValue, ...ofFolders].flatMap((value) => value ?? []));
+  const patterns = [values?.globalValue ?? [], [...theirs].filter((it) => typeof it !== "string" || !it.trimStart().startsWith("!"))].flat();
+  return patterns.length ? patterns : undefined;
+}
+
+function configuration(folder?: vscode.Uri): vscode.WorkspaceConfiguration {
+  return vscode.workspace.getConfiguration("moorline", folder);
 }

@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 
 import { Status } from "./protocol";
+import { chosen } from "./settings";
 import { Switches } from "./switches";
 
 export class StatusItem implements vscode.Disposable {
@@ -22,10 +23,16 @@ export class StatusItem implements vscode.Disposable {
     this.item.show();
   }
 
+  /** The editor's setting comes first, as it does in the server, which may be down or not have heard of it yet. */
+  get usesRetrieval(): boolean {
+    return chosen<boolean>("retrieval") ?? this.status.retrieval;
+  }
+
   show(status: Status): void {
     this.status = status;
     const isFailed = status.state === "failed";
-    const notes = [status.code_leaves_this_machine && "remote", !status.retrieval && "no retrieval"].filter(Boolean);
+    const retrieval = isFailed || status.state === "missing" ? this.usesRetrieval : status.retrieval;
+    const notes = [status.code_leaves_this_machine && "remote", !retrieval && "no retrieval"].filter(Boolean);
     this.item.text = this.label() + (notes.length ? ` (${notes.join(", ")})` : "");
     this.item.tooltip = [...new Set([status.message, ...status.notices])].join("\n");
     this.item.backgroundColor = isFailed ? new vscode.ThemeColor("statusBarItem.errorBackground") : undefined;

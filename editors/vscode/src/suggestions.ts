@@ -138,7 +138,7 @@ export class Suggestions implements vscode.Disposable {
       this.offered = items.map((item) => offeredBy(item, question));
     }
     if (question === this.question && !token.isCancellationRequested) {
-      // For the keys in package.json: Esc, and Ctrl+Right, which VS Code's own binding stops at a repeated closer.
+      // For the keys in package.json: Esc, and Ctrl+Right.
       void vscode.commands.executeCommand("setContext", "moorline.isSuggesting", question.items.length > 0);
       this.changes.fire();
     }

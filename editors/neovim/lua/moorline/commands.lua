@@ -1,7 +1,9 @@
 -- The :Moorline command.
 local config = require("moorline.config")
+local installer = require("moorline.installer")
 local pages = require("moorline.pages")
 local server = require("moorline.server")
+local supervisor = require("moorline.supervisor")
 
 local M = {}
 
@@ -53,8 +55,20 @@ function actions.explain()
 end
 
 function actions.stats(text)
-  server.run("stats", { reset = text == "reset" }, function(stats)
+  local function show(stats)
     pages.new("statistics").fill(stats.markdown, {})
+  end
+  if text ~= "reset" then
+    return server.run("stats", nil, show)
+  end
+  local prompt = "Reset Moorline's statistics, with what it has learned of the model's confidence?"
+  vim.ui.select({ "Reset", "Cancel" }, { prompt = prompt }, function(choice)
+    if choice == "Reset" then
+      server.run("stats", { reset = true }, function(stats)
+        show(stats)
+        vim.notify("Moorline's statistics were reset.")
+      end)
+    end
   end)
 end
 
@@ -65,14 +79,24 @@ function actions.status()
   end)
 end
 
-function actions.install()
-  require("moorline.installer").install(server.attach_all)
+function actions.install(text)
+  if text ~= "cancel" then
+    installer.install(supervisor)
+  elseif not installer.cancel() then
+    vim.notify("Moorline is not being installed.")
+  end
+end
+
+function actions.restart()
+  supervisor.stop()
+  supervisor.start()
 end
 
 function actions.pause()
   config.is_paused = not config.is_paused
   require("moorline.ghost").withdraw()
   require("moorline.next_edit").clear()
+  vim.cmd("redrawstatus!")
   vim.notify(config.is_paused and "Moorline is paused. Run :Moorline pause again to resume." or "Moorline has resumed.")
 end
 
@@ -80,8 +104,24 @@ actions.search = with_text("Search: ", function(query)
   server.run("search", { query = query, limit = 20 }, pick(query))
 end)
 
+local tell_of_newer_question = function() end
+
 actions.ask = with_text("Ask: ", function(question)
-  local page, text = pages.new("answer"), ("# %s\n\n"):format(question)
+  local page = pages.new("answer")
+  local heading = ("# %s\n\n"):format(question)
+  local text = heading
+  local is_settled = false
+  local function fail(reason)
+    is_settled = true
+    page.fill(heading .. reason, {})
+  end
+  -- The server drops a question for a newer one, and Neovim does not pass that on.
+  tell_of_newer_question()
+  function tell_of_newer_question()
+    if not is_settled then
+      fail("A newer question took this one's place.")
+    end
+  end
   page.fill(text .. "...", {})
   function server.on_answer(part)
     if part.question == question then
@@ -90,17 +130,19 @@ actions.ask = with_text("Ask: ", function(question)
     end
   end
   server.run("ask", { question = question }, function(answer)
+    is_settled = true
     local lines = { "# " .. question, "", answer.answer, "" }
     for number, hit in ipairs(answer.citations) do
       table.insert(lines, ("[%d] `%s`"):format(number, vim.trim(pages.place_of(hit) .. " " .. hit.symbol)))
     end
     page.fill(table.concat(lines, "\n"), answer.citations)
-  end)
+  end, fail)
 end)
 
 -- Where the word under the cursor has namesakes, it is qualified by its file and class, as in `config.py:Config.dump`.
 local function with_name_at_cursor(action)
-  local word, client = vim.fn.expand("<cword>"), vim.lsp.get_clients({ name = "moorline", bufnr = 0 })[1]
+  local word = vim.fn.expand("<cword>")
+  local client = vim.lsp.get_clients({ name = "moorline", bufnr = 0 })[1]
   if not client then
     return action(word)
   end

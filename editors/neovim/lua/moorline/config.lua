@@ -17,6 +17,17 @@ local defaults = {
 
 local M = { options = defaults, is_paused = false }
 
+-- A project's own call of `setup`, as in its .nvim.lua, must not bring back what an earlier call left out.
+local function added_up(earlier, later)
+  local patterns = vim.list_extend({}, earlier)
+  for _, pattern in ipairs(type(later) == "table" and later or { later }) do
+    if not (vim.list_contains(patterns, pattern) or tostring(pattern):find("^%s*!")) then
+      table.insert(patterns, pattern)
+    end
+  end
+  return patterns
+end
+
 function M.apply(options)
   vim.validate("options", options, "table")
   for name, value in pairs(options) do
@@ -27,7 +38,11 @@ function M.apply(options)
       vim.validate(name, value, "table")
     end
   end
-  M.options = vim.tbl_deep_extend("force", defaults, options)
+  local excluded = M.options.settings.exclude
+  M.options = vim.deepcopy(vim.tbl_deep_extend("force", defaults, options))
+  if type(excluded) == "table" then
+    M.options.settings.exclude = added_up(excluded, M.options.settings.exclude)
+  end
 end
 
 function M.is_enabled_for(filetype)

@@ -32,14 +32,16 @@ end
 
 --- Show the line as accepting `rest` would leave it. See suggestion.lua for its fields.
 function M.ghost(rest)
-  local row, column, run = rest.row - 1, rest.column, ""
+  local row, column = rest.row - 1, rest.column
+  local run = ""
   local first, others = rest.text:match("^([^\n]*)\n?(.*)$")
   for offset = 1, #first do
     if rest.is_there[offset] then
       if run ~= "" then
         inline(M.GHOST, row, column, run, "ComplHint")
       end
-      column, run = column + 1, ""
+      column = column + 1
+      run = ""
     else
       run = run .. first:sub(offset, offset)
     end

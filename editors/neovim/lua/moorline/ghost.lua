@@ -62,8 +62,11 @@ local function ask(kind)
   end
   local is_refresh = kind == AUTOMATIC and asked.moment == moment()
   forget_request(moment())
-  local request, params = asked, vim.lsp.util.make_position_params(0, client.offset_encoding)
-  request.kind, request.client, params.context = kind, client, { triggerKind = kind }
+  local request = asked
+  local params = vim.lsp.util.make_position_params(0, client.offset_encoding)
+  request.kind = kind
+  request.client = client
+  params.context = { triggerKind = kind }
   request.id = select(2, client:request("textDocument/inlineCompletion", params, function(failure, result)
     request.id = nil
     if failure or request ~= asked or request.moment ~= moment() then
@@ -120,7 +123,8 @@ local function take(pattern)
   if not left then
     return false
   end
-  local command, text = shown.suggestions[1].command, left.text:match(pattern) or left.text
+  local command = shown.suggestions[1].command
+  local text = left.text:match(pattern) or left.text
   local following = suggestion.insert(left, #text)
   following.command = command
   show({ following })

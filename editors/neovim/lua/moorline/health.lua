@@ -2,7 +2,8 @@
 local M = {}
 
 function M.check()
-  local health, program = vim.health, require("moorline.programs").server()
+  local health = vim.health
+  local program = require("moorline.programs").server()
   health.start("Moorline")
   if not vim.lsp.inline_completion then
     return health.error("This Neovim has no inline completion.", "Upgrade to Neovim 0.12 or later.")
@@ -14,9 +15,9 @@ function M.check()
   if not status then
     return health.warn("The server is not running.", "Call require('moorline').setup() and open a file.")
   end
-  local found = vim.tbl_get(require("moorline.server").client(), "server_info", "version")
+  local found = vim.tbl_get(require("moorline.server").client() or {}, "server_info", "version")
   local wanted = require("moorline.installer").version() or found
-  if found ~= wanted then
+  if found and found ~= wanted then
     health.warn(("The server is version %s, and the plugin %s."):format(found, wanted), "Run :Moorline install.")
   end
   local report = status.state == "failed" and health.error or health.ok

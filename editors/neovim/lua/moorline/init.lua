@@ -4,6 +4,7 @@ local ghost = require("moorline.ghost")
 local installer = require("moorline.installer")
 local next_edit = require("moorline.next_edit")
 local server = require("moorline.server")
+local supervisor = require("moorline.supervisor")
 
 local M = {
   accept_word = ghost.accept_word,
@@ -27,14 +28,16 @@ function M.setup(options)
   config.apply(options or {})
   require("moorline.commands").define()
   require("moorline.drawing").define_highlights()
+  local group = vim.api.nvim_create_augroup("moorline", {})
   vim.api.nvim_create_autocmd({ "FileType", "BufEnter" }, {
-    group = vim.api.nvim_create_augroup("moorline", {}),
+    group = group,
     callback = function(event)
-      server.attach(event.buf)
+      supervisor.attach(event.buf)
     end,
   })
+  vim.api.nvim_create_autocmd("VimLeavePre", { group = group, callback = installer.cancel })
   server.push_settings()
-  server.attach_all()
+  supervisor.start()
 end
 
 --- For a status line, in which it is safe to use as it is.
@@ -44,7 +47,7 @@ function M.status()
     return "Moorline: installing"
   elseif not status then
     return ""
-  elseif config.is_paused then
+  elseif config.is_paused and status.state ~= "failed" then
     return "Moorline: paused"
   end
   local is_busy = status.state ~= "ready" and status.state ~= "failed"

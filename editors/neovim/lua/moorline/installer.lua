@@ -1,4 +1,5 @@
 -- Offer to install the server where it is missing or old, and do so with the install.py of the plugin's own clone.
+local child = require("moorline.child")
 local programs = require("moorline.programs")
 
 --- `step` is what the installer is doing, while it runs.
@@ -6,8 +7,10 @@ local M = { step = nil }
 
 local CLONE = vim.fs.normalize(vim.uv.fs_realpath(debug.getinfo(1, "S").source:sub(2)) .. "/../../../../..")
 local STATE = vim.fs.joinpath(vim.fn.stdpath("state"), "moorline")
-local DECLINED, LOG = STATE .. "/declined-version", STATE .. "/install.log"
+local DECLINED = STATE .. "/declined-version"
+local LOG = STATE .. "/install.log"
 local has_spoken = false
+local under_way -- { stop, is_cancelled }
 
 local function read(path)
   return vim.fn.filereadable(path) == 1 and table.concat(vim.fn.readfile(path), "\n") or ""
@@ -39,24 +42,36 @@ local function run(python, on_end)
   end)
   M.step = "Starting the installer."
   local command = { python, "-I", "-X", "utf8", CLONE .. "/install.py", "--standalone" }
-  vim.system(command, { cwd = vim.uv.os_homedir(), text = true, stdout = on_output }, vim.schedule_wrap(function(done)
-    local has_worked = done.code == 0 and done.signal == 0
+  under_way = {}
+  under_way.stop = child.run(command, { stdout = on_output }, function(failure, errors)
+    local is_cancelled = under_way.is_cancelled
+    under_way = nil
     M.step = nil
-    tell(has_worked and "Done." or "Failed.", has_worked and "success" or "failed")
-    if not has_worked then
-      write(LOG, done.stderr)
-      local reason = done.stderr:match("([^\n]+)%s*$") or "The installer was stopped."
-      vim.notify(("Moorline: %s See %s, then run :Moorline install."):format(reason, LOG), vim.log.levels.ERROR)
+    tell(is_cancelled and "Cancelled." or failure and "Failed." or "Done.", failure and "failed" or "success")
+    if failure and not is_cancelled then
+      write(LOG, errors)
+      vim.notify(("Moorline: %s See %s, then run :Moorline install."):format(failure, LOG), vim.log.levels.ERROR)
     end
     on_end()
-  end))
+  end)
+  tell("Started. :Moorline install cancel stops it.")
 end
 
---- `on_end` is called when the server can be started again.
-function M.install(on_end)
+--- Stop the installer, with pip and the compiler under it. Returns whether it was running.
+function M.cancel()
+  if not under_way then
+    return false
+  end
+  under_way.is_cancelled = true
+  under_way.stop()
+  return true
+end
+
+--- The `supervisor` is told to stop the server, and afterwards to start it.
+function M.install(supervisor)
   has_spoken = true
   if M.step then
-    return vim.notify("Moorline is being installed. " .. M.step)
+    return vim.notify("Moorline is being installed, and :Moorline install cancel stops that. " .. M.step)
   elseif not M.version() then
     return vim.notify("Moorline: load the plugin from a whole clone, which has the server's source.", vim.log.levels.ERROR)
   end
@@ -65,14 +80,12 @@ function M.install(on_end)
     local remedy = "Install Python 3.13 from python.org, open Neovim again, and run :Moorline install."
     return vim.notify("Moorline needs Python, and found none. " .. remedy, vim.log.levels.ERROR)
   end
-  for _, client in ipairs(vim.lsp.get_clients({ name = "moorline" })) do
-    client:stop() -- Windows does not let a running program be replaced
-  end
-  run(python, on_end)
+  supervisor.stop() -- Windows does not let a running program be replaced
+  run(python, supervisor.start)
 end
 
 --- `found` is the version of the server at hand, if there is one. A "No" holds until the plugin is upgraded.
-function M.consider(found, on_end)
+function M.consider(found, supervisor)
   local wanted = M.version()
   if has_spoken or (found and found == (wanted or found)) or read(DECLINED) == wanted then
     return
@@ -91,7 +104,7 @@ function M.consider(found, on_end)
       if choice == "No" then
         write(DECLINED, wanted or "")
       elseif choice then
-        M.install(on_end)
+        M.install(supervisor)
       end
     end)
   end)

@@ -4,6 +4,7 @@ local config = require("moorline.config")
 local drawing = require("moorline.drawing")
 local ghost = require("moorline.ghost")
 local keys = require("moorline.keys")
+local paths = require("moorline.paths")
 
 local M = {}
 
@@ -24,7 +25,8 @@ local function report(outcome)
 end
 
 local function buffer_of(edit)
-  return vim.uri_to_bufnr(edit.textDocument.uri)
+  local uri = edit.textDocument.uri
+  return paths.is_current_buffer(uri) and vim.api.nvim_get_current_buf() or vim.uri_to_bufnr(uri)
 end
 
 -- The edit's range in the current buffer, in bytes, or nil if the buffer no longer holds what the server saw.
@@ -41,7 +43,8 @@ local function span_of(edit, client)
 end
 
 local function is_nearby(edit)
-  local row, last = edit.range.start.line + 1, math.min(edit.range["end"].line + 1, vim.fn.line("$"))
+  local row = edit.range.start.line + 1
+  local last = math.min(edit.range["end"].line + 1, vim.fn.line("$"))
   local is_on_screen = row >= vim.fn.line("w0") and last <= vim.fn.line("w$") and vim.fn.foldclosed(row) == -1
   return math.abs(row - vim.fn.line(".")) <= NEARBY_LINES and (is_on_screen or row == vim.fn.line("."))
 end
@@ -67,8 +70,9 @@ local function draw()
   if is_in_the_way() then
     return keys.release(M)
   end
-  local edit, key = offer.edit, (config.options.keys.accept or "Next"):gsub("^<(.*)>$", "%1")
-  if vim.uri_to_fname(edit.textDocument.uri) == vim.api.nvim_buf_get_name(0) and is_nearby(edit) then
+  local edit = offer.edit
+  local key = (config.options.keys.accept or "Next"):gsub("^<(.*)>$", "%1")
+  if paths.is_current_buffer(edit.textDocument.uri) and is_nearby(edit) then
     local span = span_of(edit, offer.client)
     if not span then
       return M.clear()
@@ -111,7 +115,8 @@ local function ask(is_followed)
 end
 
 local function go_there()
-  local followed, bufnr = offer, buffer_of(offer.edit)
+  local followed = offer
+  local bufnr = buffer_of(offer.edit)
   followed.origin = bufnr == followed.bufnr and vim.api.nvim_win_get_cursor(0) or nil
   M.clear()
   vim.cmd("normal! m'")
@@ -122,7 +127,8 @@ local function go_there()
     vim.bo[bufnr].buflisted = true
     vim.cmd("hide buffer " .. bufnr)
   end
-  local span, version = span_of(followed.edit, followed.client), followed.edit.textDocument.version
+  local span = span_of(followed.edit, followed.client)
+  local version = followed.edit.textDocument.version
   if not span or (type(version) == "number" and version ~= vim.lsp.util.buf_versions[bufnr]) then
     return vim.notify("Moorline: this file has changed since the edit was offered.", vim.log.levels.WARN)
   end
@@ -137,7 +143,8 @@ local function go_there()
 end
 
 local function apply()
-  local edit, origin, span = offer.edit, offer.origin, span_of(offer.edit, offer.client)
+  local edit, origin = offer.edit, offer.origin
+  local span = span_of(offer.edit, offer.client)
   local lines = vim.split(edit.text, "\n", { plain = true })
   report("accepted")
   vim.o.undolevels = vim.o.undolevels -- setting it starts a new step of undo

@@ -20,11 +20,15 @@ function M.open_hit(hit)
 end
 
 function M.new(title)
-  local origin, bufnr, sources = vim.api.nvim_get_current_win(), vim.api.nvim_create_buf(false, true), {}
+  local origin = vim.api.nvim_get_current_win()
+  local bufnr = vim.api.nvim_create_buf(false, true)
+  local sources = {}
   vim.cmd.stopinsert()
   local window = vim.api.nvim_open_win(bufnr, true, { split = "below" })
   pcall(vim.api.nvim_buf_set_name, bufnr, "moorline://" .. title)
-  vim.bo[bufnr].modeline, vim.bo[bufnr].bufhidden, vim.bo[bufnr].filetype = false, "wipe", "markdown"
+  vim.bo[bufnr].modeline = false
+  vim.bo[bufnr].bufhidden = "wipe"
+  vim.bo[bufnr].filetype = "markdown"
   vim.wo[window].wrap, vim.wo[window].linebreak = true, true
   vim.keymap.set("n", "q", "<Cmd>close<CR>", { buffer = bufnr })
   vim.keymap.set("n", "<CR>", function()
@@ -39,7 +43,8 @@ function M.new(title)
   return {
     fill = function(text, hits)
       if vim.api.nvim_buf_is_valid(bufnr) then
-        sources, vim.bo[bufnr].modifiable = hits, true
+        sources = hits
+        vim.bo[bufnr].modifiable = true
         vim.api.nvim_buf_set_lines(bufnr, 0, -1, false, vim.split(text, "\n", { plain = true }))
         vim.bo[bufnr].modifiable = false
       end

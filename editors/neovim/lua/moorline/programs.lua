@@ -1,4 +1,5 @@
 -- Find the server, and a Python to install it with. An editor that was started from the desktop often has a short PATH.
+local child = require("moorline.child")
 local config = require("moorline.config")
 
 local M = {}
@@ -8,6 +9,14 @@ local IS_WINDOWS = vim.fn.has("win32") == 1
 local OFF_THE_PATH = IS_WINDOWS and { "~/.local/bin" } or { "~/.local/bin", "/opt/homebrew/bin", "/usr/local/bin" }
 -- install.py runs on these, and gets a newer Python for itself if it needs one.
 local IS_NEW_ENOUGH = "import sys; sys.exit(sys.version_info < (3, 8))"
+-- Python says so in a fraction of a second.
+local ANSWER_SECONDS = 10
+
+-- A program from the Microsoft Store is an alias, which can be run but not followed. `executable()` tries to follow it.
+local function is_program(path)
+  local is_alias = IS_WINDOWS and vim.endswith(path:lower(), ".exe") and vim.uv.fs_lstat(path) ~= nil
+  return is_alias or vim.fn.executable(path) == 1
+end
 
 -- Never relative to the current folder, where a project could put a program of its own.
 local function places_of(name)
@@ -18,7 +27,7 @@ local function places_of(name)
       return vim.fs.joinpath(vim.fs.normalize(folder), IS_WINDOWS and name .. ".exe" or name)
     end)
     :filter(function(path)
-      return vim.fn.isabsolutepath(path) == 1 and vim.fn.executable(path) == 1
+      return vim.fn.isabsolutepath(path) == 1 and is_program(path)
     end)
 end
 
@@ -30,8 +39,9 @@ end
 --- The one in `cmd`, or else the one that was installed last. Nil if it is not there.
 function M.server()
   if M.is_chosen() then
+    local name = vim.fs.normalize(config.options.cmd[1], { expand_env = false })
     local path = vim.fn.exepath(config.options.cmd[1])
-    return path ~= "" and path or nil
+    return path ~= "" and path or is_program(name) and name or places_of((name:gsub("%.exe$", ""))):next()
   end
   return places_of("moorline"):fold(nil, function(latest, path)
     return (not latest or vim.fn.getftime(path) > vim.fn.getftime(latest)) and path or latest
@@ -42,7 +52,7 @@ end
 function M.python()
   for _, name in ipairs(IS_WINDOWS and { "py", "python", "python3" } or { "python3", "python" }) do
     for path in places_of(name) do
-      if vim.system({ path, "-I", "-c", IS_NEW_ENOUGH }, { cwd = vim.uv.os_homedir() }):wait().code == 0 then
+      if child.succeeds({ path, "-I", "-c", IS_NEW_ENOUGH }, ANSWER_SECONDS) then
         return path
       end
     end
