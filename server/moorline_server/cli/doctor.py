@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from moorline_indexer.errors import MoorlineError
-from moorline_indexer.languages.python.environment import find_environment
+from moorline_indexer.languages.resolver import environments_of
 from moorline_indexer.spec import DEFAULT_EMBEDDER
 from moorline_server.cli import terminal
 from moorline_server.cli.doctor_llama import Finding, examine_llama
@@ -35,7 +35,8 @@ def _examine(root: Path, model: str | None) -> Iterator[Finding]:
     if not reading.errors and not reading.warnings:
         yield Finding("settings", "ok", f"Yours go in {user_file()}.")
     settings = settings_for(root, model=model) if model and not reading.errors else reading.settings
-    yield from _python(root, Path(settings.environment) if settings.environment else None)
+    environments = environments_of(root, Path(settings.environment) if settings.environment else None)
+    yield from (Finding(it.language, it.status, it.message) for it in environments)
     yield from examine_llama(settings)
     yield _libraries(settings)
     yield from _index(root, settings)
@@ -44,7 +45,7 @@ def _examine(root: Path, model: str | None) -> Iterator[Finding]:
 def _libraries(settings: Settings) -> Finding:
     """Looked for and not imported, which would take seconds."""
     if not (missing := [name for name in ("sentence_transformers", "torch") if not find_spec(name)]):
-        return Finding("libraries", "ok", "sentence-transformers is there, for `--rerank` and other embedders.")
+        return Finding("libraries", "note", "sentence-transformers, for `--rerank`, is installed but was not run.")
     is_needed = (settings.embedder, settings.embedder_runtime) != (DEFAULT_EMBEDDER, "auto")
     remedy = "Clear `embedder` and `embedder_runtime`." if is_needed else "Everything else works."
     message = (
@@ -52,21 +53,6 @@ def _libraries(settings: Settings) -> Finding:
         f"so `--rerank` does nothing and only the default embedder runs. {remedy}"
     )
     return Finding("libraries", "problem" if is_needed else "note", message)
-
-
-def _python(root: Path, chosen: Path | None) -> Iterator[Finding]:
-    found = find_environment(root, chosen)
-    remedy = "Set `environment` to its folder or its interpreter."
-    if chosen and found.path != chosen.absolute():
-        yield Finding("python", "problem", f"{chosen} is not a Python environment. {remedy}")
-    elif found.path is None:
-        yield Finding("python", "note", f"No environment was found, so installed packages are unknown. {remedy}")
-    else:
-        name = "Python {}.{}".format(*found.version) if found.version else "Python"
-        stand_in = " Its standard library was not found, so Moorline's own stands in." * (
-            not found.own_standard_library
-        )
-        yield Finding("python", "ok", f"{name} in {found.path} ({found.origin}).{stand_in}")
 
 
 def _index(root: Path, settings: Settings) -> Iterator[Finding]:

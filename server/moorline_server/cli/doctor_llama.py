@@ -1,39 +1,23 @@
-"""`doctor`'s checks of llama.cpp and the model. Each runs in a child process, which a wrong build can kill."""
+"""`doctor`'s checks of llama.cpp and the model. Both are run afresh, in child processes that a wrong build can kill."""
 
-import contextlib
-import os
-import pickle
 import re
-import signal
-import subprocess
-import sys
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import psutil
 
-from moorline_indexer.errors import MoorlineError, first_line
+from moorline_indexer.errors import MoorlineError
+from moorline_server.cli import terminal
 from moorline_server.cli.doctor_presets import preset_advice
-from moorline_server.cli.startup import loaded_model
+from moorline_server.models.crashes import forget_crashes
 from moorline_server.models.download import acquire
-from moorline_server.models.loading import threads_for
-from moorline_server.models.speed import measure
+from moorline_server.models.loading import load_model, threads_for
+from moorline_server.models.proof.causes import ILLEGAL_INSTRUCTION, REBUILD, build_problem
+from moorline_server.models.proof.trial import run_trial
+from moorline_server.models.proof.verdicts import Verdict, cpu_description, forget_verdicts, prove_build, prove_model
+from moorline_server.models.speed import Pace
 from moorline_server.settings import Settings
 
-# With Moorline's own Python, since one that an editor installed is not the one on the PATH.
-_REBUILD = (
-    f'"{sys.executable}" -m pip install --force-reinstall --no-deps --no-cache-dir '
-    "--no-binary llama-cpp-python llama-cpp-python==0.3.38"
-)
-# A virtual machine may claim features that it lacks, and then a build made on it fails too.
-_PLAINEST_BUILD = "-DGGML_NATIVE=OFF -DGGML_AVX=OFF -DGGML_AVX2=OFF -DGGML_BMI2=OFF -DGGML_FMA=OFF -DGGML_F16C=OFF"
-_TOO_NEW = (
-    "llama.cpp was built for a newer CPU than this one, and died of an illegal instruction. "
-    f'Build it on this machine: {_REBUILD} (if that dies too, first set CMAKE_ARGS to "{_PLAINEST_BUILD}").'
-)
-# How a process ends of an illegal instruction: on Unix, and on Windows.
-_ILLEGAL_INSTRUCTION = (-signal.SIGILL, 0xC000001D)
 # llama.cpp's name for each feature that decides its speed, with Linux's.
 _FEATURES = {"AVX2": "avx2", "FMA": "fma", "AVX512": "avx512f", "NEON": "asimd", "DOTPROD": "asimddp"}
 
@@ -47,71 +31,70 @@ class Finding:
     message: str
 
 
-_Check = Callable[[Settings], list[Finding]]
-
-
 def examine_llama(settings: Settings) -> list[Finding]:
-    """The build, then the model. A wrong build may load, and die only when it first multiplies."""
-    build, build_exit = _in_a_child(_build, settings)
-    model, model_exit = _in_a_child(_model, settings) if build or settings.model_url else ([], build_exit)
-    if build_exit in _ILLEGAL_INSTRUCTION or model_exit in _ILLEGAL_INSTRUCTION:
-        build = [Finding("build", "problem", _TOO_NEW)]
-    elif not build:
-        build = [
-            Finding("build", "problem", f"llama.cpp crashed as it was loaded (exit {build_exit}). Run: {_REBUILD}")
-        ]
-    if not model and build[0].state == "problem":
-        model = [Finding("model", "note", "It cannot be tried until llama.cpp runs.")]
-    crash = f"llama.cpp crashed on this model (exit {model_exit}). Free some memory, or choose another `model`."
-    return build + (model or [Finding("model", "problem", crash)])
-
-
-def _in_a_child(check: _Check, settings: Settings) -> tuple[list[Finding], int]:
-    """The findings, of which there are none if the child died, and its exit code."""
-    # `-P` keeps the current folder, which is the user's project, off the module path.
-    command = [sys.executable, "-P", "-c", f"from {__name__} import _be_the_child; _be_the_child()"]
-    done = subprocess.run(command, input=pickle.dumps((check, settings)), stdout=subprocess.PIPE, check=False)
-    return pickle.loads(done.stdout) if done.returncode == 0 else [], done.returncode
-
-
-def _be_the_child() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl+C is the parent's to report
-    check, settings = pickle.load(sys.stdin.buffer)
-    with os.fdopen(os.dup(1), "wb") as reply:
-        os.dup2(2, 1)  # whatever llama.cpp prints must not mix with the reply
-        pickle.dump(check(settings), reply)
-
-
-def _build(_settings: Settings) -> list[Finding]:
+    """The build on the tiny model, then the user's model, which may show the build to be wrong after all."""
+    forget_verdicts()
+    build = prove_build(threads_for(settings), settings.gpu_layers)
     try:
-        from moorline_server.models.backends.llama import build_features
+        findings = list(_remote_model(settings) if settings.model_url else _local_model(build, settings))
+    except MoorlineError as error:
+        findings = [Finding("model", "problem", str(error))]
+    return findings if findings[0].check == "build" else [_build(build), *findings]
 
-        text, has_gpu = build_features()
-    except (ImportError, OSError, RuntimeError) as error:
-        return [Finding("build", "problem", f"llama.cpp could not be loaded ({first_line(error)}). Run: {_REBUILD}")]
-    built = re.findall(r"(\w+) = 1", text)
-    offered = set[str]()
-    with contextlib.suppress(OSError):
-        offered = set(Path("/proc/cpuinfo").read_text(errors="replace").split())
+
+def _build(verdict: Verdict) -> Finding:
+    if problem := verdict.problem():
+        return Finding("build", "problem", problem)
+    if verdict.notice:
+        return Finding("build", "note", verdict.notice)
+    built = re.findall(r"(\w+) = 1", verdict.outcome.features or "")
+    offered = cpu_description().split()
     if unused := [name for name, flag in _FEATURES.items() if flag in offered and name not in built]:
         state = "note" if unused == ["AVX512"] else "problem"
-        return [Finding("build", state, f"llama.cpp does not use this CPU's {', '.join(unused)}. Run: {_REBUILD}")]
-    return [Finding("build", "ok", f"llama.cpp uses {', '.join(built)}{' and a GPU' if has_gpu else ''}.")]
+        return Finding("build", state, f"llama.cpp does not use this CPU's {', '.join(unused)}. Run: {REBUILD}")
+    gpu = " and a GPU" if verdict.uses_a_gpu else ""
+    return Finding("build", "ok", f"llama.cpp gives right results on a test model. It uses {', '.join(built)}{gpu}.")
 
 
-def _model(settings: Settings) -> list[Finding]:
-    try:
-        with loaded_model(settings, tells=False) as loaded:
-            pace = loaded.pace if settings.model_url else measure(loaded.model)
-            where = f"at {settings.model_url}" if settings.model_url else f"on {threads_for(settings)} threads"
-            name = f"{loaded.name} ({loaded.model.template.name})"
-            speed = f"{name} reads {pace.tokens_per_second:,.0f} tokens a second {where}."
-            remedy = " That is too slow: close other programs, or choose a smaller `model`." * pace.is_too_slow
-            notes = [Finding("model", "note", notice) for notice in loaded.notices]
-            if not settings.model_url:
-                size = acquire(settings.model, lambda *_: None).path.stat().st_size
-                advice = preset_advice(pace.tokens_per_second, size, psutil.virtual_memory().total)
-                notes.append(Finding("presets", "ok", advice))
-            return [Finding("model", "problem" if remedy else "ok", speed + remedy), *notes]
-    except MoorlineError as error:
-        return [Finding("model", "problem", str(error))]
+def _local_model(build: Verdict, settings: Settings) -> Iterator[Finding]:
+    if build.problem():
+        yield Finding("model", "note", "It cannot be tried until llama.cpp runs.")
+        return
+    with terminal.progress() as on_step:
+        file = acquire(settings.model, on_step)
+    threads = threads_for(settings)
+    verdict = prove_model(build, file.path, threads)
+    if not verdict.problem():
+        verdict = replace(verdict, outcome=run_trial(replace(verdict.trial, measures_speed=True)))
+    outcome = verdict.outcome
+    if ILLEGAL_INSTRUCTION in outcome.failure:
+        yield Finding("build", "problem", build_problem(outcome.failure))
+        yield Finding("model", "note", "It cannot be tried until llama.cpp runs.")
+        return
+    if outcome.failure:
+        fault = f"llama.cpp runs a test model, but {outcome.failure} on {file.path}."
+        remedy = "Delete the file and fetch it again, free some memory, or choose another `model`."
+        raise MoorlineError(outcome.error or f"{fault} {remedy}")
+    if crash := forget_crashes(file.path):
+        if ILLEGAL_INSTRUCTION in crash:
+            yield Finding("build", "note", build_problem(f"{crash} earlier, though not in this test"))
+        yield Finding("model", "note", f"llama.cpp {crash} on {file.name} earlier. It will now be loaded again.")
+    where = "on the GPU" if verdict.uses_a_gpu else f"on {threads} threads"
+    yield _speed(f"{file.name} ({outcome.template})", Pace(outcome.tokens_per_second), where)
+    yield from (Finding("model", "note", it) for it in (file.notice, verdict.notice) if it not in ("", build.notice))
+    advice = preset_advice(outcome.tokens_per_second, file.path.stat().st_size, psutil.virtual_memory().total)
+    yield Finding("presets", "note", advice)
+
+
+def _remote_model(settings: Settings) -> Iterator[Finding]:
+    loaded = load_model(settings, lambda *_: None)
+    loaded.model.close()
+    yield _speed(f"{loaded.name} ({loaded.model.template.name})", loaded.pace, f"at {settings.model_url}")
+    yield from (Finding("model", "note", notice) for notice in loaded.notices)
+
+
+def _speed(name: str, pace: Pace, where: str) -> Finding:
+    speed = f"{name} reads {pace.tokens_per_second:,.0f} tokens a second {where}."
+    if pace.is_too_slow:
+        return Finding("model", "problem", f"{speed} That is too slow: close other programs, or choose a smaller one.")
+    return Finding("model", "ok", speed)

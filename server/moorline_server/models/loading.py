@@ -1,32 +1,28 @@
 """Load the model that the settings name, with what is known of its speed and its probabilities."""
 
-import contextlib
-import faulthandler
-import hashlib
 import os
 import platform
-import re
-import time
+import sys
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import cache
 
 import psutil
 
-from moorline_indexer.errors import MoorlineError, first_line
-from moorline_indexer.spec import cache_home
+from moorline_indexer.errors import MoorlineError
 from moorline_server.models.backend import Backend
+from moorline_server.models.crashes import CrashGuard
 from moorline_server.models.download import ModelFile, OnStep, acquire
 from moorline_server.models.profile import ModelProfile, profile_of
+from moorline_server.models.proof.causes import build_problem, cause_of_error
+from moorline_server.models.proof.verdicts import Verdict, digest, prove_build, prove_model, records_home
 from moorline_server.models.speed import Pace, pace_of
 from moorline_server.settings import Settings
 
 # More threads than this gain nothing on a small model, and take cores from the editor.
 _MAX_DEFAULT_THREADS = 6
-# One crash may be chance. The count starts afresh after a day, by when an update may have mended it.
-_TOLERATED_CRASHES = 1
-# How faulthandler starts a record. On Windows it also notes exceptions that a library goes on to handle.
-_FATAL = re.compile(rb"Fatal Python error|Windows fatal exception: (?!code 0x(?!c0))")
-_CRASH_MEMORY_SECONDS = 24 * 3_600
+
+# A process keeps the library that it has loaded, and so the verdict on it, even if another is installed meanwhile.
+_prove_build_once = cache(prove_build)
 
 
 @dataclass(frozen=True)
@@ -38,12 +34,13 @@ class LoadedModel:
     pace: Pace
     profile: ModelProfile
     notices: tuple[str, ...] = ()
+    retry_at: float | None = None  # if it stands in for the default, the time after which that is tried again
 
 
 def load_model(
     settings: Settings, on_step: OnStep, role: str = "completion", on_opening: OnStep | None = None
 ) -> LoadedModel:
-    """`on_step` hears of the download, and of opening the file too unless `on_opening` is given."""
+    """`on_step` hears of the download, and of the other steps too unless `on_opening` is given."""
     name = settings.ask_model if role == "ask" else settings.model
     if settings.model_url:
         from moorline_server.models.backends.remote import RemoteBackend
@@ -52,38 +49,20 @@ def load_model(
         notice = f"Your code now leaves this machine: prompts go to {settings.model_url}, with secrets masked."
         pace = Pace(remote.measure_speed())
         return LoadedModel(remote.name, remote, pace, _fitted_profile(remote, remote.name, pace), (notice,))
-    loaded = open_model(acquire(name, on_step, role), settings, on_opening or on_step)
-    return replace(loaded, notices=loaded.notices[:-1]) if role == "ask" and loaded.pace.is_too_slow else loaded
-
-
-def open_model(file: ModelFile, settings: Settings, on_step: OnStep) -> LoadedModel:
-    on_step(f"Loading {file.name}", 0, 0)
+    on_opening = on_opening or on_step
+    on_opening("Checking llama.cpp", 0, 0)
     threads = threads_for(settings)
-    status = file.path.stat()
-    identity = (str(file.path), status.st_size, status.st_mtime_ns, threads, settings.gpu_layers, platform.node())
-    record = cache_home() / "records" / hashlib.sha256(ascii(identity).encode()).hexdigest()[:16]
-    _guard_against_crashes(file, record.with_suffix(".crashes"))
-    try:
-        from moorline_server.models.backends.llama import LlamaBackend
-    except (ImportError, OSError, RuntimeError) as error:
-        raise MoorlineError(
-            f"llama.cpp could not be loaded ({first_line(error)}). Reinstall llama-cpp-python."
-        ) from error
-    model = LlamaBackend(file.path, threads, settings.gpu_layers)
-    pace = pace_of(model, record.with_suffix(".speed"), 0 if model.uses_a_gpu else threads)
-    notices = [file.notice] if file.notice else []
-    if pace.is_too_slow:
+    if "llama_cpp" not in sys.modules:
+        _prove_build_once.cache_clear()
+    build = _passed(_prove_build_once(threads, settings.gpu_layers))  # before a download that would be of no use
+    file = acquire(name, on_step, role)
+    on_opening(f"Loading {file.name}", 0, 0)
+    loaded = _open(file, _passed(prove_model(build, file.path, threads), file.name), threads)
+    if loaded.pace.is_too_slow and role == "completion":
         remedy = "Close other programs" if file.name == "smollm2-135m" else "Set `model` to smollm2-135m"
-        notices.append(f"{file.name} is slow here: it reads {pace.tokens_per_second:.0f} tokens a second. {remedy}.")
-    return LoadedModel(file.name, model, pace, _fitted_profile(model, model.name, pace), tuple(notices))
-
-
-def _fitted_profile(model: Backend, name: str, pace: Pace) -> ModelProfile:
-    """Give the model as much context as its speed can use, and the profile as much as the model could give."""
-    profile = profile_of(name, model.template, pace.tokens_per_second)
-    model.tokenizer.starting_with(b" ")  # sorts the vocabulary now, rather than at the first key
-    model.widen(profile.wanted_context)
-    return replace(profile, context_size=model.context_size)
+        slow = f"{file.name} is slow here: it reads {loaded.pace.tokens_per_second:.0f} tokens a second. {remedy}."
+        return replace(loaded, notices=(*loaded.notices, slow))
+    return loaded
 
 
 def threads_for(settings: Settings) -> int:
@@ -93,16 +72,30 @@ def threads_for(settings: Settings) -> int:
     return min(usable, settings.threads or min(cores, _MAX_DEFAULT_THREADS))
 
 
-def _guard_against_crashes(file: ModelFile, log: Path) -> None:
-    """An editor restarts a server that dies. Python notes a fatal signal in `log`, and the second one ends the loop."""
-    with contextlib.suppress(OSError):
-        if log.exists() and time.time() - log.stat().st_mtime > _CRASH_MEMORY_SECONDS:
-            log.unlink()
-        crashes = _FATAL.split(log.read_bytes())[1:] if log.exists() else []
-        if sum(b"moorline_indexer" not in trace for trace in crashes) > _TOLERATED_CRASHES:  # not the parser's
-            raise MoorlineError(
-                f"The model {file.name} crashed twice, so it is not loaded again today. "
-                f"Choose another model, or delete {log} to try it again."
-            )
-        log.parent.mkdir(parents=True, exist_ok=True)
-        faulthandler.enable(log.open("ab"), all_threads=False)
+def _passed(verdict: Verdict, model_name: str = "") -> Verdict:
+    if problem := verdict.problem(model_name):
+        raise MoorlineError(problem)
+    return verdict
+
+
+def _open(file: ModelFile, verdict: Verdict, threads: int) -> LoadedModel:
+    trial = verdict.trial
+    speed_record = records_home() / f"{digest(verdict.identity, trial, threads, platform.node())}.speed"
+    with CrashGuard(file.name, file.path, verdict.identity) as guard:
+        try:
+            from moorline_server.models.backends.llama import LlamaBackend
+        except (ImportError, OSError, RuntimeError) as error:
+            raise MoorlineError(build_problem(cause_of_error(error))) from error
+        model = LlamaBackend(file.path, threads, trial.gpu_layers, trial.extra_buffers, guard)
+        pace = pace_of(model, speed_record, 0 if model.uses_a_gpu else threads)
+        profile = _fitted_profile(model, model.name, pace)
+    notices = tuple(filter(None, (file.notice, verdict.notice)))
+    return LoadedModel(file.name, model, pace, profile, notices, file.retry_at)
+
+
+def _fitted_profile(model: Backend, name: str, pace: Pace) -> ModelProfile:
+    """Give the model as much context as its speed can use, and the profile as much as the model could give."""
+    profile = profile_of(name, model.template, pace.tokens_per_second)
+    model.tokenizer.starting_with(b" ")  # sorts the vocabulary now, rather than at the first key
+    model.widen(profile.wanted_context)
+    return replace(profile, context_size=model.context_size)

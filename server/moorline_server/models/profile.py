@@ -25,7 +25,7 @@ class Budget:
 
 @dataclass(frozen=True)
 class ModelProfile:
-    """The defaults are those of an unknown left-to-right model."""
+    """What Moorline assumes about one model. The defaults are those of an unknown left-to-right model."""
 
     template: PromptTemplate = field(default_factory=PromptTemplate)
     tokens_per_second: float = 400.0  # of prefill, as measured

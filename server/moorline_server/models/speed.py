@@ -36,7 +36,7 @@ def pace_of(model: Backend, record: Path, cpu_threads: int) -> Pace:
             return Pace(kept)
     started = time.perf_counter()
     worked = time.process_time()
-    pace = measure(model)
+    pace = measure(model, is_on_gpu=cpu_threads == 0)
     if time.process_time() - worked >= _UNDISTURBED * min(cpu_threads, 2) * (time.perf_counter() - started):
         with contextlib.suppress(OSError):
             record.parent.mkdir(parents=True, exist_ok=True)
@@ -44,9 +44,12 @@ def pace_of(model: Backend, record: Path, cpu_threads: int) -> Pace:
     return pace
 
 
-def measure(model: Backend) -> Pace:
+def measure(model: Backend, *, is_on_gpu: bool = False) -> Pace:
     """The best of a few growing batches."""
     sample = (model.tokenizer.encode(SAMPLE) * sum(_BATCHES))[: model.context_size]
+    if is_on_gpu:  # it compiles kernels for each size of batch that it meets
+        for size in _BATCHES:
+            model.prefill(sample[: len(sample) // 2], size, Stop())
     best = 0.0
     done = len(sample) - model.uncached(sample)
     for size in _BATCHES:

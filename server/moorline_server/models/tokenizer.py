@@ -3,26 +3,30 @@
 import hashlib
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from moorline_indexer.memo import memoised
+
 Tokens = tuple[int, ...]
 
-# Lines are encoded again and again to count their cost, so many are remembered. Whole prompts are large, and few.
+# Lines are encoded again and again to count their cost. Longer texts are cached apart, so as not to push them out.
 _LINE_CHARACTERS = 160
-_LINES_KEPT = 20_000
-_TEXTS_KEPT = 64
+_LINE_CACHE_BYTES = 10_000_000
+_TEXT_CACHE_BYTES = 2_000_000
+# A token is a Python integer in a tuple, and stands for about four characters.
+_BYTES_PER_CHARACTER = 9
 
 
 class Tokenizer:
-    """`pieces` holds each token's bytes. Control tokens have none, and so can never be shown."""
+    """Turns text into tokens and back. `pieces` holds each token's bytes, and none for a control token."""
 
     def __init__(self, pieces: Sequence[bytes], encode: Callable[[str], Tokens]) -> None:
         self.pieces = pieces
-        self._encode_line = lru_cache(_LINES_KEPT)(encode)
-        self._encode_text = lru_cache(_TEXTS_KEPT)(encode)
+        self._encode_line = memoised(_LINE_CACHE_BYTES, growth=_BYTES_PER_CHARACTER)(encode)
+        self._encode_text = memoised(_TEXT_CACHE_BYTES, growth=_BYTES_PER_CHARACTER)(encode)
 
     def encode(self, text: str) -> Tokens:
         """Text is always encoded as text: a control token's spelling in a source file stays ordinary."""

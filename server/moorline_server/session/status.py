@@ -63,7 +63,8 @@ def status_of(
     indexing = next(filter(None, map(_indexing, projects)), None)
     files = sum(project.progress.files for project in projects)
     url = settings.model_url
-    ready = Summary("ready", f"{model.name}, {files:,} files" + (f"; code is sent to {url}" if url else ""))
+    asides = [f"code is sent to {url}" if url else "", model.message]
+    ready = Summary("ready", "; ".join(filter(None, [f"{model.name}, {files:,} files", *asides])))
     notices = [*complaints, *model.notices, *ask_model.notices, *failures, ask_model.failure]
     for project in projects:
         progress = project.progress

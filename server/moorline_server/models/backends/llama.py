@@ -4,6 +4,7 @@ import ctypes
 import os
 import sys
 from collections import deque
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import llama_cpp as llama
@@ -20,6 +21,7 @@ _SEQUENCES = 4
 _BATCH_TOKENS = 256
 _ABORTED = 2  # llama_decode's status
 _ERROR_LEVEL = 4  # GGML_LOG_LEVEL_ERROR
+_NO_DEVICES = ctypes.c_void_p()  # a list that ends at once
 
 _errors: deque[str] = deque(maxlen=4)
 
@@ -37,7 +39,7 @@ def _flag_reader() -> object:
 
 
 def build_features() -> tuple[str, bool]:
-    """What llama.cpp was compiled to use, and whether that includes a GPU."""
+    """Start llama.cpp. Returns what it was compiled to use, and whether that includes a GPU."""
     llama.llama_log_set(_keep_errors, ctypes.c_void_p())
     llama.llama_backend_init()
     return llama.llama_print_system_info().decode(errors="replace"), bool(llama.llama_supports_gpu_offload())
@@ -49,22 +51,33 @@ class LlamaBackend:
     trouble = ""
     is_remote = False
 
-    def __init__(self, path: Path, threads: int, gpu_layers: int) -> None:
-        llama.llama_log_set(_keep_errors, ctypes.c_void_p())
-        llama.llama_backend_init()
+    def __init__(
+        self,
+        path: Path,
+        threads: int,
+        gpu_layers: int,
+        extra_buffers: bool = True,
+        guard: AbstractContextManager[object] | None = None,
+    ) -> None:
+        """`extra_buffers` lets weights be repacked for this CPU. `guard` is entered around each decode."""
+        _, has_gpu = build_features()
         _errors.clear()
         self._threads = threads
-        self.uses_a_gpu = bool(gpu_layers and llama.llama_supports_gpu_offload())
+        self._guard = guard or nullcontext()
+        self.uses_a_gpu = has_gpu and gpu_layers != 0
         options = llama.llama_model_default_params()
         options.n_gpu_layers = gpu_layers
+        options.use_extra_bufts = extra_buffers
+        if gpu_layers == 0:  # a GPU that holds no layer would still be set up
+            options.devices = ctypes.addressof(_NO_DEVICES)
         model = llama.llama_model_load_from_file(os.fsencode(path), options)
         if not model:
-            raise _broken(
-                path, _errors[0].rpartition("error loading model: ")[2] if _errors else "llama.cpp refused it"
-            )
+            cause = _errors[0].rpartition("error loading model: ")[2] if _errors else "llama.cpp refused it"
+            raise _broken(path, cause)
         self.context_size = min(DEFAULT_CONTEXT_TOKENS, llama.llama_model_n_ctx_train(model))
+        architecture = _metadata(model, "general.architecture")
         can_rewind = not (llama.llama_model_is_recurrent(model) or llama.llama_model_is_hybrid(model))
-        writes_text = can_rewind and self._metadata(model, "{}.attention.causal") != "false"
+        writes_text = can_rewind and _metadata(model, f"{architecture}.attention.causal") != "false"
         context = llama.llama_init_from_model(model, self._options(self.context_size)) if writes_text else None
         if not context:
             llama.llama_model_free(model)
@@ -74,9 +87,9 @@ class LlamaBackend:
         self._memory = llama.llama_get_memory(context)
         self._batch = llama.llama_batch_init(_BATCH_TOKENS, 0, 1)
         self._is_stopped = _flag_reader()
-        self._held: dict[int, Tokens] = dict.fromkeys(range(_SEQUENCES), ())  # least recently used first
+        self._cached: dict[int, Tokens] = dict.fromkeys(range(_SEQUENCES), ())  # least recently used first
         self._protected: Tokens = ()
-        self.name = self._metadata(model, "general.name")
+        self.name = _metadata(model, "general.name")
         vocabulary = LlamaVocabulary(model)
         self.tokenizer = vocabulary.tokenizer
         self.spellings = vocabulary.spellings
@@ -84,10 +97,9 @@ class LlamaBackend:
 
     def predict(self, tokens: Tokens, rows: int, stop: Stop) -> Logits:
         sequence = self._rewind(tokens, len(tokens) - rows)
-        while len(tokens) - len(self._held[sequence]) > _BATCH_TOKENS:
-            self._decode(
-                sequence, tokens[: min(len(self._held[sequence]) + _BATCH_TOKENS, len(tokens) - rows)], 0, stop
-            )
+        while len(tokens) - len(self._cached[sequence]) > _BATCH_TOKENS:
+            end = min(len(self._cached[sequence]) + _BATCH_TOKENS, len(tokens) - rows)
+            self._decode(sequence, tokens[:end], 0, stop)
         self._decode(sequence, tokens, rows, stop)
         shape = (rows, len(self.tokenizer.pieces))
         logits: Logits = np.ctypeslib.as_array(llama.llama_get_logits(self._context), shape)
@@ -95,7 +107,7 @@ class LlamaBackend:
 
     def prefill(self, tokens: Tokens, limit: int, stop: Stop) -> None:
         sequence = self._rewind(tokens, len(tokens))
-        if (done := len(self._held[sequence])) < len(tokens):
+        if (done := len(self._cached[sequence])) < len(tokens):
             self._decode(sequence, tokens[: done + min(limit, _BATCH_TOKENS)], 0, stop)
             llama.llama_synchronize(self._context)  # on Metal and CUDA, the work has only been queued
 
@@ -113,7 +125,7 @@ class LlamaBackend:
             self._context = context
             self._memory = llama.llama_get_memory(context)
             self.context_size = size
-            self._held = dict.fromkeys(self._held, ())
+            self._cached = dict.fromkeys(self._cached, ())
 
     def close(self) -> None:
         llama.llama_batch_free(self._batch)
@@ -128,17 +140,18 @@ class LlamaBackend:
         options.n_batch = options.n_ubatch = _BATCH_TOKENS
         options.n_threads = options.n_threads_batch = self._threads
         options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_AUTO
+        options.op_offload = self.uses_a_gpu
         options.no_perf = True
         return options
 
     def _best_sequence(self, tokens: Tokens) -> tuple[int, int]:
         """The one that shares most with `tokens`, unless using it would throw away much more than it saves."""
-        shared = {sequence: shared_length(held, tokens) for sequence, held in self._held.items()}
+        shared = {sequence: shared_length(cached, tokens) for sequence, cached in self._cached.items()}
         size = len(self._protected)
-        free = list(self._held)
+        free = list(self._cached)
         if tokens[:size] != self._protected:
-            free = [sequence for sequence in free if self._held[sequence][:size] != self._protected] or free
-        worthwhile = [sequence for sequence in free if 3 * shared[sequence] > len(self._held[sequence])]
+            free = [sequence for sequence in free if self._cached[sequence][:size] != self._protected] or free
+        worthwhile = [sequence for sequence in free if 3 * shared[sequence] > len(self._cached[sequence])]
         sequence = max(worthwhile, key=shared.__getitem__, default=free[0])
         return sequence, shared[sequence]
 
@@ -148,13 +161,13 @@ class LlamaBackend:
         if not llama.llama_memory_seq_rm(self._memory, sequence, kept, -1):
             kept = 0
             llama.llama_memory_seq_rm(self._memory, sequence, -1, -1)
-        del self._held[sequence]
-        self._held[sequence] = tokens[:kept]
+        del self._cached[sequence]
+        self._cached[sequence] = tokens[:kept]
         return sequence
 
     def _decode(self, sequence: int, tokens: Tokens, rows: int, stop: Stop) -> None:
         batch = self._batch
-        start = len(self._held[sequence])
+        start = len(self._cached[sequence])
         batch.n_tokens = len(tokens) - start
         for index, position in enumerate(range(start, len(tokens))):
             batch.token[index] = tokens[position]
@@ -163,22 +176,22 @@ class LlamaBackend:
             batch.seq_id[index][0] = sequence
             batch.logits[index] = position >= len(tokens) - rows
         llama.llama_set_abort_callback(self._context, self._is_stopped, ctypes.cast(stop.flag, ctypes.c_void_p))
-        if status := llama.llama_decode(self._context, batch):
+        with self._guard:
+            status = llama.llama_decode(self._context, batch)
+        if status:
             llama.llama_memory_seq_rm(self._memory, sequence, start, -1)
             if status == _ABORTED:
                 raise StoppedError
             raise MoorlineError(
                 f"The model failed (llama.cpp status {status}). Free some memory or choose a smaller one."
             )
-        self._held[sequence] = tokens
+        self._cached[sequence] = tokens
 
-    @staticmethod
-    def _metadata(model: llama.llama_model_p, key: str) -> str:
-        """`{}` in the key stands for the model's architecture."""
-        key = key.format(LlamaBackend._metadata(model, "general.architecture")) if "{}" in key else key
-        buffer = ctypes.create_string_buffer(256)
-        llama.llama_model_meta_val_str(model, key.encode(), buffer, len(buffer))
-        return buffer.value.decode(errors="replace")
+
+def _metadata(model: llama.llama_model_p, key: str) -> str:
+    buffer = ctypes.create_string_buffer(256)
+    llama.llama_model_meta_val_str(model, key.encode(), buffer, len(buffer))
+    return buffer.value.decode(errors="replace")
 
 
 def _broken(path: Path, cause: str) -> MoorlineError:

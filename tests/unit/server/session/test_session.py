@@ -53,7 +53,7 @@ def test_a_models_state_does_not_follow_from_the_words_of_a_step():
     def load(on_fetch, on_open):
         on_fetch("Loading dock, a model", 1, 2)
         on_open("Opening it", 0, 0)
-        return SimpleNamespace(name="m", notices=(), model=SimpleNamespace(close=closed.set))
+        return SimpleNamespace(name="m", notices=(), retry_at=None, model=SimpleNamespace(close=closed.set))
 
     manager = ModelManager("m", load, lambda: states.append(manager.status.state))
     with manager.lease(Stop(), waits_for_download=True):

@@ -1,0 +1,1 @@
+"""Run llama.cpp in a child process before trusting it in this one, which a wrong build would kill."""
