@@ -15,8 +15,6 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
-        with:
-          fetch-depth: 0 # a test runs an older release
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
