@@ -13,7 +13,6 @@ from moorline_server.models import download, loading
 from moorline_server.models.backend import Stop, StoppedError
 from moorline_server.models.backends.llama import LlamaBackend
 from moorline_server.models.presets import PRESETS
-from moorline_server.models.speed import Pace
 from moorline_server.session import model_manager as host
 from moorline_server.settings import Settings
 from support.ggufs import write_gguf
@@ -51,7 +50,7 @@ def test_a_conversion_keeps_the_originals_tokens_and_logits(model_file):
 
 
 def test_a_slow_model_gives_a_notice_and_a_short_prompt(tiny, monkeypatch):
-    monkeypatch.setattr(loading, "pace_of", lambda *_: Pace(5))
+    monkeypatch.setattr(loading, "speed_of", lambda *_: 5)
     loaded = loading.load_model(tiny, lambda *_: None)
     (notice,) = loaded.notices
     assert "smollm2-135m" in notice
@@ -69,7 +68,7 @@ def test_an_idle_model_is_unloaded_and_comes_back(tiny, monkeypatch):
 
 
 def test_a_quick_code_model_gets_a_context_for_its_speed(tmp_path, tiny, monkeypatch):
-    monkeypatch.setattr(loading, "pace_of", lambda *_: Pace(9_000))
+    monkeypatch.setattr(loading, "speed_of", lambda *_: 9_000)
     coder = replace(tiny, model=str(write_gguf(tmp_path / "coder.gguf", "qwen", QWEN)))
     loaded = loading.load_model(coder, lambda *_: None)
     assert loaded.profile.context_size == 2_048  # all that it was trained on

@@ -14,7 +14,6 @@ from moorline_server.languages.workspace import Workspace
 from moorline_server.models.backend import Stop
 from moorline_server.models.loading import LoadedModel
 from moorline_server.models.profile import profile_of
-from moorline_server.models.speed import Pace
 from moorline_server.models.tokenizer import shared_length
 from moorline_server.session.vector_search import at_once
 from support.vocabularies import vocabulary
@@ -89,7 +88,7 @@ class ScriptedModel:
 def scripted(typed, scripts, family="qwen", speed=500, **numbers):
     model = ScriptedModel(family, typed, scripts)
     profile = replace(profile_of("scripted", model.template, speed), context_size=model.context_size, **numbers)
-    return LoadedModel("scripted", model, Pace(speed), profile)
+    return LoadedModel("scripted", model, profile)
 
 
 def engine_for(root, context, writes, family="qwen", *, retrieval=True, nearest=None, index=None, **numbers):

@@ -8,18 +8,24 @@ import psutil
 
 from moorline_indexer.errors import MoorlineError
 from moorline_server.cli import terminal
-from moorline_server.cli.doctor_presets import preset_advice
 from moorline_server.models.crashes import forget_crashes
 from moorline_server.models.download import acquire
 from moorline_server.models.loading import load_model, threads_for
+from moorline_server.models.presets import PRESETS, Preset
 from moorline_server.models.proof.causes import ILLEGAL_INSTRUCTION, REBUILD, build_problem
 from moorline_server.models.proof.trial import run_trial
 from moorline_server.models.proof.verdicts import Verdict, cpu_description, forget_verdicts, prove_build, prove_model
-from moorline_server.models.speed import Pace
+from moorline_server.models.speed import TOO_SLOW
 from moorline_server.settings import Settings
 
 # llama.cpp's name for each feature that decides its speed, with Linux's.
 _FEATURES = {"AVX2": "avx2", "FMA": "fma", "AVX512": "avx512f", "NEON": "asimd", "DOTPROD": "asimddp"}
+# At this prefill speed, the shortest prompt at a new place takes about a second and a half.
+_LEAST_TOKENS_PER_SECOND = 100
+# The rest is for the editor, a browser and the project itself.
+_SHARE_OF_MEMORY = 0.5
+# A preset that is converted goes from 16 bits for each weight to Q8_0's 8.5.
+_CONVERTED_SHARE = 8.5 / 16
 
 
 @dataclass(frozen=True)
@@ -80,7 +86,7 @@ def _local_model(build: Verdict, settings: Settings) -> Iterator[Finding]:
             yield Finding("build", "note", build_problem(f"{crash} earlier, though not in this test"))
         yield Finding("model", "note", f"llama.cpp {crash} on {file.name} earlier. It will now be loaded again.")
     where = "on the GPU" if verdict.uses_a_gpu else f"on {threads} threads"
-    yield _speed(f"{file.name} ({outcome.template})", Pace(outcome.tokens_per_second), where)
+    yield _speed(f"{file.name} ({outcome.template})", outcome.tokens_per_second, where)
     yield from (Finding("model", "note", it) for it in (file.notice, verdict.notice) if it not in ("", build.notice))
     advice = preset_advice(outcome.tokens_per_second, file.path.stat().st_size, psutil.virtual_memory().total)
     yield Finding("presets", "note", advice)
@@ -89,12 +95,27 @@ def _local_model(build: Verdict, settings: Settings) -> Iterator[Finding]:
 def _remote_model(settings: Settings) -> Iterator[Finding]:
     loaded = load_model(settings, lambda *_: None)
     loaded.model.close()
-    yield _speed(f"{loaded.name} ({loaded.model.template.name})", loaded.pace, f"at {settings.model_url}")
+    name = f"{loaded.name} ({loaded.model.template.name})"
+    yield _speed(name, loaded.profile.tokens_per_second, f"at {settings.model_url}")
     yield from (Finding("model", "note", notice) for notice in loaded.notices)
 
 
-def _speed(name: str, pace: Pace, where: str) -> Finding:
-    speed = f"{name} reads {pace.tokens_per_second:,.0f} tokens a second {where}."
-    if pace.is_too_slow:
+def _speed(name: str, tokens_per_second: float, where: str) -> Finding:
+    speed = f"{name} reads {tokens_per_second:,.0f} tokens a second {where}."
+    if tokens_per_second < TOO_SLOW:
         return Finding("model", "problem", f"{speed} That is too slow: close other programs, or choose a smaller one.")
     return Finding("model", "ok", speed)
+
+
+def preset_advice(tokens_per_second: float, model_bytes: int, memory_bytes: int) -> str:
+    """The largest preset that this machine can drive. Prefill is taken to slow down in step with a model's size."""
+    presets = sorted((it for it in PRESETS.values() if it.role == "completion"), key=_bytes_of, reverse=True)
+    for preset in presets:
+        speed = tokens_per_second * model_bytes / _bytes_of(preset)
+        if speed >= _LEAST_TOKENS_PER_SECOND and _bytes_of(preset) <= _SHARE_OF_MEMORY * memory_bytes:
+            return f"The largest that this machine can drive is {preset.name}, at about {speed:,.0f} tokens a second."
+    return f"Even the smallest, {presets[-1].name}, is slow here. Close other programs, or set `model_url`."
+
+
+def _bytes_of(preset: Preset) -> float:
+    return preset.megabytes * 1e6 * (1 if preset.file else _CONVERTED_SHARE)

@@ -26,7 +26,7 @@ def find_root(given: str | None, start: Path | None = None) -> Path:
     return next((it for it in folders if any(os.path.lexists(it / mark) for mark in (".git", ".hg", ".jj"))), start)
 
 
-def settings_for(root: Path, *, tells: bool = True, **flags: object) -> Settings:
+def settings_for(root: Path, **flags: object) -> Settings:
     """A model's path in a flag is relative to the current folder, like any other on a command line."""
     for name, value in flags.items():
         if isinstance(value, str) and (os.path.lexists(value) or value.lower().endswith(".gguf")):
@@ -34,7 +34,7 @@ def settings_for(root: Path, *, tells: bool = True, **flags: object) -> Settings
     reading = read_settings(root, flags, "the command line")
     if reading.errors:
         raise MoorlineError(reading.errors[0])
-    for warning in reading.warnings if tells else ():
+    for warning in reading.warnings:
         terminal.tell(warning)
     return reading.settings
 
@@ -57,10 +57,10 @@ def indexed(
 
 
 @contextlib.contextmanager
-def loaded_model(settings: Settings, role: str = "completion", *, tells: bool = True) -> Iterator[LoadedModel]:
+def loaded_model(settings: Settings, role: str = "completion") -> Iterator[LoadedModel]:
     with terminal.progress() as on_step:
         loaded = load_model(settings, on_step, role)
-    for notice in loaded.notices if tells else ():
+    for notice in loaded.notices:
         if StandIn(role).is_news(notice):
             terminal.tell(notice)
     with contextlib.closing(loaded.model):

@@ -8,6 +8,7 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -22,6 +23,8 @@ OnStep = Callable[[str, int, int], None]
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _CONVERSION_NEEDS = ["config.json", "tokenizer.json"]
+# How often a wait for another window looks whether it has been cancelled.
+_WAIT_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -69,10 +72,6 @@ def _default(stand_in: StandIn, on_step: OnStep) -> ModelFile:
     return ModelFile(stand_in.preset.name, path, stand_in.notice, stand_in.retry_at or None)
 
 
-def is_news(notice: str, role: str) -> bool:
-    return StandIn(role).is_news(notice)
-
-
 def _preset(preset: Preset, on_step: OnStep) -> Path:
     if not preset.path.is_file():
         files = [preset.file] if preset.file else [*_CONVERSION_NEEDS, "model.safetensors"]
@@ -112,7 +111,7 @@ def _fetch(name: str, repository: str, files: list[str], target: Path, on_step: 
         if target.is_file():
             return
         on_step(f"Downloading {name}", 0, 0)
-        folder = hub.fetch(repository, files, lambda done, size: on_step(f"Downloading {name}", done, size))
+        folder = hub.fetch(repository, files, partial(on_step, f"Downloading {name}"))
         if target.is_file():
             return
         from moorline_server.models.convert import ConversionError
@@ -134,24 +133,21 @@ def _convert(name: str, folder: Path, target: Path, on_step: OnStep) -> None:
     from moorline_server.models.convert import convert
 
     on_step(f"Converting {name}", 0, 0)
-    convert(folder, target, lambda done, size: on_step(f"Converting {name}", done, size))
+    convert(folder, target, partial(on_step, f"Converting {name}"))
 
 
 @contextlib.contextmanager
 def _alone(name: str, target: Path, on_step: OnStep) -> Iterator[None]:
     """Of two windows that want one model, the second waits for the first."""
     lock = FileLock(target.parent / "fetch.lock")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
+    while not lock.is_locked:
         try:
-            lock.acquire(timeout=0)
+            lock.acquire(timeout=_WAIT_SECONDS)
         except Timeout:
             on_step(f"Waiting for another window to fetch {name}", 0, 0)
-            lock.acquire()
-    except OSError as error:
-        raise MoorlineError(
-            f"Models cannot be kept in {hub.models_home()} ({first_line(error)}). Make that folder writable."
-        ) from error
+        except OSError as error:
+            cause = f"Models cannot be kept in {hub.models_home()} ({first_line(error)})"
+            raise MoorlineError(f"{cause}. Make that folder writable.") from error
     try:
         yield
     finally:

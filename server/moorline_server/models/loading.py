@@ -15,7 +15,7 @@ from moorline_server.models.download import ModelFile, OnStep, acquire
 from moorline_server.models.profile import ModelProfile, profile_of
 from moorline_server.models.proof.causes import build_problem, cause_of_error
 from moorline_server.models.proof.verdicts import Verdict, digest, prove_build, prove_model, records_home
-from moorline_server.models.speed import Pace, pace_of
+from moorline_server.models.speed import TOO_SLOW, speed_of
 from moorline_server.settings import Settings
 
 # More threads than this gain nothing on a small model, and take cores from the editor.
@@ -31,7 +31,6 @@ class LoadedModel:
 
     name: str
     model: Backend
-    pace: Pace
     profile: ModelProfile
     notices: tuple[str, ...] = ()
     retry_at: float | None = None  # if it stands in for the default, the time after which that is tried again
@@ -47,8 +46,7 @@ def load_model(
 
         remote = RemoteBackend(settings.model_url, name or settings.model)
         notice = f"Your code now leaves this machine: prompts go to {settings.model_url}, with secrets masked."
-        pace = Pace(remote.measure_speed())
-        return LoadedModel(remote.name, remote, pace, _fitted_profile(remote, remote.name, pace), (notice,))
+        return LoadedModel(remote.name, remote, _fitted_profile(remote, remote.name, remote.measure_speed()), (notice,))
     on_opening = on_opening or on_step
     on_opening("Checking llama.cpp", 0, 0)
     threads = threads_for(settings)
@@ -58,9 +56,10 @@ def load_model(
     file = acquire(name, on_step, role)
     on_opening(f"Loading {file.name}", 0, 0)
     loaded = _open(file, _passed(prove_model(build, file.path, threads), file.name), threads)
-    if loaded.pace.is_too_slow and role == "completion":
+    speed = loaded.profile.tokens_per_second
+    if speed < TOO_SLOW and role == "completion":
         remedy = "Close other programs" if file.name == "smollm2-135m" else "Set `model` to smollm2-135m"
-        slow = f"{file.name} is slow here: it reads {loaded.pace.tokens_per_second:.0f} tokens a second. {remedy}."
+        slow = f"{file.name} is slow here: it reads {speed:.0f} tokens a second. {remedy}."
         return replace(loaded, notices=(*loaded.notices, slow))
     return loaded
 
@@ -87,15 +86,15 @@ def _open(file: ModelFile, verdict: Verdict, threads: int) -> LoadedModel:
         except (ImportError, OSError, RuntimeError) as error:
             raise MoorlineError(build_problem(cause_of_error(error))) from error
         model = LlamaBackend(file.path, threads, trial.gpu_layers, trial.extra_buffers, guard)
-        pace = pace_of(model, speed_record, 0 if model.uses_a_gpu else threads)
-        profile = _fitted_profile(model, model.name, pace)
+        speed = speed_of(model, speed_record, 0 if model.uses_a_gpu else threads)
+        profile = _fitted_profile(model, model.name, speed)
     notices = tuple(filter(None, (file.notice, verdict.notice)))
-    return LoadedModel(file.name, model, pace, profile, notices, file.retry_at)
+    return LoadedModel(file.name, model, profile, notices, file.retry_at)
 
 
-def _fitted_profile(model: Backend, name: str, pace: Pace) -> ModelProfile:
+def _fitted_profile(model: Backend, name: str, tokens_per_second: float) -> ModelProfile:
     """Give the model as much context as its speed can use, and the profile as much as the model could give."""
-    profile = profile_of(name, model.template, pace.tokens_per_second)
+    profile = profile_of(name, model.template, tokens_per_second)
     model.tokenizer.starting_with(b" ")  # sorts the vocabulary now, rather than at the first key
     model.widen(profile.wanted_context)
     return replace(profile, context_size=model.context_size)

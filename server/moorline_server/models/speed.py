@@ -1,15 +1,14 @@
-"""Measure how fast a model prefills on this machine."""
+"""Measure how fast a model prefills on this machine, in tokens a second."""
 
 import contextlib
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
 from moorline_server.models.backend import Backend, Stop
 
 SAMPLE = "def area(width, height):\n    return width * height\n"
 # Under this many tokens a second, a suggestion comes too late to be of use while typing.
-_TOO_SLOW = 40.0
+TOO_SLOW = 40.0
 # The first batch brings the weights into memory. A GPU shows its speed only on the last.
 _BATCHES = (8, 24, 128, 512)
 # A batch that takes this long is measure enough, and the next would keep the user waiting.
@@ -18,33 +17,22 @@ _ENOUGH_SECONDS = 0.15
 _UNDISTURBED = 0.8
 
 
-@dataclass(frozen=True)
-class Pace:
-    """A model's measured prefill speed."""
-
-    tokens_per_second: float
-
-    @property
-    def is_too_slow(self) -> bool:
-        return self.tokens_per_second < _TOO_SLOW
-
-
-def pace_of(model: Backend, record: Path, cpu_threads: int) -> Pace:
+def speed_of(model: Backend, record: Path, cpu_threads: int) -> float:
     """Measured once and kept in `record`, so that one machine gives one prompt. `cpu_threads` is 0 on a GPU."""
     with contextlib.suppress(OSError, ValueError):
         if 0 < (kept := float(record.read_bytes())) < 1e7:
-            return Pace(kept)
+            return kept
     started = time.perf_counter()
     worked = time.process_time()
-    pace = measure(model, is_on_gpu=cpu_threads == 0)
+    speed = measure(model, is_on_gpu=cpu_threads == 0)
     if time.process_time() - worked >= _UNDISTURBED * min(cpu_threads, 2) * (time.perf_counter() - started):
         with contextlib.suppress(OSError):
             record.parent.mkdir(parents=True, exist_ok=True)
-            record.write_text(f"{pace.tokens_per_second:.1f}", encoding="ascii")
-    return pace
+            record.write_text(f"{speed:.1f}", encoding="ascii")
+    return speed
 
 
-def measure(model: Backend, *, is_on_gpu: bool = False) -> Pace:
+def measure(model: Backend, *, is_on_gpu: bool = False) -> float:
     """The best of a few growing batches."""
     sample = (model.tokenizer.encode(SAMPLE) * sum(_BATCHES))[: model.context_size]
     if is_on_gpu:  # it compiles kernels for each size of batch that it meets
@@ -61,4 +49,4 @@ def measure(model: Backend, *, is_on_gpu: bool = False) -> Pace:
         done = cached
         if size > _BATCHES[0] and seconds > (_ENOUGH_SECONDS if size > _BATCHES[1] else 4 * _ENOUGH_SECONDS):
             break
-    return Pace(best)
+    return best

@@ -129,7 +129,7 @@ def _run_model(trial: Trial, tiny_file: Path, outcome: Outcome) -> None:
     if not is_right:
         outcome.failure = "gave wrong results"
     elif trial.measures_speed:
-        outcome.tokens_per_second = measure(model, is_on_gpu=model.uses_a_gpu).tokens_per_second
+        outcome.tokens_per_second = measure(model, is_on_gpu=model.uses_a_gpu)
     model.close()
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from moorline_server.cli.doctor_presets import preset_advice
+from moorline_server.cli.doctor_llama import preset_advice
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,6 @@ from moorline_server.models.backend import Stop
 from moorline_server.models.backends.llama import LlamaBackend
 from moorline_server.models.loading import LoadedModel
 from moorline_server.models.profile import ModelProfile
-from moorline_server.models.speed import Pace
 from support.ggufs import write_gguf
 from support.scripted import scripted, suggest_and_prefetch
 
@@ -29,7 +28,7 @@ def backend(tmp_path):
 
 @pytest.fixture
 def engine(backend):
-    return Engine(LoadedModel("m", backend, Pace(400), PROFILE), None, "work")
+    return Engine(LoadedModel("m", backend, PROFILE), None, "work")
 
 
 @pytest.mark.parametrize(("on_battery", "least", "most"), [(True, FIRST, EXPLICIT), (False, EXPLICIT, FULL)])

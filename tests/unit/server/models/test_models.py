@@ -8,13 +8,11 @@ from moorline_indexer import hub
 from moorline_indexer.errors import MoorlineError
 from moorline_server.analysis.context import CursorContext
 from moorline_server.completion.prompt.builder import PromptBuilder
-from moorline_server.models import download as acquire
-from moorline_server.models import speed as pace
+from moorline_server.models import download, speed
 from moorline_server.models.backend import Stop
 from moorline_server.models.backends.llama import LlamaBackend
 from moorline_server.models.presets import PRESETS
 from moorline_server.models.profile import profile_of
-from moorline_server.models.speed import Pace
 from support.ggufs import write_gguf
 
 QWEN = ["<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>", "<|repo_name|>", "<|file_sep|>"]
@@ -60,23 +58,23 @@ def test_only_the_default_has_a_stand_in(tmp_path, monkeypatch):
     PRESETS["smollm2-135m"].path.parent.mkdir()
     PRESETS["smollm2-135m"].path.write_bytes(b"GGUF")
     for _ in range(2):
-        assert "smollm2-135m stands in" in acquire.acquire("", lambda *_: None).notice
+        assert "smollm2-135m stands in" in download.acquire("", lambda *_: None).notice
     assert len(asked) == 1
     with pytest.raises(MoorlineError, match="refused"):
-        acquire.acquire("qwen2.5-coder-0.5b", lambda *_: None)
+        download.acquire("qwen2.5-coder-0.5b", lambda *_: None)
 
 
 def test_a_folder_that_cannot_be_converted_says_so(tmp_path):
     (tmp_path / "model.safetensors").write_bytes(b"junk")
     (tmp_path / "config.json").write_text(json.dumps({"model_type": "bert"}))
     with pytest.raises(MoorlineError, match="could not be converted"):
-        acquire.acquire(str(tmp_path), lambda *_: None)
+        download.acquire(str(tmp_path), lambda *_: None)
 
 
 def test_measuring_again_counts_nothing_that_was_read_before(tmp_path, monkeypatch):
     model = LlamaBackend(write_gguf(tmp_path / "m.gguf", "plain", []), 1, 0)
-    monkeypatch.setattr(pace, "time", SimpleNamespace(perf_counter=itertools.count(step=0.25).__next__))
-    assert [pace.measure(model) for _ in range(2)] == [Pace(128 / 0.25)] * 2
+    monkeypatch.setattr(speed, "time", SimpleNamespace(perf_counter=itertools.count(step=0.25).__next__))
+    assert [speed.measure(model) for _ in range(2)] == [128 / 0.25] * 2
 
 
 def test_a_gpu_is_timed_only_on_sizes_of_batch_that_it_has_met(tmp_path, monkeypatch):
@@ -92,6 +90,6 @@ def test_a_gpu_is_timed_only_on_sizes_of_batch_that_it_has_met(tmp_path, monkeyp
         clock.warm.add(size)
 
     model.prefill = prefill_as_a_gpu
-    monkeypatch.setattr(pace, "time", SimpleNamespace(perf_counter=lambda: clock.now, process_time=lambda: 0))
+    monkeypatch.setattr(speed, "time", SimpleNamespace(perf_counter=lambda: clock.now, process_time=lambda: 0))
     for _ in range(2):
-        assert pace.pace_of(model, tmp_path / "speed", 0).tokens_per_second == pytest.approx(256 / 0.01)
+        assert speed.speed_of(model, tmp_path / "speed", 0) == pytest.approx(256 / 0.01)
