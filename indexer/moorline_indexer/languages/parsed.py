@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar, cast
@@ -12,6 +13,7 @@ from tree_sitter import Node, Tree
 from moorline_indexer.syntax.languages import Language
 from moorline_indexer.syntax.parsing import Reparser, UnparsableError, character_column, parse, text_of
 
+_Key = TypeVar("_Key")
 _Result = TypeVar("_Result")
 
 
@@ -137,6 +139,14 @@ class Syntax:
         """The first child of one of these types, which may be keywords."""
         return next((Syntax(self.file, child) for child in self.node.children if child.type in types), None)
 
+    def walk(self, enters: Callable[[Syntax], bool]) -> Iterator[Syntax]:
+        """Its children in order, each followed by its own if `enters` says so. No depth overflows the stack."""
+        waiting = self.children[::-1]
+        while waiting:
+            yield (node := waiting.pop())
+            if enters(node):
+                waiting += reversed(node.children)
+
     def holds(self, other: Syntax) -> bool:
         return self.file is other.file and self.start <= other.start and other.end <= self.end
 
@@ -163,6 +173,14 @@ class TreePoint:
 
     inside: Syntax
     offset: int
+
+
+def grouped(pairs: Iterable[tuple[_Key, _Result]]) -> dict[_Key, list[_Result]]:
+    """A table of what was found, such as declarations, by the name or other key that each is paired with."""
+    groups = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return dict(groups)
 
 
 def _is_name(node: Node) -> bool:

@@ -15,8 +15,3 @@ class Import:
     @property
     def bound_name(self) -> str:
         return self.alias or self.name or self.module.partition(".")[0]
-
-    @property
-    def statement(self) -> str:
-        statement = f"from {self.module} import {self.name}" if self.name else f"import {self.module}"
-        return f"{statement} as {self.alias}" if self.alias else statement

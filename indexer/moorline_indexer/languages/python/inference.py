@@ -20,7 +20,6 @@ from moorline_indexer.languages.python.values import (
     Class,
     Function,
     Instance,
-    ModuleValue,
     ScopePoint,
     Super,
     Unknown,
@@ -72,8 +71,8 @@ class Inference:
 
     def member_targets(self, owner: Value, name: str) -> list[Target]:
         match owner:
-            case ModuleValue(module):
-                return self.names.member(module, name)
+            case Module():
+                return self.names.member(owner, name)
             case Class() | Instance() | Super():
                 cls = owner if isinstance(owner, Class) else owner.of
                 bindings = self.classes.member(cls, name, skip=int(isinstance(owner, Super)))
@@ -148,7 +147,7 @@ class Inference:
                 return (BuiltinFunction(name, owner),)
             case Unknown():
                 return (owner,)
-            case ModuleValue():
+            case Module():
                 return self._values_of(self.member_targets(owner, name), None) or FOREIGN
             case Class() | Instance() | Super():
                 cls = owner if isinstance(owner, Class) else owner.of
@@ -182,7 +181,7 @@ class Inference:
 
     def _reached(self, target: Target, owner: Class | None) -> Values:
         if isinstance(target, Module):
-            return (ModuleValue(target),)
+            return (target,)
         if target.kind != "function" or owner is None:
             return self.value_of(target)
         function = Function(target, owner)

@@ -15,9 +15,6 @@ from cachetools import LRUCache
 from moorline_indexer.languages.python.environment import Environment, Version
 from moorline_indexer.languages.python.environment_search import text_in
 from moorline_indexer.languages.python.typeshed import standard_modules, stubs_folder
-from moorline_indexer.languages.resolver import read_libraries
-
-read_library_names = read_libraries
 
 # What people import lies near a package's top, as in `django.db.models`.
 _MAX_DEPTH = 3

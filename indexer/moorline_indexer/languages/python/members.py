@@ -7,16 +7,7 @@ from moorline_indexer.languages.python.inference import Inference
 from moorline_indexer.languages.python.scopes import Binding, Module
 from moorline_indexer.languages.python.subclasses import Subclasses
 from moorline_indexer.languages.python.typeshed import stubs_folder
-from moorline_indexer.languages.python.values import (
-    Builtin,
-    Class,
-    Instance,
-    ModuleValue,
-    Super,
-    Unknown,
-    Value,
-    Values,
-)
+from moorline_indexer.languages.python.values import Builtin, Class, Instance, Super, Unknown, Value, Values
 from moorline_indexer.languages.sources import is_in_workspace
 
 # The import system sets these on every module.
@@ -63,8 +54,8 @@ class MemberLists:
 
     def _of(self, owner: Value) -> Members:
         match owner:
-            case ModuleValue(module):
-                return self._of_a_module(module)
+            case Module():
+                return self._of_a_module(owner)
             case Class():
                 return self._of_a_class(owner, skip=0)
             case Instance(cls) | Super(cls):

@@ -17,19 +17,9 @@ from moorline_indexer.languages.python.modules import Modules
 from moorline_indexer.languages.python.names import Names, Target
 from moorline_indexer.languages.python.parsing import read_imports
 from moorline_indexer.languages.python.scopes import Binding, Module
+from moorline_indexer.languages.python.stored_names import WorkspaceImports
 from moorline_indexer.languages.python.subclasses import Subclasses
-from moorline_indexer.languages.python.values import (
-    Class,
-    Function,
-    ModuleValue,
-    ScopePoint,
-    Unknown,
-    Value,
-    Values,
-    instances_of,
-)
-from moorline_indexer.languages.python.workspace_imports import WorkspaceImports
-from moorline_indexer.languages.resolver import Resolver as Resolver
+from moorline_indexer.languages.python.values import Class, Function, ScopePoint, Unknown, Value, Values, instances_of
 from moorline_indexer.languages.roles import whole_of
 from moorline_indexer.languages.sources import Change, is_in_workspace
 from moorline_indexer.syntax.imports import Import
@@ -142,8 +132,9 @@ class PythonResolver(LanguageResolver):
 
     def _defined_at(self, owner: Location) -> Values:
         module = self.module(owner.path)
-        bindings = module.scope.contents.names.get(owner.name)
-        return self.inference.value_of(bindings[-1]) if bindings else () if owner.name else (ModuleValue(module),)
+        if bindings := module.scope.contents.names.get(owner.name):
+            return self.inference.value_of(bindings[-1])
+        return () if owner.name else (module,)
 
     def _targets(self, name: Syntax) -> list[Target]:
         node = name.node

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tree_sitter import Node
 
-from moorline_indexer.languages.parsed import ParsedFile
-from moorline_indexer.languages.python.parsing import read_imports
-from moorline_indexer.languages.python.type_comments import commented_signature, commented_type
+from moorline_indexer.languages.parsed import ParsedFile, grouped
+from moorline_indexer.languages.python.parsing import commented_signature, commented_type, read_imports
 from moorline_indexer.syntax.imports import Import
 from moorline_indexer.syntax.languages import PYTHON
 from moorline_indexer.syntax.parsing import text_of
@@ -148,18 +146,6 @@ class Binding:
         return tuple(name.strip("@ \t\n").rpartition(".")[2] for name in names)
 
 
-@dataclass
-class Contents:
-    """What a scope's own statements do, those of the scopes inside it left out."""
-
-    names: defaultdict[str, list[Binding]] = field(default_factory=lambda: defaultdict(list))
-    attributes: list[tuple[str, Binding]] = field(default_factory=list)  # `owner.name = ...`, with the owner
-    star_imports: list[Import] = field(default_factory=list)
-    returns: list[Node] = field(default_factory=list)
-    yields: list[Node] = field(default_factory=list)  # the `yield` expressions that are statements, or are assigned
-    outer_names: dict[str, list[Binding]] = field(default_factory=dict)  # declared global or nonlocal
-
-
 class Scope:
     """A module, a class, a function, a lambda or a comprehension."""
 
@@ -226,7 +212,7 @@ class Scope:
 
     @cached_property
     def contents(self) -> Contents:
-        return _Collector(self).collect()
+        return Contents(self)
 
     @cached_property
     def used_members(self) -> frozenset[str]:
@@ -236,13 +222,14 @@ class Scope:
     @cached_property
     def instance_attributes(self) -> dict[str, list[Binding]]:
         """For a class: what its methods assign through their first parameter."""
-        found = defaultdict(list)
-        for binding in (binding for bindings in self.contents.names.values() for binding in bindings):
-            if binding.kind == "function" and binding.body.parameters and "staticmethod" not in binding.decorators:
-                for owner, attribute in binding.body.contents.attributes:
-                    if owner == binding.body.parameters[0].name:
-                        found[attribute.name].append(attribute)
-        return found
+        functions = (it for bindings in self.contents.names.values() for it in bindings if it.kind == "function")
+        methods = (it.body for it in functions if it.body.parameters and "staticmethod" not in it.decorators)
+        return grouped(
+            (attribute.name, attribute)
+            for method in methods
+            for owner, attribute in method.contents.attributes
+            if owner == method.parameters[0].name
+        )
 
 
 def reaching(bindings: Sequence[Binding], use: Node | None) -> list[Binding]:
@@ -275,17 +262,20 @@ def _precedes(binding: Binding, use: Node) -> bool:
     return binding.node.start_byte <= use.start_byte and not last.start_byte <= use.start_byte < last.end_byte
 
 
-class _Collector:
-    """One walk over a scope's statements."""
+class Contents:
+    """What a scope's own statements do, those of the scopes inside it left out. Found in one walk over them."""
 
     def __init__(self, scope: Scope) -> None:
+        self.names = grouped((parameter.name, parameter) for parameter in scope.parameters)
+        self.attributes: list[tuple[str, Binding]] = []  # `owner.name = ...`, with the owner
+        self.star_imports: list[Import] = []
+        self.returns: list[Node] = []
+        self.yields: list[Node] = []  # the `yield` expressions that are statements, or are assigned
+        self.outer_names: dict[str, list[Binding]] = {}  # declared global or nonlocal
         self._scope = scope
-        self._found = Contents()
+        self._collect(scope.node)
 
-    def collect(self) -> Contents:
-        node = self._scope.node
-        for parameter in self._scope.parameters:
-            self._found.names[parameter.name].append(parameter)
+    def _collect(self, node: Node) -> None:
         generic = node.child_by_field_name("type_parameters")
         for type_parameter in generic.named_children if generic else []:
             self._bind_all_names(type_parameter)
@@ -300,9 +290,8 @@ class _Collector:
                 waiting += current.named_children[::-1]
             elif kind == "assignment" and (value := current.child_by_field_name("right")):
                 waiting += [value] if value.type in ("assignment", "yield") else []
-        for name in self._found.outer_names if self._scope.parent else ():
-            self._found.outer_names[name] = self._found.names.pop(name, [])
-        return self._found
+        for name in self.outer_names if self._scope.parent else ():
+            self.outer_names[name] = self.names.pop(name, [])
 
     def _visit(self, node: Node, kind: str) -> None:
         part = node.child_by_field_name
@@ -312,11 +301,12 @@ class _Collector:
             value = part("right")
             while value and value.type == "assignment":
                 value = value.child_by_field_name("right")
-            self._bind(part("left"), value, (), part("type") or self._commented_type(node))
+            commented = commented_type(node) if self._scope.module.has_type_comments else None
+            self._bind(part("left"), value, (), part("type") or commented)
         elif kind in ("import_statement", "import_from_statement", "future_import_statement"):
             for imported, name in read_imports(node):
                 if imported.name == "*":
-                    self._found.star_imports.append(imported)
+                    self.star_imports.append(imported)
                 else:
                     self._add(Binding(imported.bound_name, "import", name, self._scope, imported=imported))
         elif kind in ("for_statement", "for_in_clause"):
@@ -333,17 +323,11 @@ class _Collector:
         elif kind == "case_pattern":
             self._bind_all_names(node)
         elif kind == "return_statement":
-            self._found.returns += node.named_children[:1]
+            self.returns += node.named_children[:1]
         elif kind == "yield" and node.is_named:
-            self._found.yields.append(node)
+            self.yields.append(node)
         elif kind in ("global_statement", "nonlocal_statement"):
-            self._found.outer_names |= {text_of(name): [] for name in node.named_children}
-
-    def _commented_type(self, assignment: Node) -> Node | None:
-        statement = assignment.parent if self._scope.module.has_type_comments else None
-        comment = statement.next_sibling if statement else None
-        is_on_its_line = comment and comment.type == "comment" and comment.start_point[0] == assignment.end_point[0]
-        return commented_type(comment) if comment and is_on_its_line else None
+            self.outer_names |= {text_of(name): [] for name in node.named_children}
 
     def _bind(self, target: Node | None, value: Node | None, steps: tuple[Step, ...], hint: Node | None = None) -> None:
         waiting = [(target, steps)] if target else []
@@ -360,7 +344,7 @@ class _Collector:
                 self._add(Binding(text_of(node), "variable", node, self._scope, value, hint, steps))
             elif node.type == "attribute" and (name := node.child_by_field_name("attribute")):
                 binding = Binding(text_of(name), "attribute", name, self._scope, value, hint, steps)
-                self._found.attributes.append((text_of(node.child_by_field_name("object")), binding))
+                self.attributes.append((text_of(node.child_by_field_name("object")), binding))
 
     def _bind_all_names(self, pattern: Node) -> None:
         """The captures of a `case` or a type parameter: every lone name but a class's or a keyword's."""
@@ -378,4 +362,4 @@ class _Collector:
 
     def _add(self, binding: Binding) -> None:
         if binding.name:  # in `for  in`, the parser supplies an empty one
-            self._found.names[binding.name].append(binding)
+            self.names.setdefault(binding.name, []).append(binding)

@@ -1,5 +1,10 @@
 """The catalog's answers about Python names: who defines one, who imports it, and which classes extend which."""
 
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+from moorline_indexer.languages.parsed import grouped
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.syntax.imports import Import
 
@@ -10,6 +15,50 @@ _STARTS = "name >= ?1 AND name < ?1 || char(1114111)"
 _ENOUGH_ROWS = 200
 # A question that no index serves reads at most this many rows, about 30 ms. Django has a third as many imports.
 _MAX_SCANNED_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class Precedent:
+    """An import that the workspace already has."""
+
+    path: str  # of one file that has it
+    imported: Import
+    count: int = 1
+
+
+class WorkspaceImports:
+    """How the saved files import things, as a guide to how one more file should. Valid until the catalog changes."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    def binding(self, name: str) -> list[Precedent]:
+        """Some of those that bind this name."""
+        query = f"SELECT path, module FROM imports CROSS JOIN files ON {_OURS} WHERE name = ? AND alias = '' LIMIT ?"
+        rows = self._catalog.rows(query, name, _ENOUGH_ROWS)
+        taken = [Precedent(path, Import(module, name, "", 0)) for path, module in rows]
+        return taken + self.of_modules_and_aliases.get(name, [])
+
+    @cached_property
+    def of_modules_and_aliases(self) -> dict[str, list[Precedent]]:
+        """`import x` and any import with `as`, by the name that they bind."""
+        return grouped((it.imported.bound_name, it) for it in self._forms if it.imported.name != "*")
+
+    @cached_property
+    def uses(self) -> Counter[str]:
+        """How often each module is imported, or anything from it or from below it."""
+        counts = Counter[str]()
+        for it in self._forms:
+            counts.update(dict.fromkeys((it.imported.module, it.imported.module.partition(".")[0]), it.count))
+        return counts
+
+    @cached_property
+    def _forms(self) -> list[Precedent]:
+        """One for each module that is imported, and each alias. Names taken without an alias count together, as `*`."""
+        taken = "CASE WHEN alias = '' AND name != '' THEN '*' ELSE name END AS taken"
+        some = f"SELECT path, module, {taken}, alias FROM imports CROSS JOIN files ON {_OURS} LIMIT {_MAX_SCANNED_ROWS}"
+        rows = self._catalog.rows(f"SELECT min(path), module, taken, alias, count(*) FROM ({some}) GROUP BY 2, 3, 4")
+        return [Precedent(path, Import(module, name, alias, 0), count) for path, module, name, alias, count in rows]
 
 
 def names_starting(catalog: Catalog, prefix: str, limit: int) -> list[str]:
@@ -23,23 +72,6 @@ def definers(catalog: Catalog, name: str) -> list[tuple[str, str]]:
     """The path of each module that defines the name at its top level, with the definition's kind."""
     query = f"SELECT path, kind FROM symbols CROSS JOIN files ON {_OURS} WHERE name = ? AND name = qualified LIMIT ?"
     return catalog.rows(query, name, _ENOUGH_ROWS)
-
-
-def imports_taking(catalog: Catalog, name: str) -> list[tuple[str, Import]]:
-    """Some of the `from module import name` statements, each with its file's path."""
-    query = f"SELECT path, module FROM imports CROSS JOIN files ON {_OURS} WHERE name = ? AND alias = '' LIMIT ?"
-    return [(path, Import(module, name, "", 0)) for path, module in catalog.rows(query, name, _ENOUGH_ROWS)]
-
-
-def import_forms(catalog: Catalog) -> list[tuple[str, Import, int]]:
-    """Each module that is imported, and each alias, with one importer's path and a count.
-
-    Names taken without an alias are counted together, as `*`.
-    """
-    taken = "CASE WHEN alias = '' AND name != '' THEN '*' ELSE name END AS taken"
-    some = f"SELECT path, module, {taken}, alias FROM imports CROSS JOIN files ON {_OURS} LIMIT {_MAX_SCANNED_ROWS}"
-    rows = catalog.rows(f"SELECT min(path), module, taken, alias, count(*) FROM ({some}) GROUP BY 2, 3, 4")
-    return [(path, Import(module, name, alias, 0), count) for path, module, name, alias, count in rows]
 
 
 def modules_imported_under(catalog: Catalog, folder: str) -> list[str]:

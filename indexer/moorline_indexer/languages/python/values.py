@@ -12,13 +12,6 @@ from moorline_indexer.languages.typed import Unknown as Unknown
 
 
 @dataclass(frozen=True)
-class ModuleValue:
-    """A module, as what an import binds."""
-
-    module: Module
-
-
-@dataclass(frozen=True)
 class Class:
     """A class itself."""
 
@@ -88,7 +81,7 @@ class ScopePoint:
         return Class(scope.binding) if scope and scope.binding else None
 
 
-Value = Unknown | ModuleValue | Class | Instance | Function | Super | Builtin | BuiltinFunction
+Value = Unknown | Module | Class | Instance | Function | Super | Builtin | BuiltinFunction
 Values = tuple[Value, ...]
 
 UNKNOWN: Values = (Unknown(),)

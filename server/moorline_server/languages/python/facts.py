@@ -10,7 +10,7 @@ from moorline_indexer.languages.python.members import Members
 from moorline_indexer.languages.python.parsing import parse_expression
 from moorline_indexer.languages.python.resolver import PythonResolver
 from moorline_indexer.languages.python.scopes import Binding, Module
-from moorline_indexer.languages.python.values import UNKNOWN, ModuleValue, ScopePoint, Values
+from moorline_indexer.languages.python.values import UNKNOWN, ScopePoint, Values
 from moorline_indexer.languages.sources import is_in_workspace
 from moorline_indexer.memo import memoised_method
 from moorline_indexer.syntax.languages import PYTHON
@@ -218,7 +218,7 @@ class Facts:
             return Members(modules.top_level_names(self.module), is_foreign=True)
         name = owner.removesuffix(".") if role is Role.MODULE and owner.strip(".") else owner
         if module := modules.find(name, self.module):
-            return self._resolver.members((ModuleValue(module),)) if role is Role.IMPORTED else self._submodules(module)
+            return self._resolver.members((module,)) if role is Role.IMPORTED else self._submodules(module)
         parent = modules.find(name.rpartition(".")[0] or "." * name.startswith("."), self.module)
         return Members(is_closed=parent is not None and self._submodules(parent).is_closed, is_foreign=True)
 
@@ -226,6 +226,6 @@ class Facts:
         """A module may also put others in `sys.modules`, as `os` does with `os.path`."""
         is_spread = package.is_namespace and not is_in_workspace(package.path)
         adds_others = any(it in package.text for it in ("sys.modules", "sys.meta_path", "__path__"))
-        is_open = self._resolver.members((ModuleValue(package),)).is_foreign or is_spread or adds_others
+        is_open = self._resolver.members((package,)).is_foreign or is_spread or adds_others
         names = frozenset(self._resolver.modules.submodule_names(package))
         return Members(names, is_closed=not is_open, is_foreign=True)

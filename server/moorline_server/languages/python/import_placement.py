@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from moorline_indexer.languages.python.parsing import read_imports
+from moorline_indexer.languages.python.parsing import read_imports, statement_of
 from moorline_indexer.languages.python.typeshed import standard_modules
 from moorline_indexer.syntax.imports import Import
 from moorline_indexer.syntax.languages import PYTHON
@@ -47,12 +47,12 @@ def with_imports(path: str, text: str, statements: Sequence[str]) -> str:
 
 def _add(imported: Import, lines: list[str], path: str, *, has_code_below: bool) -> None:
     nodes = _nodes("".join(lines))
-    if any(it.statement == imported.statement for found in _statements(nodes) for it in found.imports):
+    if any(statement_of(it) == statement_of(imported) for found in _statements(nodes) for it in found.imports):
         return
     row, header = _header(nodes)
     if not header:
         is_followed_closely = bool(lines[row].strip()) if row < len(lines) else has_code_below
-        _insert(lines, row, "\n" * bool(row) + imported.statement + "\n" + "\n" * is_followed_closely)
+        _insert(lines, row, "\n" * bool(row) + statement_of(imported) + "\n" + "\n" * is_followed_closely)
     elif (host := _host(imported, header)) and (joined := _joined(imported, host, lines)):
         lines[host.start : host.end] = joined
     else:
@@ -130,7 +130,7 @@ def _joined(imported: Import, host: _Statement, lines: list[str]) -> list[str]:
 def _own_line(imported: Import, header: list[_Statement], lines: list[str], path: str) -> tuple[int, str]:
     """Sorted into its section, as isort would. A new section is set apart if the file's others are."""
     section = _section(imported, path)
-    line = imported.statement + "\n"
+    line = statement_of(imported) + "\n"
     peers = [it for it in header if _section(it.imports[0], path) == section]
     earlier = [it for it in peers if _sort_key(it.imports[0]) <= _sort_key(imported)]
     if peers:

@@ -11,8 +11,8 @@ from itertools import islice
 from moorline_indexer.languages.python import stored_names
 from moorline_indexer.languages.python.resolver import PythonResolver
 from moorline_indexer.languages.python.scopes import Binding, Module
-from moorline_indexer.languages.python.values import Class, ModuleValue
-from moorline_indexer.languages.python.workspace_imports import Precedent
+from moorline_indexer.languages.python.stored_names import Precedent
+from moorline_indexer.languages.python.values import Class
 from moorline_indexer.languages.sources import is_in_workspace
 from moorline_indexer.memo import memoised_method
 from moorline_indexer.syntax.imports import Import
@@ -117,7 +117,7 @@ class Importer:
             return imported if target.path != self._module.path else None
         if target.path == self._module.path and not self._resolver.modules.submodule(target, imported.name):
             return None
-        members = self._resolver.members((ModuleValue(target),))
+        members = self._resolver.members((target,))
         written = self._style.module_name(target) if imported.name in members.defined or not members.is_closed else None
         return replace(imported, module=written) if written else None
 

@@ -4,8 +4,8 @@ import re
 from functools import cached_property
 
 from moorline_indexer.languages.python.resolver import PythonResolver
-from moorline_indexer.languages.python.scopes import Binding
-from moorline_indexer.languages.python.values import Class, Instance, ModuleValue, Super
+from moorline_indexer.languages.python.scopes import Binding, Module
+from moorline_indexer.languages.python.values import Class, Instance, Super
 from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.store.catalog import StoredChunk
 from moorline_indexer.syntax.languages import PYTHON
@@ -81,7 +81,7 @@ class PythonSemantics(NameVerifier):
     def member_definitions(self, receiver: str, prefix: str, limit: int) -> list[StoredChunk]:
         found = []
         for owner in self._facts.values(receiver):
-            if isinstance(owner, Class | Instance | Super | ModuleValue):
+            if isinstance(owner, Class | Instance | Super | Module):
                 names = [name for name in self._resolver.members((owner,)).defined if name.startswith(prefix)]
                 for name in sorted(names, key=lambda name: (name.startswith("_"), name))[:limit]:
                     targets = self._resolver.inference.member_targets(owner, name)[:1]

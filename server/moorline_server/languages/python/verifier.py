@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterator
 
 from moorline_indexer.languages.python.members import Members
+from moorline_indexer.languages.python.parsing import statement_of
 from moorline_indexer.languages.python.resolver import PythonResolver
 from moorline_indexer.memo import memoised_method
 from moorline_indexer.syntax.imports import Import
@@ -99,7 +100,7 @@ class NameVerifier:
             if name not in bound and self.verify(before, name, after) is Verdict.IMPORTABLE:
                 if imported := self._import_for(before, name, after):
                     found.setdefault(name if imported.name else imported.module, imported)
-        return [it.statement for it in found.values()]
+        return [statement_of(it) for it in found.values()]
 
     def _bare_prefix(self, slot: Slot, before: str, prefix: str) -> Verdict:
         facts = self._facts

@@ -7,7 +7,7 @@ import textwrap
 
 import pytest
 
-from moorline_indexer.graph.symbols import analyse_buffer
+from moorline_indexer.languages.buffers import analyse_buffer
 from moorline_indexer.spec import IndexSpec
 from moorline_indexer.syntax.languages import language_of
 from moorline_indexer.syntax.lexer import lex
