@@ -12,22 +12,19 @@ import numpy as np
 from benchmarks.harness.corpus import indexed
 from benchmarks.search.questions import DEVELOPMENT, RELEASES, SMALL, Case, cases_of, workspace_of
 from moorline_indexer.languages.resolver import Resolver
+from moorline_indexer.search.queries import parts_of
 from moorline_indexer.search.ranked import Search
-from moorline_server.answers.candidates import ChunkPool
-from moorline_server.answers.facts import FactCandidate, FactFeatures, facts_in
-from moorline_server.answers.places import PlaceFeatures, places_in
+from moorline_server.answers.candidates import ChunkPool, pools_for
+from moorline_server.answers.facts import FactCandidate, facts_in
+from moorline_server.answers.places import places_in
+from moorline_server.answers.question import Question
 from moorline_server.answers.replies import exact_reply
-from moorline_server.answers.retrieval import SourceFinder
-from moorline_server.answers.sufficiency import SufficiencyFeatures, sufficiency_features
+from moorline_server.answers.sufficiency import sufficiency_features
 from training.job import Job
 from training.softmax import Example, fitted, right_when_held_out
 
-# Each file's features and weight decay. The decay keeps a feature that few questions show from getting a large weight.
-FILES = {
-    "facts": (FactFeatures._fields, 0.001),
-    "places": (PlaceFeatures._fields, 0.001),
-    "sufficiency": (SufficiencyFeatures._fields, 0.001 / 30),
-}
+# Each file's weight decay, which keeps a feature that few questions show from getting a large weight.
+DECAYS = {"facts": 0.001, "places": 0.001, "sufficiency": 0.001 / 30}
 # A reply to a question that has no answer is this much worse than the refusal of one that has.
 MISLEADING = 1.5
 
@@ -40,8 +37,8 @@ def run(job: Job) -> None:
             for name, example in examples_of(workspace, case, pool):
                 examples[name].append(example)
     origin = [RELEASES.get(it, it) for it in workspaces]
-    for name, (features, decay) in FILES.items():
-        job.write_linear("answers", name, dict(zip(features, fitted(examples[name], decay), strict=True)), origin)
+    for name, decay in DECAYS.items():
+        job.write_linear("answers", name, fitted(examples[name], decay), origin)
         print(f"  Right when held out: {right_when_held_out(examples[name], decay)} of {len(examples[name])}")
 
 
@@ -51,27 +48,28 @@ def pools_in(workspace: str) -> Iterator[tuple[Case, ChunkPool]]:
     with indexed(root) as (catalog, keeper):
         resolver = Resolver(catalog, root)
         resolver.refresh({})
-        finder = SourceFinder(resolver, Search(resolver, keeper.nearest), keeper.compare)
+        search = Search(resolver, keeper.nearest)
         for case in cases_of(workspace):
             if not exact_reply(case.question, resolver):
-                yield from ((case, pool) for pool in finder.pools(finder.questions_in(case.question)))
+                parts = [Question.of(part, catalog) for part in parts_of(case.question)]
+                yield from ((case, pool) for pool in pools_for(parts, search, resolver.sources, keeper.compare))
 
 
 def examples_of(workspace: str, case: Case, pool: ChunkPool) -> Iterator[tuple[str, Example]]:
     """Each with the name of the file that it is for."""
-    to_answer = np.array(sufficiency_features(pool), float)
-    options = np.stack([to_answer, np.zeros_like(to_answer)])  # answer, or refuse
+    to_answer = sufficiency_features(pool)
+    options = [to_answer, dict.fromkeys(to_answer, 0.0)]  # answer, or refuse
     labels = np.array([bool(case.path), not case.path])
     yield "sufficiency", Example(workspace, options, labels, labels, 1 if case.path else MISLEADING)
     if case.path and pool.question.wants_a_place:
-        places = places_in(pool)
-        labels = np.array([case.is_the_place(it.hit.to_json()) for it in places])
-        yield "places", Example(workspace, np.array([it.features for it in places], float), labels, labels)
+        places = list(places_in(pool))
+        labels = np.array([case.is_the_place(hit.to_json()) for hit, _ in places])
+        yield "places", Example(workspace, [features for _, features in places], labels, labels)
     elif case.path:
         facts = facts_in(pool)
         stated = np.array([states_the_fact(it, case) for it in facts])
         right = np.array([case.is_stated_by(it.trimmed().to_json()) for it in facts])
-        yield "facts", Example(workspace, np.array([it.features for it in facts], float), stated & right, right)
+        yield "facts", Example(workspace, [it.features for it in facts], stated & right, right)
 
 
 def states_the_fact(candidate: FactCandidate, case: Case) -> bool:

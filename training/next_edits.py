@@ -18,11 +18,12 @@ from benchmarks.harness.tally import Tally
 from moorline_indexer.languages.resolver import Resolver
 from moorline_server.analysis.edits import position_of, start_of_row
 from moorline_server.languages.workspace import Workspace
-from moorline_server.next_edit.context import EditorState, Lookups, RuleContext
+from moorline_server.next_edit.context import EditorState, RuleContext, new_lookups
 from moorline_server.next_edit.offer import Offer, Refusal, with_refusal
-from moorline_server.next_edit.patterns.features import LEAST_LOG_ODDS, RepeatFeatures
+from moorline_server.next_edit.patterns.candidates import Candidate
+from moorline_server.next_edit.patterns.history import PatternHistory
 from moorline_server.next_edit.patterns.rewrite import Rewrite
-from moorline_server.next_edit.rules.repeat import Candidate, RepeatRule
+from moorline_server.next_edit.rules.repeat import LEAST_LOG_ODDS, likely_candidates
 from moorline_server.session.edit_history import EditHistory
 from training.job import Job
 
@@ -50,7 +51,7 @@ class Sample:
 
     rewrite: Rewrite
     place: tuple[str, str]  # its file, and its line's text
-    features: RepeatFeatures
+    features: dict[str, float]
     is_right: bool
 
 
@@ -62,8 +63,8 @@ class Labeller:
         self.samples = list[Sample]()
         self._root = root
         self._workspace = workspace
-        self._lookups = Lookups()
-        self._rule = RepeatRule()
+        self._lookups = new_lookups()
+        self._patterns = PatternHistory()
         self._history = EditHistory()
         self._path = ""
         self._text = ""
@@ -91,7 +92,7 @@ class Labeller:
         state = EditorState(self._path, cursor, {self._path: self._text}, self._history.edits, self._refusals)
         self._offer = None
         context = RuleContext(state, self._workspace, self._root, self._lookups)
-        for fit in self._rule.candidates(context, LEAST_LABELLED):
+        for fit in likely_candidates(self._patterns, context, LEAST_LABELLED):
             self._label(fit)
         if (offer := self._offer) is None:
             return []
@@ -104,7 +105,7 @@ class Labeller:
         is_right = self.author.would_take(offer.path, offer.row, fit.text.join(fit.span.around))
         if is_right is not None and not any(it.forbids(offer) for it in self._refusals):
             self.samples.append(Sample(*key, fit.features, is_right))
-            if self._offer is None and fit.features.log_odds >= LEAST_LOG_ODDS:
+            if self._offer is None and fit.log_odds >= LEAST_LOG_ODDS:
                 self._offer = offer
 
 
@@ -136,5 +137,5 @@ def run(job: Job) -> None:
     samples = [sample for release in releases for sample in release]
     shares = [share for release in releases for share in shares_of(release)]
     model = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
-    model.fit([list(it.features.values.values()) for it in samples], [it.is_right for it in samples], shares)
-    job.write_linear("next_edit", "repeat", dict(zip(samples[0].features.values, model.coef_[0], strict=True)), changes)
+    model.fit([list(it.features.values()) for it in samples], [it.is_right for it in samples], shares)
+    job.write_linear("next_edit", "repeat", dict(zip(samples[0].features, model.coef_[0], strict=True)), changes)

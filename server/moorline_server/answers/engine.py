@@ -3,25 +3,26 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from moorline_indexer.errors import MoorlineError
 from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.search.hits import Hit
+from moorline_indexer.search.queries import parts_of
 from moorline_indexer.search.ranked import Search
 from moorline_indexer.workspace.reading import normalize
 from moorline_indexer.workspace.secrets import mask_secrets
 from moorline_server.answers import replies
 from moorline_server.answers.answer import Answer
-from moorline_server.answers.general import is_general, speaks_of_the_workspace
+from moorline_server.answers.candidates import pools_for
 from moorline_server.answers.generation import Generation
 from moorline_server.answers.grounding import source_for
 from moorline_server.answers.markdown import as_typed
 from moorline_server.answers.matching import Compare
 from moorline_server.answers.question import Question
-from moorline_server.answers.retrieval import SourceFinder
-from moorline_server.answers.routing import asks_for_a_place, is_about_history
+from moorline_server.answers.retrieval import commits, places, small_file, snippets
+from moorline_server.answers.routing import asks_for_a_place, is_about_history, is_general, speaks_of_the_workspace
 from moorline_server.answers.sufficiency import is_sufficient, possible_answer
 from moorline_server.models.backend import Stop
 from moorline_server.models.loading import LoadedModel
@@ -33,24 +34,18 @@ _MAX_QUESTION_CHARACTERS = 1_000
 
 
 def needs_vectors(question: str, resolver: Resolver) -> bool:
-    finder = SourceFinder(resolver, Search(resolver, lambda *_: []), lambda *_: [])
-    is_in_a_small_file = not asks_for_a_place(question) and finder.small_file(question)
+    is_in_a_small_file = not asks_for_a_place(question) and small_file(question, resolver)
     return replies.exact_reply(question, resolver) is None and not is_in_a_small_file
 
 
+@dataclass(frozen=True)
 class Asker:
     """Answers questions about one workspace. The model is taken only when a question needs it."""
 
-    def __init__(
-        self,
-        resolver: Resolver,
-        search: Search,
-        compare: Compare,
-        model: Callable[[], AbstractContextManager[LoadedModel]],
-    ) -> None:
-        self._resolver = resolver
-        self._finder = SourceFinder(resolver, search, compare)
-        self._model = model
+    resolver: Resolver
+    search: Search
+    compare: Compare
+    model: Callable[[], AbstractContextManager[LoadedModel]]
 
     def ask(self, question: str, stop: Stop, on_text: OnText, *, retrieval: bool = True) -> Answer:
         """`on_text` gets the answer's text as it comes, each sentence once it has been checked."""
@@ -58,30 +53,30 @@ class Asker:
         if not question:
             raise MoorlineError("The question is empty. Ask one, such as: what calls main?")
         if not retrieval:
-            return self._from_model_alone(question, stop, on_text)
-        started = time.monotonic()
-        parts = self._finder.questions_in(question)
-        answer = replace(self._without_model(question, parts), milliseconds={"retrieval": _since(started)})
-        if answer.is_excerpts:
-            return self._in_models_words(answer, question, parts, stop, on_text)
+            answer = self._from_model_alone(question, stop)
+        else:
+            started = time.monotonic()
+            parts = [Question.of(part, self.resolver.sources.catalog) for part in parts_of(question)]
+            answer = replace(self._without_model(question, parts), milliseconds={"retrieval": _since(started)})
+            if answer.is_excerpts:
+                return self._in_models_words(answer, question, parts, stop, on_text)
         on_text(answer.text)
         return answer
 
     def _without_model(self, question: str, parts: Sequence[Question]) -> Answer:
-        finder = self._finder
-        if exact := replies.exact_reply(question, self._resolver):
+        if exact := replies.exact_reply(question, self.resolver):
             return exact
-        if is_about_history(question) and (commits := finder.commits(question)):
-            return replies.commits_reply(commits)
+        if is_about_history(question) and (found := commits(question, self.resolver)):
+            return replies.commits_reply(found)
         wants_places = all(part.wants_a_place for part in parts)
-        if not wants_places and (whole_file := finder.small_file(question)):
+        if not wants_places and (whole_file := small_file(question, self.resolver)):
             return replies.excerpts_reply(whole_file, "file")
-        pools = finder.pools(parts)
+        pools = pools_for(parts, self.search, self.resolver.sources, self.compare)
         if not (answerable := list(filter(is_sufficient, pools))):
             return replies.no_answer_reply(possible_answer(pools))
         if wants_places:
-            return replies.places_reply(finder.places(answerable))
-        return replies.excerpts_reply(finder.snippets(answerable), "retrieval")
+            return replies.list_reply("The places that fit best:", places(answerable), "places")
+        return replies.excerpts_reply(snippets(answerable, self.resolver), "retrieval")
 
     def _in_models_words(
         self, excerpts: Answer, question: str, parts: Sequence[Question], stop: Stop, on_text: OnText
@@ -91,7 +86,7 @@ class Asker:
         citations = list[Hit]()
         kept = list[str]()
         started = time.monotonic()
-        with self._model() as loaded:
+        with self.model() as loaded:
             generation = Generation(loaded.model, question, excerpts.context)
             for number, sentence in enumerate(generation.sentences(stop)):
                 part = parts[min(number, len(parts) - 1)]
@@ -105,25 +100,21 @@ class Asker:
                 on_text(" " * bool(number) + kept[-1])
                 if len(kept) >= len(parts) and not part.wants_explanation:
                     break
-            answer = replace(answer, prompt=generation.prompt)
         if kept:
             answer = replace(answer, text=" ".join(kept), citations=tuple(citations), is_excerpts=False)
         else:
             on_text(excerpts.text)
-        return replace(answer, milliseconds={**answer.milliseconds, "model": _since(started)})
+        return replace(answer, prompt=generation.prompt, milliseconds={**answer.milliseconds, "model": _since(started)})
 
-    def _from_model_alone(self, question: str, stop: Stop, on_text: OnText) -> Answer:
+    def _from_model_alone(self, question: str, stop: Stop) -> Answer:
         """A model that has read nothing gets only general questions, and is cut off if it turns to the workspace."""
         if not is_general(question):
-            on_text(replies.NOT_READ.text)
             return replies.NOT_READ
         started = time.monotonic()
-        with self._model() as loaded:
+        with self.model() as loaded:
             generation = Generation(loaded.model, question, [])
             said = list(takewhile(lambda it: not speaks_of_the_workspace(it), generation.sentences(stop)))
-            answer = replies.general_reply(said)
-            on_text(answer.text)
-            return replace(answer, prompt=generation.prompt, milliseconds={"model": _since(started)})
+        return replace(replies.general_reply(said), prompt=generation.prompt, milliseconds={"model": _since(started)})
 
 
 def _since(started: float) -> float:

@@ -1,13 +1,15 @@
 """Rank the statements that may hold the fact which a question asks for, and cut a snippet around each."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
+from moorline_indexer.search.file_roles import FileRole
 from moorline_indexer.search.hits import Hit
 from moorline_indexer.words import names_in
 from moorline_server.answers.candidates import ChunkPool, RetrievedChunk
+from moorline_server.answers.question import spells
 from moorline_server.answers.statements import Statement
 from moorline_server.weights import load_weights, weighted_sum
 
@@ -19,27 +21,12 @@ _EXCERPT_CHARACTERS = 900
 # A changelog words a fact just as a question does, and may be out of date. No fit can learn that from the few questions
 # whose answer has changed, so it starts as far behind as a statement that lacks the form of an answer.
 _PAST = -4.0
-WEIGHTS = load_weights("moorline_server.answers", "facts")
-
-
-class FactFeatures(NamedTuple):
-    """What speaks for a statement as the answer. Each is about 1 at its strongest."""
-
-    similarity: float  # of its chunk
-    bm25: float
-    in_chunk: float  # the share of the question that its chunk holds
-    with_heading: float  # that it holds with its heading, and with what is said elsewhere of the name that it sets
-    with_neighbours: float
-    has_the_form: float  # a number for "how many", and so on
-    has_a_literal: float  # for a question that wants a fact of no known form
-    sets_a_value: float  # in the project's own code, and not in an example
-    in_name_set: float  # the share of the question in the name to which it gives a value
-    sets_a_constant: float
-    states_a_default: float
-    names_a_library: float  # for a question that asks for one
-    is_a_call: float  # whose arguments are one caller's choice, or an example's
-    is_aside: float
-    meaning: float = 0  # the similarity of the statement itself
+_STATES_A_DEFAULT = re.compile(r"""(?i)\bdefaults?\b(?: value)?(?: to| is| of|:| ?=).{0,12}?(?:[\d`"']|true|false)""")
+_NAMES_A_LIBRARY = re.compile(r"\bimport |\brequire\(|\binstall")
+_CALL = re.compile(r"(?:\w+ = )?[\w.]+\(")
+_LITERAL = re.compile(r"""(?<![\w.])\d+|``?[^`\s]+``?|"[^"\s]+"|'[^'\s]+'|\b[A-Z][A-Z\d_]{2,}\b|\b(?:True|False)\b""")
+_WANTS_A_LIBRARY = re.compile(r"(?i)\b(?:what|which) (?:[\w-]+ )?(?:librar(?:y|ies)|packages?|dependenc(?:y|ies))\b")
+_WEIGHTS = load_weights("moorline_server.answers", "facts")
 
 
 @dataclass(frozen=True)
@@ -48,12 +35,12 @@ class FactCandidate:
 
     hit: Hit
     statement: Statement
-    features: FactFeatures
-    is_past: bool
+    features: dict[str, float]  # each is about 1 at its strongest
+    is_past: bool  # in a changelog that was not asked for
 
     @property
     def score(self) -> float:
-        return weighted_sum(WEIGHTS, self.features._asdict()) + _PAST * self.is_past
+        return weighted_sum(_WEIGHTS, self.features) + _PAST * self.is_past
 
     def trimmed(self) -> Hit:
         """A long chunk is cut to the lines around the statement: one below and one above at a time."""
@@ -74,49 +61,53 @@ class FactCandidate:
         return replace(hit, start_line=first + start, end_line=first + end - 1, excerpt="\n".join(lines[start:end]))
 
 
-def best_snippets(facts: Sequence[FactCandidate]) -> list[Hit]:
+def best_snippets(pool: ChunkPool) -> list[Hit]:
     """The best first, and each chunk once."""
     best = dict[Hit, FactCandidate]()
-    for fact in sorted(facts, key=lambda it: -it.score):
+    for fact in sorted(facts_in(pool), key=lambda it: -it.score):
         best.setdefault(fact.hit, fact)
     return [it.trimmed() for it in best.values()]
 
 
 def facts_in(pool: ChunkPool) -> list[FactCandidate]:
-    """The statements that are best by their words, with their meaning added."""
+    """The statements that are best by their words. The similarity of each to the question is then added."""
     facts = sorted(_every_fact(pool), key=lambda it: -it.score)[:_EMBEDDED]
     texts = [f"{it.hit.symbol.rpartition(' > ')[2]}: {it.statement.text}"[:_EMBEDDED_CHARACTERS] for it in facts]
-    if not (rows := pool.compare([pool.question.text], texts)):
-        return facts
-    return [replace(it, features=it.features._replace(meaning=value)) for it, value in zip(facts, rows[0], strict=True)]
+    meanings = zip(facts, pool.similarities(pool.question.text, texts), strict=True)
+    return [replace(fact, features=fact.features | {"meaning": meaning}) for fact, meaning in meanings]
 
 
 def _every_fact(pool: ChunkPool) -> Iterator[FactCandidate]:
     question = pool.question
     coverage = pool.matcher.coverage
     mentions = _mentions_of_names(pool)
+    wants_a_fact = not question.wants_explanation
+    wants_a_library = bool(_WANTS_A_LIBRARY.search(question.text))
     for chunk in pool.chunks:
         for statement in chunk.statements:
+            text = statement.text
             own = (statement.meant, statement.heading)
-            name = statement.name_set if chunk.is_code else ""
+            name = statement.names_set[0] if chunk.is_code and statement.names_set else ""
             description = max(mentions.get(_scoped(name, chunk), [""]), key=lambda it: coverage(*own, it))
-            features = FactFeatures(
-                similarity=chunk.similarity,
-                bm25=chunk.bm25,
-                in_chunk=coverage(chunk.text),
-                with_heading=coverage(*own, description),
-                with_neighbours=coverage(*own, description, statement.neighbours),
-                has_the_form=bool(question.candidates_in(statement.text)),
-                has_a_literal=not (question.form or question.wants_explanation) and question.adds_a_literal(statement),
-                sets_a_value=bool(name) and not question.wants_explanation,
-                in_name_set=max(map(coverage, statement.names_set), default=0),
-                sets_a_constant=name.isupper(),
-                states_a_default=statement.states_a_default and not question.wants_explanation,
-                names_a_library=question.wants_a_library and statement.names_a_library,
-                is_a_call=statement.is_a_call,
-                is_aside=chunk.is_aside,
-            )
-            yield FactCandidate(chunk.hit, statement, features, chunk.is_past)
+            new_literals = (it for it in _LITERAL.findall(text) if not spells(question.text, it.strip("`\"'")))
+            features = {
+                "similarity": chunk.similarity,
+                "bm25": chunk.bm25,
+                "in_chunk": coverage(chunk.text),
+                "with_heading": coverage(*own, description),
+                "with_neighbours": coverage(*own, description, statement.neighbours),
+                "has_the_form": bool(question.candidates_in(text)),  # a number for "how many", and so on
+                "has_a_literal": wants_a_fact and not question.form and any(new_literals),
+                "sets_a_value": wants_a_fact and bool(name),  # in the project's own code, and not in an example
+                "in_name_set": max(map(coverage, statement.names_set), default=0),
+                "sets_a_constant": name.isupper(),
+                "states_a_default": wants_a_fact and bool(_STATES_A_DEFAULT.search(text)),
+                "names_a_library": wants_a_library and bool(_NAMES_A_LIBRARY.search(text)),
+                # At a prompt, or with literals. Its arguments are one caller's choice, or an example's.
+                "is_a_call": text.startswith((">>>", "...", "$")) or bool(statement.names_set and _CALL.match(text)),
+                "is_aside": chunk.is_aside,
+            }
+            yield FactCandidate(chunk.hit, statement, features, chunk.is_aside and chunk.role is FileRole.HISTORY)
 
 
 def _mentions_of_names(pool: ChunkPool) -> dict[tuple[str, ...], list[str]]:

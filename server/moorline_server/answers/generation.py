@@ -31,20 +31,15 @@ class Generation:
         self.sources: list[Hit] = []
         quoted: list[str] = []
         for hit in sources:
-            text = f"From {hit.path} {hit.symbol}:\n{_compact(hit.excerpt)}\n\n"
+            compact = re.sub(r"\n\s*\n", "\n", textwrap.dedent(hit.excerpt)).strip()
+            text = f"From {hit.path} {hit.symbol}:\n{compact}\n\n"
             if (size := len(encode(text))) <= room or not quoted:
                 room -= size
                 self.sources.append(hit)
                 quoted.insert(0, text)  # the best stands nearest the question
         self._tokens = self._chat(_RULES_WITH_SOURCES if sources else _RULES, f"{''.join(quoted)}Question: {question}")
-
-    @property
-    def prompt(self) -> str:
-        pieces = self._model.tokenizer.pieces
-        spellings = self._model.spellings
-        return b"".join(pieces[token] or spellings.get(token, "").encode() for token in self._tokens).decode(
-            errors="replace"
-        )
+        pieces = (model.tokenizer.pieces[it] or model.spellings.get(it, "").encode() for it in self._tokens)
+        self.prompt = b"".join(pieces).decode(errors="replace")
 
     def sentences(self, stop: Stop) -> Iterator[str]:
         """Greedy. It ends at a repetition or at a block of code, which the citations show better."""
@@ -79,7 +74,3 @@ class Generation:
         turn = (end, *encode("\n"), start)
         system = (*model.template.start, start, *encode(f"system\n{rules}"))
         return (*system, *turn, *encode("user\n"), *body, *turn, *encode("assistant\n"))
-
-
-def _compact(text: str) -> str:
-    return re.sub(r"\n\s*\n", "\n", textwrap.dedent(text)).strip()

@@ -12,12 +12,18 @@ from moorline_indexer.search.hits import Hit
 from moorline_indexer.search.queries import content_words, names_spelled_as_code, stem, stems
 from moorline_server.answers.question import Question, spells
 from moorline_server.answers.routing import files_named_in
-from moorline_server.answers.statements import statements_of
+from moorline_server.answers.statements import Statement, statements_of, text_of
 
 # The share of a sentence's own words that its source must hold. The rest leaves a model room to paraphrase.
 _SUPPORTED = 0.75
 # A fact must come from the statement that fits the question best, or from one that is within this of it.
 _AS_GOOD = 0.1
+# A word of the question counts in full in the statement itself. In a heading or an enclosing line it names the
+# subject, and counts nearly as much. Beside the statement, it may be about something else.
+_IN_HEADING = 0.8
+_BESIDE = 0.5
+# A statement with the right form outranks one that has a third more of the question's words, and no answer.
+_HAS_THE_FORM = 0.33
 # A sentence that holds less of the question's words than this is about something else. An explanation may say "it".
 _ON_TOPIC = 0.6
 _ON_TOPIC_IN_PART = 0.3
@@ -55,12 +61,12 @@ def source_for(sentence: str, question: Question, sources: Sequence[Hit], *, lea
     is_on_topic = question.weights.coverage(stems(sentence)) >= least
     if leads and not (question.candidates_in(sentence) if question.form else is_on_topic):
         return "it does not answer the question"
-    holders = [hit for hit in sources if claim.is_held_by(_text_of(hit))]
-    everything = "\n".join(map(_text_of, sources))
+    holders = [hit for hit in sources if claim.is_held_by(text_of(hit))]
+    everything = "\n".join(map(text_of, sources))
     if not holders and not claim.is_held_by(everything):
         return "no source says so"
     # A word that its source lacks is a paraphrase only if no other source has it.
-    holders = [hit for hit in holders if not (claim.words - stems(_text_of(hit))) & stems(everything)]
+    holders = [hit for hit in holders if not (claim.words - stems(text_of(hit))) & stems(everything)]
     if not holders:
         return "it joins what different sources say"
     if not (holders := [hit for hit in holders if not _reorders(sentence, claim, hit)]):
@@ -98,7 +104,7 @@ class _Claim:
 
 def _stating(claim: _Claim, question: Question, sources: Sequence[Hit], holders: Sequence[Hit]) -> Hit | None:
     """The holder in which one statement both fits the question and makes the claim."""
-    least = max((question.fit(it) for it in statements_of(sources[0])), default=0.0) - _AS_GOOD
+    least = max((_fit(it, question) for it in statements_of(sources[0])), default=0.0) - _AS_GOOD
     said = " ".join(claim.literals)
     for hit in holders:
         for statement in statements_of(hit):
@@ -108,9 +114,19 @@ def _stating(claim: _Claim, question: Question, sources: Sequence[Hit], holders:
             # What is asked in the negative may be answered in the negative, whatever the source's words.
             agrees = _NEGATION.search(question.text) or claim.is_negative == bool(_NEGATION.search(statement.text))
             is_held = claim.is_held_by(f"{hit.path} {statement.heading} {statement.text}")
-            if question.fit(statement) >= max(least, _ON_TOPIC) and is_the_answer and is_held and (agrees or answers):
+            if _fit(statement, question) >= max(least, _ON_TOPIC) and is_the_answer and is_held and (agrees or answers):
                 return hit
     return None
+
+
+def _fit(statement: Statement, question: Question) -> float:
+    """How likely the statement is to be the answer: by its words, and by holding a thing of the right form."""
+    coverage = question.weights.coverage
+    own = stems(statement.meant)
+    above = stems(statement.heading) - own
+    beside = stems(statement.neighbours) - above - own
+    by_words = coverage(own) + _IN_HEADING * coverage(above) + _BESIDE * coverage(beside)
+    return by_words + _HAS_THE_FORM * bool(question.candidates_in(statement.text))
 
 
 def _reorders(sentence: str, claim: _Claim, hit: Hit) -> bool:
@@ -122,7 +138,3 @@ def _reorders(sentence: str, claim: _Claim, hit: Hit) -> bool:
         if any(written.index(a) > written.index(b) and claim.words & {a, b} for a, b in combinations(shared, 2)):
             return True
     return False
-
-
-def _text_of(hit: Hit) -> str:
-    return f"{hit.path}\n{hit.symbol}\n{hit.excerpt}"

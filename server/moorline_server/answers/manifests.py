@@ -6,14 +6,8 @@ from collections.abc import Sequence
 
 from moorline_indexer.search.hits import Hit
 from moorline_indexer.store.catalog import Catalog
+from moorline_server.languages.registry import MANIFESTS
 
-# For each language as a question names it: the files that declare its version, and the line that does.
-_DECLARATIONS = {
-    r"python": (("pyproject.toml", "setup.cfg", "setup.py"), r"\s*(?:requires-python|python_requires|python)\s*=.*\d"),
-    r"node(?:\.?js)?": (("package.json",), r'.*"node"\s*:\s*"[^"]*\d'),
-    r"go(?:lang)?": (("go.mod",), r"go \d"),
-    r"rustc?": (("Cargo.toml",), r"\s*rust-version\s*="),
-}
 _ASKS_FOR_VERSION = (
     r"(?i)\b(?:{0} versions?|versions? of {0}"
     r"|(?:oldest|minimum|lowest|earliest|which) {0}(?= (?:is|does|do|that|can)\b|\W*$))"
@@ -24,21 +18,18 @@ _ASKS_FOR_LICENCE = re.compile(
     r"(?i)\b(?:what|which)(?:(?: is|'s)(?: \S+){1,2}| open.source)? licen[cs]e(?: (?:is|does|do|of|for)\b|\W*$)"
     r"|\bhow is (?:\S+ ){1,2}licen[cs]ed"
 )
-_LICENCE = (
-    ("pyproject.toml", "setup.cfg", "setup.py", "package.json", "Cargo.toml"),
-    r"""(?!.*\bfile\b)(?:\s*license\s*=|.*"license"\s*:)\s*\S|\W*License :: """,
-)
+_LICENCE_LINE = r"""(?!.*\bfile\b)(?:\s*license\s*=|.*"license"\s*:)\s*\S|\W*License :: """
 
 
 def declared(question: str, catalog: Catalog) -> Hit | None:
     """The line of the topmost manifest that answers the question, if it is one that manifests answer."""
     if _ASKS_FOR_LICENCE.search(question):
-        return _line_of(*_LICENCE, catalog)
+        return _line_of([name for it in MANIFESTS for name in it.file_names], _LICENCE_LINE, catalog)
     if not _NEEDS.search(question) or _ABOUT_THE_PAST.search(question):
         return None
-    for language, (names, declaration) in _DECLARATIONS.items():
-        if re.search(_ASKS_FOR_VERSION.format(language), question):
-            return _line_of(names, declaration, catalog)
+    for manifest in MANIFESTS:
+        if re.search(_ASKS_FOR_VERSION.format(manifest.platform), question):
+            return _line_of(manifest.file_names, manifest.version_line, catalog)
     return None
 
 

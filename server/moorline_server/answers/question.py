@@ -9,7 +9,6 @@ from moorline_indexer.search.rarity import WordWeights
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.words import words_in
 from moorline_server.answers.routing import asks_for_a_place
-from moorline_server.answers.statements import Statement
 
 # Words that shape a question, and that the text which answers it need not hold.
 _ASKING = frozenset(
@@ -24,7 +23,6 @@ _VALUE = (
     r"(?:[=:]|\b(?:to|is|of|are)) +(?:[\w.]+\(\w*=?)?[`(\[{]*"
     r"(-?\d(?:[\d,._]*\d)?|(?<=`)[^`]+|\"[^\"]+\"|'[^']+'|[Tt]rue|[Ff]alse|(?<!= )None)"
 )
-_LITERAL = re.compile(r"""(?<![\w.])\d+|``?[^`\s]+``?|"[^"\s]+"|'[^'\s]+'|\b[A-Z][A-Z\d_]{2,}\b|\b(?:True|False)\b""")
 _PROPER = re.compile(r"(?<=[a-z,] )[A-Z]\w+")
 _WHICH = r"(?:what|which)(?: is| are|'s)?(?: the)?(?: [\w-]+){0,2}"
 # How a question asks, and what an answer to it must hold. The first that fits decides.
@@ -36,9 +34,6 @@ _FORMS = (
     (rf"{_WHICH} environment variables?\b", _VARIABLE),
     (r"what(?: is|'s| are) the (?:default|value)\b", _VALUE),
 )
-# A statement with the right form outranks one that has a third more of the question's words, and no answer.
-_HAS_THE_FORM = 0.33
-_WANTS_A_LIBRARY = re.compile(r"(?i)\b(?:what|which) (?:[\w-]+ )?(?:librar(?:y|ies)|packages?|dependenc(?:y|ies))\b")
 _WANTS_AN_EXPLANATION = re.compile(
     r"(?i)\b(?:why|explain|describe|summari[sz]e|what happens|how (?:do|does|is|are|can|to|should))\b"
     r"|\bwhat (?:does|is) \S+ (?:do|for|say|mean)\b"
@@ -70,18 +65,6 @@ class Question:
             wants_a_place=asks_for_a_place(text),
             names_a_stranger=any(not catalog.chunks_holding(" ".join(words_in(it))) for it in _PROPER.findall(text)),
         )
-
-    @property
-    def wants_a_library(self) -> bool:
-        return bool(_WANTS_A_LIBRARY.search(self.text))
-
-    def fit(self, statement: Statement) -> float:
-        """How likely the statement is to be the answer: by its words, and by holding a thing of the right form."""
-        return statement.fit(self.weights) + _HAS_THE_FORM * bool(self.candidates_in(statement.text))
-
-    def adds_a_literal(self, statement: Statement) -> bool:
-        """Whether it spells out a number, a string or a constant that the question does not."""
-        return any(not spells(self.text, it.strip("`\"'")) for it in _LITERAL.findall(statement.text))
 
     def candidates_in(self, text: str) -> list[str]:
         """What in a text has the form of an answer, and was not said by the question itself."""

@@ -42,18 +42,12 @@ def exact_reply(question: str, resolver: Resolver) -> Answer | None:
         return None
     structure = Structure(resolver)
     files = structure.files_named(asked.name) if asked.relation is Relation.DEFINITIONS else []
-    hits = structure.find(asked.name, asked.relation) or [
-        Hit(path, 1, 1, "", "", ("exact",), is_exact=True) for path in files
-    ]
-    if hits:
-        return _listed(_LEADS[asked.relation].format(code(asked.name)), hits, "structure")
+    whole_files = [Hit(path, 1, 1, "", "", ("exact",), is_exact=True) for path in files]
+    if hits := structure.find(asked.name, asked.relation) or whole_files:
+        return list_reply(_LEADS[asked.relation].format(code(asked.name)), hits, "structure")
     if asked.is_surely_a_name or structure.locate(asked.name):
         return Answer(False, as_typed(structure.why_nothing(asked.name, asked.relation)), "structure")
     return None
-
-
-def places_reply(places: Sequence[Hit]) -> Answer:
-    return _listed("The places that fit best:", places, "places")
 
 
 def no_answer_reply(nearest: Hit | None) -> Answer:
@@ -86,7 +80,7 @@ def excerpts_reply(hits: Sequence[Hit], route: str) -> Answer:
     return Answer(True, "\n\n".join(["The best excerpts:", *quotes]), route, cited, sources, is_excerpts=True)
 
 
-def _listed(lead: str, hits: Sequence[Hit], route: str) -> Answer:
+def list_reply(lead: str, hits: Sequence[Hit], route: str) -> Answer:
     lines = [lead]
     cited = tuple(hits[:_MAX_LISTED])
     for number, hit in enumerate(cited, 1):

@@ -1,9 +1,11 @@
-"""Tell a question that has an exact answer from one that needs retrieval. Pure text."""
+"""Tell what kind a question is: about structure, history, a place, or programming in general. Pure text."""
 
 import re
 from dataclasses import dataclass
 
+from moorline_indexer.search.queries import names_spelled_as_code
 from moorline_indexer.search.structure import Relation
+from moorline_indexer.syntax.languages import extension_for
 
 # No structural question is longer, and the patterns below are slow on long text.
 _MAX_CHARACTERS = 300
@@ -49,6 +51,17 @@ _PLACE = re.compile(
     r"(?!does\b|is\b)\w+s\b(?! (?:do|does|are|is|can)\b))"
 )
 _FILE = re.compile(r"(?<![\w/\\.-])(?:[\w.-]+[/\\])*[\w-]{2,}\.[A-Za-z]\w{0,5}\b")
+# A request for a definition or a comparison, such as "What is a mutex?" or "Explain recursion".
+_TERM = r"(?:an? (?:[A-Za-z-]+ )?[a-z-]+|[a-z-]+(?<!ed))"
+_DEFINITION = re.compile(
+    rf"(?i:what is|what's|what are|explain|define) (?:{_TERM}|the difference between {_TERM} and {_TERM})\W*"
+)
+# A question may also say itself that it is general, or which language it is about.
+_IN_GENERAL = re.compile(r"(?i)\bin general\b")
+_IN_A_LANGUAGE = re.compile(r"(?i)(?:how (?:do I|can I|do you|to)|what(?: is|'s) an?) .* in ([\w+#]+)\W*")
+_THE_WORKSPACE = re.compile(r"(?i)\b(?:this|the|your|our) (?:workspace|project|repo|repository|code|codebase|app)\b")
+# These words make a question one about the code at hand, whatever else it says.
+_AT_HAND = re.compile(r"(?i)\b(?:we|us|our|my|here|where|this|these|the \S+ (?:function|method|class|module|file))\b")
 
 
 @dataclass(frozen=True)
@@ -76,6 +89,20 @@ def is_about_history(question: str) -> bool:
 def asks_for_a_place(question: str) -> bool:
     asked = structural(question)
     return bool(_PLACE.match(question) or (asked and asked.relation is not Relation.DEFINITIONS))
+
+
+def is_general(question: str) -> bool:
+    """Nearly any question may be about the workspace, so only one that is plainly general counts as such."""
+    names = [name for name in names_spelled_as_code(question) if not extension_for(name)]
+    if names or speaks_of_the_workspace(question) or _AT_HAND.search(question):
+        return False
+    if (match := _IN_A_LANGUAGE.fullmatch(question)) and extension_for(match[1]):
+        return True
+    return bool(_DEFINITION.fullmatch(question) or _IN_GENERAL.search(question))
+
+
+def speaks_of_the_workspace(text: str) -> bool:
+    return bool(_THE_WORKSPACE.search(text) or files_named_in(text))
 
 
 def files_named_in(text: str) -> list[str]:

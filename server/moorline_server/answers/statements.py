@@ -8,13 +8,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from moorline_indexer.search.hits import Hit
-from moorline_indexer.search.queries import stems
-from moorline_indexer.search.rarity import WordWeights
 
-# A word of the question counts in full in the statement itself. In a heading or an enclosing line it names the
-# subject, and counts nearly as much. Beside the statement, it may be about something else.
-_IN_HEADING = 0.8
-_BESIDE = 0.5
 _COMMENT_SIGN = re.compile(r"\s*(?:#:?|//+|\*(?= )|\"\"\")?\s*")
 _PROSE = re.compile(r"(?:\b[a-z]+,? ){3}")
 _CODE = re.compile(r"[\w.\[\]]+(?:: \S+)? [-+]?= |(?:return |raise )?[\w.]+\(|@\w|(?:def|class) \w+[(:]")
@@ -26,9 +20,6 @@ _SETS_A_LITERAL = re.compile(
     r"""(?:\b(\w+)(?:: [^=,]{1,60})? *(?<![=!<>])=|["'](\w+)["'][:,]) *"""
     r"""(?:[\w.]+\((?:\w+=)?)?[(\[{]?(?:-?\d|b?["']|[Tt]rue\b|[Ff]alse\b)"""
 )
-_STATES_A_DEFAULT = re.compile(r"""(?i)\bdefaults?\b(?: value)?(?: to| is| of|:| ?=).{0,12}?(?:[\d`"']|true|false)""")
-_NAMES_A_LIBRARY = re.compile(r"\bimport |\brequire\(|\binstall")
-_CALL = re.compile(r"(?:\w+ = )?[\w.]+\(")
 # What code says without spelling it.
 _IMPLIED = (
     (_SETS_A_LITERAL, "default"),
@@ -59,32 +50,13 @@ class Statement:
         return [name or key for name, key in _SETS_A_LITERAL.findall(self.text)]
 
     @property
-    def name_set(self) -> str:
-        return self.names_set[0] if self.names_set else ""
-
-    @property
     def is_prose(self) -> bool:
         return bool(_PROSE.search(self.text)) and not _CODE.match(self.text)
 
-    @property
-    def names_a_library(self) -> bool:
-        return bool(_NAMES_A_LIBRARY.search(self.text))
 
-    @property
-    def is_a_call(self) -> bool:
-        """A line typed at a prompt, or a call that is given literals."""
-        return self.text.startswith((">>>", "...", "$")) or bool(self.names_set and _CALL.match(self.text))
-
-    @property
-    def states_a_default(self) -> bool:
-        return bool(_STATES_A_DEFAULT.search(self.text))
-
-    def fit(self, weights: WordWeights) -> float:
-        """How much of a question it is about, from 0 to 1."""
-        own = stems(self.meant)
-        above = stems(self.heading)
-        beside = stems(self.neighbours) - above - own
-        return weights.coverage(own) + _IN_HEADING * weights.coverage(above - own) + _BESIDE * weights.coverage(beside)
+def text_of(hit: Hit) -> str:
+    """All that a hit says, which includes where it stands."""
+    return f"{hit.path}\n{hit.symbol}\n{hit.excerpt}"
 
 
 def statements_of(hit: Hit) -> tuple[Statement, ...]:

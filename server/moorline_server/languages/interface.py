@@ -70,9 +70,19 @@ class CallSite:
 
 
 @dataclass(frozen=True)
+class Manifest:
+    """The file in which a project tells its tools its licence, and the version of its language."""
+
+    file_names: tuple[str, ...]
+    platform: str  # a pattern for what a question calls the thing that has the version
+    version_line: str  # a pattern for the start of the line that declares it
+
+
+@dataclass(frozen=True)
 class LanguageSupport:
     """The `SUPPORT` in a folder's `support.py`: a copy of the generic one, with what differs replaced."""
 
+    manifest: Manifest
     # The buffer as the resolver gets it while the cursor's line is typed. Each new text costs a new retrieval.
     stand_in: Callable[[CursorContext], str]
     semantics: Callable[[Resolver, CursorContext], Semantics]  # the resolver holds the stand-in

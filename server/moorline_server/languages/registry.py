@@ -2,7 +2,7 @@
 
 import pkgutil
 
-from moorline_indexer.syntax.languages import Language, language_of
+from moorline_indexer.syntax.languages import LANGUAGES, Language, language_of
 from moorline_server import languages
 from moorline_server.languages.interface import LanguageSupport
 
@@ -11,6 +11,7 @@ _SUPPORTS: dict[str, LanguageSupport] = {
     for folder in pkgutil.iter_modules(languages.__path__)
     if folder.ispkg
 }
+MANIFESTS = tuple(dict.fromkeys(_SUPPORTS[it.folder].manifest for it in LANGUAGES if it.folder in _SUPPORTS))
 
 
 def support_for(language: Language) -> LanguageSupport:

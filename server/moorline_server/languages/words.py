@@ -19,6 +19,8 @@ HEADER_STARTS = ("def ", "async def ", "class ", "@")
 HEADER_END_STARTS = ("def ", "async def ", ")")
 IMPORT_STARTS = ("import ", "from ")
 DEFINITION = re.compile(r"(?:async )?(def|class) (\w+)")
+INITIALISERS = ("__init__", "constructor")  # the methods in which an object's fields get their values
+CONSTRUCTOR = re.compile(rf"\b(?:__new__|{'|'.join(INITIALISERS)})$")
 NO_RESULT = "None"  # after `->` in a header
 SAME_SIGNS = {"'": '"', "`": '"', "this": "self"}  # other languages' spellings of one sign
 # Before a bracket, these are not a function being called.

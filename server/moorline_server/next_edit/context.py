@@ -40,16 +40,14 @@ class EditorState:
     refusals: tuple[Refusal, ...] = ()
 
 
-class Lookups(LRUCache[Hashable, Any]):
+def new_lookups() -> LRUCache[Hashable, Any]:
     """Kept between requests: what held before an edit, by the edit's serial, and what one version of the index says."""
 
-    def __init__(self) -> None:
-        super().__init__(_LOOKUP_BYTES)
-
-    @staticmethod
-    def getsizeof(value: Any) -> int:
+    def size_of(value: object) -> int:
         parts = value if isinstance(value, tuple | list) else ()
         return min(_LOOKUP_BYTES, _SMALL_LOOKUP_BYTES + sum(map(sys.getsizeof, parts)))
+
+    return LRUCache(_LOOKUP_BYTES, size_of)
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ class RuleContext:
     state: EditorState
     workspace: Workspace
     root: Path
-    lookups: Lookups
+    lookups: LRUCache[Hashable, Any]
     check: Callable[[], None] = lambda: None
 
     def own_edits(self, count: int) -> list[Edit]:
@@ -67,9 +65,7 @@ class RuleContext:
         edits = self.state.edits
         own = list[Edit]()
         for index in reversed(range(len(edits))):
-            if not count:
-                break
-            if not edits[index].rule:
+            if count and not edits[index].rule:
                 own.append(edits[index])
                 count -= not (index and edits[index - 1].rule == Rule.SIGNATURE)
         return own

@@ -1,15 +1,18 @@
 """Ask each rule in turn for the next edit, and keep the first that the user has neither refused nor just undone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from moorline_server.analysis.edits import Edit, likeness, line_around
 from moorline_server.analysis.secrets import touches_secret
 from moorline_server.languages.workspace import Workspace
-from moorline_server.next_edit.context import EditorState, Lookups, RuleContext
+from moorline_server.next_edit.context import EditorState, RuleContext, new_lookups
 from moorline_server.next_edit.offer import Offer, Rule
-from moorline_server.next_edit.rules import imports, rename, repeat_line, signature
-from moorline_server.next_edit.rules.repeat import RepeatRule
+from moorline_server.next_edit.patterns.history import PatternHistory
+from moorline_server.next_edit.rules import imports, rename, repeat, repeat_line, signature
+
+_Rule = Callable[[RuleContext], Iterator[Offer]]
 
 
 class NextEditEngine:
@@ -18,8 +21,9 @@ class NextEditEngine:
     def __init__(self, workspace: Workspace, root: Path) -> None:
         self._workspace = workspace
         self._root = root
-        self._lookups = Lookups()
-        self._rules = rename.offers, signature.offers, RepeatRule().offers, repeat_line.offers, imports.offers
+        self._lookups = new_lookups()
+        repeats = partial(repeat.offers, PatternHistory())
+        self._rules: Sequence[_Rule] = rename.offers, signature.offers, repeats, repeat_line.offers, imports.offers
 
     def next_edit(self, state: EditorState, check: Callable[[], None]) -> Offer | None:
         """`check` is called often, and may raise to stop the work."""

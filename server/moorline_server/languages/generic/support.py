@@ -2,9 +2,10 @@
 
 from moorline_server.languages.generic import calls, references
 from moorline_server.languages.generic.semantics import PlainSemantics, without_the_line
-from moorline_server.languages.interface import LanguageSupport
+from moorline_server.languages.interface import LanguageSupport, Manifest
 
 SUPPORT = LanguageSupport(
+    manifest=Manifest(("Cargo.toml",), "rustc?", r"\s*rust-version\s*="),  # Rust has no folder
     stand_in=without_the_line,
     semantics=PlainSemantics,
     with_imports=lambda _path, text, _statements: text,

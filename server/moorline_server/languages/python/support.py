@@ -6,12 +6,15 @@ import sys
 from dataclasses import replace
 
 from moorline_server.languages.generic.support import SUPPORT as GENERIC
+from moorline_server.languages.interface import Manifest
 from moorline_server.languages.python import calls, references
 from moorline_server.languages.python.import_placement import with_imports
 from moorline_server.languages.python.semantics import PythonSemantics, with_placeholder_line
 
+_VERSION_LINE = r"\s*(?:requires-python|python_requires|python)\s*=.*\d"
 SUPPORT = replace(
     GENERIC,
+    manifest=Manifest(("pyproject.toml", "setup.cfg", "setup.py"), "python", _VERSION_LINE),
     stand_in=with_placeholder_line,
     semantics=PythonSemantics,
     with_imports=with_imports,

@@ -8,6 +8,7 @@ from tree_sitter import Node
 from moorline_indexer.syntax.parsing import text_of
 from moorline_server.languages.generic import calls
 from moorline_server.languages.generic.support import SUPPORT as GENERIC
+from moorline_server.languages.interface import Manifest
 from moorline_server.languages.trees import node_at
 from moorline_server.languages.typescript.import_placement import with_imports
 from moorline_server.languages.typescript.semantics import TypeScriptSemantics
@@ -27,6 +28,7 @@ def _key_of_shorthand(path: str, text: str, offset: int) -> str:
 
 SUPPORT = replace(
     GENERIC,
+    manifest=Manifest(("package.json",), r"node(?:\.?js)?", r'.*"node"\s*:\s*"[^"]*\d'),
     semantics=TypeScriptSemantics,
     with_imports=with_imports,
     function_at=partial(calls.function_at, name_of=_called_by),

@@ -1,6 +1,6 @@
 """The patterns in the edit history: which changes the user has made, how lately, and what they left alone."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from moorline_server.analysis.edits import Edit
 from moorline_server.next_edit.context import RuleContext
 from moorline_server.next_edit.offer import Rule
-from moorline_server.next_edit.patterns.pattern import Closeness, Example, Pattern
+from moorline_server.next_edit.patterns.pattern import Example, Pattern
 from moorline_server.next_edit.patterns.rewrite import Rewrite, rewrites_of
 from moorline_server.next_edit.patterns.span import LineSpan
 
@@ -27,14 +27,9 @@ class RecentPattern:
 
     pattern: Pattern
     changes_since: int
-    was_part_of_more: bool
+    was_part_of_more: bool  # each time, the user went on to add or remove lines right there
     refusals: int  # of it, and of the other parts of the same change
     texts_left: dict[str, str]  # the files where it was made, as the user last had them
-
-    def left_outside(self, path: str) -> Counter[Closeness]:
-        """The places that it fits, and that the user left as they were, in the other files where they made it."""
-        texts = (text for other, text in self.texts_left.items() if other != path)
-        return Counter(match.closeness for text in texts for _, match in self.pattern.matches_in(text))
 
 
 @dataclass

@@ -48,8 +48,8 @@ class Match:
     left: int  # tokens before the span that agree with one example's
     right: int
     agreeing: int  # characters in those tokens, and letters in the span
-    has_shared_context: bool
-    like_line: float
+    has_shared_context: bool  # there are several examples, and it has all that they share on each side
+    like_line: float  # the share of names in common
 
     @property
     def closeness(self) -> Closeness:
@@ -123,20 +123,20 @@ class Pattern:
 
     @memoised_method()
     def _in_line(self, line: str) -> list[Match]:
-        return list(self._matches(line))
-
-    def _matches(self, line: str) -> Iterator[Match]:
+        matches = []
         for start in sorted({at + lead for text, lead in self._anchors for at in _occurrences(text, line)}):
             if (fit := self.rewrite.apply(line, start)) and not self.rewrite.is_made_at(line, start):
                 context = context_of(line[:start], line[fit[0] :])
                 agreements = (shared_context(context, span.context) for span in self.spans)
                 left, right = max(agreements, key=lambda sides: len("".join(sides[0] + sides[1])))
-                yield Match(
+                match = Match(
                     start, *fit, len(left), len(right),
                     agreeing=len("".join(left + right + _WORD.findall(self._old))),
                     has_shared_context=len(self.spans) > 1 and shared_context(context, self._shared) == self._shared,
                     like_line=max(shared_words(line, span.line) for span in self.spans),
                 )  # fmt: skip
+                matches.append(match)
+        return matches
 
 
 def _occurrences(piece: str, text: str) -> Iterator[int]:
