@@ -24,7 +24,7 @@ from moorline_server.completion.decoding import line_search
 from moorline_server.completion.engine import Engine
 from moorline_server.completion.line_state import LineStates
 from moorline_server.completion.network import Matrix
-from moorline_server.completion.retrieval import rank
+from moorline_server.completion.retrieval import lookups, rank, vectors
 from moorline_server.completion.retrieval.features import FEATURES
 from moorline_server.completion.retrieval.snippet import Source
 from moorline_server.models.loading import LoadedModel
@@ -41,6 +41,11 @@ EVERYTHING = "Everything"
 _CHROMA_ALONE = "Of those three, Chroma alone"
 _NO_SEARCH = "None of those three"
 _LEFT_OUT = {"No exact lookups": Source.EXACT, "No word search": Source.WORDS, "No Chroma": Source.VECTOR}
+_SEARCHES = {
+    Source.EXACT: [(lookups, "definitions"), (lookups, "uses")],
+    Source.WORDS: [(lookups, "by_words")],
+    Source.VECTOR: [(vectors, "by_meaning")],
+}
 
 # By the figure and then by the variant, an amount at each place and what it is a share of.
 Results = defaultdict[str, defaultdict[str, list[tuple[float, float]]]]
@@ -63,10 +68,7 @@ def variants(loaded: LoadedModel) -> Iterator[tuple[str, Variant]]:
     yield "No recent edits", Variant(replace(teacher, knows_edits=False))
     yield "No line network", Variant(teacher, has_line_network=False)
     yield from ((name, Variant(teacher, frozenset(Source) - {source})) for name, source in _LEFT_OUT.items())
-    yield (
-        _CHROMA_ALONE,
-        Variant(teacher, frozenset({Source.OPEN, Source.VECTOR})),
-    )
+    yield _CHROMA_ALONE, Variant(teacher, frozenset({Source.OPEN, Source.VECTOR}))
     yield _NO_SEARCH, Variant(teacher, frozenset({Source.OPEN}))
     yield "Retrieval off", Variant(teacher, None)
     yield "With the background prompt", Variant(replace(teacher, budget=profile.tokens_for(profile.explicit)))
@@ -81,9 +83,13 @@ def by_likeness(features: Matrix) -> Matrix:
 def score_context(visit: Visit, chosen: dict[str, Variant], results: Results) -> None:
     for name, variant in chosen.items():
         visit.start_again()
-        lines = LineStates(replace(visit.retriever, sources=variant.sources)) if variant.sources else None
-        without_network = patch.object(rank, "load_network", return_value=by_likeness)
-        with contextlib.nullcontext() if variant.has_line_network else without_network:
+        lines = LineStates(visit.retriever) if variant.sources else None
+        with contextlib.ExitStack() as patches:
+            for source in _SEARCHES.keys() - (variant.sources or ()):
+                for module, search in _SEARCHES[source]:
+                    patches.enter_context(patch.object(module, search, return_value=()))
+            if not variant.has_line_network:
+                patches.enter_context(patch.object(rank, "load_network", return_value=by_likeness))
             guesses = list(variant.teacher.guesses(visit, lines))
         share = (
             sum(it.characters for it in guesses if it.probability >= FORESEEN),

@@ -2,22 +2,19 @@
 
 import re
 import sys
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import accumulate, compress, count
-from operator import ne
+from itertools import accumulate
 from typing import NamedTuple, TypeVar
 
 from moorline_indexer.memo import memoised
 from moorline_indexer.words import WORD_CHARACTER, split_lines
-from moorline_server.analysis.secrets import touches_secret
+from moorline_indexer.workspace.secrets import mask_secrets
 
 _Item = TypeVar("_Item")
-# Texts are compared this many characters at a time, which is about a hundred lines.
-_BLOCK = 4_096
 TOKEN = re.compile(rf"{WORD_CHARACTER}+|[^\S\n]+|\n|\S")
 # Comparing words takes quadratic time, and a larger run of changed lines is a rewrite in which nothing can be followed.
 _MAX_COMPARED_CHARACTERS = 6_000
@@ -163,14 +160,24 @@ def edits_between(old: str, new: str) -> list[LineEdit]:
 
 def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
     """How many items the two share at their start, and how many of the others at their end."""
-    most = min(len(old), len(new))
-    head = next(compress(count(), map(ne, old, new)), most)
-    return head, min(most - head, next(compress(count(), map(ne, reversed(old), reversed(new))), most))
+    sizes = range(1, min(len(old), len(new)) + 1)
+    head = bisect_left(sizes, True, key=lambda size: old[:size] != new[:size])
+    tail = bisect_left(sizes, True, hi=len(sizes) - head, key=lambda size: old[-size:] != new[-size:])
+    return head, tail
+
+
+def touches_secret(path: str, text: str, start: int, end: int) -> bool:
+    """Whether any of the span would be masked, so that no edit may touch it. An empty one counts inside a secret."""
+    masked = mask_secrets(text, path)
+    if start == end:
+        return 0 < start < len(text) and masked[start - 1] != text[start - 1] and masked[start] != text[start]
+    return masked[start:end] != text[start:end]
 
 
 def line_around(text: str, offset: int) -> tuple[int, str]:
     """The start of the line that holds `offset`, and that line without its end."""
-    start, end = text.rfind("\n", 0, offset) + 1, text.find("\n", offset)
+    start = text.rfind("\n", 0, offset) + 1
+    end = text.find("\n", offset)
     return start, text[start : end if end >= 0 else len(text)]
 
 
@@ -198,18 +205,11 @@ def latest_within(max_bytes: int, items: Sequence[_Item], texts: Callable[[_Item
 
 def _middles(before: str, after: str) -> tuple[int, list[str], list[str]]:
     """An offset, and each text's lines from there to past their last difference. Splitting all would be slow."""
-    most = min(len(before), len(after))
-    ahead = next((at for at in range(0, most, _BLOCK) if before[at : at + _BLOCK] != after[at : at + _BLOCK]), most)
-    start = before.rfind("\n", 0, ahead) + 1
-    backs = range(0, most - ahead - 2 * _BLOCK, _BLOCK)  # never into the block that holds the first difference
-    differing = (back for back in backs if _block_from_end(before, back) != _block_from_end(after, back))
-    end = before.find("\n", len(before) - next(differing, len(backs) * _BLOCK))
+    head, tail = shared_ends(before, after)
+    start = before.rfind("\n", 0, head) + 1
+    end = before.find("\n", len(before) - tail)
     kept = len(before) - end if end >= 0 else 0
     return start, before[start : len(before) - kept].split("\n"), after[start : len(after) - kept].split("\n")
-
-
-def _block_from_end(text: str, back: int) -> str:
-    return text[len(text) - back - _BLOCK : len(text) - back]
 
 
 def _replacements(old: list[str], new: list[str], lead: int = 0) -> tuple[Replacement, ...]:

@@ -55,7 +55,7 @@ def expression_slot(text: str, language: Language, keywords: tuple[str, ...]) ->
     if brackets and code.rstrip(" \t\n").endswith(("(", ",")) and code[brackets[-1]] == "(":
         callee = text[_start_of_operand(code, brackets[-1]) : brackets[-1]]
         if callee and callee not in keywords:
-            arguments = _outermost(code[brackets[-1] + 1 :])
+            arguments = outside_brackets(code[brackets[-1] + 1 :])
             given = frozenset(re.findall(r"(\w+) *=(?!=)", arguments))
             return Slot(Role.BARE, in_brackets=True, callee=callee, position=arguments.count(","), keywords=given)
     return Slot(Role.BARE, may_be_target=bool(_TARGETS.match(code)), in_brackets=bool(brackets))
@@ -81,6 +81,17 @@ def subject_of(text: str, language: Language) -> str:
     return expression_slot(cut_last_name(text)[0], language, ()).owner or enclosing_callee(text, language)
 
 
+def outside_brackets(code: str) -> str:
+    """`code` with the insides of its brackets blanked."""
+    kept = []
+    depth = 0
+    for character in code:
+        depth -= depth > 0 and character in ")]}"
+        kept.append(" " if depth else character)
+        depth += character in "([{"
+    return "".join(kept)
+
+
 def _start_of_operand(code: str, end: int) -> int:
     """Walk back over names, dots, strings and bracketed groups."""
     start = end
@@ -99,10 +110,3 @@ def _start_of_operand(code: str, end: int) -> int:
             break
         start -= 1
     return start
-
-
-def _outermost(code: str) -> str:
-    """`code` without what stands in brackets."""
-    while (shorter := re.sub(r"[(\[{][^()\[\]{}]*[)\]}]", "", code)) != code:
-        code = shorter
-    return code

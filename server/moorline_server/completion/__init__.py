@@ -1,1 +1,1 @@
-"""From a cursor to a suggestion: site, context, prompt, decoding, checks. Knows nothing of LSP."""
+"""From a cursor to a suggestion: retrieval, prompt, decoding, scoring, filters. Knows nothing of LSP."""

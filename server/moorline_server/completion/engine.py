@@ -31,8 +31,8 @@ Publish = Callable[[Suggestion], object]
 class Engine:
     """Makes one model's suggestions for one workspace.
 
-    Without a retriever, the model gets the open file alone, on the same budget, and no name is checked. Without
-    calibrations, nothing is learned, and the model is believed as its profile says.
+    With no `retriever`, the prompt holds only the open file and no name is checked. With no `calibrations`, the
+    temperature stays at 1.
     """
 
     def __init__(

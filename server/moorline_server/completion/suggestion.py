@@ -60,6 +60,7 @@ class Suggestion:
     choices: tuple[Choice, ...] = ()  # best first
     reason: str = ""  # why there is none
     is_growing: bool = False  # the model is still writing it
+    ends_line: bool = False  # it holds whole lines, so that it can stand as it is while it grows
     is_on_screen: bool = False  # it starts with the rest of what the editor shows already
     trace: Trace = field(default_factory=Trace)
 

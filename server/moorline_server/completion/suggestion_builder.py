@@ -90,7 +90,9 @@ class SuggestionBuilder:
         choices = tuple(self._choice_of(fitted) for fitted in texts if fitted.text)
         self._choice = choices[0] if choices else self._choice
         choices = tuple(with_indentation(choice, self._asked) for choice in choices)
-        return Suggestion(choices, "" if choices else reason, decoded.is_growing, is_on_screen, trace)
+        return Suggestion(
+            choices, "" if choices else reason, decoded.is_growing, decoded.ends_line, is_on_screen, trace
+        )
 
     def _choice_of(self, fitted: Fitted) -> Choice:
         if (fitted.text, fitted.replaces) == (self._choice.text, self._choice.replaces):

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from moorline_server.analysis.edits import Edit, likeness, line_around
-from moorline_server.analysis.secrets import touches_secret
+from moorline_server.analysis.edits import Edit, likeness, line_around, touches_secret
 from moorline_server.languages.workspace import Workspace
 from moorline_server.next_edit.context import EditorState, RuleContext, new_lookups
 from moorline_server.next_edit.offer import Offer, Rule

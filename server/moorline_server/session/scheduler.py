@@ -1,6 +1,6 @@
 """The model's thread. It answers each request with what is ready, goes on decoding, and says when there is more.
 
-Many editors never ask again. Until this one has been seen to, it is given only finished suggestions.
+Many editors never ask again. Until this one has been seen to, it gets a finished suggestion, or whole lines of one.
 """
 
 import contextlib
@@ -20,6 +20,8 @@ from moorline_server.models.backend import StoppedError
 _PATIENCE_SECONDS = 0.08
 # After a long prefill the answer is late anyway, so decoding gets this share of that time, to finish its line.
 _DECODING_SHARE = 0.7
+# Once a whole line is ready, an editor that never asks again waits only this much longer for the lines after it.
+_BLOCK_SECONDS = 0.3
 # A request this few rows from the last one shares its prompt, so the batch that is under way is still of use.
 _NEARBY_ROWS = 3
 
@@ -106,14 +108,14 @@ class Scheduler:
                 raise StoppedError
             if suggestion.trace.written and not job.latest.trace.written:
                 job.due = max(job.due, time.monotonic() + _DECODING_SHARE * _PATIENCE_SECONDS)
+            if suggestion.ends_line and suggestion.is_growing and not job.latest.ends_line:
+                _call_later(_BLOCK_SECONDS, partial(self._answer, job))
             job.latest = suggestion
             left = job.due - time.monotonic()
             if not suggestion.is_growing or (suggestion.text and (suggestion.is_on_screen or left <= 0)):
                 self._announce(job)
             elif suggestion.text and not job.timer:  # the next token may take long, above all from a server
-                job.timer = threading.Timer(left, self._announce, [job])
-                job.timer.daemon = True
-                job.timer.start()
+                job.timer = _call_later(left, partial(self._announce, job))
 
     def _announce(self, job: _Job) -> None:
         """Answer the request. If it has been answered, or must wait for the end, say that there is more."""
@@ -126,11 +128,15 @@ class Scheduler:
             is_new = suggestion.text != job.announced
             job.announced = suggestion.text
             if not job.is_answered and (self._editor_asks_again or not suggestion.is_growing):
-                job.is_answered = True
-                _settle(job.future.set_result, suggestion)
+                self._answer(job)
             elif is_new and not job.request.is_explicit:
                 job.has_refreshed = True
                 job.on_growth()
+
+    def _answer(self, job: _Job) -> None:
+        with self._changed:
+            job.is_answered = True
+            _settle(job.future.set_result, job.latest)
 
 
 def _repeats(request: Request, job: _Job) -> bool:
@@ -143,6 +149,13 @@ def _is_near(request: Request, earlier: Request) -> bool:
     new = request.context
     old = earlier.context
     return not request.is_explicit and new.path == old.path and abs(new.row - old.row) <= _NEARBY_ROWS
+
+
+def _call_later(seconds: float, function: Callable[[], None]) -> threading.Timer:
+    timer = threading.Timer(seconds, function)
+    timer.daemon = True
+    timer.start()
+    return timer
 
 
 def _settle(setter: Callable[..., None], outcome: object) -> None:

@@ -36,6 +36,7 @@ class Decoded:
     confidence: float | None = None
     ending: str = ""  # why it stopped before the model did; empty if a filter says why
     is_growing: bool = False
+    ends_line: bool = False  # the best text ends where the model ended a line
 
 
 class LogitsCache:

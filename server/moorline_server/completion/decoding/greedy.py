@@ -10,6 +10,7 @@ from moorline_server.analysis.slots import cut_last_name
 from moorline_server.completion.decoding.decoder import Decoded, Decoder
 from moorline_server.completion.postprocess.blocks import cut_at_block_end
 from moorline_server.completion.postprocess.closers import left_open, unbalances
+from moorline_server.completion.postprocess.copies import may_become_a_copy
 from moorline_server.completion.postprocess.filters import Fitted
 from moorline_server.completion.scoring.calibration import Calibrator
 from moorline_server.completion.scoring.candidates import Candidate, Step
@@ -74,11 +75,19 @@ class GreedyDecoding:
             self._calibrator.note(self._context, draft.written[draft.start :], pending, step)
         self._ending = step.obstacle
         longer = draft.ended_by(step, sure)
-        longer = longer.extended(_likeliest(step), step, sure) if step.candidates else longer
+        if step.candidates:
+            longer = longer.extended(self._choice(draft, step), step, sure)
         # The gate is not told of a stop point inside a new bracket, so that it weighs the ones that can be offered.
         new = longer.stops[len(draft.stops) :]
         balanced = (it for it in new if not unbalances(longer.text(it.length), 0, self._context))
         return replace(longer, stops=(*draft.stops, *balanced))
+
+    def _choice(self, draft: Draft, step: Step) -> Candidate:
+        """More indentation after the user's own is no cause for doubt, since the filters fit it to the file."""
+        best = _likeliest(step)
+        is_blank = not (draft.written + best.piece)[draft.start :].strip(b" \t")
+        is_indentation = best.piece and is_blank and self._context.line_prefix.isspace()
+        return replace(best, probability=1.0) if is_indentation else best
 
     def _decoded(self, draft: Draft) -> Decoded:
         """The longest part that is checked and likely. Once finished, also why it was cut."""
@@ -86,24 +95,23 @@ class GreedyDecoding:
         stops = self._gate.stop_points(draft)[0]
         written = raw + "\n" * draft.ends_text
         nothing = Decoded((Fitted(""),), written, draft.probability, self._ending, self._is_growing)
-        may_be_a_copy = self._context.next_line.strip().startswith((self._context.line_prefix + raw).strip())
-        if self._is_growing and (not stops or may_be_a_copy):
+        if self._is_growing and (not stops or may_become_a_copy(raw, self._context)):
             return nothing
         whole = self._decoder.fit(raw, checks_names=False)  # its last name may be unfinished
-        fitted, confidence = self._longest(draft, stops, whole.text)
+        fitted, stop = self._longest(draft, stops, whole.text)
         if not self._is_growing and (stops or not whole.text):
             checked = self._decoder.fit(draft.text(stops[-1].length)) if stops else whole
             changes = tuple(dict.fromkeys([*whole.changes, *checked.changes]))
             fitted = replace(fitted, changes=changes, unknown_name=checked.unknown_name)
-        return replace(nothing, texts=(fitted,), confidence=confidence)
+        return replace(nothing, texts=(fitted,), confidence=stop.confidence, ends_line=stop.ends_line)
 
-    def _longest(self, draft: Draft, stops: list[StopPoint], whole: str) -> tuple[Fitted, float]:
+    def _longest(self, draft: Draft, stops: list[StopPoint], whole: str) -> tuple[Fitted, StopPoint]:
         for stop in reversed(stops):
             if stop not in self._offers:
                 self._offers[stop] = self._offer(draft.text(stop.length), stop)
             if (fitted := self._offers[stop]) and whole.startswith(fitted.text.rstrip()):
-                return fitted, stop.confidence
-        return Fitted(""), draft.probability
+                return fitted, stop
+        return Fitted(""), StopPoint(draft.start, draft.probability)
 
     def _offer(self, raw: str, stop: StopPoint) -> Fitted | None:
         """What is left of the text up to a stop point, if the user can go on from its end."""

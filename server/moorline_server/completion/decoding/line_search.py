@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from moorline_server.completion.decoding.decoder import Decoded, Decoder
-from moorline_server.completion.postprocess import blocks
+from moorline_server.completion.postprocess import blocks, copies
 from moorline_server.completion.postprocess.closers import close_what_is_open, left_open
 from moorline_server.completion.postprocess.filters import Fitted
 from moorline_server.completion.postprocess.indentation import width_of
@@ -76,9 +76,8 @@ class LineSearch:
         first = self._follow(self._decoder.heal())
         best = first if self._is_sound(first) else None
         limit = self._steps + (STEPS_FOR_A_BETTER_LINE if best else _STEPS_FOR_ANY_LINE)
-        last_resort = (
-            first.probability * _BESIDE_A_COPY if blocks.is_a_copy(first.text(), self._context) else _LAST_RESORT
-        )
+        is_a_copy = copies.is_a_copy(first.text(), self._context)
+        last_resort = first.probability * _BESIDE_A_COPY if is_a_copy else _LAST_RESORT
         while self._steps < limit:
             to_beat = _value_of(best) if best else 0.0
             least = max(_WORTH_A_RETURN, best.probability / 3) if best else last_resort
@@ -100,7 +99,7 @@ class LineSearch:
         while draft.ends_line and not draft.ends_text and len(draft.tokens) < limit:
             text = draft.text().rpartition("\n")[0]
             is_unfinished = not text.strip() or close_what_is_open(text, context) != text
-            has_gone_astray = blocks.cut_at_repetition(text, context) != text or self._decoder.fit(text).unknown_name
+            has_gone_astray = copies.cut_at_repetition(text, context) != text or self._decoder.fit(text).unknown_name
             if not (is_block or is_unfinished) or has_gone_astray or self._is_over(text) or "\n\n\n" in text:
                 break
             draft = self._with_the_next_line(draft)

@@ -3,8 +3,6 @@
 import re
 
 from moorline_server.analysis.context import CursorContext
-from moorline_server.completion.postprocess.copies import cut_at_repetition as cut_at_repetition
-from moorline_server.completion.postprocess.copies import is_a_copy as is_a_copy
 from moorline_server.completion.postprocess.indentation import width_of
 
 _CONTINUES_A_BLOCK = re.compile(r"(?:elif|else|except|finally)\b|[)\]}]|(?:el|ex|fin)$")

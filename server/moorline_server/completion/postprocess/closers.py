@@ -8,8 +8,6 @@ from moorline_server.analysis.context import CursorContext
 
 _BRACKET = re.compile(r"[()\[\]{}]")
 _CLOSER = re.compile(r"""[)\]}"'`]""")
-# Before any other code, an editor adds no closer to a bracket that is typed.
-_PAIRED_BEFORE = re.compile(r"[\s)\]},:;]|$")
 
 
 def match_closers(text: str, context: CursorContext, *, may_replace: bool) -> tuple[str, int, int]:
@@ -53,16 +51,16 @@ def left_open(text: str, context: CursorContext) -> str:
 
 
 def unbalances(text: str, replaces: int, context: CursorContext) -> bool:
-    """Whether accepting `text` leaves a bracket open that an editor would have closed, had the user typed it.
+    """Whether `text` opens a bracket or a string that neither it nor the rest of the line closes.
 
     No editor pairs up accepted text, and a closer in the text would put the cursor past it. So a text that was not
     asked for ends before such a bracket, and the user types that.
     """
-    rest = context.line_suffix[replaces:]
-    if not left_open(text, context) or not _PAIRED_BEFORE.match(rest):
+    if not left_open(text, context):
         return False
-    was_open = context.lex(context.statement + context.line_suffix).brackets
-    return len(context.lex(context.statement + text + rest).brackets) > len(was_open)
+    rest = context.line_suffix[replaces:]
+    was_open = context.lex(context.statement + context.line_suffix).closers
+    return len(context.lex(context.statement + text + rest).closers) > len(was_open)
 
 
 def has_spare_closers(context: CursorContext) -> bool:

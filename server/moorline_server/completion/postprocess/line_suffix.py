@@ -4,7 +4,7 @@ import re
 
 from moorline_indexer.words import is_word_character
 from moorline_server.analysis.context import CursorContext
-from moorline_server.completion.postprocess.closers import has_spare_closers, left_open, match_closers
+from moorline_server.completion.postprocess.closers import has_spare_closers, left_open, match_closers, unbalances
 from moorline_server.completion.postprocess.rewrites import cut_at_rewrite
 
 _IN_A_TAG = re.compile(r"<[A-Za-z](?:[^<>]|=>)*\Z")
@@ -61,7 +61,14 @@ def _start_of_repetition(line: str, begin: int, rest: str, context: CursorContex
         ends_in_rest = rest.startswith(tail) and not re.fullmatch(r"\w\w", rest[len(tail) - 1 : len(tail) + 1])
         # A comma or a colon in the middle of a text is no sign that it repeats one.
         goes_past_rest = tail.startswith(rest) and not context.only_closers_follow
-        if tail and (ends_in_rest or goes_past_rest):
-            if not left_open(line[:start], context) or (has_spare_closers(context) and not context.only_closers_follow):
-                return start
+        if tail and (ends_in_rest or goes_past_rest) and _can_end(line[:start], context):
+            return start
     return None
+
+
+def _can_end(text: str, context: CursorContext) -> bool:
+    """Whether `text` leaves nothing open, or the rest of the line has a closer to spare for it."""
+    if not left_open(text, context) or has_spare_closers(context):
+        return True
+    # A closer after other code can pass for the block's, or for part of a string, until `text` has opened its bracket.
+    return not context.only_closers_follow and not unbalances(text, 0, context)

@@ -7,7 +7,7 @@ A model that cannot see past the cursor, or that overlooks what is there, answer
 import re
 
 from moorline_server.analysis.context import CursorContext
-from moorline_server.analysis.slots import cut_last_name
+from moorline_server.analysis.slots import cut_last_name, outside_brackets
 
 # Signs of which a clause has only one. Dots, commas and arithmetic can follow each other without end.
 _ONE_TO_A_CLAUSE = (
@@ -38,7 +38,7 @@ def _start_of_rewrite(line: str, rest: str, context: CursorContext) -> int | Non
     lexed = context.lex(context.statement + line)
     if lexed.inside:
         return None
-    code = _outside_brackets(lexed.code[len(context.statement) :])
+    code = outside_brackets(lexed.code[len(context.statement) :])
     if rest[0] in "([{" and rest[0] in code:
         return code.index(rest[0])
     last_clause = max((it.end() for it in _BETWEEN_CLAUSES.finditer(code)), default=0)
@@ -54,14 +54,3 @@ def _start_of_rewrite(line: str, rest: str, context: CursorContext) -> int | Non
         return max(0, rest_again)
     head, name = cut_last_name(line)
     return len(head) if head and name and re.match(r"\w", rest) else None
-
-
-def _outside_brackets(code: str) -> str:
-    """`code` with the insides of its brackets blanked."""
-    kept = []
-    depth = 0
-    for character in code:
-        depth -= depth > 0 and character in ")]}"
-        kept.append(" " if depth else character)
-        depth += character in "([{"
-    return "".join(kept)

@@ -101,8 +101,8 @@ class PromptBuilder:
         while True:  # as the open file grows upwards, it takes in the snippets on its way, and gets their tokens too
             left = room - sum(it.tokens + self._title_cost(it.path) for it in snippets)
             first_row = min(first_row, file.first_row(left))
-            of_this_file = (it for it in snippets if it.path == context.path and not it.is_deleted)
-            if not (reached := [it for it in of_this_file if first_row < it.end_line <= context.row]):
+            reached = [it for it in snippets if it.is_part_of(context.path) and first_row < it.end_line <= context.row]
+            if not reached:
                 break
             snippets = [it for it in snippets if it not in reached]
         return self._finished(context, file, suffix, budget, snippets, first_row)

@@ -30,9 +30,8 @@ class OpenFile:
         self._docstrings = {rows.start: rows for rows, is_alone in strings if is_alone}
         keeps_all = docstrings and budget >= _ROOMY_TOKENS
         # Of a string that is a value, the lines with its quotes stay, so that the code around it still reads.
-        self._skipped = (
-            set() if keeps_all else {it for rows, alone in strings for it in (rows if alone else rows[1:-1])}
-        )
+        prose = {row for rows, is_alone in strings for row in (rows if is_alone else rows[1:-1])}
+        self._skipped = set() if keeps_all else prose
         self._headers = {header.row: self._header(header) for header in context.headers}
         self.header_rows = {row for header in context.headers for row in range(header.row, header.end_row)}
 

@@ -29,10 +29,6 @@ class Space:
     open_file: CursorContext  # with secrets masked; other snippets come masked
     shown_rows: set[int]  # of the open file, which are in the prompt anyway
 
-    def is_open(self, snippet: Snippet) -> bool:
-        """Whether it is a part of the open file as that is now."""
-        return snippet.path == self.open_file.path and not snippet.is_deleted
-
 
 def pack(ranking: Ranking, space: Space, *, whole_definitions: bool) -> list[Snippet]:
     """Best last, since a model copies most readily what it has just seen."""
@@ -72,7 +68,7 @@ def _best_lines(ranking: Ranking, space: Space, left: int, whole: list[Snippet])
         path = snippets[index].path
         row = snippets[index].start_line - 1 + lines[index].row
         is_in_whole = any(it.path == path and it.start_line <= row + 1 <= it.end_line for it in whole)
-        return is_in_whole or (space.is_open(snippets[index]) and row in space.shown_rows)
+        return is_in_whole or (snippets[index].is_part_of(space.open_file.path) and row in space.shown_rows)
 
     headers = [index for index in ranking.best_first if snippets[index].is_wanted and not lines[index].row]
     for index in [*headers[:1], *ranking.best_first[:_LINES_TRIED], *headers[1:]]:
@@ -106,7 +102,8 @@ def _runs(ranking: Ranking, chosen: list[int], space: Space) -> Iterator[Snippet
         indexes = [index for _, index in run]
         snippet = ranking.snippets[indexes[0]]
         lines = [ranking.lines[index] for index in indexes]
-        rows = open_file[snippet.start_line - 1 :] if space.is_open(snippet) else snippet.text.split("\n")
+        is_open = snippet.is_part_of(space.open_file.path)
+        rows = open_file[snippet.start_line - 1 :] if is_open else snippet.text.split("\n")
         text = "".join(rows[line.row] + "\n" for line in lines)
         yield replace(
             snippet,

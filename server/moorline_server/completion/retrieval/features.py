@@ -149,7 +149,7 @@ class _FeatureTable:
     def of_snippets(self, snippets: Sequence[Snippet]) -> dict[str, Matrix]:
         context = self._context
         spread = self._spread
-        is_here = spread(snippet.path == context.path and not snippet.is_deleted for snippet in snippets)
+        is_here = spread(snippet.is_part_of(context.path) for snippet in snippets)
         rows = spread(snippet.start_line - 1 for snippet in snippets) + _column(line.row for line in self._lines)
         owner = next((header.name for header in context.headers if header.kind == "class"), None)
         folder = posixpath.dirname(context.path)

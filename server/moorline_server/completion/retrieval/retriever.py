@@ -6,7 +6,7 @@ from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.recent_work import RecentWork
 from moorline_server.analysis.semantics import Semantics
 from moorline_server.completion.retrieval import buffers, lookups, vectors
-from moorline_server.completion.retrieval.snippet import Snippet, Source
+from moorline_server.completion.retrieval.snippet import Snippet
 from moorline_server.languages.workspace import Workspace
 from moorline_server.models.backend import Stop
 
@@ -17,11 +17,9 @@ class Retriever:
 
     workspace: Workspace
     vector_search: vectors.VectorSearch | None = None
-    sources: frozenset[Source] = frozenset(Source)  # benchmarks leave some out
 
     def search_by_meaning(self, context: CursorContext) -> vectors.VectorQuery | None:
-        search = self.vector_search
-        return vectors.VectorQuery(context, search) if search and Source.VECTOR in self.sources else None
+        return vectors.VectorQuery(context, self.vector_search) if self.vector_search else None
 
     def snippets_for(
         self, context: CursorContext, semantics: Semantics, work: RecentWork, neighbours: vectors.Neighbours, stop: Stop
@@ -29,10 +27,10 @@ class Retriever:
         """The open file first, then each other chunk once. One that an open buffer has since changed is left out."""
         catalog = self.workspace.catalog
         texts = self.workspace.buffers
-        definitions = [*lookups.definitions(context, semantics)] if Source.EXACT in self.sources else []
+        definitions = [*lookups.definitions(context, semantics)]
         stop.check()
-        uses = [*lookups.uses(context, semantics, catalog)] if Source.EXACT in self.sources else []
-        by_words = [*lookups.by_words(context, catalog)] if Source.WORDS in self.sources else []
+        uses = lookups.uses(context, semantics, catalog)
+        by_words = lookups.by_words(context, catalog)
         similar = [*vectors.by_meaning(context, catalog, neighbours)]
         distances = {(it.path, it.end_line): it.distance for it in similar}
         saved = (*uses, *similar, *by_words, *buffers.written_elsewhere(work, self.workspace))

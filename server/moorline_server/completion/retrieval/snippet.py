@@ -56,6 +56,10 @@ class Snippet:
     def of(cls, chunk: StoredChunk, source: Source, reason: str, rank: int = 0) -> Self:
         return cls(chunk.path, chunk.start_line, chunk.end_line, chunk.symbol, chunk.text, source, reason, rank)
 
+    def is_part_of(self, path: str) -> bool:
+        """Whether it stands in that file as the file is now."""
+        return self.path == path and not self.is_deleted
+
     def usable_in(self, path: str) -> Self | None:
         """Code of that file's family as it is; of prose and records, only the code in their fences."""
         if family_of(self.path) == family_of(path):

@@ -20,7 +20,7 @@ _AS_LIKELY = 0.9
 # From the least eagerness to the most, the threshold's exponent and the break-even length change by these factors.
 _THRESHOLD_RANGE = 8
 _KEYS_RANGE = 2
-_CLOSERS = re.compile(rb"""[)\]}"'`]+""")
+_CLOSERS = re.compile(rb"""\(?[)\]}"'`]+""")
 _INDENTATION = re.compile(rb"\n[ \t]+")
 
 

@@ -88,6 +88,16 @@ def test_a_new_line_is_not_a_copy_of_a_neighbour(root, family, explicit, path, l
     assert lines_after(root, family, path, code, copy + "\n", explicit=explicit).strip() != copy
 
 
+@pytest.mark.parametrize("copied", ["host", "user"])
+def test_no_start_of_a_copy_is_shown_while_it_grows(root, family, copied):
+    lines = "".join(f'    {name} = config.get("{name}")\n' for name in ("host", "port", "user"))
+    context = write(root, f"#- a.py\ndef f(config):\n    $0\n{lines}")
+    seen = []
+    engine = engine_for(root, context, f'{copied} = config.get("{copied}")\n', family, retrieval=False)
+    engine.suggest(Request(context, is_explicit=False), Stop(), seen.append)
+    assert {it.text for it in seen} == {""}
+
+
 @pytest.mark.parametrize(
     ("path", "code", "writes", "expected"),
     [
@@ -143,5 +153,5 @@ def test_an_empty_line_is_indented_once_wherever_the_cursor_stands(root, family,
 
 
 @pytest.mark.parametrize("above", ["def f(n):\n    print(n)\n\n", "def f(n):\n    return n", "if f:\n    print(1)"])
-def test_a_line_after_a_finished_body_is_not_indented(root, family, above):
-    assert lines_after(root, family, "a.py", f"{above}\n$0", "print(100)\n", explicit=False) == "print(100)"
+def test_a_line_after_a_finished_body_is_not_indented(root, above):
+    assert lines_after(root, "qwen", "a.py", f"{above}\n$0", "print(100)\n", explicit=False) == "print(100)"

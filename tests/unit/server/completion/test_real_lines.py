@@ -1,9 +1,7 @@
 """Real lines, cut at any column, with a model that writes exactly what the author wrote."""
 
-import inspect
-import json.decoder
 import random
-import shlex
+from pathlib import Path
 
 import pytest
 
@@ -11,43 +9,10 @@ from moorline_indexer.syntax.lexer import Kind, indentation
 from moorline_server.analysis.context import CursorContext
 from moorline_server.completion.suggestion import Request
 from moorline_server.models.backend import Stop
-from support.programs import CHECKOUT
 from support.scripted import engine_for
 
-GO = """package store
-
-import (
-\t"errors"
-\t"fmt"
-)
-
-type Shelf struct {
-\titems map[string][]*Item
-}
-
-func (s *Shelf) Take(name string, count int) ([]*Item, error) {
-\titems, ok := s.items[name]
-\tif !ok || len(items) < count {
-\t\treturn nil, fmt.Errorf("take %q (%d): %w", name, count, errors.New("too few"))
-\t}
-\tfor i := 0; i < count; i++ {
-\t\titems[i].history = append(items[i].history, Event{Kind: 't', Tags: []string{"out", `raw`}})
-\t}
-\tdefer func() {
-\t\ts.items[name] = items[count:]
-\t}()
-\tswitch last := items[count-1]; last.state {
-\tcase Broken, Lost:
-\t\tlog.Printf("%s: %v", name, *last)
-\t}
-\treturn items[:count], nil
-}
-"""
-SOURCES = {
-    "a.py": inspect.getsource(json.decoder) + inspect.getsource(shlex),
-    "a.ts": "".join(file.read_text("utf-8") for file in sorted(CHECKOUT.glob("editors/vscode/src/*.ts"))),
-    "a.go": GO,
-}
+# Copies, so that the seed picks the same lines whatever becomes of the originals.
+SOURCES = {file.stem: file.read_text("utf-8") for file in sorted(Path(__file__).with_name("samples").iterdir())}
 CUTS = 25
 
 

@@ -91,7 +91,8 @@ def test_a_quick_model_is_answered_whole(family, all_patience):
 
 
 @pytest.mark.parametrize(("writes", "suffix"), [("total + 1;", ";"), ("first\nif x:\n    y = 2", "")])
-def test_an_editor_that_never_asks_again_gets_the_finished_suggestion(family, no_patience, writes, suffix):
+def test_an_editor_that_never_asks_again_gets_the_finished_suggestion(family, no_patience, monkeypatch, writes, suffix):
+    monkeypatch.setattr(scheduler, "_BLOCK_SECONDS", 1_000)
     session = Session(family, writes, asks_again=False)
     answer = session.ask(CursorContext("a.py", "x = ", suffix))
     session.reach_a_batch()
@@ -100,6 +101,16 @@ def test_an_editor_that_never_asks_again_gets_the_finished_suggestion(family, no
     assert not answer.done()
     session.run_freely()
     assert answer.result(20).text == writes
+
+
+@pytest.mark.parametrize("first", ["first + second", "pair(\n    first,\n    second,\n)"])
+def test_an_editor_that_never_asks_again_gets_a_whole_statement_while_a_block_stalls(family, monkeypatch, first):
+    monkeypatch.setattr(scheduler, "_BLOCK_SECONDS", 0)
+    session = Session(family, f"{first}\ny = {LINE}\n", asks_again=False)
+    answer = session.ask(SHORT)
+    session.reach_a_batch()
+    session.run(len(session.model.tokenizer.encode(f" {first}\ny = first")))
+    assert (answer.result(20).text, answer.result().is_growing) == (first, True)
 
 
 @pytest.mark.parametrize("asks_again", [True, False])
