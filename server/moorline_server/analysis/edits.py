@@ -227,7 +227,8 @@ def _replacements(old: list[str], new: list[str], lead: int = 0) -> tuple[Replac
 
 
 def _pair_lines(hunk: Replacement) -> Iterator[ChangedLine]:
-    old, new = hunk.old.split("\n")[:-1], hunk.new.split("\n")[:-1]
+    old = hunk.old.split("\n")[:-1]
+    new = hunk.new.split("\n")[:-1]
     old_start = hunk.old_start
     new_start = hunk.new_start
     is_small = len(hunk.old) + len(hunk.new) <= _MAX_COMPARED_CHARACTERS

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from html import escape
+from importlib import resources
 from typing import Any
 
 from moorline_server.evaluation.scoring import Outcome
@@ -21,24 +22,14 @@ _CASES_SHOWN = 25
 _LEFT = 250
 _SCALE = 4.4
 _BAR = 26
-_STYLE = """
-:root { color-scheme: light dark; --good: #1a7f5a; --plain: #8a93a0; --bad: #c4432b; --line: #8884 }
-body { font: 16px/1.5 system-ui, sans-serif; max-width: 52rem; margin: 2rem auto; padding: 0 1rem }
-table { border-collapse: collapse; width: 100%; margin: 1rem 0 } small, .typed { color: var(--plain) }
-th, td { text-align: right; padding: .3rem .6rem; border-bottom: 1px solid var(--line) }
-th:first-child, td:first-child { text-align: left }
-pre { margin: 0 0 1rem; padding: .6rem; border: 1px solid var(--line); border-radius: 6px; overflow-x: auto }
-svg { width: 100%; font-size: 13px; fill: currentColor } svg path { stroke: currentColor }
-.right { color: var(--good) } .wrong { color: var(--bad) }
-.with_retrieval { fill: var(--good) } .without_retrieval { fill: var(--plain) }
-"""
 
 
 def page_of(workspace: str, trials: Sequence[Trial], advice: str) -> str:
+    style = (resources.files("moorline_server.evaluation") / "page.css").read_text("utf-8")
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">",
-        f"<title>Moorline on {escape(workspace)}</title><style>{_STYLE}</style>",
+        f"<title>Moorline on {escape(workspace)}</title><style>{style}</style>",
         f"<h1>Moorline on {escape(workspace)}</h1>",
         f"<p>{len(trials[0].pairs)} lines were hidden and completed. <strong>{escape(advice)}</strong></p>",
         "<h2>Exact lines</h2>",

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from moorline_indexer.memo import memoised
+from moorline_indexer.memo import memoised, memoised_method
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.words import IDENTIFIER, is_word_character
 from moorline_server.analysis.context import CursorContext
@@ -21,8 +21,8 @@ POOLS = ("workspace", "recent lines", "deleted lines", "analogy")
 _POOL_LINES = 1_500
 _MAX_MATCHES = 40
 _WORKSPACE_CHUNKS = 12
-# A hundred pools, each of which weighs far more than the two names that it was found by.
-_POOLS_BYTES = 600_000
+# The names that a hundred pools were found by. The pools weigh ten times as much.
+_POOLS_BYTES = 56_000
 # A drafted token costs 40% of a decoded one, right or wrong. A draft from a match of under three lexemes, or with
 # less agreement than this, is wrong too often to pay.
 _DRAFT_ORDERS = 3
@@ -67,7 +67,6 @@ class NgramLookup:
         self._catalog = catalog
         self._path = context.path
         self._language = context.language
-        self._pool_of = memoised(_POOLS_BYTES, growth=100)(self._fetch_pool)
 
     def ranked(self, line: str, begun: str) -> list[list[Continuation]]:
         """For each of `ORDERS`."""
@@ -108,7 +107,8 @@ class NgramLookup:
                 return found
         return len(ORDERS), []
 
-    def _fetch_pool(self, run: tuple[str, ...]) -> "_Pool":
+    @memoised_method(_POOLS_BYTES)
+    def _pool_of(self, run: tuple[str, ...]) -> "_Pool":
         chunks = self._catalog.chunks_with_run(run, _WORKSPACE_CHUNKS)
         others = (Snippet.of(chunk, Source.WORDS, "") for chunk in chunks if chunk.path != self._path)
         usable = filter(None, (snippet.usable_in(self._path) for snippet in others))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import pairwise
 
-from moorline_indexer.memo import memoised
+from moorline_indexer.memo import memoised, memoised_method
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.words import names_in, split_name
 from moorline_server.analysis.context import CursorContext
@@ -31,8 +31,10 @@ _NEARBY_ROWS = 40
 _RECENT_LINES = 30
 # Each member costs a query, and a module of constants can have thousands.
 _MAX_COUNTED = 300
-# The groups of a few hundred places in a line. They weigh many times as much as the text before the place.
-_CACHE_BYTES = 1_000_000
+# The texts before 300 places in a line. Their groups weigh five times as much.
+_PLACES_BYTES = 180_000
+# Several sets of members or of globals, each with thousands of names.
+_NAMES_BYTES = 1_000_000
 
 
 class NameGroups:
@@ -62,10 +64,9 @@ class NameGroups:
             "in function": frozenset(in_function),
             "namesake": frozenset([self._function]),
         }
-        self.after = memoised(_CACHE_BYTES, growth=30)(self._after)
-        self._of_members = memoised(_CACHE_BYTES)(self._group_members)
 
-    def _after(self, before: str) -> dict[str, NameSet]:
+    @memoised_method(_PLACES_BYTES)
+    def after(self, before: str) -> dict[str, NameSet]:
         slot = self._semantics.slot_after(before)
         written = frozenset(names_in(before))
         groups = self._of_the_line | {"this statement": written, "last name": _spellings(_telling(before)[-1:])}
@@ -96,7 +97,8 @@ class NameGroups:
             "built-in": ALWAYS_IN_SCOPE,
         }
 
-    def _group_members(self, members: frozenset[str]) -> dict[str, frozenset[str]]:
+    @memoised_method(_NAMES_BYTES)
+    def _of_members(self, members: frozenset[str]) -> dict[str, frozenset[str]]:
         counted = [name for name in members if not name.startswith("__")] if len(members) < _MAX_COUNTED else []
         unused = frozenset(name for name in counted if self._catalog.chunks_spelling(name) == 1)  # at its definition
         return {"member": members, "unused member": unused, "kindred": _kindred(self._function, members)}
@@ -125,7 +127,7 @@ def _next_in_order(last_line: str, ranking: Ranking) -> frozenset[str]:
     return _spellings(name for line in listed for name in _telling(line.text)[:1]) - spellings
 
 
-@memoised(_CACHE_BYTES)  # the globals are the same at each line of a function, and a long file has thousands
+@memoised(_NAMES_BYTES)  # the globals are the same at each line of a function, and a long file has thousands
 def _kindred(function: str, names: frozenset[str]) -> frozenset[str]:
     if not (words := {word for word in split_name(function) if len(word) > 2}):
         return frozenset()

@@ -1,6 +1,7 @@
 """Real lines, cut at any column, with a model that writes exactly what the author wrote."""
 
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -55,6 +56,22 @@ def test_accepting_at_a_lines_end_is_as_typing_beside_auto_pairs(root, family, p
         assert after.line_suffix == paired(after), (line, column)
         finished += after.line_prefix == line
     assert finished > CUTS / 3
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        'show(`Mo«orline: ${»message}`, button, "Try Again");',
+        "return« { head: text.sli»ce(0, active.character), tail: text.slice(active.character) };",
+        'const client = new« Client("moorline", () => Pro»mise.resolve(child.process), {',
+        "push(rows, { tags: «{ out: `raw`»}})",
+    ],
+)
+def test_the_rest_of_the_line_is_known_again_inside_a_new_bracket(root, family, marked):
+    typed, missing, rest = re.split("[«»]", marked)
+    after = after_tab(root, family, CursorContext("a.ts", f"function f() {{\n{typed}", f"{rest}\n}}\n"), missing + rest)
+    assert (typed + missing + rest).startswith(after.line_prefix)
+    assert len(after.line_prefix + after.line_suffix) <= len(typed + missing + rest)
 
 
 @pytest.mark.parametrize("path", SOURCES)
