@@ -82,7 +82,8 @@ def build(tmp_path, monkeypatch, model_file):
     monkeypatch.setenv("XDG_CACHE_HOME", str(cache.parent))
     (folder := tmp_path / "shadow").mkdir()
     monkeypatch.setenv("PYTHONPATH", str(folder))
-    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    (folder / "__pycache__").touch()  # a file, so that no bytecode outlives its fault
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
     monkeypatch.syspath_prepend(folder)
     monkeypatch.delitem(sys.modules, "llama_cpp")
     return Build(folder)
@@ -103,6 +104,13 @@ def complete(root, model):
     assert done.returncode == 1, done.stderr
     (line,) = (it for it in done.stderr.splitlines() if not it.startswith(("Loading", "Checking")))
     return line
+
+
+def check_all_but_the_model(client, uri):
+    assert client.at("definition", uri, 2, 1)[0]["range"]["start"]["line"] == 0
+    assert wait_for(lambda: client.command("search", query="total"))[0]["path"] == "app.py"
+    client.edit(uri, APP.replace("total", "amount", 1))
+    assert client.at("copilotInlineEdit", uri, 0, 10)["edits"][0]["text"] == "amount"
 
 
 def doctor(model):
@@ -204,7 +212,7 @@ def test_a_server_outlives_a_build_that_dies_and_takes_up_a_mended_one(build, ro
         client.edit(uri := (root / "app.py").as_uri(), APP)
         assert client.suggest(uri, 2, 5) == ""
         assert wait_for(lambda: "illegal instruction" in client.command("status")["message"])
-        assert client.at("definition", uri, 2, 1)[0]["range"]["start"]["line"] == 0
+        check_all_but_the_model(client, uri)
         build.stage()
         assert wait_for(lambda: client.command("status")["model_state"] == "ready")
 
@@ -244,7 +252,7 @@ def test_after_such_a_crash_a_server_serves_without_the_model(build, root, model
             client.suggest(uri, 2, 5)
     with Client(root, settings={"model": str(model)}) as client:
         client.edit(uri, APP)
-        assert client.at("definition", uri, 2, 1)[0]["range"]["start"]["line"] == 0
+        check_all_but_the_model(client, uri)
         assert client.suggest(uri, 2, 5) == ""
         assert wait_for(lambda: "illegal instruction" in client.command("status")["message"])
 

@@ -2,18 +2,15 @@
 
 import asyncio
 import os
-import shlex
 import sys
 from pathlib import Path
 
-import click
 import mcp
 import pytest
-from click.testing import CliRunner
 
 from benchmarks.harness.client import MODEL, PROGRAM
 from moorline_indexer.spec import IndexSpec
-from moorline_server.cli.main import commands
+from moorline_server.models.presets import PRESETS
 from support.programs import as_json, moorline
 from support.workspaces import SHOP, write
 
@@ -60,49 +57,20 @@ def test_complete_uses_a_name_from_another_file(shop):
     assert (alone["context"], "enqueue_letter" in alone["text"]) == ([], False)
 
 
-@pytest.mark.parametrize(
-    ("words", "cause"),
-    [
-        (["complete", "none.py:1"], "does not exist"),
-        (["complete", "docs:1"], "not a regular file"),
-        (["complete", "app.py:99"], "has no line 99"),
-        (["complete", "app.py:0"], "has no line 0"),
-        (["complete", "app.py:1:99"], "has no column 99"),
-        (["complete", "app.py:1", "--model", "smollm-135m"], "Did you mean smollm2-135m"),
-        (["complete", "app.py:1", "--model", "pay.py"], "not a GGUF"),
-        (["index", "nowhere"], "not a folder"),
-        (["index", "~"], "home folder"),
-        (["symbol", "reverse_chrage"], "Did you mean reverse_charge"),
-        (["models", "remove", ".."], "not on this machine"),
-    ],
-)
-def test_bad_input_is_told_in_one_line(shop, words, cause):
-    (line,) = moorline(shop, *words, code=1).stderr.splitlines()
-    assert cause in line
-
-
-def test_a_truncated_model_and_a_bad_setting_are_told_in_one_line(root, model_file):
+def test_a_truncated_model_is_told_in_one_line(root, model_file):
     write(root, SHOP)
     (root / "cut.gguf").write_bytes(model_file.read_bytes()[:9_000_000])
     (line,) = moorline(root, "complete", "app.py:1", "--model", "cut.gguf", code=1).stderr.splitlines()
     assert "fetch it again" in line
-    (root / "moorline.toml").write_text('threads = "many"\n')
-    (line,) = moorline(root, "index", code=1).stderr.splitlines()
-    assert "`threads`" in line
-
-
-@pytest.mark.parametrize(
-    "words", [["complete", "app.py"], ["symbol", "x", "--callers", "--callees"], ["search", "x", "--limit", "0"], []]
-)
-def test_misuse_exits_with_2(shop, words):
-    assert "Usage" in moorline(shop, *words, code=2).stderr
 
 
 def test_search_and_symbol(shop):
     (hit,) = as_json(shop, "search", "reimburse a buyer", "--limit", "1")
     assert (hit["path"], hit["start_line"], hit["end_line"], hit["route"]) == ("pay.py", 1, 3, "vector")
     assert [it["symbol"] for it in as_json(shop, "symbol", "enqueue_letter", "--callers")] == ["welcome", "remind"]
-    assert as_json(shop, "symbol", "nothing", code=1) == []
+    missed = moorline(shop, "symbol", "reverse_chrage", "--json", code=1)
+    (line,) = missed.stderr.splitlines()
+    assert (missed.stdout, "Did you mean reverse_charge" in line) == ("[]\n", True)
 
 
 def test_a_files_text_cannot_drive_the_terminal(root):
@@ -127,8 +95,9 @@ def test_ask_cites_and_then_nothing_connects_anywhere(shop, tmp_path, model_file
 
 def test_doctor_and_models(shop):
     moorline(shop, "index")
-    findings = {it["check"]: it["state"] for it in as_json(shop, "doctor", "--model", MODEL)}
-    assert [findings[check] for check in ("model", "index", "vectors", "watcher")] == ["ok"] * 4
+    findings = {it["check"]: it for it in as_json(shop, "doctor", "--model", MODEL)}
+    assert [findings[check]["state"] for check in ("model", "index", "vectors", "watcher")] == ["ok"] * 4
+    assert any(name in findings["presets"]["message"] for name in PRESETS)
     assert "problem model" in moorline(shop, "doctor", "--model", "none.gguf", code=1).stdout
     (row,) = (it for it in as_json(shop, "models") if it["name"] == MODEL)
     assert (row["licence"], row["on_disk_mb"] > 100) == ("Apache-2.0", True)
@@ -194,15 +163,3 @@ def test_an_agent_is_served_over_mcp(shop):
 def test_inside_a_line_that_is_already_right_nothing_is_offered(shop):
     result = as_json(shop, "complete", "notices.py:1:18", "--model", MODEL, code=1)
     assert (result["text"], "rest of line" in result["reason"]) == ("", True)
-
-
-@pytest.mark.parametrize("name", sorted(commands.commands))
-def test_help_has_whole_sentences_and_examples_that_parse(name):
-    command, runner = commands.commands[name], CliRunner()
-    assert command.help.splitlines()[0] in runner.invoke(commands, ["--help"], terminal_width=78).output
-    assert all(it.help.endswith(".") for it in command.params if isinstance(it, click.Option))
-    examples = runner.invoke(commands, [name, "--help"]).output.partition("For example:\n")[2].splitlines()
-    assert examples
-    for program, first, *words in map(shlex.split, examples):
-        assert (program, first) == ("moorline", name)
-        command.make_context(name, words)

@@ -55,7 +55,7 @@ def hub(tmp_path, monkeypatch):
         )
         server.failures = []
         server.handle_error = lambda *_: None  # a client that is killed leaves a broken pipe
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
@@ -127,7 +127,7 @@ def test_a_socks_proxy_is_used(hub, root, monkeypatch, scheme):
     hub.may_finish.set()
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Socks) as proxy:
         proxy.daemon_threads, proxy.asked, proxy.hub_address = True, [], hub.server_address
-        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        threading.Thread(target=proxy.serve_forever, args=[0.01], daemon=True).start()
         for name in [it for it in os.environ if it.lower().endswith("_proxy")]:
             monkeypatch.delenv(name)
         monkeypatch.setenv("ALL_PROXY", f"{scheme}://127.0.0.1:{proxy.server_address[1]}")

@@ -83,7 +83,7 @@ def test_a_conversion_shows_progress_and_one_that_is_cancelled_keeps_its_weights
     sizes = ("hidden_size", "intermediate_size", "max_position_embeddings", "num_hidden_layers", "vocab_size")
     config = dict.fromkeys(sizes, 4) | {"num_attention_heads": 1, "num_key_value_heads": 1, "rms_norm_eps": 1e-5}
     (folder / "config.json").write_text(
-        json.dumps(config | {"model_type": "qwen2", "bos_token_id": 0, "eos_token_id": 0})
+        json.dumps(config | {"model_type": "qwen2", "rope_theta": 1e4, "bos_token_id": 0, "eos_token_id": 0})
     )
     (folder / "tokenizer.json").write_text(json.dumps({"added_tokens": [], "model": {"vocab": {}, "merges": ["a b"]}}))
     weights = {f"model.layers.{layer}.mlp.up_proj.weight": np.ones((32, 32), np.float32) for layer in range(4)}

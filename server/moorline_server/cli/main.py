@@ -2,8 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
-from typing import Any, BinaryIO
+from typing import Any
 
 import click
 
@@ -64,10 +63,12 @@ def serve() -> None:
 
     An editor starts it, and speaks LSP to it over standard input and output.
     """
-    reader, writer = _claim_standard_streams()
+    # One stray line from a native library would end the connection, so only the protocol keeps descriptor 1.
+    writer = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
     from moorline_server.lsp.server import serve
 
-    serve(reader, writer)
+    serve(sys.stdin.buffer, writer)
 
 
 @commands.command(epilog=_examples("index", "index ~/shop --rebuild"))
@@ -112,23 +113,14 @@ def search(query: tuple[str, ...], **options: Any) -> None:
     search(" ".join(query), **options)
 
 
-def _relations(command: Callable[..., None]) -> Callable[..., None]:
-    helps = {
-        "subclasses": "Show the classes that derive from it.",
-        "references": "Show every use of it.",
-        "importers": "Show the files that import it.",
-        "callees": "Show what it calls.",
-        "callers": "Show what calls it.",
-    }
-    for name, text in helps.items():
-        command = click.option(f"--{name}", is_flag=True, help=text)(command)
-    return command
-
-
 @commands.command(epilog=_examples("symbol Outbox", "symbol pay.refund --callers --depth 2"))
 @click.argument("name")
 @_root
-@_relations
+@click.option("--callers", is_flag=True, help="Show what calls it.")
+@click.option("--callees", is_flag=True, help="Show what it calls.")
+@click.option("--importers", is_flag=True, help="Show the files that import it.")
+@click.option("--references", is_flag=True, help="Show every use of it.")
+@click.option("--subclasses", is_flag=True, help="Show the classes that derive from it.")
 @click.option("--depth", type=click.IntRange(min=1), default=1, show_default=True, help="Follow this many links.")
 @_json
 def symbol(name: str, root: str | None, depth: int, as_json: bool, **flags: bool) -> None:
@@ -226,10 +218,3 @@ def mcp(root: str | None) -> None:
     from moorline_server.cli.mcp_server import run
 
     run(root)
-
-
-def _claim_standard_streams() -> tuple[BinaryIO, BinaryIO]:
-    """One stray line from a native library would end the connection, so only the protocol keeps descriptor 1."""
-    writer = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-    return sys.stdin.buffer, writer

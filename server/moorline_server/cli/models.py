@@ -1,6 +1,8 @@
 """`moorline models`."""
 
 import shutil
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from rich.console import Console
@@ -21,6 +23,19 @@ _OTHER_FOLDERS = {
 }
 
 
+@dataclass(frozen=True)
+class _Row:
+    """One model in the list, under the names of its JSON."""
+
+    name: str
+    role: str
+    default: bool
+    licence: str
+    download_mb: int
+    on_disk_mb: int
+    in_use: bool
+
+
 def run(action: str, name: str, root: str | None, *, as_json: bool) -> None:
     settings = read_settings(find_root(root)).settings
     if action == "fetch":
@@ -34,12 +49,11 @@ def run(action: str, name: str, root: str | None, *, as_json: bool) -> None:
         size = _megabytes(folder)
         shutil.rmtree(folder)
         terminal.tell(f"Removed {name}, which frees {size:,} MB.")
+    in_use = _in_use(settings)
     if as_json:
-        terminal.show_json(_rows(_in_use(settings)))
+        terminal.show_json([asdict(row) for row in _rows(in_use)])
     elif action == "list":
-        _show(rows := _rows(in_use := _in_use(settings)))
-        for other in sorted(in_use - {row["name"] for row in rows}):
-            terminal.show(f"In use: {other}")
+        _show(list(_rows(in_use)), in_use)
 
 
 def _in_use(settings: Settings) -> set[str]:
@@ -49,45 +63,29 @@ def _in_use(settings: Settings) -> set[str]:
     return {name.lower() if name.lower() in PRESETS else name for name in names}
 
 
-def _rows(in_use: set[str]) -> list[dict[str, object]]:
-    defaults = [pair[0] for pair in DEFAULTS.values()]
-    rows: list[dict[str, object]] = [
-        {
-            "name": preset.name,
-            "role": preset.role,
-            "default": preset in defaults,
-            "licence": preset.licence,
-            "download_mb": preset.megabytes,
-            "on_disk_mb": _megabytes(preset.path.parent) if preset.path.is_file() else 0,
-        }
-        for preset in PRESETS.values()
-    ]
+def _rows(in_use: set[str]) -> Iterator[_Row]:
+    """The presets, then whatever else is on disk."""
+    for name, preset in PRESETS.items():
+        is_default = preset == DEFAULTS[preset.role][0]
+        size = _megabytes(preset.path.parent) if preset.path.is_file() else 0
+        yield _Row(name, preset.role, is_default, preset.licence, preset.megabytes, size, name in in_use)
     for folder in _folders():
         if all(preset.path.parent != folder for preset in PRESETS.values()) and (size := _megabytes(folder)):
             role, licence = _OTHER_FOLDERS.get(folder.name, ("other", "see its page"))
             name = folder.name.replace("--", "/")
-            rows.append(
-                {
-                    "name": name,
-                    "role": role,
-                    "default": False,
-                    "licence": licence,
-                    "download_mb": size,
-                    "on_disk_mb": size,
-                }
-            )
-    return [row | {"in_use": row["name"] in in_use} for row in rows]
+            yield _Row(name, role, False, licence, size, size, name in in_use)
 
 
-def _show(rows: list[dict[str, object]]) -> None:
+def _show(rows: list[_Row], in_use: set[str]) -> None:
     table = Table("Model", "For", "Licence", "Download", "On disk", "", box=None, pad_edge=False)
     for row in rows:
-        role = f"{row['role']}{' (default)' if row['default'] else ''}"
-        on_disk = f"{row['on_disk_mb']:,} MB" if row["on_disk_mb"] else "no"
-        mark = "in use" if row["in_use"] else ""
-        table.add_row(str(row["name"]), role, str(row["licence"]), f"{row['download_mb']:,} MB", on_disk, mark)
+        role = f"{row.role} (default)" if row.default else row.role
+        on_disk = f"{row.on_disk_mb:,} MB" if row.on_disk_mb else "no"
+        table.add_row(row.name, role, row.licence, f"{row.download_mb:,} MB", on_disk, "in use" if row.in_use else "")
     Console(markup=False, width=110).print(table)
     terminal.tell(f"Models are kept in {hub.models_home()}.")
+    for other in sorted(in_use - {row.name for row in rows}):
+        terminal.show(f"In use: {other}")
 
 
 def _folders() -> list[Path]:

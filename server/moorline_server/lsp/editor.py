@@ -14,9 +14,11 @@ from typing import Any, TypeVar
 from lsprotocol import types
 from pygls.exceptions import FeatureNotificationError
 
+from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.workspace.reading import MAX_LINE_CHARACTERS, UnreadableError, read_source
 from moorline_server.analysis.context import CursorContext
 from moorline_server.lsp.positions import column_of
+from moorline_server.lsp.progress import Reporter
 from moorline_server.lsp.protocol import Server
 from moorline_server.lsp.uris import real_file_of, spelled_file_of
 from moorline_server.session.background import in_background
@@ -38,13 +40,15 @@ async def off_the_loop(name: str, work: Callable[[], _Result]) -> _Result:
 class Editor:
     """The other end of the connection, as far as the server knows it."""
 
-    window: Window  # from `start` on, and the protocol lets nothing through before that
+    # Both are set by `start`, and the protocol lets nothing through before that.
+    window: Window
+    reporter: Reporter
 
     def __init__(self, server: Server) -> None:
         self.server = server
         self.documents = Documents()
         self.encoding = "utf-16"  # in which the editor counts columns
-        self.limit = ""  # the one that keeps suggestions from where the user last asked for them
+        self.editing = asyncio.Lock()  # held while an edit of ours is with the editor
         self._folders: dict[str, Path] = {}  # by URI, as the editor spells them
         self._locating: dict[str, asyncio.Task[None]] = {}  # by URI
         self._configuring: asyncio.Future[None] | None = None
@@ -58,6 +62,7 @@ class Editor:
         self.encoding = str(getattr(encoding, "value", encoding))
         folders = list(self._folders.values())
         self.window = await off_the_loop("start", partial(Window, folders, params.initialization_options))
+        self.reporter = Reporter(self.server, self.window)
 
     def configure(self, given: object = None) -> None:
         """Have the settings read again. `given` replaces those that the editor sent before."""
@@ -106,14 +111,25 @@ class Editor:
             return None
         return self.documents.view(document, self.window.project_of(self.documents.file_behind(uri)))
 
+    async def look_up(self, project: Project, work: Callable[[Resolver], _Result], view: View | None = None) -> _Result:
+        """Run `work` over the index and the open buffers. `view` counts even if the index leaves its file out."""
+        snapshot = self.documents.snapshot(project)
+
+        def run() -> _Result:
+            own = {view.path: view.text} if view and not project.catalog.is_set_aside(view.path) else {}
+            project.lookup_resolver.refresh({**project.visible(snapshot).buffers, **own})
+            return work(project.lookup_resolver)
+
+        return await asyncio.wrap_future(self.window.lookups.submit(run))
+
     def check_limits(self, view: View, context: CursorContext) -> str:
         """Why nothing can be suggested here, if the file or the line is past a limit. The status then says so."""
         cause = view.document.limit
         if not cause and len(context.line_prefix) + len(context.line_suffix) > MAX_LINE_CHARACTERS:
             cause = f"this line has over {MAX_LINE_CHARACTERS:,} characters"
         limit = cause and f"No suggestions in {view.path}: {cause}, which is too long to be completed."
-        if limit != self.limit:
-            self.limit = limit
+        if limit != self.window.limit:
+            self.window.limit = limit
             self.window.changed.set()
         return limit
 
@@ -123,6 +139,9 @@ class Editor:
         if position.line >= len(lines):
             return view.first_row + len(lines) - 1, len(lines[-1])
         return view.first_row + position.line, column_of(lines[position.line], position.character, self.encoding)
+
+    def context_at(self, view: View, position: types.Position) -> CursorContext:
+        return CursorContext.at(view.path, view.text, *self.place_of(view, position))
 
     def uri_of(self, project: Project, path: str) -> str:
         """Spelled as the editor does, which may reach the folder through a link. Safe on any thread."""

@@ -1,41 +1,39 @@
 """Adding imports over LSP: for a suggestion that was accepted whole, and for text that arrived in any other way."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
-from typing import Any
-from weakref import WeakKeyDictionary
+from collections.abc import Sequence
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
 
 from moorline_indexer.languages.resolver import Resolver
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.snapshot import Snapshot
 from moorline_server.languages.imports import edits_for
 from moorline_server.languages.workspace import Workspace
-from moorline_server.lsp.arguments import AddImports
+from moorline_server.lsp.arguments import Range
 from moorline_server.lsp.editor import Editor
-from moorline_server.lsp.navigation import Navigation
 from moorline_server.session.documents import View
 
 ADD_IMPORTS = "moorline.addImports"
 # An editor answers an edit at once. One that never does must not hold up the next import.
 _EDIT_SECONDS = 1.0
-# Each edit is worked out from the text that the one before it left, so that no import is added twice.
-_TURNS = WeakKeyDictionary[Editor, asyncio.Lock]()
 
 
-async def add_imports(editor: Editor, navigation: Navigation, options: Mapping[str, Any]) -> None:
-    """The argument is `{uri, imports}` with the statements, or `{uri, range}` with where the new text stands."""
-    given = AddImports.read(options)
-    statements = given.imports
-    if given.range and statements is None and (view := _view(editor, given.uri)):
-        ends = (editor.place_of(view, it.to_lsp()) for it in (given.range.start, given.range.end))
-        start, end = (CursorContext.at(view.path, view.text, *it) for it in ends)
-        statements = await navigation.look_up(view.project, lambda resolver: _needed(resolver, start, end))
-    async with _TURNS.setdefault(editor, asyncio.Lock()):
-        view = _view(editor, given.uri)
-        if view and (edits := import_edits(view.path, view.document.text, statements or ())):
-            params = types.ApplyWorkspaceEditParams(types.WorkspaceEdit(changes={given.uri: edits}), "Add the import")
+async def add_imports(
+    editor: Editor, /, uri: str, imports: list[str] | None = None, range: Range | None = None
+) -> None:
+    """Add the statements in `imports`, or else those that the text in `range` needs."""
+    if imports is None and range is None:
+        raise JsonRpcInvalidParams("The argument needs either `imports` or `range`.")
+    if imports is None and range and (view := _view(editor, uri)):
+        start = editor.context_at(view, range.start.to_lsp())
+        end = editor.context_at(view, range.end.to_lsp())
+        imports = await editor.look_up(view.project, lambda resolver: _needed(resolver, start, end))
+    async with editor.editing:  # each edit starts from the text that the last one left, so no import is added twice
+        view = _view(editor, uri)
+        if view and (edits := import_edits(view.path, view.document.text, imports or ())):
+            params = types.ApplyWorkspaceEditParams(types.WorkspaceEdit(changes={uri: edits}), "Add the import")
             reply = asyncio.wrap_future(editor.server.workspace_apply_edit(params))
             await asyncio.wait([reply], timeout=_EDIT_SECONDS)
 

@@ -3,15 +3,14 @@
 import asyncio
 import contextlib
 from collections import deque
-from collections.abc import Awaitable, Callable
 from typing import Any
 
-from pygls.exceptions import JsonRpcInvalidParams
+from pydantic import ValidationError
 
 from moorline_indexer.workspace.secrets import mask_secrets
 from moorline_server.analysis.edits import position_of, start_of_row
 from moorline_server.completion.explain import fenced
-from moorline_server.lsp.arguments import NextEditOutcome, NextEditRequest
+from moorline_server.lsp.arguments import NextEditOutcome, NextEditRequest, as_invalid_params
 from moorline_server.lsp.editor import Editor
 from moorline_server.lsp.positions import units_of
 from moorline_server.models.backend import StoppedError
@@ -36,7 +35,8 @@ class NextEdits:
         self._record_changes()
 
     async def offer(self, params: Any) -> dict[str, object]:
-        request = NextEditRequest.read(params)
+        with as_invalid_params():
+            request = NextEditRequest.model_validate(params)
         uri = request.document.uri
         version = request.document.version
         editor = self._editor
@@ -69,18 +69,9 @@ class NextEdits:
         return {"edits": [edit | {"id": given.id, "oldText": offer.old} | _summary(given)]}
 
     def outcome(self, params: Any) -> None:
-        with contextlib.suppress(JsonRpcInvalidParams):  # a notification gets no reply
-            told = NextEditOutcome.read(params)
+        with contextlib.suppress(ValidationError):  # a notification gets no reply
+            told = NextEditOutcome.model_validate(params)
             self._editor.window.next_editor.hear(str(told.id), told.outcome)
-
-    def giving_way_to(self, handler: Callable[[Any], Awaitable[object]]) -> Callable[[Any], Awaitable[object]]:
-        """The same handler, during which no next edit is worked out."""
-
-        async def handle(params: Any) -> object:
-            with self._editor.window.next_editor.giving_way():
-                return await handler(params)
-
-        return handle
 
     def _record_changes(self) -> None:
         editor = self._editor

@@ -1,15 +1,17 @@
 """Keep the editor told: the status, progress bars and notices."""
 
 import asyncio
+import contextlib
 import itertools
 import time
-from dataclasses import replace
+from collections.abc import Iterator
 
 from lsprotocol import types
 
-from moorline_server.lsp.editor import Editor
+from moorline_server.lsp.protocol import Server
 from moorline_server.session.status import State, Status, Summary
 from moorline_server.session.watches import watch_status
+from moorline_server.session.window import Window
 
 # The notification that carries what the command `moorline.status` gives.
 STATUS = "moorline/status"
@@ -20,8 +22,9 @@ _PATIENCE_SECONDS = 0.6
 class Reporter:
     """Passes on each change of the window's status, and each notice once."""
 
-    def __init__(self, editor: Editor) -> None:
-        self._editor = editor
+    def __init__(self, server: Server, window: Window) -> None:
+        self._server = server
+        self._window = window
         self._told: set[str] = set()
         self._status: dict[str, object] = {}
         self._tokens = (f"moorline-{number}" for number in itertools.count())
@@ -33,32 +36,27 @@ class Reporter:
 
     def start(self) -> None:
         loop = asyncio.get_running_loop()
-        watch_status(self._editor.window, lambda status: loop.call_soon_threadsafe(self._tell, status))
+        watch_status(self._window, lambda status: loop.call_soon_threadsafe(self._tell, status))
 
-    def announce(self, title: str) -> None:
+    @contextlib.contextmanager
+    def announcing(self, title: str) -> Iterator[None]:
         """Show progress at once, for work that the user asked for."""
         self._announced += 1
         self._show(Summary("indexing", title))
-
-    def conclude(self) -> None:
-        self._announced -= 1
-        self._show(self._editor.window.status().summary)
+        try:
+            yield
+        finally:
+            self._announced -= 1
+            self._show(self._window.status().summary)
 
     def cancel(self, token: object) -> None:
         """The user has cancelled a progress bar."""
         if token == self._token:
-            self._editor.window.completer.host.cancel_download()
-            self._editor.window.ask_host.cancel_download()
-
-    def with_limit(self, status: Status) -> Status:
-        """A window that is otherwise ready says why the file in hand gets nothing."""
-        if self._editor.limit and status.summary.state == "ready":
-            return replace(status, summary=Summary("ready", self._editor.limit))
-        return status
+            self._window.completer.host.cancel_download()
+            self._window.ask_host.cancel_download()
 
     def _tell(self, status: Status) -> None:
-        server = self._editor.server
-        status = self.with_limit(status)
+        server = self._server
         for notice in status.notices:
             if notice not in self._told:
                 self._told.add(notice)
@@ -70,7 +68,7 @@ class Reporter:
 
     def _show(self, summary: Summary) -> None:
         """A bar's percentage may only rise, so each kind of work gets a bar of its own."""
-        server = self._editor.server
+        server = self._server
         abilities = server.client_capabilities.window
         bars = server.work_done_progress
         is_busy = self._announced > 0 or summary.is_busy

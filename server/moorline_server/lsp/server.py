@@ -14,12 +14,9 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcRequestCancelled
 
 from moorline_indexer.errors import MoorlineError
-from moorline_server.lsp import suggestions
-from moorline_server.lsp.commands import Commands
+from moorline_server.lsp import commands, navigation, suggestions
 from moorline_server.lsp.editor import Editor
-from moorline_server.lsp.navigation import Navigation
 from moorline_server.lsp.next_edits import NEXT_EDIT, OUTCOME, NextEdits
-from moorline_server.lsp.progress import Reporter
 from moorline_server.lsp.protocol import Server
 from moorline_server.lsp.synchronisation import Synchronisation
 from moorline_server.models.backend import StoppedError
@@ -50,9 +47,6 @@ def serve(reader: BinaryIO, writer: BinaryIO) -> None:
 
 def _add_features(editor: Editor, next_edits: NextEdits) -> None:
     server = editor.server
-    navigation = Navigation(editor)
-    reporter = Reporter(editor)
-    commands = Commands(editor, navigation, reporter)
 
     def add(method: str, handler: _Handler, options: object = None) -> None:
         server.feature(method, options)(_as_request(editor, handler))
@@ -71,20 +65,21 @@ def _add_features(editor: Editor, next_edits: NextEdits) -> None:
 
     @server.feature(types.INITIALIZED)
     def initialized(_params: types.InitializedParams) -> None:
-        reporter.start()
+        editor.reporter.start()
         if server.process_id:
             watch_editor(server.process_id, partial(_leave, editor))
 
-    inline = next_edits.giving_way_to(partial(suggestions.inline_completion, editor))
+    inline = partial(suggestions.inline_completion, editor)
     add(types.TEXT_DOCUMENT_INLINE_COMPLETION, inline, types.InlineCompletionOptions())
     add(NEXT_EDIT, next_edits.offer)
     server.feature(OUTCOME)(lambda params: next_edits.outcome(params))
-    server.feature(types.WINDOW_WORK_DONE_PROGRESS_CANCEL)(lambda params: reporter.cancel(params.token))
-    add(types.TEXT_DOCUMENT_DEFINITION, navigation.definition)
-    add(types.TEXT_DOCUMENT_REFERENCES, navigation.references)
-    add(types.WORKSPACE_SYMBOL, navigation.symbols)
-    server.protocol.fm.commands.update(commands.table)
-    server.protocol.fm.add_builtin_feature(types.WORKSPACE_EXECUTE_COMMAND, _as_request(editor, commands.execute))
+    server.feature(types.WINDOW_WORK_DONE_PROGRESS_CANCEL)(lambda params: editor.reporter.cancel(params.token))
+    add(types.TEXT_DOCUMENT_DEFINITION, partial(navigation.definition, editor))
+    add(types.TEXT_DOCUMENT_REFERENCES, partial(navigation.references, editor))
+    add(types.WORKSPACE_SYMBOL, partial(navigation.symbols, editor))
+    server.protocol.fm.commands.update(commands.COMMANDS)
+    execute = _as_request(editor, partial(commands.execute, editor))
+    server.protocol.fm.add_builtin_feature(types.WORKSPACE_EXECUTE_COMMAND, execute)
 
 
 def _as_request(editor: Editor, handler: _Handler) -> _Handler:

@@ -22,17 +22,19 @@ REFRESH = "moorline/refresh"
 async def inline_completion(editor: Editor, params: types.InlineCompletionParams) -> types.InlineCompletionList:
     if (view := editor.view(params.text_document.uri)) is None:
         return types.InlineCompletionList([])
-    context = _context_at(editor, view, params.position)
+    context = editor.context_at(view, params.position)
     start = end = context
     lead = ""
     if selected := params.context.selected_completion_info:  # an editor hides what does not extend its list's entry
-        start, end = (_context_at(editor, view, at) for at in (selected.range.start, selected.range.end))
+        start, end = (editor.context_at(view, at) for at in (selected.range.start, selected.range.end))
         lead = normalize(selected.text)
         context = CursorContext(view.path, start.prefix + lead, end.suffix)
     is_explicit = params.context.trigger_kind == types.InlineCompletionTriggerKind.Invoked
     items = []
-    # With an entry selected, VS Code shows only an item whose range is that entry's.
-    for choice in await _choices(editor, view, context, is_explicit=is_explicit, may_replace=not selected):
+    with editor.window.next_editor.giving_way():
+        # With an entry selected, VS Code shows only an item whose range is that entry's.
+        choices = await _choices(editor, view, context, is_explicit=is_explicit, may_replace=not selected)
+    for choice in choices:
         arguments = [{"uri": view.document.uri, "imports": list(choice.imports)}]
         command = types.Command("Add the import", ADD_IMPORTS, arguments=arguments) if choice.imports else None
         span = types.Range(_position(editor, view, start, 0), _position(editor, view, end, choice.replaces))
@@ -47,7 +49,7 @@ async def completion(editor: Editor, params: types.CompletionParams) -> types.Co
     """
     if (view := editor.view(params.text_document.uri)) is None:
         return types.CompletionList(is_incomplete=False, items=[])
-    context = _context_at(editor, view, params.position)
+    context = editor.context_at(view, params.position)
     word = cut_last_name(context.line_prefix)[1]
     span = types.Range(_position(editor, view, context, -len(word)), _position(editor, view, context, 0))
     line_end = "\r\n" if "\r\n" in view.document.raw else "\n"
@@ -103,10 +105,6 @@ async def _choices(
     if (model := completer.host.status).state == "ready":
         editor.window.stats.suggested(model.name, view.path, context.prefix, suggestion.text, time.monotonic() - asked)
     return suggestion.choices
-
-
-def _context_at(editor: Editor, view: View, position: types.Position) -> CursorContext:
-    return CursorContext.at(view.path, view.text, *editor.place_of(view, position))
 
 
 def _position(editor: Editor, view: View, context: CursorContext, shift: int) -> types.Position:

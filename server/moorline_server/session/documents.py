@@ -119,18 +119,14 @@ class Documents:
         """The views of a cell's notebook, up to itself. For a file, that file alone."""
         return [*(self.view(cell, view.project) for cell in self._cells_above(view.document)), view]
 
-    def views(self, project: Project) -> list[View]:
-        """The open files that lie in the project and are past no limit, the most recently edited last."""
-        return [
-            View(document, project, normalize(project.path_of(file)), document.text)
-            for document in self._open.values()
-            if (file := self._files.get(document.uri)) and file.is_relative_to(project.root)
-            if not document.limit
-        ]
-
     def snapshot(self, project: Project) -> Snapshot:
-        """It still holds what the index leaves out, since finding that out takes I/O: see `Project.visible`."""
-        buffers = {view.path: view.text for view in self.views(project) if parsed_language_of(view.path, view.text)}
+        """The project's open files. Finding out which of them the index leaves out takes I/O: see `Project.visible`."""
+        buffers = {}
+        for uri, document in self._open.items():
+            if (file := self._files.get(uri)) and file.is_relative_to(project.root) and not document.limit:
+                path = normalize(project.path_of(file))
+                if parsed_language_of(path, document.text):
+                    buffers[path] = document.text
         return Snapshot(buffers, project.index_version)
 
     def _cells_above(self, document: Document) -> list[Document]:

@@ -14,10 +14,10 @@ from moorline_server.models.backend import Stop
 from moorline_server.next_edit.context import EditorState
 from moorline_server.next_edit.engine import NextEditEngine
 from moorline_server.next_edit.offer import Offer, Refusal, with_refusal
+from moorline_server.session.background import Worker
 from moorline_server.session.edit_history import EditHistory
 from moorline_server.session.project import Project
 from moorline_server.session.stats_recorder import StatsRecorder
-from moorline_server.session.worker import Worker
 
 
 @dataclass

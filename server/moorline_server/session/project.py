@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent import futures
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -119,6 +119,11 @@ class Project:
         progress = self.progress
         problems = [*filter(None, [progress.failure, *self._failures]), *self.skipped]
         return {"files": progress.files, "chunks": progress.chunks, "embedded": progress.embedded, "problems": problems}
+
+    @cached_property
+    def lookup_resolver(self) -> Resolver:
+        """The resolver of a window's thread for look-ups. It keeps what it has parsed."""
+        return self.new_resolver()
 
     def new_resolver(self) -> Resolver:
         return Resolver(self.catalog, self.root, self.environment)

@@ -1,4 +1,4 @@
-"""Count what is shown and taken. Counting is done in memory, so it is safe on the event loop and the model's thread."""
+"""Count what is shown and taken. Counting is done in memory, so it is safe on the event loop."""
 
 import logging
 import threading
@@ -30,40 +30,38 @@ class StatsRecorder:
 
     def __init__(self) -> None:
         self._counts: Counter[Count] = Counter()
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()  # for the counts, which a timer writes
         self._shown: _Shown | None = None
 
     def suggested(self, model: str, path: str, prefix: str, text: str, seconds: float) -> None:
         """A request was answered, with `text` to follow `prefix`, or with none. It took `seconds`."""
         model = stats.name_of(model)
-        with self._lock:
-            self._count(SUGGESTIONS, model, path, stats.wait_name(seconds))
-            last = self._shown
-            goes_on = last and last.text and (last.path, last.prefix) == (path, prefix) and text.startswith(last.text)
-            if text and not goes_on:
-                self._count(SUGGESTIONS, model, path, "shown")
-            self._shown = _Shown(model, path, prefix, text, bool(goes_on and last and last.is_taken))
+        self._count(SUGGESTIONS, model, path, stats.wait_name(seconds))
+        last = self._shown
+        goes_on = last and last.text and (last.path, last.prefix) == (path, prefix) and text.startswith(last.text)
+        if text and not goes_on:
+            self._count(SUGGESTIONS, model, path, "shown")
+        self._shown = _Shown(model, path, prefix, text, bool(goes_on and last and last.is_taken))
 
     def changed(self, path: str, before: str, after: str) -> None:
         """A buffer has changed. A Tab saves the keys that it types, less itself and the indentation."""
-        with self._lock:
-            shown = self._shown
-            self._shown = None
-            if shown is None or shown.path != path or not after.startswith(shown.prefix):
-                return
-            start = len(shown.prefix)
-            is_whole = after.startswith(shown.text, start) and not before.startswith(shown.text, start)
-            typed = shown.text if is_whole else after[start : start + max(0, len(after) - len(before))]
-            if not typed or not shown.text.startswith(typed):
-                return
-            keys = len("\n".join(line.lstrip() if row else line for row, line in enumerate(typed.split("\n"))))
-            if keys > 1 and typed not in ("()", "[]", "{}", '""', "''"):  # an editor closes these by itself
-                self._count(SUGGESTIONS, shown.model, path, "taken", int(not shown.is_taken))
-                self._count(SUGGESTIONS, shown.model, path, "keys_saved", keys - 1)
-                shown.is_taken = True
-            shown.prefix += typed
-            shown.text = shown.text[len(typed) :]
-            self._shown = shown
+        shown = self._shown
+        self._shown = None
+        if shown is None or shown.path != path or not after.startswith(shown.prefix):
+            return
+        start = len(shown.prefix)
+        is_whole = after.startswith(shown.text, start) and not before.startswith(shown.text, start)
+        typed = shown.text if is_whole else after[start : start + max(0, len(after) - len(before))]
+        if not typed or not shown.text.startswith(typed):
+            return
+        keys = len("\n".join(line.lstrip() if row else line for row, line in enumerate(typed.split("\n"))))
+        if keys > 1 and typed not in ("()", "[]", "{}", '""', "''"):  # an editor closes these by itself
+            self._count(SUGGESTIONS, shown.model, path, "taken", int(not shown.is_taken))
+            self._count(SUGGESTIONS, shown.model, path, "keys_saved", keys - 1)
+            shown.is_taken = True
+        shown.prefix += typed
+        shown.text = shown.text[len(typed) :]
+        self._shown = shown
 
     def next_edit(self, rule: str, path: str, outcome: str) -> None:
         """`outcome` is shown, taken or dismissed."""

@@ -52,9 +52,9 @@ class Status:
 
 
 def status_of(
-    projects: Sequence[Project], completing: ModelManager, asking: ModelManager, complaints: Sequence[str]
+    projects: Sequence[Project], completing: ModelManager, asking: ModelManager, complaints: Sequence[str], limit: str
 ) -> Status:
-    """`complaints` are those about the settings. The first project's settings decide what all of them share."""
+    """`complaints` are about the settings. A window that is ready names the `limit` that the file in hand is past."""
     settings = projects[0].settings
     model = completing.status
     ask_model = asking.status
@@ -64,12 +64,9 @@ def status_of(
     files = sum(project.progress.files for project in projects)
     url = settings.model_url
     asides = [f"code is sent to {url}" if url else "", model.message]
-    ready = Summary("ready", "; ".join(filter(None, [f"{model.name}, {files:,} files", *asides])))
+    ready = Summary("ready", limit or "; ".join(filter(None, [f"{model.name}, {files:,} files", *asides])))
     notices = [*complaints, *model.notices, *ask_model.notices, *failures, ask_model.failure]
-    for project in projects:
-        progress = project.progress
-        notices += [project.refusal, progress.notice, progress.embedder_failure, progress.sharing_failure]
-        notices.append(project.search_failure)
+    notices += [notice for project in projects for notice in project.notices]
     return Status(
         failed or _loading(model) or _loading(ask_model) or indexing or ready,
         model,

@@ -10,15 +10,13 @@ from pathlib import Path
 
 from moorline_indexer.languages.resolver import read_libraries
 from moorline_indexer.workspace.paths import real_path
-from moorline_server.session.background import in_background
+from moorline_server.session.background import Worker, in_background
 from moorline_server.session.completer import Completer
-from moorline_server.session.lookups import Lookups
 from moorline_server.session.model_manager import manager_for
 from moorline_server.session.next_editor import NextEditor
 from moorline_server.session.project import Project
 from moorline_server.session.stats_recorder import StatsRecorder
 from moorline_server.session.status import SILENT_SECONDS, Status, report_of, status_of
-from moorline_server.session.worker import Worker
 from moorline_server.settings import Settings, read_settings, user_file, workspace_files
 
 # Long enough that a poll which has not ended by then counts as silent.
@@ -31,6 +29,7 @@ class Window:
     def __init__(self, folders: Sequence[Path], given: object) -> None:
         self.changed = threading.Event()  # set when the status may have
         self.is_closed = False
+        self.limit = ""  # the one that keeps suggestions from where the user last asked for them
         self.projects: list[Project] = []  # never empty once configured
         self.roots: dict[Path, Path] = {}  # each folder as the editor names it, and with its links followed
         self._given = given
@@ -42,7 +41,7 @@ class Window:
         self.stats = StatsRecorder()
         self.next_editor = NextEditor(self.stats)
         self.completer = Completer(self.settings, self.changed.set)
-        self.lookups = Lookups()
+        self.lookups = ThreadPoolExecutor(1, "look up")  # a thread that never waits for a model
         self.answering = Worker("answer")
         self.ask_host = manager_for(self.settings, "ask", self.changed.set)
 
@@ -75,7 +74,7 @@ class Window:
 
     def status(self) -> Status:
         """As last seen, without I/O."""
-        return status_of(self.projects, self.completer.host, self.ask_host, self._complaints)
+        return status_of(self.projects, self.completer.host, self.ask_host, self._complaints, self.limit)
 
     def reindex(self, *, rebuild: bool) -> dict[str, object]:
         """Look at every file again, and wait until all is embedded. Returns what `moorline index --json` gives."""
@@ -110,8 +109,6 @@ class Window:
         self.completer.configure(self.settings, self.projects)
         if replaced := [project for project in old_projects if project not in self.projects]:
             self._closing = [in_background("close", project.close) for project in replaced]
-        for project in replaced:
-            self.lookups.forget(project)
         self.changed.set()
 
     def _read_settings(self, folders: Sequence[Path]) -> None:

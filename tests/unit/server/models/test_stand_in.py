@@ -1,11 +1,13 @@
-"""When a default that could not be fetched is tried again."""
+"""When a default that is missing is fetched, or tried again."""
 
 import time
 from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 
 from moorline_indexer import hub
+from moorline_indexer.errors import MoorlineError
 from moorline_server.models import download
 from moorline_server.models.presets import DEFAULTS
 from moorline_server.models.stand_in import StandIn
@@ -52,3 +54,12 @@ def test_the_user_is_told_once_however_often_it_fails(site):
     site.status, site.minutes = 503, 10
     assert [StandIn("completion").is_news(acquire().notice) for _ in range(3)] == [True, False, False]
     assert site.tries == 3
+
+
+def test_a_wait_for_another_window_can_be_cancelled(site):
+    def cancel(text, _done, _size):
+        raise MoorlineError(text)
+
+    with FileLock(DEFAULT.path.with_name("fetch.lock")), pytest.raises(MoorlineError, match="another window"):
+        download.acquire(DEFAULT.name, cancel)
+    assert (site.tries, acquire().name) == (0, DEFAULT.name)

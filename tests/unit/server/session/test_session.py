@@ -74,3 +74,10 @@ def test_a_failed_search_by_meaning_is_told_until_one_succeeds(root, monkeypatch
     monkeypatch.setattr(project.keeper, "nearest", lambda *_: [("key", 0.5)])
     assert (project.nearest("refund", 1), window.status().notices) == ([("key", 0.5)], ())
     window.close()
+
+
+def test_an_ignore_file_that_cannot_be_read_is_told(root):
+    window = Window([root], {})
+    window.projects[0].progress = Progress(rules_failure=".gitignore cannot be read.")
+    assert window.status().notices == (".gitignore cannot be read.",)
+    window.close()
