@@ -7,12 +7,8 @@ from cachetools.func import ttl_cache
 _MEMORY_SECONDS = 30
 
 
-def is_on_battery() -> bool:
-    return _ask()
-
-
 @ttl_cache(maxsize=1, ttl=_MEMORY_SECONDS)
-def _ask() -> bool:
+def is_on_battery() -> bool:
     try:
         battery = psutil.sensors_battery()
     except (AttributeError, OSError, RuntimeError, ValueError):

@@ -69,7 +69,7 @@ def test_every_live_vector_is_found_after_many_replacements(tmp_path):
             vector = chance.normal(np.eye(16)[place % 4], 0.05).astype(np.float32)
             live[place] = f"{turn}.{place}", vector / np.linalg.norm(vector)
         vectors = dict(live.values())
-        collection.add({key: vectors[key].tobytes() for key in collection.missing(set(vectors))})
+        collection.add({key: vectors[key].tobytes() for key in collection.missing(set(vectors))}.copy)
         key, query = live[place]
         found = collection.nearest(query, 500)
         assert (found[0][0], sorted(key for key, _ in found)) == (key, sorted(vectors))

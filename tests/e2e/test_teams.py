@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import threading
@@ -172,7 +173,12 @@ def test_a_team_embeds_each_chunk_once(root, monkeypatch):
         root.parent / "server",
     ]
     with serving(chroma, f"{url}/api/v2/heartbeat", cwd=root.parent):
-        assert as_json(root, "index") == offline | {"embedded": 0, "problems": []}
+        with monkeypatch.context() as patch, socket.socket() as proxy:
+            proxy.bind(("127.0.0.1", 0))  # it refuses every connection, and must be asked for none
+            for name in ("http_proxy", "all_proxy"):
+                patch.setenv(name, f"http://127.0.0.1:{proxy.getsockname()[1]}")
+            patch.setenv("no_proxy", "example.com")
+            assert as_json(root, "index") == offline | {"embedded": 0, "problems": []}
         assert as_json(second, "index")["embedded"] == 1
         assert "refund" not in [hit["symbol"] for hit in as_json(second, "search", "refund")]
         (collection,) = chromadb.HttpClient(

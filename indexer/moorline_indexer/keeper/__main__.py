@@ -1,5 +1,6 @@
 """The keeper's process. Clients start it with the index's spec as its one argument; users never do."""
 
+import json
 import logging
 import os
 import secrets
@@ -12,10 +13,11 @@ import time
 from multiprocessing.connection import Listener
 
 from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
 
 from moorline_indexer.errors import first_line
 from moorline_indexer.keeper.health import Health
-from moorline_indexer.keeper.protocol import ADDRESS_FILE, LOCK_FILE, publish_address, spec_from_json
+from moorline_indexer.keeper.protocol import ADDRESS_FILE, LOCK_FILE, publish_address
 from moorline_indexer.keeper.service import Service
 from moorline_indexer.keeper.sweeping import is_superseded, siblings_of, sweep
 from moorline_indexer.keeper.work import Work
@@ -48,12 +50,14 @@ def _keep(spec: IndexSpec) -> None:
     started = time.time()
     health = Health(spec)
     others = [] if spec.catalog_path.exists() else [folder / CATALOG_FILE for folder in siblings_of(spec)]
-    reason = prepare_catalog(spec, others)
-    health.may_rebuild = not reason
-    if any(map(os.path.exists, others)):
-        reason = "the one on disk has another format, embedder, exclusions or sources"
+    notice = ""
+    if prepare_catalog(spec, others):
+        health.may_rebuild = False
+        notice = "Rebuilding the index: its catalog was damaged."
+    elif any(map(os.path.exists, others)):
+        notice = "Rebuilding the index: the one on disk has another format, embedder, exclusions or sources."
     sweep(spec)
-    work = Work(spec, health, f"Rebuilding the index: {reason}." if reason else "")
+    work = Work(spec, health, notice)
     key = secrets.token_bytes(32)
     socket_folder = tempfile.mkdtemp(prefix="moorline-", dir=_short_temporary_folder())
     try:
@@ -86,4 +90,5 @@ def _short_temporary_folder() -> str:
 
 
 if __name__ == "__main__":
-    main(spec_from_json(sys.argv[1]))
+    # Only Python's own JSON takes a path that is not UTF-8.
+    main(TypeAdapter(IndexSpec).validate_python(json.loads(sys.argv[1])))

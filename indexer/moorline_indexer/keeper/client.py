@@ -1,26 +1,25 @@
 """Talk to a workspace's keeper, starting it if there is none and again if it dies. Imports nothing heavy."""
 
 import contextlib
+import json
 import os
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
-from functools import cache
+from dataclasses import asdict
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Client, answer_challenge, deliver_challenge
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from filelock import FileLock, Timeout
-from pydantic import TypeAdapter
 
 from moorline_indexer.errors import MoorlineError, first_line
 from moorline_indexer.keeper import protocol
 from moorline_indexer.keeper.protocol import ADDRESS_FILE, LOCK_FILE, LOG_FILE, Connection, Progress
 from moorline_indexer.spec import IndexSpec
 
-_Answer = TypeVar("_Answer")
 # A keeper checks its whole catalog before it listens, and a large one on a slow disk takes long.
 _START_SECONDS = 60.0
 # A keeper that says nothing for this long, and again on a new connection, is stalled.
@@ -75,37 +74,39 @@ class KeeperClient:
         self.close()
 
     def progress(self) -> Progress:
-        return self._ask(protocol.Poll(), Progress)
+        return Progress(**self._ask("progress"))
 
     def refresh(self, *, scrub: bool = False, rebuild: bool = False) -> None:
-        self._ask(protocol.Refresh(vectors=self._vectors, scrub=scrub, rebuild=rebuild), object)
+        """Have every file looked at again. With `scrub`, no trace of deleted text is left, however long that takes."""
+        self._ask("refresh", vectors=self._vectors, scrub=scrub, rebuild=rebuild)
 
     def nearest(self, text: str, limit: int) -> list[tuple[str, float]]:
         """The keys of the chunks nearest in meaning, with their cosine distances."""
-        return self._ask(protocol.Nearest(text=text[:_MAX_QUERY_CHARACTERS], limit=limit), list[tuple[str, float]])
+        found = self._ask("nearest", text=text[:_MAX_QUERY_CHARACTERS], limit=limit)
+        return [(key, distance) for key, distance in found]
 
     def compare(self, texts: Sequence[str], others: Sequence[str]) -> list[list[float]]:
         """For each of a few short texts, its cosine similarity to each of the others. Nothing without an embedder."""
         rows: list[list[float]] = [[] for _ in texts]
         for start in range(0, len(others) if texts else 0, _COMPARED):
             some = [it[:_MAX_COMPARED_CHARACTERS] for it in others[start : start + _COMPARED]]
-            if not (found := self._ask(protocol.Compare(texts=list(texts), others=some), list[list[float]])):
+            if not (found := self._ask("compare", texts=list(texts), others=some)):
                 return []
             rows = [row + more for row, more in zip(rows, found, strict=True)]
         return rows
 
     def attend(self, path: str) -> None:
         """The user is at work in this file: what is near it comes first, and bulk work pauses for a moment."""
-        self._ask(protocol.Attend(path=path), object)
+        self._ask("attend", path=path)
 
     def rerank(self, model: str, query: str, texts: list[str]) -> list[float]:
         """On a connection of its own, since loading the reranker would hold up every other request."""
         if not texts:
             return []
         starts = [text[:_MAX_RERANKED_CHARACTERS] for text in texts]
-        request = protocol.Rerank(model=model, query=query[:_MAX_RERANKED_CHARACTERS], texts=starts)
+        query = query[:_MAX_RERANKED_CHARACTERS]
         with KeeperClient(self._spec, vectors=False) as other:
-            return other._ask(request, list[float], _RERANK_SECONDS)
+            return list(other._ask("rerank", _RERANK_SECONDS, model=model, query=query, texts=starts))
 
     def wait(self, is_enough: Callable[[Progress], bool], on_progress: Callable[[Progress], None]) -> Progress:
         while True:
@@ -126,14 +127,16 @@ class KeeperClient:
             connection = self._connection
             self._connection = None
             if connection:
-                with connection, contextlib.suppress(OSError, EOFError, Timeout):
-                    if _exchange(connection, protocol.Leave(), _EXIT_SECONDS):
+                with connection, contextlib.suppress(OSError, EOFError, Timeout, subprocess.TimeoutExpired):
+                    if _exchange(connection, {"ask": "leave"}, _EXIT_SECONDS):  # this client was the last
                         with FileLock(self._spec.folder / LOCK_FILE, timeout=_EXIT_SECONDS):
-                            self._reap()
+                            if self._process:
+                                self._process.wait(1)
         finally:
             self._lock.release()
 
-    def _ask(self, request: protocol.Request, kind: type[_Answer], seconds: float | None = None) -> _Answer:
+    def _ask(self, name: str, seconds: float | None = None, **arguments: object) -> Any:
+        """Call a method of the keeper's `Requests`."""
         with self._lock:
             for _ in range(_TRIES):
                 if self._is_closed:
@@ -141,7 +144,7 @@ class KeeperClient:
                 try:
                     if self._connection is None:
                         self._connection = self._connect()
-                    answer = _exchange(self._connection, request, seconds or _ANSWER_SECONDS)
+                    answer = _exchange(self._connection, {"ask": name, **arguments}, seconds or _ANSWER_SECONDS)
                 except (OSError, EOFError):
                     if self._connection:
                         self._connection.close()
@@ -149,8 +152,7 @@ class KeeperClient:
                 else:
                     if isinstance(answer, dict) and "error" in answer:
                         raise MoorlineError(answer["error"])
-                    checked: _Answer = _adapter_for(kind).validate_python(answer)
-                    return checked
+                    return answer
             raise self._failure("keeps stopping")
 
     def _connect(self) -> Connection:
@@ -179,17 +181,19 @@ class KeeperClient:
                 )
             answer_challenge(connection, key)
             deliver_challenge(connection, key)
-            _exchange(connection, protocol.Refresh(vectors=self._vectors), _ANSWER_SECONDS)
+            _exchange(connection, {"ask": "refresh", "vectors": self._vectors}, _ANSWER_SECONDS)
             on_failure.pop_all()
         return connection
 
     def _start(self) -> bool:
         folder = self._spec.folder
+        spec = json.dumps(asdict(self._spec), default=str)
         environment = {
             name: value for name, value in os.environ.items() if not name.upper().startswith(_CHROMA_VARIABLES)
         }
-        environment |= {"MOORLINE_INDEX_DIR": str(folder.parent.parent), "TOKENIZERS_PARALLELISM": "false"}
         environment |= {
+            "MOORLINE_INDEX_DIR": str(folder.parent.parent),
+            "TOKENIZERS_PARALLELISM": "false",
             "HF_HUB_DISABLE_TELEMETRY": "1",
             "HF_HUB_DISABLE_PROGRESS_BARS": "1",
             "OPENBLAS_NUM_THREADS": "1",
@@ -201,7 +205,7 @@ class KeeperClient:
             with open(folder / LOG_FILE, "wb") as log:
                 # A folder of our own, and -P, keep the workspace's `.env` and modules out of the keeper.
                 self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "moorline_indexer.keeper", protocol.spec_to_json(self._spec)],
+                    [sys.executable, "-P", "-m", "moorline_indexer.keeper", spec],
                     cwd=folder.parent,
                     env=environment,
                     stdin=subprocess.DEVNULL,
@@ -219,11 +223,6 @@ class KeeperClient:
             ) from error
         return True
 
-    def _reap(self) -> None:
-        if self._process:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self._process.wait(1)
-
     def _failure(self, what: str) -> MoorlineError:
         log = self._spec.folder / LOG_FILE
         last_words = "it gave no reason"
@@ -232,13 +231,8 @@ class KeeperClient:
         return MoorlineError(f"The indexer {what} ({last_words}). See {log}, or delete that folder and try again.")
 
 
-@cache
-def _adapter_for(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
-
-
-def _exchange(connection: Connection, request: protocol.Request, seconds: float) -> Any:
-    protocol.send(connection, request.model_dump())
+def _exchange(connection: Connection, request: object, seconds: float) -> Any:
+    protocol.send(connection, request)
     if not connection.poll(seconds):
         raise TimeoutError
     return protocol.receive(connection)

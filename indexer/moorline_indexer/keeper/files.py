@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Callable, Iterator, Set
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from moorline_indexer.documents.commits import COMMITS, History
 from moorline_indexer.documents.kinds import is_of_known_kind, is_wanted, read_document
@@ -154,14 +154,8 @@ def _differs(found: Found, old: FileRecord | None) -> bool:
 
 def _outermost(paths: Set[str]) -> list[str]:
     """A change to an ignore file, or to the mark of a repository or an environment, concerns its whole folder."""
-    if any(posixpath.basename(path) == OWN_IGNORE_FILE for path in paths):
-        return [""]  # and this one concerns the commits too
     tops = {posixpath.dirname(path) if posixpath.basename(path) in FOLDER_MARKS else path for path in paths}
-
-    def is_covered(path: str) -> bool:
-        while path:
-            if (path := posixpath.dirname(path)) in tops:
-                return True
-        return False
-
-    return sorted(top for top in tops if not is_covered(top))
+    # A `.moorlineignore` concerns the commits too, which are looked at with the root.
+    if "" in tops or any(posixpath.basename(path) == OWN_IGNORE_FILE for path in paths):
+        return [""]
+    return sorted(top for top in tops if tops.isdisjoint(map(str, PurePosixPath(top).parents)))

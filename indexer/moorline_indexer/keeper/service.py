@@ -6,21 +6,72 @@ import threading
 from dataclasses import asdict
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Listener, answer_challenge, deliver_challenge
+from typing import Annotated
 
-from pydantic import TypeAdapter
+from pydantic import AfterValidator, ConfigDict, Field, ValidationError, validate_call
 
 from moorline_indexer.errors import first_line
-from moorline_indexer.keeper import protocol
-from moorline_indexer.keeper.protocol import MAX_REQUEST_BYTES, Connection, receive, send
+from moorline_indexer.keeper.protocol import Connection, receive, send
 from moorline_indexer.keeper.work import Work
 from moorline_indexer.store.reranker import Reranker
+from moorline_indexer.workspace.reading import normalize
 
 # A keeper whose starter has died before connecting ends after this long.
 _FIRST_CLIENT_SECONDS = 30.0
 # How often a keeper whose clients ask nothing looks whether its files are still there.
 _HEALTH_SECONDS = 2.0
-_REQUESTS = TypeAdapter[protocol.Request](protocol.Request)
-_log = logging.getLogger(__name__)
+# Far more than any client sends, so that nonsense cannot fill the keeper's memory.
+_MAX_REQUEST_BYTES = 1 << 20
+# More than any search uses, and it bounds the work that one request can ask for.
+_MAX_NEIGHBOURS = 1_000
+
+_Text = Annotated[str, AfterValidator(normalize)]
+_checked = validate_call(config=ConfigDict(strict=True))
+
+
+class Requests:
+    """What one client may ask. A request names one of these methods under "ask", and gives its arguments."""
+
+    def __init__(self, work: Work, reranker: Reranker) -> None:
+        self._work = work
+        self._reranker = reranker
+        self._embedded_before = work.vectors.embedded
+
+    def answer(self, request: object) -> object:
+        try:
+            match request:
+                case {"ask": "progress" | "refresh" | "attend" | "nearest" | "compare" | "rerank" as name, **arguments}:
+                    return getattr(self, name)(**arguments)
+        except ValidationError:
+            pass
+        except Exception as error:  # the models and Chroma can fail in any way
+            logging.getLogger(__name__).exception("A request failed")
+            return {"error": f"The indexer could not answer ({first_line(error)}). Run `moorline index --rebuild`."}
+        return {"error": "not a request"}
+
+    @_checked
+    def progress(self) -> object:
+        return asdict(self._work.progress(self._embedded_before))
+
+    @_checked
+    def refresh(self, vectors: bool, scrub: bool = False, rebuild: bool = False) -> None:
+        self._work.refresh(vectors=vectors, scrub=scrub, rebuild=rebuild)
+
+    @_checked
+    def attend(self, path: _Text) -> None:
+        self._work.attention.turn_to(path)
+
+    @_checked
+    def nearest(self, text: _Text, limit: Annotated[int, Field(gt=0, le=_MAX_NEIGHBOURS)]) -> object:
+        return self._work.vectors.nearest(text, limit)
+
+    @_checked
+    def compare(self, texts: list[_Text], others: list[_Text]) -> object:
+        return self._work.vectors.compare(texts, others)
+
+    @_checked
+    def rerank(self, model: str, query: _Text, texts: list[_Text]) -> object:
+        return self._reranker.score(model, query, texts)
 
 
 class Service:
@@ -56,48 +107,18 @@ class Service:
         with connection, contextlib.suppress(OSError, EOFError, AuthenticationError, AssertionError):
             deliver_challenge(connection, self._key)
             answer_challenge(connection, self._key)
-            embedded_before = self._work.vectors.embedded
+            requests = Requests(self._work, self._reranker)
             if not self._join():
                 return
             try:
-                while not isinstance(request := _next_request(connection), protocol.Leave):
-                    answer = self._answer(request, embedded_before)
+                while (request := _next_request(connection)) != {"ask": "leave"}:
+                    answer = requests.answer(request)
                     if self._work.health.must_end:
                         return
                     send(connection, answer)
             finally:
                 was_last = self._leave()
             send(connection, was_last)
-
-    def _answer(self, request: protocol.Request | None, embedded_before: int) -> object:
-        match request:
-            case protocol.Poll():
-                return asdict(self._work.progress(embedded_before))
-            case protocol.Refresh():
-                self._work.refresh(vectors=request.vectors, scrub=request.scrub, rebuild=request.rebuild)
-                return None
-            case protocol.Attend():
-                self._work.attention.turn_to(request.path)
-                return None
-            case protocol.Nearest():
-                try:
-                    return self._work.vectors.nearest(request.text, request.limit)
-                except Exception as error:  # an embedder and Chroma can fail in any way
-                    _log.exception("A vector search failed")
-                    return {"error": f"Search by meaning failed ({first_line(error)}). Run `moorline index --rebuild`."}
-            case protocol.Compare():
-                try:
-                    return self._work.vectors.compare(request.texts, request.others)
-                except Exception:  # words are then matched by their spelling alone
-                    _log.exception("Texts could not be compared")
-                    return []
-            case protocol.Rerank():
-                try:
-                    return self._reranker.score(request.model, request.query, request.texts)
-                except Exception:  # the hits keep the order that they have
-                    _log.exception("The reranker failed")
-                    return []
-        return {"error": "not a request"}
 
     def _join(self) -> bool:
         with self._changed:
@@ -118,9 +139,9 @@ class Service:
             return self._is_closing
 
 
-def _next_request(connection: Connection) -> protocol.Request | None:
-    """None for a message that is no request."""
+def _next_request(connection: Connection) -> object:
+    """None for a message that is not JSON."""
     try:
-        return _REQUESTS.validate_python(receive(connection, MAX_REQUEST_BYTES))
+        return receive(connection, _MAX_REQUEST_BYTES)
     except (ValueError, RecursionError):
         return None

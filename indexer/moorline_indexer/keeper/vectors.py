@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from cachetools import LRUCache
@@ -12,7 +13,7 @@ from cachetools import LRUCache
 from moorline_indexer.errors import MoorlineError, first_line
 from moorline_indexer.keeper.attention import Attention
 from moorline_indexer.spec import IndexSpec
-from moorline_indexer.store.collection import Collection, remove_collection
+from moorline_indexer.store.collection import Collection
 from moorline_indexer.store.embedder import Embedder, Vectors, load_embedder
 from moorline_indexer.store.shared import SharedVectors
 from moorline_indexer.store.writer import CatalogWriter
@@ -32,20 +33,18 @@ _COMPARED_BYTES = 12_000_000
 
 
 class VectorSync:
-    """The way from chunks to searchable vectors. Any thread may search, compare or clear, and one the rest."""
+    """The way from chunks to searchable vectors. Any thread may search or compare, and one the rest."""
 
     def __init__(self, spec: IndexSpec, attention: Attention) -> None:
         self.embedded = 0
+        self.collection = Collection(spec.folder)
         self.shared = SharedVectors(spec.chroma_url, spec.embedder) if spec.chroma_url else None
         self._spec = spec
         self._attention = attention
-        self._published: set[str] = set()
         self._most_chunks = 0
         self._shrunk_at: float | None = None
         self._embedder: Embedder | None = None
         self._loading = threading.Lock()
-        self._collection: Collection | None = None
-        self._opening = threading.Lock()  # held while the collection is opened, cleared or closed
         self._compared = LRUCache[str, Vectors](_COMPARED_BYTES, getsizeof=lambda vector: vector.nbytes)
         self._comparing = threading.Lock()
 
@@ -55,8 +54,10 @@ class VectorSync:
 
     def embed_missing(self, writer: CatalogWriter) -> Iterator[int]:
         """Before each batch, yields how many chunks are left, with those that have come for the next call."""
+        if self.shared:
+            self._fetch_shared(self.shared, writer)
         known = writer.chunk_count()
-        paths = self._fetch_shared(writer, writer.unembedded())
+        paths = writer.unembedded()
         open_path = ""
         keys = list(paths)
         while keys:
@@ -73,60 +74,38 @@ class VectorSync:
     def drop_spares(self, writer: CatalogWriter) -> None:
         """Bound the vectors that no chunk uses."""
         chunks = writer.chunk_count()
-        now = time.monotonic()
-        if chunks >= _SHRUNK_SHARE * self._most_chunks:
-            self._most_chunks = max(self._most_chunks, chunks)
-            self._shrunk_at = None
-        elif now - (shrunk_at := self._shrunk_at or now) < _SHRUNK_SECONDS:
-            self._shrunk_at = shrunk_at
-            return
-        else:
+        if chunks < _SHRUNK_SHARE * self._most_chunks:
+            self._shrunk_at = self._shrunk_at or time.monotonic()
+            if time.monotonic() - self._shrunk_at < _SHRUNK_SECONDS:
+                return
             self._most_chunks = chunks
-            self._shrunk_at = None
+        self._most_chunks = max(self._most_chunks, chunks)
+        self._shrunk_at = None
         writer.drop_oldest_spare_vectors()
 
     def publish(self, writer: CatalogWriter) -> None:
         """Give the team's server every vector in use here that it lacks."""
-        keys = sorted(writer.live_keys() - self._published) if self.shared else []
-        for start in range(0, len(keys), _CHROMA_BATCH):
-            if self.shared and (vectors := writer.vectors_of(keys[start : start + _CHROMA_BATCH])):
-                self.shared.publish({key: vectors[key] for key in self.shared.lacking(list(vectors))})
-                self._published.update(() if self.shared.failure else vectors)
-
-    def _fetch_shared(self, writer: CatalogWriter, paths: dict[str, str]) -> dict[str, str]:
-        """Returns what is still missing."""
-        keys = list(paths)
-        found = set[str]()
-        for start in range(0, len(keys), _CHROMA_BATCH):
-            if self.shared and (vectors := self.shared.fetch(keys[start : start + _CHROMA_BATCH])):
-                size = self.embedder().embed(["a"]).nbytes
-                vectors = {key: vector for key, vector in vectors.items() if len(vector) == size}
-                writer.put_vectors(vectors.items())
-                found.update(vectors)
-        self._published |= found
-        return {key: path for key, path in paths.items() if key not in found}
+        if self.shared:
+            for keys in _batches(sorted(writer.live_keys() - self.shared.held)):
+                self.shared.publish(writer.vectors_of(keys))
 
     def fill_collection(self, writer: CatalogWriter) -> Iterator[None]:
+        """Yields after each batch."""
         try:
-            with self._opening:
-                collection = self._collection = self._collection or Collection(self._spec.folder)
-            keys = collection.missing(writer.live_keys())
-            for start in range(0, len(keys), _CHROMA_BATCH):
-                collection.add(writer.vectors_of(keys[start : start + _CHROMA_BATCH]))
+            for keys in _batches(self.collection.missing(writer.live_keys())):
+                self.collection.add(partial(writer.vectors_of, keys))
                 yield
                 self._attention.give_way()
         except Exception as error:  # Chroma passes on the errors of its Rust core as they come
             logging.getLogger(__name__).exception("Chroma failed")
-            self.close(is_sound=False)
+            self.collection.close(is_sound=False)
             raise MoorlineError(
                 f"Vectors could not be stored ({first_line(error)}). Word search goes on without them; "
                 "check the free disk space, then run `moorline index`."
             ) from error
 
     def nearest(self, text: str, limit: int) -> list[tuple[str, float]]:
-        collection = self._collection
-        embedder = self._embedder
-        return collection.nearest(embedder.embed([text])[0], limit) if collection and embedder else []
+        return self.collection.nearest(self._embedder.embed([text])[0], limit) if self._embedder else []
 
     def compare(self, texts: Sequence[str], others: Sequence[str]) -> list[list[float]]:
         """A row of cosine similarities for each of `texts`. Nothing until the embedder is loaded."""
@@ -149,17 +128,12 @@ class VectorSync:
                 self._embedder = load_embedder(self._spec.embedder, self._spec.embedder_runtime, threads)
             return self._embedder
 
-    def clear(self) -> None:
-        """Empty Chroma's folder. The next fill brings back the vectors that are in use."""
-        with self._opening:
-            if self._collection:
-                self._collection.clear()
-            else:
-                remove_collection(self._spec.folder)
+    def _fetch_shared(self, shared: SharedVectors, writer: CatalogWriter) -> None:
+        for keys in _batches(list(writer.unembedded())):
+            if vectors := shared.fetch(keys):
+                size = self.embedder().embed(["a"]).nbytes
+                writer.put_vectors((key, vector) for key, vector in vectors.items() if len(vector) == size)
 
-    def close(self, *, is_sound: bool = True) -> None:
-        with self._opening:
-            collection = self._collection
-            self._collection = None
-            if collection:
-                collection.close(is_sound=is_sound)
+
+def _batches(keys: list[str]) -> list[list[str]]:
+    return [keys[start : start + _CHROMA_BATCH] for start in range(0, len(keys), _CHROMA_BATCH)]

@@ -4,15 +4,16 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Set
+from dataclasses import replace
 
 from moorline_indexer.errors import MoorlineError, first_line
 from moorline_indexer.keeper.attention import Attention
-from moorline_indexer.keeper.changes import Changes
 from moorline_indexer.keeper.files import FileSync
 from moorline_indexer.keeper.health import Health
 from moorline_indexer.keeper.protocol import LOG_FILE, Progress
 from moorline_indexer.keeper.sweeping import sweep
 from moorline_indexer.keeper.vectors import VectorSync
+from moorline_indexer.keeper.watcher import Watcher
 from moorline_indexer.spec import IndexSpec
 from moorline_indexer.store.catalog import Catalog, CatalogError
 from moorline_indexer.store.writer import CatalogWriter, Leftover
@@ -42,7 +43,7 @@ class Work:
         self.vectors = VectorSync(spec, self.attention)
         self.health = health
         self._spec = spec
-        self._notice = notice
+        self._state = Progress(notice=notice)  # the part that the threads keep. `progress` adds the rest
         self._catalog = Catalog(spec.catalog_path)
         self._changed = threading.Condition()
         self._dirty = {""}
@@ -52,17 +53,11 @@ class Work:
         self._wants_rebuild = False
         self._wants_scrub = False
         self._scrubbed_at = time.monotonic()
-        self._rules_failure = ""
         self._writes = 0
         self._writes_embedded = -1
-        self._files_waiting = 0
-        self._vectors_waiting = 0
-        self._chunks_done: int | None = None
-        self._failure = ""
-        self._embedder_failure = ""
         self._crash = ""
         self._vector_turn = threading.Lock()
-        self._changes = Changes(spec.root, self.mark_dirty)
+        self._watcher = Watcher(spec.root, self.mark_dirty)
         jobs = (self._keep_files, self._keep_vectors)
         self._threads = [threading.Thread(target=self._run, args=[job], daemon=True) for job in jobs]
 
@@ -75,7 +70,7 @@ class Work:
         with self._changed:
             self._is_stopping = True
             self._changed.notify_all()
-        self._changes.close()
+        self._watcher.close()
         deadline = time.monotonic() + seconds
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
@@ -96,42 +91,37 @@ class Work:
             self._wants_scrub |= scrub
             self._wants_rebuild |= rebuild
             if vectors:
-                self._embedder_failure = ""
+                self._state.embedder_failure = ""
                 self._writes_embedded = -1
                 if self.vectors.shared:
                     self.vectors.shared.retry()
-            self._failure = ""
+            self._state.failure = ""
             self.mark_dirty("")
 
     def progress(self, embedded_before: int) -> Progress:
-        if not self._changes.check_root():
+        if not self._watcher.check_root():
             return Progress(failure=f"The folder {self._spec.root} is not there. Restore it, or close it.")
         with self._changed:
             has_symbols = not self._dirty and not self._is_reading
-            has_vectors = has_symbols and (self._writes_embedded == self._writes or bool(self._embedder_failure))
+            has_vectors = has_symbols and (self._writes_embedded == self._writes or bool(self._state.embedder_failure))
             if has_vectors:
-                self._chunks_done = None  # the next change is counted afresh
+                self._state.chunks_done = None  # the next change is counted afresh
         try:
             files = self._catalog.file_count()
             chunks = self._catalog.chunk_count()
         except CatalogError as error:
             self.health.examine(error.__cause__)
             return Progress(failure=str(error))
-        return Progress(
+        return replace(
+            self._state,
             files=files,
             chunks=chunks,
             embedded=self.vectors.embedded - embedded_before,
-            files_waiting=self._files_waiting,
-            vectors_waiting=self._vectors_waiting,
-            chunks_done=self._chunks_done,
             has_symbols=has_symbols,
             has_vectors=has_vectors,
             embedder=self.vectors.runtime,
-            notice=self._notice,
-            failure=self._crash or self._failure,
-            embedder_failure=self._embedder_failure,
-            rules_failure=self._rules_failure,
-            watcher_failure=self._changes.failure,
+            failure=self._crash or self._state.failure,
+            watcher_failure=self._watcher.failure,
             sharing_failure=self.vectors.shared.failure if self.vectors.shared else "",
         )
 
@@ -146,24 +136,29 @@ class Work:
 
     def _keep_files(self) -> None:
         writer = CatalogWriter(self._spec.catalog_path)
-        files = FileSync(self._spec, writer, self._changes.cover)
+        files = FileSync(self._spec, writer, self._watcher.cover)
         scan_seconds = 0.0
         while paths := self._next_paths(scan_seconds):
             started = time.monotonic()
             writes = self._writes
             try:
                 self._update(files, writer, paths)
-                self._failure = ""
+                self._state.failure = ""
             except Exception as error:  # the thread must outlive a full disk, and say what happened
-                self._report(error)
+                _log.exception("The catalog could not be written")
+                self.health.examine(error)
+                self._state.failure = (
+                    f"The index in {self._spec.folder} could not be written ({first_line(error)}). "
+                    "Free some disk space, or move it with MOORLINE_INDEX_DIR."
+                )
             if "" in paths and writes == self._writes:
                 scan_seconds = time.monotonic() - started
         writer.close()
 
     def _next_paths(self, scan_seconds: float) -> Set[str]:
         """Empty when it is time to stop."""
-        least, rest = (_POLL_SECONDS, _POLL_REST) if self._changes.may_be_missed else (_RESCAN_SECONDS, _RESCAN_REST)
-        patience = _RETRY_SECONDS if self._failure else max(least, rest * scan_seconds)
+        least, rest = (_POLL_SECONDS, _POLL_REST) if self._watcher.may_miss_changes else (_RESCAN_SECONDS, _RESCAN_REST)
+        patience = _RETRY_SECONDS if self._state.failure else max(least, rest * scan_seconds)
         with self._changed:
             self._is_reading = False
             self._changed.notify_all()
@@ -178,25 +173,26 @@ class Work:
         return set() if self._is_stopping else paths
 
     def _update(self, files: FileSync, writer: CatalogWriter, paths: Set[str]) -> None:
-        self._changes.renew()
+        self._watcher.check_root()
         wants_scrub = self._wants_scrub and "" in paths
         if self._wants_rebuild and "" in paths:
             with self._vector_turn:
                 writer.clear()
-                self.vectors.clear()
+                self.vectors.collection.clear()
                 self._wants_rebuild = False
                 self._writes_embedded = -1
-                self._chunks_done = None
-        for self._files_waiting in files.look_at(paths, self.attention.give_way):  # noqa: B020
+                self._state.chunks_done = None
+        for waiting in files.look_at(paths, self.attention.give_way):
+            self._state.files_waiting = waiting
             self._count_write()
             if self._is_stopping:
                 return
-        self._rules_failure = files.rules_failure
+        self._state.rules_failure = files.rules_failure
         leftovers = writer.leftovers()
         is_due = wants_scrub or time.monotonic() - self._scrubbed_at > _SCRUB_SECONDS
         if Leftover.EXCLUDED in leftovers:  # a deleted file's vectors are kept, since going back to a branch needs them
             writer.drop_unused_vectors()
-            self.vectors.clear()
+            self.vectors.collection.clear()
             self._count_write()
         if leftovers - {Leftover.EDITED} or (leftovers and is_due):
             writer.scrub()
@@ -223,26 +219,27 @@ class Work:
                     if self._catch_up(writer):
                         self._writes_embedded = writes
             except MoorlineError as error:
-                self._embedder_failure = str(error)
+                self._state.embedder_failure = str(error)
             except Exception as error:  # an embedder can fail in any way, and word search must go on
                 _log.exception("Embedding failed")
                 self.health.examine(error)
-                self._embedder_failure = f"Embedding failed ({first_line(error)}). Run `moorline index` to try again."
+                self._state.embedder_failure = f"Embedding failed ({first_line(error)}). Run `moorline index` again."
             if not self._has_vector_work():
-                self._vectors_waiting = 0
-        self.vectors.close()
+                self._state.vectors_waiting = 0
+        self.vectors.collection.close()
         writer.close()
 
     def _has_vector_work(self) -> bool:
-        is_held_up = self._embedder_failure or self._wants_rebuild
+        is_held_up = self._state.embedder_failure or self._wants_rebuild
         return self._wants_vectors and not is_held_up and self._writes_embedded != self._writes
 
     def _catch_up(self, writer: CatalogWriter) -> bool:
         """False if it stopped early: to end, to rebuild, or to make the first vectors searchable."""
         is_whole = True
         known = writer.chunk_count()
-        for batches, self._vectors_waiting in enumerate(self.vectors.embed_missing(writer)):  # noqa: B020
-            self._count_done(writer.chunk_count() - self._vectors_waiting)
+        for batches, waiting in enumerate(self.vectors.embed_missing(writer)):
+            self._state.vectors_waiting = waiting
+            self._count_done(writer.chunk_count() - waiting)
             if self._is_stopping or self._wants_rebuild or batches == _BATCHES_BETWEEN_FILLS:
                 is_whole = False
                 break
@@ -258,12 +255,4 @@ class Work:
 
     def _count_done(self, chunks: int) -> None:
         """The other thread adds chunks while these are counted, which must not make the count run backwards."""
-        self._chunks_done = max(self._chunks_done or 0, chunks)
-
-    def _report(self, error: Exception) -> None:
-        _log.exception("The catalog could not be written")
-        self.health.examine(error)
-        self._failure = (
-            f"The index in {self._spec.folder} could not be written ({first_line(error)}). "
-            "Free some disk space, or move it with MOORLINE_INDEX_DIR."
-        )
+        self._state.chunks_done = max(self._state.chunks_done or 0, chunks)

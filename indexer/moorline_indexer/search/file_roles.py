@@ -68,6 +68,3 @@ def role_of_file(path: str, catalog: Catalog) -> FileRole:
 def is_deprecated(chunk: StoredChunk) -> bool:
     top = chunk.text[:_TOP_CHARACTERS]
     return "eprecat" in top.lower() and bool(_DEPRECATED.search(top))
-
-
-Role = FileRole

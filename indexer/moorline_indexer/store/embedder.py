@@ -5,7 +5,7 @@ vectors agree with the library's closely enough to share an index with them.
 """
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib.util import find_spec
@@ -36,6 +36,11 @@ class Embedder(Protocol):
 
     def embed(self, texts: Sequence[str], before_each: Callable[[], None] | None = None) -> Vectors:
         """`before_each` may hold the work up. It is called before each small part of it."""
+
+
+def rows_of(stored: Iterable[bytes]) -> Vectors:
+    """A matrix of vectors as the catalog stores them."""
+    return np.stack([np.frombuffer(vector, np.float32) for vector in stored])
 
 
 def load_embedder(name: str, runtime: str, threads: int) -> Embedder:

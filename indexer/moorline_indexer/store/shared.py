@@ -10,11 +10,13 @@ from concurrent.futures import Future
 from threading import Thread
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
+from urllib.request import getproxies
 
 import numpy as np
 
 from moorline_indexer.errors import first_line
 from moorline_indexer.network import is_this_machine, remedy_for
+from moorline_indexer.store.embedder import rows_of
 from moorline_indexer.store.schema import digest_of
 
 if TYPE_CHECKING:
@@ -34,6 +36,7 @@ class SharedVectors:
 
     def __init__(self, url: str, embedder: str) -> None:
         self.failure = ""
+        self.held: set[str] = set()  # the keys that the server is known to have
         self._url = url
         self._name = f"moorline-{digest_of(embedder)[:16]}"
         self._collection: Collection | None = None
@@ -45,19 +48,23 @@ class SharedVectors:
     def fetch(self, keys: Sequence[str]) -> dict[str, bytes]:
         def get(collection: "Collection") -> dict[str, bytes]:
             found = collection.get(ids=list(keys), include=["embeddings"])
+            self.held.update(found["ids"])
             rows = np.asarray(found["embeddings"], np.float32)
             return {key: row.tobytes() for key, row in zip(found["ids"], rows, strict=True) if np.isfinite(row).all()}
 
         return self._try(get) or {}
 
-    def lacking(self, keys: Sequence[str]) -> list[str]:
-        present = self._try(lambda collection: set(collection.get(ids=list(keys), include=[])["ids"]))
-        return [] if present is None else [key for key in keys if key not in present]
-
     def publish(self, vectors: Mapping[str, bytes]) -> None:
+        """Send those that the server lacks."""
+
+        def add(collection: "Collection") -> None:
+            present = collection.get(ids=list(vectors), include=[])["ids"]
+            if lacking := sorted(vectors.keys() - present):
+                collection.add(ids=lacking, embeddings=rows_of(vectors[key] for key in lacking))
+            self.held.update(vectors)
+
         if vectors:
-            rows = np.stack([np.frombuffer(vector, np.float32) for vector in vectors.values()])
-            self._try(lambda collection: collection.add(ids=list(vectors), embeddings=rows))
+            self._try(add)
 
     def _try(self, work: Callable[["Collection"], _Result]) -> _Result | None:
         """Chroma's client has no time-out, so it runs on a thread that can be left behind."""
@@ -75,7 +82,6 @@ class SharedVectors:
         Thread(target=run, daemon=True).start()
         try:
             result = future.result(_ANSWER_SECONDS)
-            self.failure = ""
         except Exception as error:
             self._collection = None
             self._failed_at = time.monotonic()
@@ -85,6 +91,7 @@ class SharedVectors:
                 f"Work goes on locally. {remedy}."
             )
             return None
+        self.failure = ""
         return result
 
     def _connect(self) -> "Collection":
@@ -95,8 +102,9 @@ class SharedVectors:
         parts = urlsplit(self._url)
         truststore.inject_into_ssl()
         if is_this_machine(self._url):
-            direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
-            os.environ["no_proxy"] = direct if direct == "*" else f"{direct},{parts.hostname}"
+            proxies = getproxies()  # all are written back, since one such variable hides the system's own proxies
+            proxies["no"] = f"{proxies.get('no', '')},{parts.hostname}"
+            os.environ.update({f"{scheme}_proxy": value for scheme, value in proxies.items()})
         key = os.environ.get(KEY_VARIABLE)
         client = chromadb.HttpClient(
             host=self._url.rstrip("/"),

@@ -46,15 +46,15 @@ class FileRecord:
     problem: str = ""
 
 
-def prepare_catalog(spec: IndexSpec, others: Iterable[Path] = ()) -> str:
-    """Make sure that a sound catalog of this shape is on disk. Returns why the old one was dropped, if it was.
+def prepare_catalog(spec: IndexSpec, others: Iterable[Path] = ()) -> bool:
+    """Make sure that a sound catalog of this shape is on disk. Returns whether a damaged one was dropped.
 
     A new catalog starts with the vectors of the `others`.
     """
     path = spec.catalog_path
     has_changed = break_seal(path)
-    reason = _fault_of(path, spec.shape, has_changed=has_changed) if path.exists() else ""
-    if reason or not path.exists():
+    is_damaged = path.exists() and (has_changed or not _is_sound(spec))
+    if is_damaged or not path.exists():
         remove_catalog(spec)
         draft = path.with_suffix(".new")
         draft.unlink(missing_ok=True)
@@ -66,7 +66,7 @@ def prepare_catalog(spec: IndexSpec, others: Iterable[Path] = ()) -> str:
         for other in others:
             adopt_vectors(draft, other)
         draft.replace(path)
-    return reason
+    return is_damaged
 
 
 def adopt_vectors(catalog: Path, other: Path) -> None:
@@ -96,17 +96,14 @@ def remove_catalog(spec: IndexSpec) -> None:
                 time.sleep(0.05)
 
 
-def _fault_of(path: Path, shape: dict[str, str], *, has_changed: bool) -> str:
+def _is_sound(spec: IndexSpec) -> bool:
+    """A seal that holds says nothing of damage done before it was made."""
     try:
-        with contextlib.closing(sqlite3.connect(path)) as database:
-            stored = dict(database.execute("SELECT key, value FROM meta"))
-            if changed := [key for key, value in shape.items() if stored.get(key) != value]:
-                return f"it was made with another {changed[0]}"
-            # A seal that holds says nothing of damage done before it was made.
-            is_sound = not has_changed and database.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok"
+        with contextlib.closing(sqlite3.connect(spec.catalog_path)) as database:
+            shape = dict(database.execute("SELECT key, value FROM meta"))
+            return shape == spec.shape and database.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
     except (sqlite3.DatabaseError, UnicodeError):
-        is_sound = False
-    return "" if is_sound else "its catalog was damaged"
+        return False
 
 
 class CatalogWriter:
@@ -143,10 +140,11 @@ class CatalogWriter:
 
     def put(self, record: FileRecord, analysis: Analysis) -> None:
         execute = self._database.execute
+        is_commit = record.path.startswith(COMMITS)
         old = execute("SELECT text FROM chunks JOIN files ON files.id = file WHERE path = ?", [record.path])
         lost = {word for (text,) in old for word in text.split()}
         if lost and lost.difference(*(chunk.text.split() for chunk in analysis.chunks)):
-            execute(_NOTE_LEFTOVER, [Leftover.EXCLUDED if record.path.startswith(COMMITS) else Leftover.EDITED])
+            execute(_NOTE_LEFTOVER, [Leftover.EXCLUDED if is_commit else Leftover.EDITED])
         execute("DELETE FROM files WHERE path = ?", [record.path])
         file = execute(
             "INSERT INTO files VALUES (NULL, ?, ?, ?, ?)", [record.path, record.stamp, record.digest, record.problem]
@@ -157,7 +155,6 @@ class CatalogWriter:
                 "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
                 [file, chunk.start_line, chunk.end_line, chunk.symbol, digest_of(text), chunk.text, chunk.page],
             ).lastrowid
-            is_commit = record.path.startswith(COMMITS)
             words = words_in(text if is_commit else f"{posixpath.splitext(record.path)[0]}\n{text}")
             code = "" if is_commit else code_in(chunk.text) if is_document(record.path) else chunk.text
             execute("INSERT INTO chunk_names (rowid, names) VALUES (?, ?)", [row, " ".join(names_in(code))])

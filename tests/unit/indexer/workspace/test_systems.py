@@ -56,12 +56,8 @@ def test_where_case_counts_two_spellings_are_two_files(root):
 
 def test_a_packages_class_is_not_taken_for_the_module_of_the_same_name(root, ignoring_case):
     write(root, "#- site/flask/config.py\n")
-<<<<<<< HEAD
-    sources, package = Sources(sync(root), root, None), (root / "site/flask").as_posix()
-=======
     sources = resolver_of(root).sources
     package = (root / "site/flask").as_posix()
->>>>>>> b57c090 (wip2)
     assert (sources.has_file(f"{package}/config.py"), sources.has_file(f"{package}/Config.py")) == (True, False)
     assert sources.names_in(f"{root.as_posix()}/site/Flask") == set()
 
