@@ -89,8 +89,7 @@ def recalibrate(model: str, language: str, change: Callable[[Numbers], Numbers])
 
 def reset() -> None:
     """Removing the file, and not just its rows, also mends one that is damaged."""
-    with contextlib.suppress(FileNotFoundError):
-        stats_file().unlink()
+    stats_file().unlink(missing_ok=True)
 
 
 def report() -> dict[str, list[dict[str, Any]]]:

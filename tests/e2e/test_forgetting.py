@@ -72,7 +72,8 @@ def test_a_running_keeper_leaves_no_trace_of_what_is_ignored_deleted_or_edited_o
             (root / name).write_text("private/\n")
             index(keeper)
             assert holders(indexes, *traces) == []
-            assert len(keeper.nearest("refund", 99)) == keeper.progress().chunks
+            in_use = Catalog(IndexSpec(root).catalog_path).rows("SELECT key FROM chunks")
+            assert {key for key, _ in keeper.nearest("refund", 99)} == {key for (key,) in in_use}
             (root / name).unlink()
         for number in range(40):  # enough rows to split pages, which leaves copies behind
             (root / "private" / f"{number}.py").write_text(f"{WORD}{number} = {chance.randbytes(99).hex()!r}\n")

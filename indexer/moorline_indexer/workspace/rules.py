@@ -43,7 +43,9 @@ class Rules:
         self._root = root
         self._folder = cache(self._enter)
         top = self._folder("")
-        self._lists = [patterns_in(os.fsencode(top.spelling_of(text)), top.ignores_case) for text in self.exclude]
+        # In UTF-8, as ignore files are, since the locale's encoding may lack their letters.
+        lists = (top.spelling_of(text).encode(errors="surrogateescape") for text in self.exclude)
+        self._lists = [patterns_in(text, top.ignores_case) for text in lists]
 
     def admits(self, path: str, *, is_folder: bool) -> bool:
         """Whether `path` counts, given that its folder does."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from moorline_indexer.workspace.secrets.names import SecretName, secret_names
 from moorline_indexer.workspace.secrets.values import (
@@ -22,20 +21,17 @@ _MIN_WEAKLY_NAMED = 12
 _MAX_BARE_VALUE = 1_000
 
 
-@dataclass(frozen=True)
 class _Link:
     """One way to join a name to its value, and what the value must then look like. None: it is not a value there."""
 
-    pattern: re.Pattern[str]
-    quoted: Likeness | None
-    bare: Likeness | None
-    is_setting: bool  # in a file of settings, the rest of its line is the value, whatever that looks like
-
-
-def _link(pattern: str, quoted: Likeness | None, bare: Likeness | None = None, *, is_setting: bool = False) -> _Link:
-    """Every pattern starts after what may close a name: a quote, a bracket or Markdown's stars."""
-    compiled = re.compile(r"""(?:\\*["'`])?(?:\[\d*\]|[\])]|\*\*)?""" + f"(?:{pattern})", re.IGNORECASE)
-    return _Link(compiled, quoted, bare, is_setting)
+    def __init__(
+        self, pattern: str, quoted: Likeness | None, bare: Likeness | None = None, *, is_setting: bool = False
+    ) -> None:
+        # Every pattern starts after what may close a name: a quote, a bracket or Markdown's stars.
+        self.pattern = re.compile(r"""(?:\\*["'`])?(?:\[\d*\]|[\])]|\*\*)?""" + f"(?:{pattern})", re.IGNORECASE)
+        self.quoted = quoted
+        self.bare = bare
+        self.is_setting = is_setting  # in a file of settings, the rest of its line is the value, however that looks
 
 
 _WORD = Likeness.WORD
@@ -50,27 +46,27 @@ _OWNER = r" (?:for|of|to|on)(?: [\w.@'-]{1,60}){1,5}?"
 _VERBS = rf"(?:(?:\s(?:is|was|now|to|be|set|reset|changed|still)){{1,3}}:?|:){_BREAK}"
 _LINKS = (
     # password = "…", and with a type, or in brackets on the next line
-    _link(rf"{_TYPE}?{_SPACE}{_IS}{_BREAK}(?:\({_BREAK})?", _WORD),
+    _Link(rf"{_TYPE}?{_SPACE}{_IS}{_BREAK}(?:\({_BREAK})?", _WORD),
     # password=…, password: …, ${PASSWORD:-…}
-    _link(rf"{_SPACE}(?:{_IS}|:-(?!\s)|:(?!:))(?:\*\*(?= ))?{_SPACE}", _WORD, _PASSWORD, is_setting=True),
+    _Link(rf"{_SPACE}(?:{_IS}|:-(?!\s)|:(?!:))(?:\*\*(?= ))?{_SPACE}", _WORD, _PASSWORD, is_setting=True),
     # name: PASSWORD above value: …, and the same pair in XML, JSON and Terraform
-    _link(
+    _Link(
         rf"(?:[,>]|</\w+>| ?\{{(?:\s+(?!default)\w+ +=.*){{0,4}})?{_BREAK}<?[\"']?(?:value|default|string)[\"']?"
         rf"{_SPACE}[:=>]{_SPACE}",
         _WORD, _PASSWORD, is_setting=True,
     ),
     # <password>…</password>
-    _link(rf"(?<![\"'])>{_BREAK}(?:<!\[CDATA\[)?(?=[^<\s]{{1,500}}?\s*(?:</|\]\]>))", None, _WORD),
-    _link(rf"(?: [^<>\n]{{1,80}})?>{_BREAK}(?=[^<\s]{{1,500}}+\s*</)", None, _PASSWORD),
+    _Link(rf"(?<![\"'])>{_BREAK}(?:<!\[CDATA\[)?(?=[^<\s]{{1,500}}?\s*(?:</|\]\]>))", None, _WORD),
+    _Link(rf"(?: [^<>\n]{{1,80}})?>{_BREAK}(?=[^<\s]{{1,500}}+\s*</)", None, _PASSWORD),
     # password: | above an indented line
-    _link(rf":{_SPACE}[|>][+-]?\n{_SPACE}", None, _PASSWORD, is_setting=True),
+    _Link(rf":{_SPACE}[|>][+-]?\n{_SPACE}", None, _PASSWORD, is_setting=True),
     # password = Secret("…"), keys = ["…"], os.getenv("PASSWORD", "…"), set_password("…"), env.PASSWORD || "…"
-    _link(rf"{_TYPE}?{_SPACE}[:=]{{1,2}}{_BREAK}(?:{_WRAPPER})?", _PASSWORD),
-    _link(rf"{_SPACE}(?:(?<!\))[,(]{_BREAK}(?:default=)?|(?:\|\||\?\?|\?:|or){_BREAK})", _PASSWORD),
+    _Link(rf"{_TYPE}?{_SPACE}[:=]{{1,2}}{_BREAK}(?:{_WRAPPER})?", _PASSWORD),
+    _Link(rf"{_SPACE}(?:(?<!\))[,(]{_BREAK}(?:default=)?|(?:\|\||\?\?|\?:|or){_BREAK})", _PASSWORD),
     # The password is …, --password …, | Password | … |
-    _link(rf"(?:{_VERBS}|{_SPACE}(?:[|\u2013\u2014-] +)?)(?<=\s)", _PASSWORD, _PASSWORD),
+    _Link(rf"(?:{_VERBS}|{_SPACE}(?:[|\u2013\u2014-] +)?)(?<=\s)", _PASSWORD, _PASSWORD),
     # The password for the database is …
-    _link(rf"{_OWNER}{_VERBS}(?<=\s)", _PASSWORD, _PASSWORD),
+    _Link(rf"{_OWNER}{_VERBS}(?<=\s)", _PASSWORD, _PASSWORD),
 )  # fmt: skip
 
 _QUOTED = re.compile(r"""(?:[rbuf]{1,2}|[@LN])?(\\*(?:"{3}|'{3}|["'`]))((?:(?!\1)(?:[^\\\n]|\\.))*+)(\1)?""")

@@ -1,6 +1,7 @@
 """Exclusions add up, nothing in a repository undoes the user's, and what cannot be read counts as excluding all."""
 
 import os
+import subprocess
 import sys
 
 import pytest
@@ -164,6 +165,15 @@ def test_our_ignore_file_holds_however_it_was_saved(root, encoding):
     write(root, "#- a.py\n#- données privées/b.py\n")
     (root / ".moorlineignore").write_text("données privées/\r\n", encoding=encoding)
     assert list(sync(root).digests()) == ["a.py"]
+
+
+def test_a_pattern_holds_in_a_locale_that_lacks_its_letters(root):
+    program = (
+        "import os, pathlib; from moorline_indexer.workspace.rules import Rules;"
+        r"print(Rules(pathlib.Path.cwd(), ['priv\xe9/']).bars(os.fsdecode(b'priv\xc3\xa9/a.py'), is_folder=False))"
+    )
+    environment = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=root, env=environment, text=True) == "True\n"
 
 
 def test_a_commit_names_no_excluded_file_and_one_about_them_alone_is_left_out(root):

@@ -212,7 +212,10 @@ def test_a_secret_is_found_wherever_a_long_line_is_cut():
     form = f'run("host=db password=swordfish", key, {{token: "{SECRETS[0]}"}}); /* The password is hunter2 */ '
     for length in range(len(form)):
         masked = mask_secrets("a" * length + ";" + form * 100, "a.js")
-        assert masked.count(form.replace(SECRETS[0], "*" * 16).replace("hunter2", "*" * 7).replace("swordfish", "*" * 9)) == 100
+        assert (
+            masked.count(form.replace(SECRETS[0], "*" * 16).replace("hunter2", "*" * 7).replace("swordfish", "*" * 9))
+            == 100
+        )
 
 
 def test_a_secret_is_found_wherever_the_pieces_end():
