@@ -8,8 +8,8 @@ from moorline_indexer.words import IDENTIFIER, WORD_CHARACTER
 
 # These are Python's, and other languages have most of those that are common.
 KEYWORDS = frozenset(keyword.kwlist)
-BUILT_INS = frozenset(dir(builtins))
-ALWAYS_IN_SCOPE = KEYWORDS.union(BUILT_INS, keyword.softkwlist)
+_BUILT_INS = frozenset(dir(builtins))
+ALWAYS_IN_SCOPE = KEYWORDS.union(_BUILT_INS, keyword.softkwlist)
 # What a method calls its own object.
 RECEIVERS = frozenset({"self", "cls", "this"})
 # They start many lines, and say nothing of what a line is about.
@@ -37,4 +37,4 @@ ASSIGNS_ITSELF = re.compile(r"\s*(?:(?:const|let|var) )?([\w.]+) = \1;?")
 BARE_NAME = re.compile(rf"(?<!{WORD_CHARACTER})(?<!\.){IDENTIFIER.pattern}")
 # A name in lower case that is read: not in a string or a comment, not a member, and not a keyword argument.
 VARIABLE = re.compile(r"""".*?"|'.*?'|(?:#|//).*|(?<![\w.])([a-z_]\w*)\b(?!=[^=])(?!=$)""")
-NOT_VARIABLES = KEYWORDS | BUILT_INS | {"this", "const", "let", "new", "null", "undefined", "true", "false"}
+NOT_VARIABLES = KEYWORDS | _BUILT_INS | {"this", "const", "let", "new", "null", "undefined", "true", "false"}

@@ -12,7 +12,7 @@ from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.syntax.languages import language_of
 from moorline_indexer.syntax.lexer import lex
 from moorline_indexer.syntax.parsing import text_of
-from moorline_indexer.words import WORD_CHARACTER
+from moorline_indexer.words import whole_name
 from moorline_server.analysis.edits import position_of
 from moorline_server.languages.interface import Definition, Reach
 from moorline_server.languages.trees import node_at, nodes_at, outwards
@@ -49,7 +49,7 @@ def references_in(
     """`overridden` gives the methods that some methods override, whose references theirs are too."""
     text = resolver.sources.text_of(path)
     offsets = []
-    for match in whole_word(definition.name).finditer(lex(text, language_of(path)).code):
+    for match in whole_name(definition.name).finditer(lex(text, language_of(path)).code):
         check()
         is_keyword = _AFTER_A_KEYWORD.match(text, match.end())
         if definition.reach is Reach.KEYWORD and path != definition.path and not is_keyword:
@@ -67,10 +67,6 @@ def part_of_function_at(path: str, text: str, offset: int) -> Node | None:
     """The innermost function's body or parameters that hold the offset."""
     parts = ((it, it.parent) for it in nodes_at(path, text, offset) if it.parent and _FUNCTION.search(it.parent.type))
     return next((it for it, owner in parts if it in map(owner.child_by_field_name, ("body", "parameters"))), None)
-
-
-def whole_word(name: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<!{WORD_CHARACTER}){re.escape(name)}(?!{WORD_CHARACTER})")
 
 
 def targets_at(resolver: Resolver, path: str, text: str, offset: int) -> frozenset[Location]:

@@ -27,6 +27,7 @@ class TypedSemantics(PlainSemantics, ABC):
         super().__init__(resolver, context)
         self._sources = resolver.sources
         self._typed = typed
+        self._file = resolver.sources.file(context.path)
 
     def members(self, slot: Slot) -> frozenset[str]:
         return self._members_of(slot.owner).names if slot.role is Role.ATTRIBUTE else frozenset()
@@ -48,24 +49,13 @@ class TypedSemantics(PlainSemantics, ABC):
         return [self._code_of(found) for name in names for found in self._names_of(f"{receiver}.{name}")[:1]]
 
     def verify_prefix(self, before: str, prefix: str) -> Verdict:
-        slot, lead = self._member_slot(before)
-        if slot.role is Role.ATTRIBUTE:
-            if name_set(self._members_of(slot.owner).names).starting(lead + prefix):
-                return Verdict.EXISTS
-            if self._is_ruled_out(slot, before, lead + prefix, None):
-                return Verdict.INVENTED
-        return super().verify_prefix(before, prefix)
+        return self._member_verdict(before, prefix, None) or super().verify_prefix(before, prefix)
 
     def verify(self, before: str, name: str, after: str) -> Verdict:
-        slot, lead = self._member_slot(before)
-        if slot.role is Role.ATTRIBUTE:
-            if lead + name in self._members_of(slot.owner).names:
-                return Verdict.EXISTS
-            if self._is_ruled_out(slot, before, lead + name, after):
-                return Verdict.INVENTED
-        elif slot.role is Role.BARE and name not in self.scope.global_names and self._import_for(name, after):
+        is_bare = self._member_slot(before)[0].role is Role.BARE
+        if is_bare and name not in self.scope.global_names and self._import_for(name, after):
             return Verdict.IMPORTABLE
-        return super().verify(before, name, after)
+        return self._member_verdict(before, name, after) or super().verify(before, name, after)
 
     def first_invented(self, statement: str, text: str) -> int | None:
         whole = statement + text
@@ -119,10 +109,6 @@ class TypedSemantics(PlainSemantics, ABC):
         return self.slot_after(before), ""
 
     @cached_property
-    def _file(self) -> ParsedFile:
-        return self._sources.file(self._context.path)
-
-    @cached_property
     def _place(self) -> TreePoint:
         return self._typed.place(self._file, self._context.row)
 
@@ -138,11 +124,18 @@ class TypedSemantics(PlainSemantics, ABC):
         code = self._context.lex(self._file.text).code
         return code.count("{") == code.count("}") and not self._top_statement.node.has_error
 
-    def _is_ruled_out(self, slot: Slot, before: str, name: str, after: str | None) -> bool:
-        """A member that the file already uses on this receiver is one that its author is about to declare."""
+    def _member_verdict(self, before: str, name: str, after: str | None) -> Verdict | None:
+        """None unless it is a member that surely exists, or surely does not. Without `after`, it is only begun."""
+        slot, lead = self._member_slot(before)
+        if slot.role is not Role.ATTRIBUTE:
+            return None
+        name = lead + name
+        if name_set(self.members(slot)).has(name, whole=after is not None):
+            return Verdict.EXISTS
         if not self._is_wholly_known(slot.owner, before) or self._may_be_member(slot, name, after):
-            return False
-        return not self._members_used_on(slot.owner).has(name, whole=after is not None)
+            return None
+        # A member that the file already uses on this receiver is one that its author is about to declare.
+        return None if self._members_used_on(slot.owner).has(name, whole=after is not None) else Verdict.INVENTED
 
     @memoised_method()
     def _members_of(self, receiver: str) -> MemberList:

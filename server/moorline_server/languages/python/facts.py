@@ -91,14 +91,14 @@ class Facts:
         return NameSet(always.union(self.local_names, self.global_names, later))
 
     @property
-    def may_import(self) -> bool:
-        """False where a star import that cannot be followed may already have brought the name in."""
-        return self.knows_all_globals or not self.module.scope.contents.star_imports
-
-    @property
     def knows_all_globals(self) -> bool:
         """False after a star import that cannot be followed, for one."""
         return self._resolver.names.globals_of(self.module)[1]
+
+    @property
+    def may_import(self) -> bool:
+        """False where a star import that cannot be followed may already have brought the name in."""
+        return self.knows_all_globals or not self.module.scope.contents.star_imports
 
     @cached_property
     def unused_locals(self) -> frozenset[str]:

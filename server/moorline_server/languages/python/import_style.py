@@ -19,9 +19,8 @@ class ImportStyle:
     def module_name(self, target: Module) -> str | None:
         """What would stand after `from`. None if the file cannot import that module."""
         absolute = self._resolver.modules.dotted_name(target.path, self._module)
-        is_in_the_package = self._package is not None and (target.path + "/").startswith(
-            posixpath.join(self._package, "")
-        )
+        package = self._package
+        is_in_the_package = package is not None and f"{target.path}/".startswith(posixpath.join(package, ""))
         if is_in_the_package and (absolute is None or self._is_relative):
             path = posixpath.splitext(target.path)[0].removesuffix("__init__")
             parts = posixpath.relpath("/" + path, "/" + posixpath.dirname(self._module.path)).split("/")

@@ -45,13 +45,13 @@ class Importer:
         names = [*stored_names.names_starting(self._catalog, prefix, limit), *self._unsaved(prefix)]
         names += self._modules.starting(prefix)
         if len(names) < limit:
-            theirs = sorted(islice(self._libraries.starting(prefix), _MAX_LIBRARY_NAMES), key=len)
+            theirs = sorted(islice(self._libraries.names.starting(prefix), _MAX_LIBRARY_NAMES), key=len)
             names += islice(filter(self._libraries.is_familiar, theirs), limit)
             names += theirs if prefix[0].isupper() else []
         return list(dict.fromkeys(names))[:limit]
 
     def is_in_some_library(self, prefix: str) -> bool:
-        return any(self._libraries.starting(prefix))
+        return any(self._libraries.names.starting(prefix))
 
     def import_for(self, name: str, after: str, *, is_decorator: bool = False) -> Import | None:
         """`after` is what follows the name. It tells `import time` from `from time import time`."""

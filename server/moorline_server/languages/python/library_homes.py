@@ -1,7 +1,5 @@
 """Choose among the library modules that offer a name which the workspace has never imported."""
 
-from collections.abc import Iterator
-
 from moorline_indexer.languages.python.library_names import Home, library_names
 from moorline_indexer.languages.python.resolver import PythonResolver
 
@@ -18,20 +16,17 @@ class LibraryHomes:
     """The standard library's and the installed packages' names, ranked by what the workspace uses."""
 
     def __init__(self, resolver: PythonResolver) -> None:
-        self._names = library_names(resolver.environment)
+        self.names = library_names(resolver.environment)
         self._uses = resolver.imports.uses
-        self._names.read_a_little()
-
-    def starting(self, prefix: str) -> Iterator[str]:
-        return self._names.starting(prefix)
+        self.names.read_a_little()
 
     def is_familiar(self, name: str) -> bool:
         """Whether it has an everyday home, or one in a package that the workspace uses."""
-        return any(it.module in _EVERYDAY or self._uses[_package(it)] for it in self._names.homes(name))
+        return any(it.module in _EVERYDAY or self._uses[_package(it)] for it in self.names.homes(name))
 
     def modules_for(self, name: str) -> list[str]:
         """Best first. None for a word such as `load` that unrelated libraries define, with nothing to choose by."""
-        homes = self._names.homes(name)
+        homes = self.names.homes(name)
         # `typing.Counter` only describes the real class, and `Set` nearly always means `typing`'s.
         passed_over = "collections.abc" if name == "Set" else "typing" * any(it.module == "collections" for it in homes)
         homes = [home for home in homes if home.module != passed_over]

@@ -14,6 +14,7 @@ from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.syntax.languages import PYTHON, language_of
 from moorline_indexer.syntax.lexer import lex
 from moorline_indexer.syntax.parsing import text_of
+from moorline_indexer.words import whole_name
 from moorline_server.analysis.edits import line_around, position_of, start_of_row
 from moorline_server.languages.generic import references as generic
 from moorline_server.languages.interface import Definition, Reach
@@ -79,7 +80,7 @@ def _quoted(path: str, text: str, name: str) -> Iterator[int]:
     """Where a string stands for a name of its module: in `__all__`, or in a quoted annotation."""
     code = lex(text, PYTHON).code
     exports = [range(*it.span()) for it in _EXPORT_LIST.finditer(text)]
-    for start, end in (it.span() for it in generic.whole_word(name).finditer(text) if code[it.start()] != name[0]):
+    for start, end in (it.span() for it in whole_name(name).finditer(text) if code[it.start()] != name[0]):
         if any(start in listed for listed in exports):
             is_name = text[start - 1] in "\"'" and text.startswith(('"', "'"), end)
         else:

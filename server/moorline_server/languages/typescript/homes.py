@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections import Counter, defaultdict
-from functools import cached_property
 
 from moorline_indexer.languages.parsed import ParsedFile, Syntax
 from moorline_indexer.languages.resolver import Resolver
@@ -70,9 +69,8 @@ class Homes:
         home = ranked[0][0]
         for path, module in examples[home][:_MAX_HOMES]:  # some only export it again
             if bound := self._sources.file(path).root.derived(names_bound_by).get(name):
-                is_type = self._is_type(bound[0], if_foreign=any(it.child("type") for it in bound[0].ancestors()))
                 specifier = self._specifier(home, module) if home != module else module
-                return self._written(_clause(bound[0]), specifier, is_type=is_type)
+                return self._written(_clause(bound[0]), specifier, is_type=self._is_type(bound[0]))
         return ""
 
     def _from_its_file(self, name: str) -> str:
@@ -96,17 +94,19 @@ class Homes:
         is_type = bool(named) and all(it.parent.type in ONLY_TYPES for it in named)
         return self._written(clause, self._specifier(path, ""), is_type=is_type)
 
-    def _is_type(self, name: Syntax, *, if_foreign: bool) -> bool:
-        found = self._resolver.followed(name).names
-        return all(it.parent.type in ONLY_TYPES for it in found) if found else if_foreign
+    def _is_type(self, name: Syntax) -> bool:
+        if found := self._resolver.followed(name).names:
+            return all(it.parent.type in ONLY_TYPES for it in found)
+        return any(it.child("type") for it in name.ancestors())  # a library's is, if its import says so
 
     def _specifier(self, path: str, example: str) -> str:
         """As this file names it already, or by a tsconfig path if that is the habit, or relative."""
         modules = self._resolver.modules
         here = self._file.path
-        if known := next((it for it in self._specifiers if modules.find(it, here) == path), ""):
+        specifiers = re.findall(r"""(?:\bfrom |\brequire\()['"]([^'"\n]*)""", self._file.text)
+        if known := next((it for it in specifiers if modules.find(it, here) == path), ""):
             return known
-        ours = [it for it in self._specifiers if modules.find(it, here)] or [example or "."]
+        ours = [it for it in specifiers if modules.find(it, here)] or [example or "."]
         if not ours[0].startswith(".") and (aliases := modules.bare_specifiers(path, here)):
             return aliases[0]
         relative = posixpath.relpath(f"/{path}", f"/{posixpath.dirname(here)}")
@@ -133,10 +133,6 @@ class Homes:
         if is_javascript and not is_module and re.search(r"\brequire\(|\bexports\b", text):
             return f"const {clause.removeprefix('* as ').replace(' as ', ': ')} = require({source}){end}"
         return f"import {'type ' * is_type}{clause} from {source}{end}"
-
-    @cached_property
-    def _specifiers(self) -> list[str]:
-        return re.findall(r"""(?:\bfrom |\brequire\()['"]([^'"\n]*)""", self._file.text)
 
 
 def _clause(name: Syntax) -> str:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import groupby, pairwise
 from weakref import WeakKeyDictionary
 
@@ -32,12 +32,12 @@ class RecentPattern:
     texts_left: dict[str, str]  # the files where it was made, as the user last had them
 
 
-@dataclass
 class PatternHistory:
     """Reads each edit once, and keeps a pattern for as long as its examples stay the same."""
 
-    _examples: WeakKeyDictionary[Edit, list[tuple[Rewrite, Example]]] = field(default_factory=WeakKeyDictionary)
-    _known: dict[Rewrite, Pattern] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self._examples = WeakKeyDictionary[Edit, list[tuple[Rewrite, Example]]]()
+        self._known = dict[Rewrite, Pattern]()
 
     def recent(self, context: RuleContext) -> list[RecentPattern]:
         """The most recent first. Accepted repeats are examples, like the user's own changes."""

@@ -69,7 +69,8 @@ class Pattern:
         self.examples = examples
         self.spans = [example.span for example in examples[-_MAX_EXAMPLES:]]
         self.paths = list(dict.fromkeys(example.span.path for example in reversed(examples)))  # the latest first
-        self._old, self._new = (" ".join(pieces) for pieces in (rewrite.old, rewrite.new))
+        self._old = " ".join(rewrite.old)
+        self._new = " ".join(rewrite.new)
 
     @cached_property
     def words(self) -> list[list[str]]:

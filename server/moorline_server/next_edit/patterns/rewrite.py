@@ -33,7 +33,8 @@ class Rewrite:
         for old, new in zip(self.old[1:], self.new[1:], strict=True):
             if (hole_end := _end_of_hole(line, end, old)) is None:
                 return None
-            end, text = hole_end + len(old), text + line[end:hole_end] + new
+            text += line[end:hole_end] + new
+            end = hole_end + len(old)
         return end, text
 
     def is_made_at(self, line: str, start: int) -> bool:
@@ -75,7 +76,8 @@ def _rewrite(line: str, group: list[Replacement]) -> tuple[Rewrite, int, int]:
     for word in group:
         kept = line[end : word.old_start]
         if IDENTIFIER.search(kept) and _end_of_hole(kept, 0, "") == len(kept):
-            old, new = [*old, ""], [*new, ""]
+            old.append("")
+            new.append("")
         else:
             old[-1] += kept
             new[-1] += kept
