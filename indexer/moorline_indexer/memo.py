@@ -25,10 +25,7 @@ def memoised(
     """
 
     def decorate(function: Callable[[*_Arguments], _Result]) -> Callable[[*_Arguments], _Result]:
-        def key(*arguments: *_Arguments) -> Hashable:
-            return arguments
-
-        @cached(LRUCache(max_bytes, itemgetter(1)), key=key, lock=Lock())
+        @cached(LRUCache(max_bytes, itemgetter(1)), key=lambda *arguments: arguments, lock=Lock())
         def weighed(*arguments: *_Arguments) -> tuple[_Result, int]:
             size = _ENTRY_BYTES + int((1 + growth) * sum(map(sys.getsizeof, arguments)))
             return function(*arguments), min(size, max_bytes)
@@ -43,9 +40,9 @@ def memoised(
 
 
 def memoised_method(
-    max_bytes: int = 250_000,
+    max_bytes: int = 250_000, *, result_bytes: int = 0
 ) -> Callable[[Callable[[_Owner, *_Arguments], _Result]], Callable[[_Owner, *_Arguments], _Result]]:
-    """A decorator, for an object that one thread uses. Its memo goes with it, and weighs the arguments alone.
+    """A decorator, for an object that one thread uses. Its memo goes with it. `result_bytes` is for large results.
 
     Unlike `cache(self.method)`, it makes no reference cycle, which would keep the object until a full collection.
     """
@@ -59,7 +56,7 @@ def memoised_method(
                 vars(owner)[attribute] = LRUCache(max_bytes, itemgetter(1))
             memo: LRUCache[Hashable, tuple[_Result, int]] = vars(owner)[attribute]
             if (entry := memo.get(arguments)) is None:
-                size = _ENTRY_BYTES + sum(map(sys.getsizeof, arguments))
+                size = _ENTRY_BYTES + result_bytes + sum(map(sys.getsizeof, arguments))
                 entry = memo[arguments] = method(owner, *arguments), min(size, max_bytes)
             return entry[0]
 

@@ -4,8 +4,8 @@ import os
 
 from moorline_indexer.documents.kinds import is_document
 from moorline_indexer.languages.interface import Location
-from moorline_indexer.languages.manifests import joined
 from moorline_indexer.languages.resolver import Resolver
+from moorline_indexer.languages.sources import joined
 from moorline_indexer.syntax.languages import parsed_language_of
 from moorline_indexer.words import whole_name
 

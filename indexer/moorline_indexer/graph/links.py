@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 
 from moorline_indexer.graph.definitions import definitions_at
 from moorline_indexer.languages.buffers import analyse_buffer
 from moorline_indexer.languages.interface import Location
 from moorline_indexer.languages.parsed import Syntax
 from moorline_indexer.languages.resolver import Resolver
-from moorline_indexer.languages.roles import whole_of
+from moorline_indexer.languages.roles import alias_made_by
 from moorline_indexer.languages.sources import is_in_workspace
 from moorline_indexer.syntax.imports import Import
 from moorline_indexer.syntax.outline import Symbol
@@ -35,8 +34,7 @@ class Graph:
 
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
-        self._sources = sources = resolver.sources
-        self._family_of = cache(lambda path: sources.language_of(path).family)
+        self._sources = resolver.sources
 
     def definitions(self, path: str, line: int, column: int) -> list[Location]:
         """Only those that are sure. `definitions_at` also gives the candidates."""
@@ -60,8 +58,8 @@ class Graph:
                 found = language.definitions(name)
                 if target in found.exact and at != target:
                     uses.append(Use(at, language.role_of(name), is_exact=True))
-                    if links < _MAX_ALIAS_LINKS and (alias := _alias_made_by(name)):
-                        uses += self.uses(alias, links + 1)
+                    if links < _MAX_ALIAS_LINKS and (alias := alias_made_by(name)):
+                        uses += self.uses(Location.of_name(alias), links + 1)
                 elif spelling == target.name and at not in found.exact:
                     may_be_ours = not found.exact and language.may_be_ours(name, found, is_member=is_member)
                     if may_be_ours or overridden.intersection(found.exact):
@@ -89,8 +87,9 @@ class Graph:
 
     def _imports_of(self, path: str) -> Iterator[tuple[str, Import]]:
         language = self._resolver.at(path)
+        family = self._sources.language_of(path).family
         for importer, imported in self._imports_naming(language.word_in_imports(path)):
-            is_kin = importer != path and self._family_of(importer) == self._family_of(path)
+            is_kin = importer != path and self._sources.language_of(importer).family == family
             if is_kin and language.leads_to(importer, imported, path):
                 yield importer, imported
 
@@ -106,7 +105,7 @@ class Graph:
         names = list(dict.fromkeys([target.name, *exported]))
         for known in names:
             aliases = {it.alias for _, it in self._imports_naming(known) if it.name == known and it.alias}
-            names += sorted(aliases - set(names)) if known != "default" else []
+            names += sorted(aliases - set(names)) if known != language.unnamed_export else []
         return names
 
     def _overridden(self, path: str, method: Symbol) -> set[Location]:
@@ -127,7 +126,8 @@ class Graph:
     def _paths_naming(self, name: str, like: str) -> list[str]:
         """The files that may spell a name, of those in the same family of languages as the file `like`."""
         paths = {*self._sources.catalog.paths_naming(name), *self._sources.buffers}
-        return sorted(path for path in paths if self._family_of(path) == self._family_of(like))
+        family = self._sources.language_of(like).family
+        return sorted(path for path in paths if self._sources.language_of(path).family == family)
 
     def _names_matching(
         self, pattern: re.Pattern[str], path: str, first_line: int = 1, last_line: int | None = None
@@ -138,11 +138,3 @@ class Graph:
             for match in pattern.finditer(text):
                 if (name := file.name_at(line, match.start())) and name.text == match[0]:
                     yield name
-
-
-def _alias_made_by(name: Syntax) -> Location | None:
-    """The variable that `alias = name` or `alias = owner.name` assigns."""
-    whole = whole_of(name)
-    left = whole.parent.field("left")
-    is_assigned = whole.parent.type == "assignment" and whole.parent.field("right") == whole
-    return Location.of_name(left) if is_assigned and left and left.type == "identifier" else None

@@ -21,12 +21,9 @@ def find_symbols(catalog: Catalog, buffers: Mapping[str, str], query: str, limit
         found += [StoredSymbol(path, symbol) for symbol in symbols if pattern.match(symbol.name.lower())]
 
     def rank(stored: StoredSymbol) -> tuple[object, ...]:
-        symbol = stored.symbol
         name = stored.symbol.name.lower()
-        is_value = symbol.kind in ("attribute", "variable")
+        is_value = stored.symbol.kind in ("attribute", "variable")
         return name != letters, not name.startswith(letters), letters not in name, is_value, len(name), stored.path
 
-    owned = (
-        stored for stored in found if owner in f"{stored.path.replace('/', '.')}.{stored.symbol.qualified}".lower()
-    )
+    owned = (it for it in found if owner in f"{it.path.replace('/', '.')}.{it.symbol.qualified}".lower())
     return sorted(owned, key=rank)[:limit]

@@ -69,6 +69,7 @@ class LanguageResolver(Protocol):
     is_exact: bool = True  # false if it matches names by their spelling alone
     constructor: str = ""  # the method that makes an instance, which is never reached through a base's
     doubt_about_subclasses: str = ""  # why a type may have subtypes that do not name it
+    unnamed_export: str = ""  # the name under which any file may export something, and which so names nothing
     variables_hold_code: bool = False  # a call that lies in no function counts as made by the variable around it
 
     def __init__(self, sources: Sources) -> None:

@@ -38,6 +38,14 @@ def role_of(name: Syntax) -> str:
     return "call" if is_called or (parent.type.startswith("call") and parent.node.child(0) == whole.node) else "use"
 
 
+def alias_made_by(name: Syntax) -> Syntax | None:
+    """The variable that `alias = name` or `alias = owner.name` assigns."""
+    whole = whole_of(name)
+    left = whole.parent.field("left")
+    is_assigned = whole.parent.type == "assignment" and whole.parent.field("right") == whole
+    return left if is_assigned and left and left.type == "identifier" else None
+
+
 def whole_of(name: Syntax) -> Syntax:
     """The dotted expression that a name is the last part of, or else the name."""
     return name.parent if name.parent.field(_QUALIFIED.get(name.parent.type, "")) == name else name

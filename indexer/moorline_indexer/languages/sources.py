@@ -80,6 +80,15 @@ class Sources:
         entries = (posixpath.join(folder, name) for folder, names in self.folders.items() for name in names)
         return filter(self.has_file, entries)
 
+    def paths_named(self, name: str) -> list[str]:
+        """Of all the workspace's files of that name, such as `go.mod`, outermost first."""
+        folders = (folder for folder, names in self.folders.items() if name in names)
+        return sorted((posixpath.join(folder, name) for folder in folders), key=lambda path: (path.count("/"), path))
+
+    def paths_above(self, folder: str, *names: str) -> Iterator[str]:
+        """Of the files of those names in a folder and in those around it, nearest first."""
+        return filter(self.has_file, (posixpath.join(it, name) for it in folders_around(folder) for name in names))
+
     def names_in(self, folder: str) -> set[str]:
         if is_in_workspace(folder):
             return self.folders.get(folder, set())
@@ -132,14 +141,36 @@ class Sources:
     def text_of(self, path: str) -> str:
         if path in self.buffers:
             return self.buffers[path]
-        try:
-            return self.catalog.text_of(path) if is_in_workspace(path) else read_source(Path(path))
-        except UnreadableError:
-            return ""
+        return self.catalog.text_of(path) if is_in_workspace(path) else text_in(Path(path))
+
+    def manifest_text(self, path: str) -> str:
+        """Of an indexed file such as package.json. It is read from the disk, since its chunks are not exact."""
+        return text_in(self.root / path) if self.has_file(path) else ""
 
 
 def is_in_workspace(path: str) -> bool:
     return not os.path.isabs(path)
+
+
+def joined(*parts: str) -> str:
+    """A path without `.` and `..`. The root is the empty path."""
+    path = posixpath.normpath(posixpath.join(*parts))
+    return "" if path == "." else path
+
+
+def folders_around(folder: str) -> Iterator[str]:
+    """A folder, and then each that holds it."""
+    yield folder
+    while folder != (folder := posixpath.dirname(folder)):
+        yield folder
+
+
+def text_in(file: Path) -> str:
+    """Empty if the file is missing or cannot be read."""
+    try:
+        return read_source(file)
+    except (UnreadableError, ValueError):
+        return ""
 
 
 def _size_of(known: tuple[object, ParsedFile]) -> int:

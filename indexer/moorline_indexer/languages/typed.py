@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from moorline_indexer.languages.interface import Definitions, LanguageResolver, Location
 from moorline_indexer.languages.namesakes import as_candidates, namesakes
@@ -55,6 +55,13 @@ FOREIGN: Values = (Unknown(is_foreign=True),)
 def union(groups: Iterable[Iterable[Value]]) -> Values:
     values = tuple(dict.fromkeys(value for group in groups for value in group))
     return values if len(values) <= _MAX_ALTERNATIVES else (*values[:_MAX_ALTERNATIVES], *UNKNOWN)
+
+
+class Member(NamedTuple):
+    """A declaration, with what the type parameters around it stand for."""
+
+    name: Syntax
+    generics: Generics = ()
 
 
 @dataclass(frozen=True)

@@ -224,7 +224,7 @@ class _Scanner:
         else:
             # Outside code, an open bracket is as likely to be prose, as in `1)` or `:(`, as to go on.
             starts = language.statement_starts
-            is_new = not opened or not starts or bool(_line_starting(starts).match(self._text, self._at))
+            is_new = not opened or not starts or bool(re.compile(r"[ \t]*" + starts).match(self._text, self._at))
             if is_new:
                 opened.clear()
         if is_new:
@@ -276,8 +276,3 @@ def _prose_pattern(kind: Kind, closer: str, quote: Quote | None) -> re.Pattern[s
         "end": "|".join([re.escape(closer)] * bool(closer) + [r"(?=\n)"] * (not is_multiline)),
     }
     return re.compile("|".join(f"(?P<{name}>{part})" for name, part in parts.items() if part))
-
-
-@cache
-def _line_starting(words: str) -> re.Pattern[str]:
-    return re.compile(r"[ \t]*" + words)

@@ -12,6 +12,20 @@ def test_a_memo_keeps_what_fits_its_bytes_and_a_large_entry_alone():
     assert "".join(calls) == "abcbda"
 
 
+def test_a_method_keeps_only_as_many_large_results_as_fit():
+    calls = []
+
+    class Reader:
+        @memoised_method(10_000, result_bytes=4_000)
+        def read(self, name):
+            calls.append(name)
+
+    reader = Reader()
+    for name in "abacab":
+        reader.read(name)
+    assert "".join(calls) == "abcb"
+
+
 def test_an_object_with_a_memo_is_freed_without_a_collection():
     class Counter:
         calls = 0

@@ -3,61 +3,56 @@
 from moorline_indexer.languages.go.scopes import FUNCTIONS
 from moorline_indexer.languages.go.types import ANYTHING, FOREIGN, Types
 from moorline_indexer.languages.parsed import Syntax
-from moorline_indexer.languages.typed import Declared, Generics, Instance, Resolution, Value, WorkLimit
+from moorline_indexer.languages.typed import Declared, Generics, Instance, Resolution, Value
 
 _SEQUENCES = ("slice_type", "array_type", "implicit_length_array_type")
 _TYPE_NAMES = ("type_spec", "type_alias")
 
 
-class Inference:
-    """For one state of the workspace. A package is the `Declared` of its import, and a type that of its name."""
-
-    def __init__(self, types: Types, limit: WorkLimit) -> None:
-        self._types = types
-        self._limit = limit
+class Inference(Types):
+    """Adds expressions to `Types`. A package is the `Declared` of its import, and a type that of its name."""
 
     def infer(self, node: Syntax | None, index: int = 0) -> Value:
         """`index` chooses among the results of a call."""
         if node is None:
             return ANYTHING
-        return self._limit.attempt(("infer", node), lambda: self._infer(node, index), ANYTHING)
+        return self.limit.attempt(("infer", node), lambda: self._infer(node, index), ANYTHING)
 
     def selected(self, owner: Value, name: Syntax) -> tuple[Resolution, Generics]:
         """For the name after a dot."""
         if isinstance(owner, Declared) and owner.at.type == "import_spec":
-            return self._types.exported(owner.at, name.text), ()
+            return self.exported(owner.at, name.text), ()
         owner = self.as_instance(owner)
-        if found := self._types.member(owner, name.text, name.file):
+        if found := self.member(owner, name.text, name.file):
             return Resolution(tuple(it.name for it in found)), found[0].generics
-        layers = list(self._types.layers(owner))
+        layers = list(self.layers(owner))
         return Resolution(is_foreign=FOREIGN in layers and ANYTHING not in layers), ()
 
     def as_instance(self, value: Value) -> Value:
         """A type has the methods of its values, as in `(*Plot).Fill`."""
-        return self._types.evaluate(value.at) if isinstance(value, Declared) else value
+        return self.evaluate(value.at) if isinstance(value, Declared) else value
 
     def literal_type(self, body: Syntax) -> Value:
         """For the braces of a composite literal. An inner one takes its type from the one around it."""
         depth = 0
         while body.type != "composite_literal" and body != body.parent:
-            depth = depth + (body.type == "literal_value")
+            depth += body.type == "literal_value"
             body = body.parent
-        value = self._types.evaluate(body.field("type"))
+        value = self.evaluate(body.field("type"))
         for _ in range(depth - 1):
             value = self._item(value)
         return value
 
     def _infer(self, node: Syntax, index: int) -> Value:
-        types = self._types
         match node.type:
             case "identifier":
-                return self._value_of(types.targets(node), (), node)
+                return self._value_of(self.targets(node), (), node)
             case "selector_expression":
                 return self._value_of(*self.selected(self.infer(node.children[0]), node.children[-1]), node)
             case "call_expression":
                 return self._call(node, index)
             case "composite_literal" | "type_assertion_expression" | "type_conversion_expression":
-                return FOREIGN if index else types.evaluate(node.field("type"))
+                return FOREIGN if index else self.evaluate(node.field("type"))
             case "unary_expression" if node.text_in("operator") == "<-":
                 return FOREIGN if index else self._item(self.infer(node.field("operand")))
             case "unary_expression" | "slice_expression":
@@ -78,29 +73,29 @@ class Inference:
             return self.as_instance(callee)
         if callee == FOREIGN and function:
             if function.text in ("new", "make"):
-                return self._types.evaluate(first)
+                return self.evaluate(first)
             # A library returns the workspace's types only through type parameters, as `slices.Clone` does.
             is_generic = function.text.startswith(("slices.", "maps.", "cmp.")) or function.text.endswith(".Load")
             return self.infer(first) if function.text == "append" else ANYTHING if is_generic else FOREIGN
-        callee = self._types.underlying(callee)
+        callee = self.underlying(callee)
         if not (isinstance(callee, Instance) and callee.at.type in FUNCTIONS):
             return ANYTHING
         results = _types_in(callee.at.field("result"))
-        return self._types.evaluate(results[index], callee.generics) if index < len(results) else ANYTHING
+        return self.evaluate(results[index], callee.generics) if index < len(results) else ANYTHING
 
     def _item(self, owner: Value, *, is_key: bool = False) -> Value:
         """What indexing, receiving or ranging gives."""
-        literal = self._types.underlying(owner)
+        literal = self.underlying(owner)
         if not isinstance(literal, Instance):
             return ANYTHING
         at = literal.at
         if at.type in FUNCTIONS and at.type != "function_type":  # `Sum[int]`
             return owner
         if at.type == "variadic_parameter_declaration":
-            return FOREIGN if is_key else self._types.evaluate(at.field("type"), literal.generics)
+            return FOREIGN if is_key else self.evaluate(at.field("type"), literal.generics)
         if is_key and at.type in _SEQUENCES:
             return FOREIGN
-        return self._types.evaluate(at.field(*(["key"] if is_key else []), "element", "value"), literal.generics)
+        return self.evaluate(at.field(*(["key"] if is_key else []), "element", "value"), literal.generics)
 
     def _value_of(self, found: Resolution, generics: Generics, use: Syntax) -> Value:
         if not found.names:
@@ -114,7 +109,7 @@ class Inference:
             return self._assigned(name, declaration.parent, use)
         if name.type == "type_identifier":  # an embedded field
             field = next((it for it in name.ancestors() if it.type == "field_declaration"), declaration)
-            return self._types.evaluate(field.field("type"), generics)
+            return self.evaluate(field.field("type"), generics)
         while declaration.type == "const_spec" and len(declaration.children) == 1:  # it repeats the one above
             if (above := declaration.node.prev_named_sibling) is None:
                 break
@@ -122,7 +117,7 @@ class Inference:
                 above = above.prev_named_sibling
             declaration = Syntax(name.file, above)
         if annotation := declaration.field("type"):
-            return self._types.evaluate(annotation, generics)
+            return self.evaluate(annotation, generics)
         names = declaration.fields("name")
         return self._nth(declaration.children_in("value"), names.index(name) if name in names else 0)
 
@@ -138,7 +133,7 @@ class Inference:
                 case = next((it for it in use.ancestors() if it.parent == statement), statement)
                 kinds = case.fields("type")
                 is_one = len(kinds) == 1 and kinds[0].text != "nil"
-                return self._types.evaluate(kinds[0]) if is_one else self.infer(statement.field("value"))
+                return self.evaluate(kinds[0]) if is_one else self.infer(statement.field("value"))
         return self._nth(statement.children_in("right"), index)
 
     def _nth(self, values: list[Syntax], index: int) -> Value:

@@ -3,12 +3,12 @@
 import os
 import posixpath
 import re
-from collections import defaultdict
-from functools import cache, cached_property
+from functools import cached_property
 
 from moorline_indexer.languages.go.standard import STANDARD_ROOTS
-from moorline_indexer.languages.manifests import Manifests, joined
-from moorline_indexer.languages.parsed import ParsedFile, Syntax
+from moorline_indexer.languages.parsed import ParsedFile, Syntax, grouped
+from moorline_indexer.languages.sources import Sources, joined
+from moorline_indexer.memo import memoised_method
 from moorline_indexer.syntax.outline import Symbol
 
 _MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
@@ -19,13 +19,8 @@ _DECORATION = re.compile(r"[./]v\d+$|(?<=/)go-|[-.]go$")
 class Packages:
     """For one state of the workspace. The index says which file declares a name, and only that file is parsed."""
 
-    def __init__(self, manifests: Manifests) -> None:
-        self._sources = manifests.sources
-        self._manifests = manifests
-        self._symbols_in = cache(self._read_symbols)
-        self.is_whole = cache(self._is_whole)
-        self.folder_of = cache(self._folder_of)
-        self.name_of = cache(self._name_of)
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
 
     def declared(self, folder: str, qualified: str, user: ParsedFile) -> list[Syntax]:
         """The declarations of `Name` or `Type.Method` that a file can see: several, if each is for one platform."""
@@ -45,11 +40,12 @@ class Packages:
 
     def import_path(self, folder: str) -> str:
         """Empty outside a module."""
-        manifest = next(self._manifests.above(folder, "go.mod"), "")
-        module = _MODULE.search(self._manifests.text(manifest))
+        manifest = next(self._sources.paths_above(folder, "go.mod"), "")
+        module = _MODULE.search(self._sources.manifest_text(manifest))
         return joined(module[1], posixpath.relpath(f"/{folder}", f"/{posixpath.dirname(manifest)}")) if module else ""
 
-    def _folder_of(self, import_path: str) -> str | None:
+    @memoised_method()
+    def folder_of(self, import_path: str) -> str | None:
         folders = [
             joined(folder, import_path[len(module) + 1 :])
             for module, folder in self._modules
@@ -61,7 +57,8 @@ class Packages:
             folders += ["/".join(parts[start:]) for start in range(len(parts))]
         return next((folder for folder in folders if self._paths_in(folder)), None)
 
-    def _name_of(self, import_path: str) -> str:
+    @memoised_method()
+    def name_of(self, import_path: str) -> str:
         """What a package is called in the files that import it."""
         folder = self.folder_of(import_path)
         paths = [] if folder is None else [it for it in self._paths_in(folder) if not it.endswith("_test.go")]
@@ -69,7 +66,8 @@ class Packages:
         usual = posixpath.basename(_DECORATION.sub("", import_path))
         return next((name[1] for name in names if name and name[1] != "main"), usual)
 
-    def _is_whole(self, folder: str) -> bool:
+    @memoised_method()
+    def is_whole(self, folder: str) -> bool:
         """False where the index lacks one of its files, as it does those that are generated and ignored."""
         try:
             names = os.listdir(self._sources.root / folder)
@@ -80,17 +78,14 @@ class Packages:
     @cached_property
     def _modules(self) -> list[tuple[str, str]]:
         """Each module's path with its folder, longest first."""
-        found = ((_MODULE.search(self._manifests.text(it)), it) for it in self._manifests.named("go.mod"))
+        found = ((_MODULE.search(self._sources.manifest_text(it)), it) for it in self._sources.paths_named("go.mod"))
         return sorted(((name[1], posixpath.dirname(it)) for name, it in found if name), key=lambda it: -len(it[0]))
 
     def _paths_in(self, folder: str) -> list[str]:
         names = self._sources.folders.get(folder, ())
         return sorted(posixpath.join(folder, name) for name in names if name.endswith(".go"))
 
-    def _read_symbols(self, folder: str) -> dict[str, list[tuple[str, Symbol]]]:
-        found = defaultdict(list)
-        for path in self._paths_in(folder):
-            for symbol in self._sources.symbols_of(path):
-                if not symbol.is_local:
-                    found[symbol.qualified].append((path, symbol))
-        return dict(found)
+    @memoised_method(16_000_000, result_bytes=200_000)  # a package has a few hundred symbols
+    def _symbols_in(self, folder: str) -> dict[str, list[tuple[str, Symbol]]]:
+        symbols = ((path, it) for path in self._paths_in(folder) for it in self._sources.symbols_of(path))
+        return grouped((it.qualified, (path, it)) for path, it in symbols if not it.is_local)

@@ -6,12 +6,10 @@ from moorline_indexer.languages.go.inference import Inference
 from moorline_indexer.languages.go.packages import Packages
 from moorline_indexer.languages.go.scopes import CASES, path_of
 from moorline_indexer.languages.go.standard import STANDARD_PACKAGES
-from moorline_indexer.languages.go.types import Types
 from moorline_indexer.languages.interface import LanguageResolver
-from moorline_indexer.languages.manifests import Manifests
 from moorline_indexer.languages.parsed import ParsedFile, Syntax, TreePoint
 from moorline_indexer.languages.sources import Change
-from moorline_indexer.languages.typed import Declared, Instance, MemberList, Resolution, TypedResolver, Value, WorkLimit
+from moorline_indexer.languages.typed import Declared, Instance, MemberList, Resolution, TypedResolver, Value
 from moorline_indexer.syntax.imports import Import
 from moorline_indexer.syntax.outline import Symbol
 
@@ -23,16 +21,12 @@ class GoResolver(TypedResolver):
     dots_reach_functions = False
 
     def refresh(self, change: Change) -> None:
-        if change >= Change.LAYOUT:
-            self._manifests = Manifests(self.sources)
         if change >= Change.TEXT:
-            self.packages = Packages(self._manifests)
-            self._limit = WorkLimit()
-            self._types = Types(self.packages, self._limit)
-            self._inference = Inference(self._types, self._limit)
+            self.packages = Packages(self.sources)
+            self._inference = Inference(self.packages)
 
     def resolve(self, name: Syntax) -> Resolution:
-        return self._limit.attempt("resolve", lambda: self._targets(name), Resolution())
+        return self._inference.limit.attempt("resolve", lambda: self._targets(name), Resolution())
 
     def place(self, file: ParsedFile, row: int) -> TreePoint:
         """A `case` ends with its last statement, though a line after that still belongs to it."""
@@ -47,13 +41,12 @@ class GoResolver(TypedResolver):
 
     def members_at(self, place: TreePoint, expression: str) -> MemberList:
         owner = self._inference.infer(_fragment(place, expression))
-        file = place.inside.file
         if isinstance(owner, Declared) and owner.at.type == "import_spec":
             return self._exports(owner.at)
-        return self._members(self._inference.as_instance(owner), file)
+        return self._members(self._inference.as_instance(owner), place.inside.file)
 
     def is_bound(self, name: Syntax) -> bool:
-        return bool(self._types.targets(name).names)
+        return bool(self._inference.targets(name).names)
 
     def leads_to(self, importer: str, imported: Import, path: str) -> bool:
         return self.packages.folder_of(imported.module) == posixpath.dirname(path)
@@ -66,46 +59,44 @@ class GoResolver(TypedResolver):
         return name in STANDARD_PACKAGES
 
     def _members_of(self, owner: Syntax) -> MemberList:
-        return self._members(self._types.evaluate(owner), owner.file)
+        return self._members(self._inference.evaluate(owner), owner.file)
 
     def _member_of(self, owner: Syntax, name: str) -> list[Syntax]:
-        return [member.name for member in self._types.member(self._types.evaluate(owner), name, owner.file)]
+        return [it.name for it in self._inference.member(self._inference.evaluate(owner), name, owner.file)]
 
     def _targets(self, name: Syntax) -> Resolution:
         parent = name.parent
         inference = self._inference
         if parent.type == "qualified_type" and name != parent.first:
-            return self._types.qualified(parent)
+            return inference.qualified(parent)
         if parent.type == "selector_expression" and name != parent.first:
             return inference.selected(inference.infer(parent.first), name)[0]
         if name.type == "field_identifier" or name in parent.fields("name"):
             return Resolution((name,))
         if (pair := parent.parent).type == "keyed_element" and parent == pair.first:
-            owner = self._types.underlying(inference.literal_type(pair.parent))
+            owner = inference.underlying(inference.literal_type(pair.parent))
             if not isinstance(owner, Instance) or owner.at.type == "struct_type":
                 return inference.selected(owner, name)[0]
-        found = self._types.targets(name)
+        found = inference.targets(name)
         return Resolution(tuple(it.field("name", "path") or it for it in found.names), found.is_foreign)
 
     def _exports(self, spec: Syntax) -> MemberList:
         if (folder := self.packages.folder_of(path_of(spec))) is None:
             return MemberList()
-        return MemberList(
-            frozenset(name for name in self.packages.names(folder) if name[:1].isupper()),
-            self.packages.is_whole(folder),
-        )
+        names = frozenset(name for name in self.packages.names(folder) if name[:1].isupper())
+        return MemberList(names, self.packages.is_whole(folder))
 
     def _members(self, owner: Value, user: ParsedFile) -> MemberList:
         names = set[str]()
         is_closed = True
-        for layer in self._types.layers(owner):
+        for layer in self._inference.layers(owner):
             if not isinstance(layer, Instance):
                 is_closed = False
                 continue
             at = layer.at
             folder = posixpath.dirname(layer.at.file.path)
             is_beside = folder == posixpath.dirname(user.path)
-            names |= {name for name in self._types.own_names(layer) if is_beside or name[:1].isupper()}
+            names |= {name for name in self._inference.own_names(layer) if is_beside or name[:1].isupper()}
             is_closed &= self.packages.is_whole(folder) and not at.node.has_error
             if at.type == "type_spec":  # one that is declared for each platform has other fields on each
                 is_closed &= len(self.packages.declared(folder, at.text_in("name"), at.file)) <= 1

@@ -1,9 +1,8 @@
 """Which names a function's blocks bind, and what a file imports. A declaration is known by the node of its name."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
-from moorline_indexer.languages.parsed import Syntax
+from moorline_indexer.languages.parsed import Syntax, grouped
 
 FUNCTIONS = frozenset({"function_declaration", "method_declaration", "func_literal", "method_elem", "function_type"})
 CASES = frozenset({"expression_case", "type_case", "default_case", "communication_case"})
@@ -48,10 +47,7 @@ def receiver_parameters(method: Syntax) -> list[Syntax]:
 
 
 def _bound_by(scope: Syntax) -> dict[str, list[tuple[int, Syntax]]]:
-    found = defaultdict(list)
-    for visible_from, name in _declarations(scope):
-        found[name.text].append((visible_from, name))
-    return dict(found)
+    return grouped((name.text, (visible_from, name)) for visible_from, name in _declarations(scope))
 
 
 def _declarations(scope: Syntax) -> Iterator[tuple[int, Syntax]]:
@@ -59,12 +55,8 @@ def _declarations(scope: Syntax) -> Iterator[tuple[int, Syntax]]:
     if (subject := scope.field("value")) and scope.type == "type_switch_statement":
         yield from ((subject.end, name) for name in scope.children_in("alias"))
     body = scope.field("body")
-    waiting = scope.children[::-1]
-    while waiting:
-        node = waiting.pop()
-        if node.type in _WRAPPERS:
-            waiting += reversed(node.children)
-        elif node.type in _ASSIGNMENTS and node.child(":="):
+    for node in scope.walk(lambda it: it.type in _WRAPPERS):
+        if node.type in _ASSIGNMENTS and node.child(":="):
             yield from ((node.end, name) for name in node.children_in("left"))
         elif node.type in ("var_spec", "const_spec"):
             yield from ((node.end, name) for name in node.fields("name"))

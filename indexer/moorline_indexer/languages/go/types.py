@@ -2,12 +2,11 @@
 
 import posixpath
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from moorline_indexer.languages.go.packages import Packages
 from moorline_indexer.languages.go.scopes import imports_of, local_named, package_of, path_of, receiver_parameters
 from moorline_indexer.languages.parsed import ParsedFile, Syntax
-from moorline_indexer.languages.typed import Generics, Instance, Resolution, Unknown, Value, WorkLimit
+from moorline_indexer.languages.typed import Generics, Instance, Member, Resolution, Unknown, Value, WorkLimit
 
 ANYTHING: Value = Unknown()
 FOREIGN: Value = Unknown(is_foreign=True)
@@ -15,19 +14,12 @@ FOREIGN: Value = Unknown(is_foreign=True)
 _MAX_EMBEDDED = 100
 
 
-class Member(NamedTuple):
-    """A field or a method, with what the type parameters around it stand for."""
-
-    name: Syntax
-    generics: Generics
-
-
 class Types:
-    """For one state of the workspace."""
+    """Finds declarations, and reads the types that they spell. For one state of the workspace."""
 
-    def __init__(self, packages: Packages, limit: WorkLimit) -> None:
+    def __init__(self, packages: Packages) -> None:
         self._packages = packages
-        self._limit = limit
+        self.limit = WorkLimit()
 
     def targets(self, name: Syntax) -> Resolution:
         """For a bare name. That of an imported package leads to its import."""
@@ -60,7 +52,7 @@ class Types:
         """A value of the type that is written there."""
         if node is None:
             return ANYTHING
-        return self._limit.attempt(("type", node, generics), lambda: self._evaluate(node, generics), ANYTHING)
+        return self.limit.attempt(("type", node, generics), lambda: self._evaluate(node, generics), ANYTHING)
 
     def underlying(self, value: Value) -> Value:
         """The struct, slice, map or other literal type behind a named one."""
@@ -85,7 +77,7 @@ class Types:
 
     def member(self, owner: Value, name: str, user: ParsedFile) -> list[Member]:
         for layer in self.layers(owner):
-            if isinstance(layer, Instance) and (found := self.own_member(layer, name, user)):
+            if isinstance(layer, Instance) and (found := self._own_member(layer, name, user)):
                 return found
         return []
 
@@ -94,7 +86,7 @@ class Types:
             return list(layer.at.derived(_fields_of))
         return self._packages.names(posixpath.dirname(layer.at.file.path), layer.at.text_in("name"))
 
-    def own_member(self, layer: Instance, name: str, user: ParsedFile) -> list[Member]:
+    def _own_member(self, layer: Instance, name: str, user: ParsedFile) -> list[Member]:
         at = layer.at
         if at.type != "type_spec":
             return [Member(it, layer.generics) for it in at.derived(_fields_of).get(name, [])]

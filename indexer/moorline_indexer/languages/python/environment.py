@@ -13,7 +13,8 @@ from pathlib import Path
 from cachetools import TTLCache, cached
 
 from moorline_indexer.languages.interface import EnvironmentReport
-from moorline_indexer.languages.python.environment_search import candidates, matching, text_in
+from moorline_indexer.languages.python.environment_search import candidates, matching
+from moorline_indexer.languages.sources import text_in
 from moorline_indexer.workspace.paths import real_path
 
 # An environment that is made or changed while the editor is open is noticed this many seconds later.

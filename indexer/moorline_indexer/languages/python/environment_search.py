@@ -12,7 +12,7 @@ from typing import Any
 
 import platformdirs
 
-from moorline_indexer.workspace.reading import UnreadableError, read_source
+from moorline_indexer.languages.sources import text_in
 
 # Tried in this order before any other folder of the root.
 _USUAL_FOLDERS = (".venv", "venv", "env", ".conda", ".pixi/envs/default")
@@ -39,13 +39,6 @@ def candidates(root: Path) -> Iterator[tuple[Path, str]]:
     yield from ((folder, "pyenv's") for folder in pinned if os.path.isfile(folder / "pyvenv.cfg"))
     yield from ((folder, f"from {name}") for folder, name in active if not _is_another_projects(folder, root))
     yield from ((folder, "pyenv's") for folder in pinned)
-
-
-def text_in(file: Path) -> str:
-    """Empty if the file is missing or cannot be read."""
-    with contextlib.suppress(UnreadableError, ValueError):
-        return read_source(file)
-    return ""
 
 
 def matching(folder: Path, *patterns: str) -> list[Path]:

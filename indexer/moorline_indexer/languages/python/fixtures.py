@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from moorline_indexer.languages.python.names import Names
 from moorline_indexer.languages.python.scopes import Binding, Module, Scope
-from moorline_indexer.languages.sources import is_in_workspace
+from moorline_indexer.languages.sources import folders_around, is_in_workspace
 from moorline_indexer.syntax.parsing import text_of
 
 # The modules in which pytest defines the fixtures that it comes with.
@@ -52,21 +52,15 @@ def _scopes_searched(function: Binding, name: str, names: Names) -> Iterator[Sco
     module = function.scope.module
     if function.scope.is_class:
         yield function.scope
-    near = [module, *_conftests(module, names)]
+    folders = folders_around(posixpath.dirname(module.path)) if is_in_workspace(module.path) else ()
+    conftests = (names.modules.submodule(Module(folder, None), "conftest") for folder in folders)
+    near = [module, *filter(None, conftests)]
     yield from (it.scope for it in near)
     listed = (binding.source for it in near for binding in it.scope.contents.names.get("pytest_plugins", []))
     plugins = [plugin for node in listed for plugin in re.findall(r"""["']([\w.]+)["']""", text_of(node))]
     for plugin in [*plugins, *filter(None, [_BUILT_IN.get(name)])]:
         if found := names.modules.find(plugin, module):
             yield found.scope
-
-
-def _conftests(module: Module, names: Names) -> Iterator[Module]:
-    folder = module.path
-    while folder and is_in_workspace(folder):
-        folder = posixpath.dirname(folder)
-        if found := names.modules.submodule(Module(folder, None), "conftest"):
-            yield found
 
 
 def _is_parametrized(function: Binding, name: str) -> bool:

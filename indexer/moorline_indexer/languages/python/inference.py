@@ -49,7 +49,10 @@ _LITERALS = {
 
 
 class Inference:
-    """The values of expressions and bindings, each worked out once. Valid until the sources change."""
+    """The values of expressions and bindings, each worked out once. Valid until the sources change.
+
+    What it keeps is bounded by the parsed files, since `Sources` reports a change whenever it drops one of them.
+    """
 
     def __init__(self, names: Names) -> None:
         self.names = names
@@ -249,8 +252,8 @@ class Inference:
         if isinstance(value, Unknown):
             return (value,)
         if step == CAUGHT:
-            is_several = isinstance(value, Builtin) and value.name == "tuple"
-            return instances_of(containers.items_of(value) if isinstance(value, Builtin) and is_several else (value,))
+            caught = containers.items_of(value) if isinstance(value, Builtin) and value.name == "tuple" else (value,)
+            return instances_of(caught)
         if isinstance(value, Builtin):
             if isinstance(step, int):
                 return UNKNOWN if value.name in containers.MAPPINGS else containers.subscript_of(value, step)

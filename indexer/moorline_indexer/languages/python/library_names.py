@@ -13,8 +13,8 @@ from pathlib import Path
 from cachetools import LRUCache
 
 from moorline_indexer.languages.python.environment import Environment, Version
-from moorline_indexer.languages.python.environment_search import text_in
 from moorline_indexer.languages.python.typeshed import standard_modules, stubs_folder
+from moorline_indexer.languages.sources import text_in
 
 # What people import lies near a package's top, as in `django.db.models`.
 _MAX_DEPTH = 3

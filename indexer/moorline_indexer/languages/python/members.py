@@ -1,5 +1,6 @@
 """Which names may follow a dot after a value, and whether there can be any others."""
 
+import re
 from dataclasses import dataclass
 
 from moorline_indexer.languages.python import containers
@@ -9,11 +10,22 @@ from moorline_indexer.languages.python.subclasses import Subclasses
 from moorline_indexer.languages.python.typeshed import stubs_folder
 from moorline_indexer.languages.python.values import Builtin, Class, Instance, Super, Unknown, Value, Values
 from moorline_indexer.languages.sources import is_in_workspace
+from moorline_indexer.syntax.parsing import text_of
 
 # The import system sets these on every module.
 _MODULE_MEMBERS = frozenset({"__name__", "__file__", "__doc__", "__path__", "__package__", "__spec__", "__dict__"})
 # Programs put names of their own in these, such as `sys.frozen`. Private modules are not tested in full.
 _ADDED_TO_BY_PROGRAMS = ("sys/", "sys.", "builtins.", "site.", "_")
+# Any other decorator may add members.
+_PLAIN_DECORATORS = ("dataclass", "final", "total_ordering", "runtime_checkable", "deprecated")
+# With one of these in its body, a class may have members that it does not spell out.
+_MAKES_MEMBERS = (
+    b"__getattr__", b"def __getattribute__", b"setattr(self", b"setattr(cls", b"setattr(obj", b"setattr(inst",
+    b"__setattr__(", b"__dict__[", b"__dict__.update", b"__dict__.setdefault", b"__dict__ =", b"__dict__ |=",
+    b"vars(self", b"vars(cls", b"locals()", b"update_wrapper(self", b")(self)", b".__class__ =", b"exec(",
+)  # fmt: skip
+# What a class has from `type` and `ABCMeta`.
+_OF_A_CLASS = ("__dict__", "__name__", "__qualname__", "__module__", "__annotations__", "mro", "register")
 
 
 @dataclass(frozen=True)
@@ -86,16 +98,34 @@ class MemberLists:
 
     def _of_a_class(self, cls: Class, *, skip: int) -> Members:
         lineage = self._classes.lineage(cls)
-        members, is_closed = self._classes.members(cls, skip=skip)
-        implied = self._classes.implied_members(cls).union(*map(self._declared_in_a_stub, lineage.classes))
-        below = self._subclasses.members_below(lineage) if is_closed else None
+        searched = [it.binding for it in lineage.classes[skip:]]
+        defined = frozenset(name for it in searched for name in it.body.members())
+        implied = lineage.builtin_members.union(_OF_A_CLASS, *map(self._implied_by, lineage.classes))
+        is_spelled_out = lineage.is_whole and not any(map(_may_make_members, searched))
+        below = self._subclasses.members_below(lineage) if is_spelled_out else None
         # What `super()` reaches depends on the subclass, so it is never known in full.
-        is_closed = below is not None and (not skip or bool(members))
-        possible = frozenset(self._classes.expected_members(cls)).union(below or ())
-        return Members(frozenset(members), frozenset(implied), is_closed, lineage.has_foreign_base, possible)
+        is_closed = below is not None and (not skip or bool(defined))
+        possible = frozenset(below or ()).union(*map(_expected_by, lineage.classes))
+        return Members(defined, implied, is_closed, lineage.has_foreign_base, possible)
 
-    def _declared_in_a_stub(self, cls: Class) -> set[str]:
-        """A stub also has what is compiled, and for the standard library, what other versions of Python have."""
+    def _implied_by(self, cls: Class) -> list[str]:
+        """Its slots, and its stub's members: those that are compiled, or that other versions of Python have."""
+        slots = " ".join(text_of(it.source) for it in cls.binding.body.contents.names.get("__slots__", []))
         stub = self._modules.stub_of(cls.binding.scope.module)
-        twins = [it for it in self._names.member(stub, cls.binding.name) if isinstance(it, Binding)] if stub else []
-        return {name for it in twins if it.kind == "class" for name in self._classes.members(Class(it))[0]}
+        namesakes = self._names.member(stub, cls.binding.name) if stub else []
+        twins = (Class(it) for it in namesakes if isinstance(it, Binding) and it.kind == "class")
+        stubbed = (base.binding.body for twin in twins for base in self._classes.lineage(twin).classes)
+        return re.findall(r"\w+", slots) + [name for body in stubbed for name in body.members()]
+
+
+def _expected_by(cls: Class) -> list[str]:
+    """What its methods use, as a mixin does of its host, and what its module assigns to it later."""
+    return [*cls.binding.body.used_members, *(it.name for _, it in cls.binding.scope.contents.attributes)]
+
+
+def _may_make_members(cls: Binding) -> bool:
+    module = cls.scope.module
+    text = cls.body.node.text or b""
+    is_decorated = any(name not in _PLAIN_DECORATORS for name in cls.decorators)
+    is_added_to = "Mixin" in cls.name or cls.name in module.given_attributes
+    return module.is_stub or is_decorated or is_added_to or any(sign in text for sign in _MAKES_MEMBERS)

@@ -2,12 +2,13 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 
 from moorline_indexer.languages.python.environment import Environment
 from moorline_indexer.languages.python.scopes import UNREAD, Module
 from moorline_indexer.languages.python.typeshed import standard_modules, stubs_folder
-from moorline_indexer.languages.sources import Sources, is_in_workspace
+from moorline_indexer.languages.sources import Sources, folders_around, is_in_workspace
+from moorline_indexer.memo import memoised_method
 
 # In the order in which they are tried. Source comes before its stub, since it is what a reader wants to see.
 _ENDINGS = ("/__init__.py", "/__init__.pyi", ".py", ".pyi")
@@ -22,14 +23,10 @@ class Modules:
         self._root = sources.root
         self._environment = environment
         self.standard_names = standard_modules(environment.version)
-        self._found = cache(self._find)
-        self._unread_in = cache(self._list_unread)
-        self._top_levels = cache(self._list_top_level)
-        self.stub_of = cache(self._find_stub)
 
     def find(self, name: str, importer: Module) -> Module | None:
         """`name` is as written, with the dots of a relative import."""
-        return self._found(name, posixpath.dirname(importer.path))
+        return self._find(name, posixpath.dirname(importer.path))
 
     def submodule(self, package: Module, name: str) -> Module | None:
         found = (self._at(folder, [name]) for folder in self._portions(package))
@@ -42,7 +39,7 @@ class Modules:
         return {stem for stem in (*stems, *unread) if stem.isidentifier()} - {"__init__", "__pycache__"}
 
     def top_level_names(self, importer: Module) -> frozenset[str]:
-        return self._top_levels(posixpath.dirname(importer.path))
+        return self._top_level_names(posixpath.dirname(importer.path))
 
     def dotted_name(self, path: str, importer: Module) -> str | None:
         """The shortest name by which `importer` can import a module of the workspace."""
@@ -54,6 +51,23 @@ class Modules:
                 return name
         return None
 
+    @memoised_method()
+    def stub_of(self, module: Module) -> Module | None:
+        """The stub of a module that has source: the one beside it, in a `-stubs` package, or in typeshed."""
+        if not module.path.endswith(".py"):
+            return None
+        stubs = [module.path + "i"]
+        for folder in (*self._environment.packages, self._environment.standard_library):
+            if module.path.startswith(folder + "/"):
+                inner = module.path[len(folder) + 1 :].removesuffix(".py").removesuffix("/__init__")
+                top, slash, rest = inner.partition("/")
+                is_standard = folder == self._environment.standard_library
+                base = f"{stubs_folder()}/{inner}" if is_standard else f"{folder}/{top}-stubs{slash}{rest}"
+                stubs += [base + ".pyi", base + "/__init__.pyi"]
+                break
+        return next(map(self._read, filter(self._sources.has_file, stubs)), None)
+
+    @memoised_method(2_000_000)  # finding references asks for the imports of thousands of files
     def _find(self, name: str, folder: str) -> Module | None:
         parts = [part for part in name.split(".") if part]
         if level := len(name) - len(name.lstrip(".")):
@@ -75,36 +89,20 @@ class Modules:
         elsewhere = [module for root in self._package_roots if (module := self._at(root, parts))]
         if len(elsewhere) == 1 and not elsewhere[0].is_namespace:
             return elsewhere[0]
-        installed = [
-            self._at(folder, [parts[0] + end, *parts[1:]]) for end in ("", "-stubs") for folder in self._installed
-        ]
+        tops = (parts[0], parts[0] + "-stubs")
+        installed = [self._at(site, [top, *parts[1:]]) for top in tops for site in self._installed]
         # Any folder could be a namespace package, so one that is merely near an example or a script is passed over.
-        near = [
-            self._at(root, parts) for root in self._roots(folder) if root in ("", "src", folder, *self._package_roots)
-        ]
+        likely = ("", "src", folder, *self._package_roots)
+        near = [self._at(root, parts) for root in self._roots(folder) if root in likely]
         found = [module for module in (*near, *self._editable(parts), *installed, standard) if module]
         return min(found, key=lambda module: (module.is_namespace, module.is_unread), default=None)
 
-    def _list_top_level(self, folder: str) -> frozenset[str]:
+    @memoised_method(result_bytes=50_000)
+    def _top_level_names(self, folder: str) -> frozenset[str]:
         roots = [*self._roots(folder), *self._package_roots, *self._installed]
         names = {name for root in roots for name in self.submodule_names(Module(root, None))}
         names |= {name.partition(".")[0] for name, _ in self._environment.editable}
         return self.standard_names.union(names, [self._root.name] * self._is_package(""))
-
-    def _find_stub(self, module: Module) -> Module | None:
-        """The stub of a module that has source: the one beside it, in a `-stubs` package, or in typeshed."""
-        if not module.path.endswith(".py"):
-            return None
-        stubs = [module.path + "i"]
-        for folder in (*self._environment.packages, self._environment.standard_library):
-            if module.path.startswith(folder + "/"):
-                inner = module.path[len(folder) + 1 :].removesuffix(".py").removesuffix("/__init__")
-                top, slash, rest = inner.partition("/")
-                is_standard = folder == self._environment.standard_library
-                base = f"{stubs_folder()}/{inner}" if is_standard else f"{folder}/{top}-stubs{slash}{rest}"
-                stubs += [base + ".pyi", base + "/__init__.pyi"]
-                break
-        return next(map(self._read, filter(self._sources.has_file, stubs)), None)
 
     def _standard(self, parts: Sequence[str]) -> Module | None:
         """Typeshed stands in for what is compiled, and for what only other versions of Python have."""
@@ -140,7 +138,8 @@ class Modules:
             return self._read(inner) if self._sources.has_file(inner) else Module(path + UNREAD, "")
         return Module.of(self._sources.file(path))
 
-    def _list_unread(self, folder: str) -> set[str]:
+    @memoised_method()
+    def _unread_in(self, folder: str) -> set[str]:
         """The modules on the disk that cannot be read: compiled ones, and those that the index leaves out."""
         is_there = not is_in_workspace(folder) or folder in self._sources.folders
         entries = self._sources.names_in((self._root / folder).as_posix()) if is_there else ()
@@ -150,9 +149,11 @@ class Modules:
 
     def _roots(self, folder: str) -> list[str]:
         """Where an absolute import may start: above the importer's outermost package, the root, and `src`."""
-        above = list(_ancestors(folder))[::-1] if is_in_workspace(folder) else [""]
+        if not is_in_workspace(folder):
+            return []
+        above = list(folders_around(folder))[::-1]
         inside = next((depth for depth, name in enumerate(above) if name and self._is_package(name)), len(above))
-        return list(dict.fromkeys([*above[:inside][::-1], "src"])) if is_in_workspace(folder) else []
+        return list(dict.fromkeys([*above[:inside][::-1], "src"]))
 
     @cached_property
     def _package_roots(self) -> list[str]:
@@ -160,7 +161,7 @@ class Modules:
         packages = [folder for folder in self._sources.folders if folder and self._is_package(folder)]
         roots = {posixpath.dirname(package) for package in packages}
         roots |= {folder for folder in self._sources.folders if posixpath.basename(folder) == "src"}
-        return sorted(root for root in roots if not any(name and self._is_package(name) for name in _ancestors(root)))
+        return sorted(root for root in roots if not any(it and self._is_package(it) for it in folders_around(root)))
 
     def _portions(self, package: Module) -> list[str]:
         """A namespace package may be spread over several source folders."""
@@ -174,10 +175,3 @@ class Modules:
 
     def _is_package(self, folder: str) -> bool:
         return "__init__.py" in self._sources.names_in(folder)
-
-
-def _ancestors(folder: str) -> Iterator[str]:
-    yield folder
-    while folder:
-        folder = posixpath.dirname(folder)
-        yield folder

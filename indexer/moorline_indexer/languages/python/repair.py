@@ -8,8 +8,8 @@ import re
 from moorline_indexer.syntax.languages import PYTHON
 from moorline_indexer.syntax.lexer import CLOSER_OF, Kind, lex
 
-PLACEHOLDER = "_"
-
+# Stands in for the name or the operand that is still to be typed.
+_PLACEHOLDER = "_"
 _BRACKET_OR_LINE_END = re.compile(r"\\\n|[\n()\[\]{}]")
 _NEXT_CODE = re.compile(r"(?:[ \t]*(?:#[^\n]*)?\n)*+([ \t]*)([^\n]*)")
 _ONLY_STARTS_A_STATEMENT = re.compile(rf"{PYTHON.statement_starts}|pass\b")
@@ -29,7 +29,8 @@ def repair(source: str) -> str:
     open_strings = {span.end: span.start for span in lexed.spans if span.kind is Kind.STRING and not span.is_closed}
     for end, start in open_strings.items():  # what an open f-string holds is closed with it, below
         code = code[:start] + " " * (end - start) + code[end:]
-    additions: list[tuple[int, str]] = []
+    repaired: list[str] = []
+    copied = 0
     brackets: list[str] = []
     statement = 0
     for piece in _BRACKET_OR_LINE_END.finditer(code):
@@ -48,13 +49,9 @@ def repair(source: str) -> str:
                 statement = piece.end()
                 brackets = []
             if addition:
-                additions.append((end, addition))
-    pieces = []
-    done = 0
-    for offset, addition in additions:
-        pieces += [source[done:offset], addition]
-        done = offset
-    return "".join([*pieces, source[done:-1]])
+                repaired += [source[copied:end], addition]
+                copied = end
+    return "".join([*repaired, source[copied:-1]])
 
 
 def _string_closers(source: str, start: int, end: int) -> str:
@@ -65,10 +62,10 @@ def _string_closers(source: str, start: int, end: int) -> str:
 
 def _ending(statement: str, quote: str, brackets: list[str]) -> str:
     code = statement.rstrip()
-    ending = quote or (" " + PLACEHOLDER if _WANTS_MORE.search(code[-12:]) else "")
+    ending = quote or (" " + _PLACEHOLDER if _WANTS_MORE.search(code[-12:]) else "")
     ending += "".join(reversed(brackets))
     if _UNFINISHED_IMPORT.fullmatch(code):
-        ending += " import " + PLACEHOLDER
+        ending += " import " + _PLACEHOLDER
     if _HEADER.match(code) and (ending or ":" not in code) and not re.search(r"\): ", code):
         ending += ":"
     return ending

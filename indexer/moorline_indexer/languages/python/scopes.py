@@ -214,6 +214,10 @@ class Scope:
     def contents(self) -> Contents:
         return Contents(self)
 
+    def members(self) -> list[str]:
+        """For a class: the names that its body binds, and those that its methods assign."""
+        return [*self.contents.names, *self.instance_attributes]
+
     @cached_property
     def used_members(self) -> frozenset[str]:
         """For a class: the names that its code spells after `self.` or `cls.`."""
@@ -335,9 +339,8 @@ class Contents:
             node, steps = waiting.pop()
             if node.type in _UNPACKED:
                 is_uneven = any("splat" in child.type for child in node.named_children)
-                waiting += [
-                    (child, (*steps, OPAQUE if is_uneven else n)) for n, child in enumerate(node.named_children)
-                ]
+                for place, child in enumerate(node.named_children):
+                    waiting.append((child, (*steps, OPAQUE if is_uneven else place)))
             elif node.type in ("parenthesized_expression", "list_splat_pattern"):
                 waiting += [(child, steps) for child in node.named_children]
             elif node.type == "identifier":

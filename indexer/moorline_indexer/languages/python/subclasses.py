@@ -8,7 +8,7 @@ from functools import cached_property, partial
 
 from moorline_indexer.languages.python import stored_names
 from moorline_indexer.languages.python.classes import Lineage
-from moorline_indexer.languages.python.scopes import Module, Scope
+from moorline_indexer.languages.python.scopes import Module
 from moorline_indexer.languages.sources import Sources
 from moorline_indexer.syntax.parsing import text_of
 
@@ -68,11 +68,7 @@ def _derived(module: Module) -> Iterable[_Derived]:
     for bindings in module.scope.contents.names.values():
         if (binding := bindings[-1]).kind == "class" and binding.source:
             if bases := binding.source.child_by_field_name("superclasses"):
-                yield _Derived(binding.name, _base_names(text_of(bases)), partial(_members, binding.body))
-
-
-def _members(body: Scope) -> Iterable[str]:
-    return [*body.contents.names, *body.instance_attributes]
+                yield _Derived(binding.name, _base_names(text_of(bases)), binding.body.members)
 
 
 def _base_names(written: str) -> frozenset[str]:

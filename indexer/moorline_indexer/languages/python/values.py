@@ -96,15 +96,13 @@ def union(groups: Iterable[Iterable[Value]]) -> Values:
 
 
 def instances_of(classes: Values) -> Values:
-    return union(_instances_of(value) for value in classes)
+    return union([map(_instance_of, classes)])
 
 
-def _instances_of(value: Value) -> Values:
+def _instance_of(value: Value) -> Value:
     match value:
         case Class():
-            return (Instance(value),)
+            return Instance(value)
         case BuiltinFunction(name, None) if name not in ("object", "type"):
-            return (Builtin(name),)
-        case Unknown():
-            return (value,)
-    return UNKNOWN
+            return Builtin(name)
+    return value if isinstance(value, Unknown) else Unknown()

@@ -1,40 +1,25 @@
 """What a type, as it is written, says of its values. Where it cannot be followed, unknown is among them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from moorline_indexer.languages.parsed import Syntax
 from moorline_indexer.languages.typed import FOREIGN, UNKNOWN, Declared, Generics, Instance, Values, union
 from moorline_indexer.languages.typescript.builtins import container
+from moorline_indexer.languages.typescript.calls import Calls
 from moorline_indexer.languages.typescript.scopes import CLASSES, TYPES, type_parameters_of
 from moorline_indexer.languages.typescript.tables import INDEXED
-
-if TYPE_CHECKING:
-    from moorline_indexer.languages.typescript.inference import Inference
 
 _NOTHING = ("null", "undefined", "void", "never")
 _ANYTHING = ("any", "unknown", "object", "Object", "Function", "ThisType", "Parameters")
 
 
-class Annotations:
-    """The part of `Inference` that reads types."""
-
-    def __init__(self, inference: Inference) -> None:
-        self._inference = inference
+class Annotations(Calls):
+    """The layer of the `Evaluator` that reads types."""
 
     def evaluate(self, node: Syntax | None, generics: Generics = ()) -> Values:
         if node is None:
             return UNKNOWN
-        return self._inference.limit.attempt(("type", node, generics), lambda: self._evaluate(node, generics), UNKNOWN)
-
-    def bound(self, declaration: Syntax, use: Syntax, generics: Generics) -> Generics:
-        """The type parameters of a declaration, with the type arguments that `use` gives them."""
-        pairs = zip(type_parameters_of(declaration), use.children_in("type_arguments"), strict=False)
-        return tuple((parameter, self.evaluate(argument, generics)) for parameter, argument in pairs)
+        return self.limit.attempt(("type", node, generics), lambda: self._evaluate(node, generics), UNKNOWN)
 
     def _evaluate(self, node: Syntax, generics: Generics) -> Values:
-        inference = self._inference
         match node.type:
             case "type_annotation" | "parenthesized_type" | "readonly_type" | "optional_type" | "default_type":
                 return self.evaluate(node.first, generics)
@@ -54,36 +39,35 @@ class Annotations:
             case "function_type" | "constructor_type":
                 return (Declared(node, generics),)
             case "type_query":
-                return inference.infer(node.first, generics)
+                return self.infer(node.first, generics)
             case "this_type":
-                return inference.this(node, generics)
+                return self.this(node, generics)
             case "lookup_type":
                 owner = node.children[0]
                 key = node.children[-1]
                 name = key.text.strip("\"'") if key.text.startswith(("'", '"')) else INDEXED
-                return inference.members.values(self.evaluate(owner, generics), name)
+                return self.member_values(self.evaluate(owner, generics), name)
             case "predefined_type" | "literal_type" | "template_literal_type" | "type_predicate_annotation":
                 return () if node.text in _NOTHING else UNKNOWN if node.text in _ANYTHING else FOREIGN
             case "call_expression":  # `import("./a")` in JSDoc, for the class that the module is
-                return inference.calls.constructed(inference.infer(node), node, generics)
+                return self.constructed(self.infer(node), node, generics)
             case "type_identifier" | "nested_type_identifier" | "member_expression" | "generic_type":
-                return self.named(node, generics)
+                return self.named_type(node, generics)
         return UNKNOWN
 
-    def named(self, use: Syntax, generics: Generics = ()) -> Values:
+    def named_type(self, use: Syntax, generics: Generics = ()) -> Values:
         """For a type's name, with its type arguments if it has any."""
-        inference = self._inference
         name = (use.field("name") if use.type == "generic_type" else None) or use
-        found = inference.names.targets(name, is_type=True)
+        found = self.targets(name, is_type=True)
         if not found.names:
             return self._computed(name.text, use, generics) if found.is_foreign else UNKNOWN
         declared = [it.parent for it in found.names if it.parent.type in TYPES]
         if not declared:  # JSDoc names a class by any variable that holds it
-            return inference.calls.constructed(inference.value_of(found.names[0]), use, generics)
+            return self.constructed(self.value_of(found.names[0]), use, generics)
         declaration = declared[0]
         if declaration.type == "type_parameter":
-            return self._parameter(declaration, generics)
-        arguments = self.bound(declaration, use, generics)
+            return self._type_parameter(declaration, generics)
+        arguments = self.type_arguments(declaration, use, generics)
         for parameter in type_parameters_of(declaration)[len(arguments) :]:
             if default := parameter.field("value"):
                 arguments += ((parameter, self.evaluate(default, arguments)),)
@@ -92,7 +76,7 @@ class Annotations:
         is_instance = declaration.type in CLASSES or declaration.type == "interface_declaration"
         return (Instance(declaration, arguments),) if is_instance else FOREIGN
 
-    def _parameter(self, parameter: Syntax, generics: Generics) -> Values:
+    def _type_parameter(self, parameter: Syntax, generics: Generics) -> Values:
         """Where nothing known is given for it, it is some subtype of its constraint."""
         given = next((values for key, values in reversed(generics) if key == parameter), UNKNOWN)
         constraint = parameter.field("constraint")
@@ -102,16 +86,15 @@ class Annotations:
 
     def _computed(self, name: str, use: Syntax, generics: Generics) -> Values:
         """For a type that the workspace does not declare. A library's may well pass its arguments on."""
-        inference = self._inference
         if not (arguments := use.children_in("type_arguments")):
             return UNKNOWN if name in _ANYTHING else () if name in _NOTHING else FOREIGN
         match name:
             case "ReturnType":
-                return inference.calls.result(self.evaluate(arguments[0], generics), None, generics)
+                return self.call_result(self.evaluate(arguments[0], generics), None, generics)
             case "InstanceType":
-                return inference.calls.constructed(self.evaluate(arguments[0], generics), arguments[0], generics)
+                return self.constructed(self.evaluate(arguments[0], generics), arguments[0], generics)
             case "Awaited":
-                return inference.members.awaited(self.evaluate(arguments[0], generics))
+                return self.awaited(self.evaluate(arguments[0], generics))
         return UNKNOWN
 
     def _mapped(self, node: Syntax, generics: Generics) -> Values:

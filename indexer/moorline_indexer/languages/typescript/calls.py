@@ -1,86 +1,104 @@
-"""What a call returns, and what its callee says of the callbacks that are passed to it."""
-
-from __future__ import annotations
+"""What a call returns, and what a function is given: its `this`, and the arguments of a callback."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from moorline_indexer.languages.parsed import Syntax
 from moorline_indexer.languages.typed import UNKNOWN, Declared, Generics, Instance, Unknown, Value, Values, union
 from moorline_indexer.languages.typescript.builtins import container, is_builtin
 from moorline_indexer.languages.typescript.jsdoc import documented_type
-from moorline_indexer.languages.typescript.scopes import CLASSES, FUNCTIONS, parameters_of, type_parameters_of
-from moorline_indexer.languages.typescript.tables import CALLED, CONSTRUCTED, INDEXED
-
-if TYPE_CHECKING:
-    from moorline_indexer.languages.typescript.inference import Inference
+from moorline_indexer.languages.typescript.names import QUALIFIED, Names
+from moorline_indexer.languages.typescript.scopes import (
+    CLASSES,
+    FUNCTIONS,
+    is_javascript,
+    parameters_of,
+    type_parameters_of,
+)
+from moorline_indexer.languages.typescript.tables import CALLED, CONSTRUCTED, INDEXED, this_holder
 
 _CALLBACKS = ("arrow_function", "function_expression")
+_HOLDS_RETURNS = ("_statement", "_block", "_clause")
 _PASSES_ON = ("parenthesized_expression", "ternary_expression", "binary_expression")
 
 
-class Calls:
-    """The part of `Inference` that follows calls."""
+class Calls(Names):
+    """The layer of the `Evaluator` that follows calls."""
 
-    def __init__(self, inference: Inference) -> None:
-        self._inference = inference
-
-    def result(self, callees: Values, call: Syntax | None, generics: Generics) -> Values:
+    def call_result(self, callees: Values, call: Syntax | None, generics: Generics) -> Values:
         """A library's function may return anything that it was given, so its result is not taken for foreign."""
         functions = self._signatures(callees, CALLED, call)
         results = [self.returned(it.at, self._bound(it, call, generics)) for it in functions]
         return union([*results, UNKNOWN if not functions or any(isinstance(it, Unknown) for it in callees) else ()])
 
     def constructed(self, classes: Values, use: Syntax, generics: Generics) -> Values:
-        """The instances of these classes. `use` may give type arguments."""
         return union(self._constructed(it, use, generics) for it in classes)
 
     def returned(self, function: Syntax, generics: Generics) -> Values:
-        inference = self._inference
         if annotation := function.field("return_type", "type") or documented_type(function, "returns"):
-            return inference.annotations.evaluate(annotation, generics)
+            return self.evaluate(annotation, generics)
         body = function.field("body")
         if body is None or function.child("*"):
             return UNKNOWN
         expressions = body.derived(_returned_in) if body.type == "statement_block" else [body]
-        values = union(inference.infer(it, generics) for it in expressions)
+        values = union(self.infer(it, generics) for it in expressions)
         return container("Promise", values) if function.child("async") else values
 
     def passed_to(self, function: Syntax, index: int) -> Values:
         """What a callback's parameter gets, by the type that is expected where the callback stands."""
         functions = self._signatures(self.expected(function), CALLED, None)
-        return union(self._parameter(it.at, index, it.generics) for it in functions) or UNKNOWN
+        return union(self._parameter_type(it.at, index, it.generics) for it in functions) or UNKNOWN
 
     def expected(self, node: Syntax) -> Values:
         """The type that the place of an expression calls for."""
-        return self._inference.limit.attempt(("expected", node), lambda: self._expected(node), UNKNOWN)
+        return self.limit.attempt(("expected", node), lambda: self._expected(node), UNKNOWN)
+
+    def this(self, node: Syntax, generics: Generics) -> Values:
+        holder = this_holder(node)
+        parent = holder.parent
+        if (first := next(iter(holder.children_in("parameters")), None)) and first.text_in("pattern") == "this":
+            return self.evaluate(first.field("type"), generics)
+        if parent.type in ("class_body", "interface_body") or node.type == "this_type":
+            if holder.child("static"):
+                return (Declared(parent.parent),)
+            given = next((values for key, values in reversed(generics) if key is None), None)
+            return given or ((Instance(parent.parent, generics),) if parent.type.endswith("_body") else UNKNOWN)
+        literal = parent.parent if parent.type == "pair" else parent
+        if literal.type == "object":
+            return union([(Declared(literal, generics),), self.expected(literal), UNKNOWN])
+        if parent.type == "assignment_expression" and (left := parent.field("left")) and left.type in QUALIFIED:
+            return union([self.infer(left.field("object")), (Instance(holder),), UNKNOWN])
+        return union([(Instance(holder),) if holder.type in FUNCTIONS and is_javascript(holder) else (), UNKNOWN])
+
+    def type_arguments(self, declaration: Syntax, use: Syntax, generics: Generics) -> Generics:
+        """The type parameters of a declaration, with the type arguments that `use` gives them."""
+        pairs = zip(type_parameters_of(declaration), use.children_in("type_arguments"), strict=False)
+        return tuple((parameter, self.evaluate(argument, generics)) for parameter, argument in pairs)
 
     def _expected(self, node: Syntax) -> Values:
-        inference = self._inference
         parent = node.parent
         match parent.type:
             case "arguments":
                 call = parent.parent
                 index = parent.children.index(node)
                 kind = CONSTRUCTED if call.type == "new_expression" else CALLED
-                functions = self._signatures(inference.infer(call.field("function", "constructor")), kind, call)
-                return union(self._parameter(it.at, index, self._bound(it, call, (), node)) for it in functions)
+                functions = self._signatures(self.infer(call.field("function", "constructor")), kind, call)
+                return union(self._parameter_type(it.at, index, self._bound(it, call, (), node)) for it in functions)
             case "pair":
-                return inference.members.values(self.expected(parent.parent), parent.text_in("key"))
+                return self.member_values(self.expected(parent.parent), parent.text_in("key"))
             case "object":
-                return inference.members.values(self.expected(parent), node.text_in("name"))
+                return self.member_values(self.expected(parent), node.text_in("name"))
             case "array":
-                return inference.members.item(self.expected(parent))
+                return self.item_of(self.expected(parent))
             case "as_expression" | "satisfies_expression":
-                return inference.annotations.evaluate(parent.children[-1])
+                return self.evaluate(parent.children[-1])
             case "assignment_expression":
-                return inference.infer(parent.field("left"))
+                return self.infer(parent.field("left"))
             case "variable_declarator" | "public_field_definition":
-                return inference.annotations.evaluate(parent.field("type") or documented_type(parent, "type"))
+                return self.evaluate(parent.field("type") or documented_type(parent, "type"))
             case "return_statement" | "arrow_function":
                 function = next((it for it in parent.ancestors() if it.type in FUNCTIONS), parent)
                 annotation = function.field("return_type") or documented_type(function, "returns")
-                return inference.members.awaited(inference.annotations.evaluate(annotation))
+                return self.awaited(self.evaluate(annotation))
         return self.expected(parent) if parent.type in _PASSES_ON else UNKNOWN
 
     def _constructed(self, value: Value, use: Syntax, generics: Generics) -> Values:
@@ -90,32 +108,31 @@ class Calls:
         if isinstance(value, Declared) and value.at.type != "constructor_type":
             if value.at.type not in CLASSES and value.at.type not in FUNCTIONS:
                 return UNKNOWN
-            return (Instance(value.at, value.generics + self._inference.annotations.bound(value.at, use, generics)),)
+            return (Instance(value.at, value.generics + self.type_arguments(value.at, use, generics)),)
         signatures = self._signatures((value,), CONSTRUCTED, call)
         return union(self.returned(it.at, self._bound(it, use, generics)) for it in signatures) or UNKNOWN
 
     def _signatures(self, callees: Values, kind: str, call: Syntax | None) -> list[Declared]:
         """The functions that a call can reach. Of overloads, those that take as many arguments as it gives."""
         found = []
-        find = self._inference.members.find
         for callee in callees:
             if isinstance(callee, Declared) and callee.at.type in FUNCTIONS:
                 found.append(callee)
             elif isinstance(callee, Declared):
-                members = find(Instance(callee.at), "constructor") if callee.at.type in CLASSES else []
+                members = self.find_member(Instance(callee.at), "constructor") if callee.at.type in CLASSES else []
                 found += [Declared(member.name.parent, member.generics) for member in members]
             else:
-                found += [Declared(member.name, member.generics) for member in find(callee, kind)]
+                found += [Declared(member.name, member.generics) for member in self.find_member(callee, kind)]
         return [it for it in found if call and fits(it.at, call)] or found
 
-    def _parameter(self, function: Syntax, index: int, generics: Generics) -> Values:
+    def _parameter_type(self, function: Syntax, index: int, generics: Generics) -> Values:
         parameters = parameters_of(function)[: index + 1]
         if not parameters or (len(parameters) <= index and not _is_rest(parameters[-1])):
             return UNKNOWN
         last = parameters[-1]
         annotation = last.field("type") or documented_type(function, "param", last.text)
-        values = self._inference.annotations.evaluate(annotation, generics)
-        return self._inference.members.item(values) if _is_rest(last) else values
+        values = self.evaluate(annotation, generics)
+        return self.item_of(values) if _is_rest(last) else values
 
     def _bound(
         self, function: Declared, call: Syntax | None, generics: Generics, but: Syntax | None = None
@@ -124,21 +141,20 @@ class Calls:
         parameters = {it.text_in("name"): it for it in type_parameters_of(function.at)}
         if call is None or not parameters:
             return function.generics
-        if given := self._inference.annotations.bound(function.at, call, generics):
+        if given := self.type_arguments(function.at, call, generics):
             return function.generics + given
         implied: dict[Syntax | None, Values] = {}
         for parameter, argument in zip(parameters_of(function.at), call.children_in("arguments"), strict=False):
             annotation = parameter.field("type")
             is_usable = argument != but and not (but and argument.type in _CALLBACKS)
             if annotation and is_usable and any(name in annotation.text for name in parameters):
-                for name, values in self._implied(annotation, self._inference.infer(argument, generics)):
+                for name, values in self._implied(annotation, self.infer(argument, generics)):
                     if name in parameters:  # the compiler may settle on a wider or a narrower type
                         implied.setdefault(parameters[name], union([values, UNKNOWN]))
         return function.generics + tuple(implied.items())
 
     def _implied(self, annotation: Syntax, values: Values) -> Iterator[tuple[str, Values]]:
         """Each name in a parameter's type, with the part of the argument that stands in its place."""
-        members = self._inference.members
         match annotation.type:
             case "type_identifier":
                 yield annotation.text, values
@@ -146,13 +162,13 @@ class Calls:
                 for part in annotation.children[-2:]:
                     yield from self._implied(part, values) if part.type != "union_type" else ()
             case "array_type" if annotation.first:
-                yield from self._implied(annotation.first, members.item(values))
+                yield from self._implied(annotation.first, self.item_of(values))
             case "function_type" if returned := annotation.field("return_type"):
-                yield from self._implied(returned, self.result(values, None, ()))
+                yield from self._implied(returned, self.call_result(values, None, ()))
             case "generic_type" if arguments := annotation.children_in("type_arguments"):
                 name = annotation.text_in("name")
                 if name in ("Iterable", "Record"):
-                    inner = members.item(values) if name == "Iterable" else members.values(values, INDEXED)
+                    inner = self.item_of(values) if name == "Iterable" else self.member_values(values, INDEXED)
                     yield from self._implied(arguments[-1], inner)
                 for value in values:
                     if isinstance(value, Instance) and (value.at.text_in("name") == name or is_builtin(value.at)):
@@ -173,12 +189,5 @@ def _is_rest(parameter: Syntax) -> bool:
 
 
 def _returned_in(body: Syntax) -> list[Syntax]:
-    found = []
-    waiting = [body]
-    while waiting:
-        node = waiting.pop()
-        if node.type == "return_statement":
-            found += node.children[:1]
-        elif node.type.endswith(("_statement", "_block", "_clause")) or node.type.startswith("switch_"):
-            waiting += reversed(node.children)
-    return found
+    statements = body.walk(lambda it: it.type.endswith(_HOLDS_RETURNS) or it.type.startswith("switch_"))
+    return [it.first for it in statements if it.type == "return_statement" and it.first]

@@ -3,26 +3,21 @@
 from collections.abc import Sequence
 
 from moorline_indexer.languages.parsed import Syntax
-from moorline_indexer.languages.sources import Sources
-from moorline_indexer.languages.typed import FOREIGN, UNKNOWN, Declared, Generics, Instance, Values, WorkLimit, union
+from moorline_indexer.languages.typed import FOREIGN, UNKNOWN, Declared, Generics, Instance, Member, Values, union
 from moorline_indexer.languages.typescript.annotations import Annotations
-from moorline_indexer.languages.typescript.builtins import builtins_named, container
-from moorline_indexer.languages.typescript.calls import Calls
+from moorline_indexer.languages.typescript.builtins import container
 from moorline_indexer.languages.typescript.jsdoc import documented_type
-from moorline_indexer.languages.typescript.members import Member, MemberLookup
-from moorline_indexer.languages.typescript.modules import Modules
-from moorline_indexer.languages.typescript.names import QUALIFIED, Names, aliased_value
+from moorline_indexer.languages.typescript.names import QUALIFIED, aliased_value
 from moorline_indexer.languages.typescript.scopes import (
     CLASSES,
     FUNCTIONS,
     NAMESPACES,
     ONLY_TYPES,
     PARAMETERS,
-    globals_of,
     is_javascript,
     parameters_of,
 )
-from moorline_indexer.languages.typescript.tables import INDEXED, WHOLE_MODULE, exports, this_holder
+from moorline_indexer.languages.typescript.tables import INDEXED, WHOLE_MODULE, exports
 
 _PRIMITIVES = ("string", "template_string", "number", "regex", "true", "false", "unary_expression", "update_expression")
 _FIELDS = ("public_field_definition", "field_definition", "property_signature", "variable_declarator")
@@ -34,17 +29,8 @@ _PASSED_ON = {"||": ("left", "right"), "??": ("left", "right"), "&&": ("right",)
 _MAX_ITEMS = 4
 
 
-class Inference:
-    """Evaluates expressions and declarations. Its parts call each other, and share one limit on their work."""
-
-    def __init__(self, sources: Sources, modules: Modules) -> None:
-        self._sources = sources
-        self._modules = modules
-        self.limit = WorkLimit()
-        self.names = Names(self)
-        self.members = MemberLookup(self)
-        self.annotations = Annotations(self)
-        self.calls = Calls(self)
+class Inference(Annotations):
+    """The last layer of the `Evaluator`, which adds expressions and declarations."""
 
     def infer(self, node: Syntax | None, generics: Generics = ()) -> Values:
         if node is None:
@@ -52,7 +38,6 @@ class Inference:
         return self.limit.attempt(("infer", node, generics), lambda: self._infer(node, generics), UNKNOWN)
 
     def value_of(self, name: Syntax, generics: Generics = ()) -> Values:
-        """For the name of a declaration, or a part of a pattern."""
         return self.limit.attempt(("value", name, generics), lambda: self._value_of(name, generics), UNKNOWN)
 
     def values_of(self, members: Sequence[Member]) -> Values:
@@ -60,78 +45,47 @@ class Inference:
         kept = [it for it in members if it.name.parent.type in _SIGNATURES] or members
         groups = []
         for name, generics in kept:
-            found = self.names.followed([name])
+            found = self.followed([name])
             groups += [self.value_of(it, generics if it.file is name.file else ()) for it in found.names]
             groups += [] if found.names else [FOREIGN if found.is_foreign else UNKNOWN]
         return union(groups)
-
-    def module(self, source: Syntax | None) -> Values:
-        """For the string in an import. A package that the workspace does not hold is foreign."""
-        if source is None or source.type != "string":
-            return UNKNOWN
-        specifier = source.text[1:-1]
-        if path := self._modules.find(specifier, source.file.path):
-            return (Declared(self._sources.file(path).root),)
-        return UNKNOWN if specifier.startswith((".", "@/", "~", "#", "$")) else FOREIGN
-
-    def globals_named(self, name: str) -> list[Syntax]:
-        """The declarations that need no import: the language's own, or else the workspace's."""
-        roots = (self._sources.file(path).root for path in self._modules.files_with_global(name))
-        return builtins_named(name) or [it for root in roots for it in root.derived(globals_of).get(name, [])]
-
-    def this(self, node: Syntax, generics: Generics) -> Values:
-        holder = this_holder(node)
-        parent = holder.parent
-        if (first := next(iter(holder.children_in("parameters")), None)) and first.text_in("pattern") == "this":
-            return self.annotations.evaluate(first.field("type"), generics)
-        if parent.type in ("class_body", "interface_body") or node.type == "this_type":
-            if holder.child("static"):
-                return (Declared(parent.parent),)
-            given = next((values for key, values in reversed(generics) if key is None), None)
-            return given or ((Instance(parent.parent, generics),) if parent.type.endswith("_body") else UNKNOWN)
-        literal = parent.parent if parent.type == "pair" else parent
-        if literal.type == "object":
-            return union([(Declared(literal, generics),), self.calls.expected(literal), UNKNOWN])
-        if parent.type == "assignment_expression" and (left := parent.field("left")) and left.type in QUALIFIED:
-            return union([self.infer(left.field("object")), (Instance(holder),), UNKNOWN])
-        return union([(Instance(holder),) if holder.type in FUNCTIONS and is_javascript(holder) else (), UNKNOWN])
 
     def _infer(self, node: Syntax, generics: Generics) -> Values:
         if node.type in FUNCTIONS or node.type in CLASSES or node.type == "object":
             return (Declared(node, generics),)
         if is_javascript(node) and node.type in ("identifier", *QUALIFIED) and node.text in _OWN_EXPORTS:
-            is_shadowed = node.type == "identifier" and self.names.is_bound(node)
+            is_shadowed = node.type == "identifier" and self.is_bound(node)
             return UNKNOWN if is_shadowed else (Declared([*node.ancestors()][-1]), *UNKNOWN)
         if node.type in QUALIFIED:
-            return self.members.values(self.infer(node.children[0], generics), node.children[-1].text)
+            return self.member_values(self.infer(node.children[0], generics), node.children[-1].text)
         match node.type:
             case "identifier" | "shorthand_property_identifier":
-                found = self.names.targets(node)
+                found = self.targets(node)
                 members = [Member(it, generics if it.file is node.file else ()) for it in found.names]
                 return self.values_of(members) if members else FOREIGN if found.is_foreign else UNKNOWN
             case "this":
                 return self.this(node, generics)
             case "super":
                 owners = (it for it in self.this(node, ()) if isinstance(it, Declared | Instance))
-                return union(map(self.members.bases, owners))
+                return union(map(self.bases, owners))
             case "call_expression":
                 return self._call(node, generics)
             case "new_expression":
-                return self.calls.constructed(self.infer(node.field("constructor"), generics), node, generics)
+                return self.constructed(self.infer(node.field("constructor"), generics), node, generics)
             case "await_expression":
-                return self.members.awaited(self.infer(node.first, generics))
+                return self.awaited(self.infer(node.first, generics))
             case "subscript_expression":
                 return self._subscript(self.infer(node.field("object"), generics), node.field("index"))
             case "parenthesized_expression" if cast := documented_type(node, "type"):
-                return self.annotations.evaluate(cast)
+                return self.evaluate(cast)
             case "parenthesized_expression" | "non_null_expression" | "satisfies_expression":
                 return self.infer(node.first, generics)
             case "as_expression" if len(node.children) == 1:  # `as const`
                 return self.infer(node.first, generics)
             case "as_expression":
-                return self.annotations.evaluate(node.children[-1], generics)
+                return self.evaluate(node.children[-1], generics)
             case "type_assertion":
-                return self.annotations.evaluate(node.children[0].first, generics)
+                return self.evaluate(node.children[0].first, generics)
             case "assignment_expression" | "augmented_assignment_expression":
                 return self.infer(node.field("right"), generics)
             case "ternary_expression":
@@ -143,7 +97,7 @@ class Inference:
                 items = (self.infer(it, generics) for it in node.children[:_MAX_ITEMS])
                 return container("Array", union([*items, UNKNOWN]))
             case "spread_element":
-                return self.members.item(self.infer(node.first, generics))
+                return self.item_of(self.infer(node.first, generics))
             case "null" | "undefined":
                 return ()
         return FOREIGN if node.type in _PRIMITIVES else UNKNOWN
@@ -157,24 +111,24 @@ class Inference:
             values = self.values_of([Member(whole[0])]) if whole else module
             return container("Promise", values) if is_awaited else values
         if callee and callee.type == "await_expression":  # how the grammar reads `await f<T>()`
-            return self.members.awaited(self.calls.result(self.infer(callee.first, generics), call, generics))
-        return self.calls.result(self.infer(callee, generics), call, generics)
+            return self.awaited(self.call_result(self.infer(callee.first, generics), call, generics))
+        return self.call_result(self.infer(callee, generics), call, generics)
 
     def _subscript(self, owners: Values, index: Syntax | None) -> Values:
         if index and index.type == "number" and index.text.isdecimal():
-            return self.members.item(owners, int(index.text[:9]))
-        return self.members.values(owners, index.text[1:-1] if index and index.type == "string" else INDEXED)
+            return self.item_of(owners, int(index.text[:9]))
+        return self.member_values(owners, index.text[1:-1] if index and index.type == "string" else INDEXED)
 
     def _value_of(self, name: Syntax, generics: Generics) -> Values:
         parent = name.parent
         if name.type == "program":
             return (Declared(name),)
         if name.type == "index_signature":
-            return self.annotations.evaluate(name.field("type"), generics)
+            return self.evaluate(name.field("type"), generics)
         if parent.type in FUNCTIONS and name != parent.field("parameter"):
             if parent.child("set"):
                 return ()
-            return self.calls.returned(parent, generics) if parent.child("get") else (Declared(parent, generics),)
+            return self.returned(parent, generics) if parent.child("get") else (Declared(parent, generics),)
         if parent.type in CLASSES or parent.type in NAMESPACES or parent.type == "enum_declaration":
             return (Declared(parent),)
         if parent.type in ONLY_TYPES:
@@ -183,12 +137,12 @@ class Inference:
             return self._variable(parent, generics)
         if value := aliased_value(name):
             documented = documented_type(value, "type") if parent.type == "member_expression" else None
-            return self.annotations.evaluate(documented) if documented else self.infer(value, generics)
+            return self.evaluate(documented) if documented else self.infer(value, generics)
         return self._part_of_pattern(name, generics)
 
     def _variable(self, declaration: Syntax, generics: Generics) -> Values:
         if annotation := declaration.field("type") or documented_type(declaration, "type"):
-            return self.annotations.evaluate(annotation, generics)
+            return self.evaluate(annotation, generics)
         values = self.infer(declaration.field("value"), generics)
         is_settled = declaration.parent.child("const") or (values and declaration.type == "public_field_definition")
         return values if is_settled else union([values, UNKNOWN])
@@ -197,25 +151,27 @@ class Inference:
         parent = part.parent
         match parent.type:
             case "object_pattern" if part.type != "rest_pattern":
-                return self.members.values(self.value_of(parent, generics), part.text_in("key", "left") or part.text)
+                return self.member_values(self.value_of(parent, generics), part.text_in("key", "left") or part.text)
             case "array_pattern" if part.type != "rest_pattern":
                 index = sum(it.type == "," and it.end_byte <= part.start for it in parent.node.children)
-                return self.members.item(self.value_of(parent, generics), index)
+                return self.item_of(self.value_of(parent, generics), index)
             case "object_pattern" | "array_pattern" | "pair_pattern" | "rest_pattern":
                 return self.value_of(parent, generics)
             case "assignment_pattern" | "object_assignment_pattern":
                 return union([self.value_of(parent, generics), self.infer(parent.field("right"), generics)])
             case "for_in_statement" if parent.text_in("operator") == "of":
-                return self.members.item(self.infer(parent.field("right"), generics))
+                return self.item_of(self.infer(parent.field("right"), generics))
             case "formal_parameters" | "arrow_function":
-                return self._parameter(part, parent.parent if parent.type == "formal_parameters" else parent, generics)
+                return self._parameter_value(
+                    part, parent.parent if parent.type == "formal_parameters" else parent, generics
+                )
         return self.value_of(parent, generics) if parent.type in PARAMETERS else UNKNOWN
 
-    def _parameter(self, parameter: Syntax, function: Syntax, generics: Generics) -> Values:
+    def _parameter_value(self, parameter: Syntax, function: Syntax, generics: Generics) -> Values:
         name = parameter.text_in("left") or parameter.text.removeprefix("...")
         if annotation := parameter.field("type") or documented_type(function, "param", name):
-            return self.annotations.evaluate(annotation, generics)
+            return self.evaluate(annotation, generics)
         if parameter not in (parameters := parameters_of(function)) or parameter.text.startswith("..."):
             return UNKNOWN
-        passed = self.calls.passed_to(function, parameters.index(parameter))
+        passed = self.passed_to(function, parameters.index(parameter))
         return union([passed, self.infer(default, generics) if (default := parameter.field("value")) else ()])

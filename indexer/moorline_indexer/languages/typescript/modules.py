@@ -4,9 +4,13 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
+from typing import Any
 
-from moorline_indexer.languages.manifests import Manifests, joined, mapping_in, strings_in
+import jsonc
+
+from moorline_indexer.languages.sources import Sources, joined
+from moorline_indexer.memo import memoised_method
 
 # In the compiler's order of preference.
 _EXTENSIONS = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".d.mts", ".mjs", ".cts", ".d.cts", ".cjs")
@@ -30,16 +34,12 @@ class Config:
 class Modules:
     """For one state of the index. Installed packages are not read, so their imports lead nowhere."""
 
-    def __init__(self, manifests: Manifests) -> None:
-        self._manifests = manifests
-        self._sources = manifests.sources
-        self._found = cache(self._find)
-        self._configs_for = cache(self._nearest_configs)
-        self.files_with_global = cache(self._files_with_global)
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
 
     def find(self, specifier: str, importer: str) -> str | None:
         is_javascript = importer.endswith((".js", ".jsx", ".mjs", ".cjs"))
-        return self._found(specifier, posixpath.dirname(importer), is_javascript)
+        return self._find(specifier, posixpath.dirname(importer), is_javascript)
 
     def bare_specifiers(self, path: str, importer: str) -> list[str]:
         """The ways to import a file by a tsconfig path, shortest first."""
@@ -47,28 +47,46 @@ class Modules:
         found = []
         for config in self._configs_for(posixpath.dirname(importer)):
             for pattern, targets in config.paths.items():
-                for target in strings_in(targets):
+                for target in _strings_in(targets):
                     head = joined(config.base_url or config.paths_folder, target).partition("*")[0]
                     found.append(pattern.replace("*", stem.removeprefix(head)))
         return sorted((it for it in found if self.find(it, importer) == path), key=len)
 
     def package_of(self, path: str) -> str:
         """The path of the package.json that a file belongs to, or nothing."""
-        return next(self._manifests.above(posixpath.dirname(path), "package.json"), "")
+        return next(self._sources.paths_above(posixpath.dirname(path), "package.json"), "")
 
     def package_name(self, manifest: str) -> str:
-        return "".join(strings_in(self._manifests.json(manifest).get("name"))[:1])
+        return "".join(_strings_in(self._json(manifest).get("name"))[:1])
 
-    def _files_with_global(self, name: str) -> list[str]:
+    def files_with_global(self, name: str) -> list[str]:
         """The scripts that define a name at their top, and the modules that may do so in `declare global`."""
-        paths = (it.path for it in self._sources.catalog.symbols_named(name) if it.symbol.qualified == name)
-        texts = ((path, self._sources.text_of(path)) for path in dict.fromkeys(paths) if EXTENSION.search(path))
-        return [path for path, text in texts if "declare global" in text or not _IS_A_MODULE.search(text)]
+        buffers = self._sources.buffers
+        saved = self._saved_definers(name)
+        return [path for path in saved if (_has_globals(buffers[path]) if path in buffers else saved[path])]
 
+    @memoised_method()
+    def _saved_definers(self, name: str) -> dict[str, bool]:
+        """The files that define a name at their top, each with whether its saved text may declare globals."""
+        catalog = self._sources.catalog
+        paths = (it.path for it in catalog.symbols_named(name) if it.symbol.qualified == name)
+        return {path: _has_globals(catalog.text_of(path)) for path in dict.fromkeys(paths) if EXTENSION.search(path)}
+
+    @memoised_method(4_000_000, result_bytes=5_000)
+    def _json(self, path: str) -> dict[str, Any]:
+        """A broken manifest reads as empty."""
+        try:
+            return _mapping_in(jsonc.loads(self._sources.manifest_text(path)))
+        except (ValueError, RecursionError):
+            return {}
+
+    @memoised_method(4_000_000)  # finding importers asks for the imports of thousands of files
     def _find(self, specifier: str, folder: str, is_javascript: bool) -> str | None:
         for target in self._targets(specifier, folder):
             stem = EXTENSION.sub("", target)
-            entries = strings_in([self._manifests.json(joined(target, "package.json")).get(it) for it in _ENTRIES])
+            manifest = joined(target, "package.json")
+            fields = self._json(manifest) if self._sources.has_file(manifest) else {}
+            entries = _strings_in([fields.get(it) for it in _ENTRIES])
             stems = [stem, *(EXTENSION.sub("", joined(target, it)) for it in entries), joined(target, "index")]
             paths = [it + extension for it in stems for extension in _EXTENSIONS]
             if is_javascript:  # what runs, rather than the declarations that may lie beside it
@@ -90,52 +108,68 @@ class Modules:
             if config.base_url is not None:
                 yield joined(config.base_url, specifier)
         if specifier.startswith("#"):
-            for manifest in self._manifests.above(folder, "package.json"):
-                imports = mapping_in(self._manifests.json(manifest).get("imports"))
+            for manifest in self._sources.paths_above(folder, "package.json"):
+                imports = _mapping_in(self._json(manifest).get("imports"))
                 yield from _sources_of(posixpath.dirname(manifest), _mapped(imports, specifier))
         elif (parts := _PACKAGE.match(specifier)) and parts[1] in self._packages:
             yield from self._in_package(self._packages[parts[1]], "." + parts[2])
 
     def _in_package(self, manifest: str, subpath: str) -> Iterator[str]:
-        fields = self._manifests.json(manifest)
-        exports = mapping_in(fields.get("exports"))
+        fields = self._json(manifest)
+        exports = _mapping_in(fields.get("exports"))
         if not any(key.startswith(".") for key in exports):
             exports = {".": fields.get("exports")}
-        entries = strings_in([fields.get(it) for it in _ENTRIES]) if subpath == "." else []
+        entries = _strings_in([fields.get(it) for it in _ENTRIES]) if subpath == "." else []
         return _sources_of(posixpath.dirname(manifest), [*_mapped(exports, subpath), *entries, subpath])
 
     @cached_property
     def _packages(self) -> dict[str, str]:
         """The manifest of each package of the workspace, by its name."""
-        manifests = reversed(self._manifests.named("package.json"))
+        manifests = reversed(self._sources.paths_named("package.json"))
         return {name: manifest for manifest in manifests if (name := self.package_name(manifest))}
 
-    def _nearest_configs(self, folder: str) -> list[Config]:
+    @memoised_method(result_bytes=1_000)
+    def _configs_for(self, folder: str) -> list[Config]:
         """The nearest one, and those that it refers to: some templates keep the paths in a tsconfig.app.json."""
-        nearest = next(self._manifests.above(folder, "tsconfig.json", "jsconfig.json"), None)
+        nearest = next(self._sources.paths_above(folder, "tsconfig.json", "jsconfig.json"), None)
         if nearest is None:
             return []
-        references = strings_in(self._manifests.json(nearest).get("references"))
+        references = _strings_in(self._json(nearest).get("references"))
         paths = [nearest, *(joined(posixpath.dirname(nearest), it) for it in references if it.endswith(".json"))]
         return [self._config(path, Config(), set()) for path in paths]
 
     def _config(self, path: str, config: Config, seen: set[str]) -> Config:
         seen.add(path)
-        fields = self._manifests.json(path)
+        fields = self._json(path)
         folder = posixpath.dirname(path)
-        for parent in strings_in(fields.get("extends")):
+        for parent in _strings_in(fields.get("extends")):
             if (parts := _PACKAGE.match(parent)) and parts[1] in self._packages:
                 parent = posixpath.dirname(self._packages[parts[1]]) + (parts[2] or "/tsconfig")
             else:
                 parent = joined(folder, parent)
             if (parent := parent.removesuffix(".json") + ".json") not in seen:
                 config = self._config(parent, config, seen)
-        options = mapping_in(fields.get("compilerOptions"))
+        options = _mapping_in(fields.get("compilerOptions"))
         if isinstance(base_url := options.get("baseUrl"), str):
             config = replace(config, base_url=joined(folder, base_url))
         if "paths" in options:
-            config = replace(config, paths=mapping_in(options["paths"]), paths_folder=folder)
+            config = replace(config, paths=_mapping_in(options["paths"]), paths_folder=folder)
         return config
+
+
+def _has_globals(text: str) -> bool:
+    return "declare global" in text or not _IS_A_MODULE.search(text)
+
+
+def _mapping_in(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _strings_in(value: object) -> list[str]:
+    """All the strings of a JSON value, in order."""
+    if isinstance(value, dict | list):
+        return [it for part in (value.values() if isinstance(value, dict) else value) for it in _strings_in(part)]
+    return [value] if isinstance(value, str) else []
 
 
 def _mapped(patterns: Mapping[str, object], specifier: str) -> list[str]:
@@ -144,7 +178,7 @@ def _mapped(patterns: Mapping[str, object], specifier: str) -> list[str]:
         head, star, tail = pattern.partition("*")
         if pattern == specifier or (star and specifier.startswith(head) and specifier.endswith(tail)):
             rest = specifier.removeprefix(head).removesuffix(tail)
-            return [target.replace("*", rest) for target in strings_in(patterns[pattern])]
+            return [target.replace("*", rest) for target in _strings_in(patterns[pattern])]
     return []
 
 

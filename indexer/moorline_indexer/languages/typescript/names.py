@@ -1,56 +1,59 @@
 """From a name to its declarations, through scopes, imports, re-exports and `require`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from moorline_indexer.languages.parsed import Syntax
 from moorline_indexer.languages.typed import FOREIGN, Declared, Resolution, Values
+from moorline_indexer.languages.typescript.builtins import builtins_named
 from moorline_indexer.languages.typescript.jsdoc import type_definitions
-from moorline_indexer.languages.typescript.scopes import ONLY_TYPES, TYPES, bindings_of, is_javascript, names_bound_by
+from moorline_indexer.languages.typescript.members import MemberLookup
+from moorline_indexer.languages.typescript.scopes import (
+    ONLY_TYPES,
+    TYPES,
+    bindings_of,
+    globals_of,
+    is_javascript,
+    names_bound_by,
+)
 from moorline_indexer.languages.typescript.tables import WHOLE_MODULE, assigned_value, exports
-
-if TYPE_CHECKING:
-    from moorline_indexer.languages.typescript.inference import Inference
 
 QUALIFIED = ("member_expression", "nested_type_identifier", "nested_identifier")
 
 
-class Names:
-    """The part of `Inference` that finds declarations."""
-
-    def __init__(self, inference: Inference) -> None:
-        self._inference = inference
+class Names(MemberLookup):
+    """The layer of the `Evaluator` that finds declarations."""
 
     def targets(self, node: Syntax, *, is_type: bool = False) -> Resolution:
         """For a bare or a qualified name. A type and a value may have one name, so `is_type` says which is meant."""
         if node.type in QUALIFIED:
             owner = node.children[0]
             name = node.children[-1]
-            return _meant(self.members(self._inference.infer(owner), name.text), is_type=is_type)
+            return _meant(self.member_targets(self.infer(owner), name.text), is_type=is_type)
         for bound in self._scopes(node):
             found = _meant(self.followed(bound), is_type=is_type)
             if found.names or found.is_foreign:
                 return found
-        return _meant(Resolution(tuple(self._inference.globals_named(node.text)), is_foreign=True), is_type=is_type)
+        return _meant(Resolution(tuple(self._globals_named(node.text)), is_foreign=True), is_type=is_type)
 
     def is_bound(self, name: Syntax) -> bool:
         return any(self._scopes(name))
 
-    def members(self, owners: Values, name: str) -> Resolution:
-        members = self._inference.members
-        if found := [member.name for owner in owners for member in members.find(owner, name)]:
+    def member_targets(self, owners: Values, name: str) -> Resolution:
+        if found := [member.name for owner in owners for member in self.find_member(owner, name)]:
             return self.followed(found)
-        return Resolution(is_foreign=members.is_foreign(owners))
+        return Resolution(is_foreign=self.is_foreign(owners))
 
     def followed(self, names: Iterable[Syntax]) -> Resolution:
         """What these declarations stand for. One that is no alias stands for itself."""
-        attempt = self._inference.limit.attempt
-        parts = [attempt(("follow", name), partial(self._follow, name), Resolution()) for name in names]
+        parts = [self.limit.attempt(("follow", name), partial(self._follow, name), Resolution()) for name in names]
         found = tuple(dict.fromkeys(name for part in parts for name in part.names))
         return Resolution(found, any(part.is_foreign for part in parts))
+
+    def _globals_named(self, name: str) -> list[Syntax]:
+        """The declarations that need no import: the language's own, or else the workspace's."""
+        roots = (self.sources.file(path).root for path in self.modules.files_with_global(name))
+        return builtins_named(name) or [it for root in roots for it in root.derived(globals_of).get(name, [])]
 
     def _scopes(self, name: Syntax) -> Iterable[list[Syntax]]:
         yield from bindings_of(name.text, name)
@@ -79,7 +82,7 @@ class Names:
             case "object_pattern" | "pair_pattern":
                 pattern = parent if parent.type == "object_pattern" else parent.parent
                 if self._required(value := pattern.parent.field("value")):
-                    return self.members(self._inference.infer(value), parent.text_in("key") or name.text)
+                    return self.member_targets(self.infer(value), parent.text_in("key") or name.text)
                 return itself
         value = aliased_value(name)
         found = self._required(value)
@@ -93,10 +96,10 @@ class Names:
 
     def _exported(self, source: Syntax | None, name: str) -> Resolution:
         """A CommonJS module's default export is all that it exports."""
-        module = self._inference.module(source)
+        module = self.module(source)
         if not isinstance(module[0], Declared):
             return Resolution(is_foreign=module == FOREIGN)
-        found = self.members(module, name) if name != WHOLE_MODULE else Resolution()
+        found = self.member_targets(module, name) if name != WHOLE_MODULE else Resolution()
         if found.names or found.is_foreign or name not in (WHOLE_MODULE, "default"):
             return found
         whole = module[0].at.derived(exports).names.get(WHOLE_MODULE)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from itertools import islice
 
 from moorline_indexer.languages.interface import LanguageResolver, Location
-from moorline_indexer.languages.manifests import Manifests
 from moorline_indexer.languages.parsed import ParsedFile, Syntax, TreePoint
 from moorline_indexer.languages.roles import whole_of
 from moorline_indexer.languages.sources import Change
@@ -13,7 +12,6 @@ from moorline_indexer.languages.typed import Declared, MemberList, Resolution, T
 from moorline_indexer.languages.typescript.builtins import is_builtin
 from moorline_indexer.languages.typescript.calls import fits
 from moorline_indexer.languages.typescript.inference import Inference
-from moorline_indexer.languages.typescript.modules import Modules
 from moorline_indexer.languages.typescript.names import QUALIFIED
 from moorline_indexer.languages.typescript.scopes import (
     CLASSES,
@@ -44,13 +42,14 @@ class TypeScriptResolver(TypedResolver):
     """Resolves by imports and declared types. Installed packages are not read."""
 
     constructor = "constructor"
+    unnamed_export = "default"
     variables_hold_code = True  # `const Page = memo(() => ...)`
 
     def refresh(self, change: Change) -> None:
         """Nothing is kept that an edit to a buffer could outdate."""
         if change >= Change.LAYOUT:
-            self.modules = Modules(Manifests(self.sources))
-            self._inference = Inference(self.sources, self.modules)
+            self._inference = Inference(self.sources)
+            self.modules = self._inference.modules
 
     def resolve(self, name: Syntax) -> Resolution:
         found = self._inference.limit.attempt("resolve", lambda: self._targets(name), Resolution())
@@ -72,7 +71,7 @@ class TypeScriptResolver(TypedResolver):
         return self._inference.limit.attempt("members", listed, MemberList())
 
     def is_bound(self, name: Syntax) -> bool:
-        return self._inference.names.is_bound(name)
+        return self._inference.is_bound(name)
 
     def leads_to(self, importer: str, imported: Import, path: str) -> bool:
         return self.modules.find(imported.module, importer) == path
@@ -94,11 +93,11 @@ class TypeScriptResolver(TypedResolver):
 
     def exported(self, file: ParsedFile, name: str) -> Resolution:
         """What `import { name }` would get from a file."""
-        return self._inference.names.members((Declared(file.root),), name)
+        return self._inference.member_targets((Declared(file.root),), name)
 
     def followed(self, name: Syntax) -> Resolution:
         """What the name of an import or an export stands for."""
-        return self._inference.names.followed([name])
+        return self._inference.followed([name])
 
     def _members_of(self, owner: Syntax) -> MemberList:
         """JavaScript can add a member to anything, from anywhere."""
@@ -107,7 +106,7 @@ class TypeScriptResolver(TypedResolver):
         return self._members(self._meanings(owner), TreePoint(owner, owner.start))
 
     def _member_of(self, owner: Syntax, name: str) -> list[Syntax]:
-        found = self._inference.names.members(self._meanings(owner), name)
+        found = self._inference.member_targets(self._meanings(owner), name)
         return [it for it in found.names if not is_builtin(it) and not it.file.outer]
 
     def _meanings(self, owner: Syntax) -> Values:
@@ -115,32 +114,32 @@ class TypeScriptResolver(TypedResolver):
         inference = self._inference
         as_value = () if owner.parent.type == "type_alias_declaration" else inference.value_of(owner)
         is_type = owner.type == "type_identifier" or owner.parent.type in CLASSES
-        return (*as_value, *inference.annotations.named(owner)) if is_type else as_value
+        return (*as_value, *inference.named_type(owner)) if is_type else as_value
 
     def _targets(self, name: Syntax) -> Resolution:
         inference = self._inference
         parent = name.parent
         is_type = name.type == "type_identifier"
         if parent.type in QUALIFIED and name != parent.first:
-            return inference.names.targets(parent, is_type=is_type)
+            return inference.targets(parent, is_type=is_type)
         if parent.type in ("import_specifier", "export_specifier") or name in next(bindings_of(name.text, name), []):
-            return inference.names.followed([name])
+            return inference.followed([name])
         if parent.type == "pair_pattern" and name == parent.field("key"):
-            return inference.names.members(inference.value_of(parent.parent), name.text)
+            return inference.member_targets(inference.value_of(parent.parent), name.text)
         if parent.type == "pair" and name == parent.field("key"):
-            declared = inference.names.members(inference.calls.expected(parent.parent), name.text)
+            declared = inference.member_targets(inference.expected(parent.parent), name.text)
             return declared if declared.names else Resolution((name,))
         if parent.type == "jsx_attribute" or (parent.type.startswith("jsx_") and _is_tag(name)):
             return Resolution(is_foreign=True)
         if name.type in ("property_identifier", "private_property_identifier"):
             return Resolution((name,))
-        return inference.names.targets(name, is_type=is_type)
+        return inference.targets(name, is_type=is_type)
 
     def _members(self, owners: Values, place: TreePoint) -> MemberList:
         names = set[str]()
         is_closed = bool(owners)
         for owner in owners:
-            for value, table in self._inference.members.layers(owner):
+            for value, table in self._inference.origins(owner):
                 is_closed &= table.is_whole and not self._may_grow(value)
                 is_closed &= CALLED not in table.names and CONSTRUCTED not in table.names
                 for name, (declared, *_) in table.names.items():

@@ -1,9 +1,8 @@
 """Which names a block, a function or a file binds. A declaration is known by the node of its name."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from moorline_indexer.languages.parsed import Syntax
+from moorline_indexer.languages.parsed import Syntax, grouped
 
 Declarations = Mapping[str, list[Syntax]]
 
@@ -39,10 +38,7 @@ def bindings_of(name: str, at: Syntax) -> Iterator[list[Syntax]]:
 
 
 def names_bound_by(scope: Syntax) -> Declarations:
-    names = defaultdict(list)
-    for name in dict.fromkeys(_bound_by(scope)):
-        names[name.text].append(name)
-    return dict(names)
+    return grouped((name.text, name) for name in dict.fromkeys(_bound_by(scope)))
 
 
 def globals_of(root: Syntax) -> Declarations:
@@ -55,12 +51,9 @@ def globals_of(root: Syntax) -> Declarations:
 
 def declared_in(statement: Syntax) -> Iterator[Syntax]:
     """The names that one statement declares or imports."""
-    waiting = [statement]
-    while waiting:
-        node = waiting.pop()
-        if node.type in _WRAPPERS:
-            waiting += reversed(node.children)
-        elif node.type in _NAMED or node.type in ("variable_declarator", "import_specifier"):
+    inner = statement.walk(lambda it: it.type in _WRAPPERS) if statement.type in _WRAPPERS else [statement]
+    for node in inner:
+        if node.type in _NAMED or node.type in ("variable_declarator", "import_specifier"):
             yield from _names_in(node.field("alias", "name"))
         elif node.type in ("namespace_import", "import_require_clause", "import_alias"):
             yield from _names_in(node.first)
@@ -96,17 +89,9 @@ def _bound_by(scope: Syntax) -> Iterator[Syntax]:
     if scope.type == "for_in_statement" and scope.field("kind"):
         yield from _names_in(scope.field("left"))
     if (scope.type == "program" or scope.parent.type in FUNCTIONS) and b"var " in (scope.node.text or b""):
-        yield from _hoisted(scope)
-
-
-def _hoisted(body: Syntax) -> Iterator[Syntax]:
-    waiting = body.children[::-1]
-    while waiting:
-        node = waiting.pop()
-        if node.type == "variable_declaration":
-            yield from declared_in(node)
-        elif node.type.endswith(_HOLDS_STATEMENTS):
-            waiting += reversed(node.children)
+        for node in scope.walk(lambda it: it.type.endswith(_HOLDS_STATEMENTS)):
+            if node.type == "variable_declaration":
+                yield from declared_in(node)
 
 
 def _names_in(pattern: Syntax | None) -> Iterator[Syntax]:

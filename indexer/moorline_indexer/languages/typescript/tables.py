@@ -1,15 +1,15 @@
 """The members that a class, a type, an object or a module spells out itself. Knows one file only."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from moorline_indexer.languages.parsed import Syntax
+from moorline_indexer.languages.parsed import Syntax, grouped
+from moorline_indexer.languages.typed import Declared, Instance
 from moorline_indexer.languages.typescript.scopes import (
     CLASSES,
     FUNCTIONS,
-    Declarations,
+    NAMESPACES,
     declared_in,
     is_javascript,
     parameters_of,
@@ -30,12 +30,56 @@ _DYNAMIC = re.compile(rb"\bthis\[|\(\s*this\s*,|\bProxy\b|\.prototype\b(?!\.)")
 class Table:
     """Members by name, and the expressions or modules whose members are spread among them."""
 
-    names: Declarations = field(default_factory=dict)
+    names: dict[str, list[Syntax]] = field(default_factory=dict)
     spread: tuple[Syntax, ...] = ()
     is_whole: bool = True  # false if a member's name is computed, or the code is broken
 
 
-def instance_members(declaration: Syntax) -> Table:
+def table_of(value: Declared | Instance) -> Table:
+    if value.at.type == "program" or value.at.type in NAMESPACES:
+        return value.at.derived(exports)
+    return value.at.derived(_instance_members if isinstance(value, Instance) else _static_members)
+
+
+def exports(module: Syntax) -> Table:
+    """Of a file or a namespace. What `export *` spreads is the string that names the other module."""
+    names: list[tuple[str, Syntax]] = []
+    stars = []
+    is_file = module.type == "program"
+    is_ambient = not is_file and (module.file.path.endswith(".d.ts") or module.parent.child("declare"))
+    for statement in module.children if is_file else module.children_in("body"):
+        if statement.type != "export_statement":
+            names += [(it.text, it) for it in declared_in(statement)] if is_ambient else []
+        elif keyword := statement.child("default", "="):
+            value = statement.field("declaration", "value")
+            names.append((keyword.type, (value and value.field("name")) or keyword))
+        elif clause := statement.child("export_clause", "namespace_export"):
+            listed = (it.field("alias", "name") or it for it in clause.children)
+            names += [(it.text, it) for it in listed]
+        elif source := statement.field("source"):
+            stars.append(source)
+        else:
+            names += [(it.text, it) for it in declared_in(statement)]
+    is_whole = bool(names or stars) and not module.node.has_error and not module.file.path.endswith(".d.ts")
+    if is_file and is_javascript(module):
+        names += [(it.text, it) for owner in ("exports", "module.exports") for it in _assigned(owner, module)]
+        names += [(WHOLE_MODULE, it) for it in _assigned("module", module) if it.text == "exports"][-1:]
+    return Table(grouped(names), tuple(stars), is_whole)
+
+
+def assigned_value(name: Syntax) -> Syntax:
+    """The right side of `owner.name = value`."""
+    return name.parent.parent.field("right") or name
+
+
+def this_holder(node: Syntax) -> Syntax:
+    """The function, field or file that decides what `this` is at a node."""
+    holders = (it for it in node.ancestors() if it.type != "arrow_function")
+    kinds = ("public_field_definition", "field_definition", "class_static_block")
+    return next((it for it in holders if it.type in FUNCTIONS or it.type in kinds), node.file.root)
+
+
+def _instance_members(declaration: Syntax) -> Table:
     """Of a class, an interface, an object type, or a function that is called with `new`."""
     members = [it for it in _body_of(declaration) if not it.child("static")]
     names = [name for member in members if (name := _name_of(member))]
@@ -57,7 +101,7 @@ def instance_members(declaration: Syntax) -> Table:
     return _table(names, spread, is_whole=is_whole)
 
 
-def static_members(declaration: Syntax) -> Table:
+def _static_members(declaration: Syntax) -> Table:
     """Of a class, a function, an enum or an object literal itself, with those that are assigned to it later."""
     members = [it for it in _body_of(declaration) if declaration.type not in CLASSES or it.child("static")]
     names = [name for member in members if (name := _name_of(member))]
@@ -70,54 +114,10 @@ def static_members(declaration: Syntax) -> Table:
     return _table(names, spread, is_whole=not is_open)
 
 
-def exports(module: Syntax) -> Table:
-    """Of a file or a namespace. What `export *` spreads is the string that names the other module."""
-    names = defaultdict(list)
-    stars = []
-    is_file = module.type == "program"
-    for statement in module.children if is_file else module.children_in("body"):
-        if statement.type != "export_statement":
-            is_ambient = not is_file and (module.file.path.endswith(".d.ts") or module.parent.child("declare"))
-            for name in declared_in(statement) if is_ambient else ():
-                names[name.text].append(name)
-        elif keyword := statement.child("default", "="):
-            value = statement.field("declaration", "value")
-            names[keyword.type].append((value and value.field("name")) or keyword)
-        elif clause := statement.child("export_clause", "namespace_export"):
-            for name in filter(None, (it.field("alias", "name") or it for it in clause.children)):
-                names[name.text].append(name)
-        elif source := statement.field("source"):
-            stars.append(source)
-        else:
-            for name in declared_in(statement):
-                names[name.text].append(name)
-    is_whole = bool(names or stars) and not module.node.has_error and not module.file.path.endswith(".d.ts")
-    if is_file and is_javascript(module):
-        for name in (*_assigned("exports", module), *_assigned("module.exports", module)):
-            names[name.text].append(name)
-        if whole := [it for it in _assigned("module", module) if it.text == "exports"]:
-            names[WHOLE_MODULE] = whole[-1:]
-    return Table(dict(names), tuple(stars), is_whole)
-
-
-def assigned_value(name: Syntax) -> Syntax:
-    """The right side of `owner.name = value`."""
-    return name.parent.parent.field("right") or name
-
-
-def this_holder(node: Syntax) -> Syntax:
-    """The function, field or file that decides what `this` is at a node."""
-    holders = (it for it in node.ancestors() if it.type != "arrow_function")
-    kinds = ("public_field_definition", "field_definition", "class_static_block")
-    return next((it for it in holders if it.type in FUNCTIONS or it.type in kinds), node.file.root)
-
-
-def _table(names: Iterable[Syntax], spread: list[Syntax], *, is_whole: bool) -> Table:
-    by_name = defaultdict(list)
-    for name in names:
-        by_name[_UNNAMED.get(name.type) or name.text.strip("\"'")].append(name)
-        is_whole &= name.type not in ("computed_property_name", "index_signature") or "[Symbol." in name.text
-    return Table(dict(by_name), tuple(spread), is_whole)
+def _table(names: list[Syntax], spread: list[Syntax], *, is_whole: bool) -> Table:
+    by_name = grouped((_UNNAMED.get(it.type) or it.text.strip("\"'"), it) for it in names)
+    computed = (it for it in names if it.type in ("computed_property_name", "index_signature"))
+    return Table(by_name, tuple(spread), is_whole and all("[Symbol." in it.text for it in computed))
 
 
 def _body_of(declaration: Syntax) -> list[Syntax]:
@@ -156,14 +156,8 @@ def _mixed_into(owner: str, near: Syntax) -> list[Syntax]:
 
 def _assignments(root: Syntax) -> dict[bytes, list[int]]:
     """Found in the text, which is many times quicker than a walk of the whole tree."""
-    found = defaultdict(list)
-    for match in _ASSIGNMENT.finditer(root.file.source):
-        found[match[1]].append(match.start(2))
-    return found
+    return grouped((match[1], match.start(2)) for match in _ASSIGNMENT.finditer(root.file.source))
 
 
 def _mixins(root: Syntax) -> dict[bytes, list[int]]:
-    found = defaultdict(list)
-    for match in _MIXIN.finditer(root.file.source):
-        found[match[1]].append(match.end() - 1)
-    return found
+    return grouped((match[1], match.end() - 1) for match in _MIXIN.finditer(root.file.source))

@@ -133,6 +133,14 @@ def test_an_unsaved_buffer_stands_in_for_its_file(root):
     assert [it.line for it in definitions_at(resolver, "b.go", 2, 11).exact] == [3]
 
 
+def test_a_script_that_is_edited_into_a_module_has_no_globals(root):
+    write(root, "#- a.js\nfunction water() {}\n#- b.js\nwater()\n")
+    resolver = resolver_of(root, {"a.js": "function water() {}\n"})
+    assert definitions_at(resolver, "b.js", 1, 0).exact
+    resolver.refresh({"a.js": "function water() {}\nmodule.exports = {}\n"})
+    assert not definitions_at(resolver, "b.js", 1, 0).exact
+
+
 @pytest.mark.parametrize("text", ["x = " + "(" * 3_000 + "a" + ")" * 3_000 + ".b", "x = a" + ".b()" * 2_000 + ".b"])
 def test_code_that_is_nested_without_end_is_no_error(root, text):
     write(root, f"#- a.ts\n{text}\n")
