@@ -50,9 +50,7 @@ def test_what_the_workspace_lacks_gets_no_answer(courier, question):
 @pytest.mark.parametrize(
     ("question", "symbol"),
     [
-        ("Where do we wait between retries?", "backoff"),
         ("where do we sleep before a retry", "backoff"),
-        ("Where is the retry function?", "backoff"),
         ("Where is the barcode made?", "barcode"),
         ("Where do we call the database?", "Migrate"),
         ("What uses HMAC?", "sign"),
@@ -62,6 +60,18 @@ def test_what_the_workspace_lacks_gets_no_answer(courier, question):
 def test_a_place_is_found_by_other_words_than_its_name(courier, question, symbol):
     answer = answer_of(*courier, question)
     assert (answer.found, symbol in [hit.symbol for hit in answer.citations[:2]]) == (True, True)
+
+
+@pytest.mark.parametrize("question", ["Where do we wait between retries?", "Where is the retry function?"])
+def test_a_function_that_shares_no_word_with_the_question_is_named(courier, question):
+    text = answer_of(*courier, question).text
+    assert ("`backoff`" in text, "not found" in text) == (True, False)
+
+
+def test_a_name_that_the_workspace_never_mentions_does_not_hide_the_place(root):
+    write(root, (LABELS / "crawler-workspace.txt").read_text(encoding="utf-8"))
+    resolver = resolver_of(root)
+    assert "`on_sigint`" in answer_of(resolver, by_meaning(resolver), "Where is Ctrl-C handled?").text
 
 
 @pytest.mark.parametrize(

@@ -21,9 +21,9 @@ from moorline_server.answers.grounding import source_for
 from moorline_server.answers.markdown import as_typed
 from moorline_server.answers.matching import Compare
 from moorline_server.answers.question import Question
-from moorline_server.answers.retrieval import commits, places, small_file, snippets
+from moorline_server.answers.retrieval import commits, nearest, places, small_file, snippets
 from moorline_server.answers.routing import asks_for_a_place, is_about_history, is_general, speaks_of_the_workspace
-from moorline_server.answers.sufficiency import is_sufficient, possible_answer
+from moorline_server.answers.sufficiency import is_sufficient
 from moorline_server.models.backend import Stop
 from moorline_server.models.loading import LoadedModel
 
@@ -73,7 +73,7 @@ class Asker:
             return replies.excerpts_reply(whole_file, "file")
         pools = pools_for(parts, self.search, self.resolver.sources, self.compare)
         if not (answerable := list(filter(is_sufficient, pools))):
-            return replies.no_answer_reply(possible_answer(pools))
+            return replies.no_answer_reply([hit for pool in pools for hit in nearest(pool)])
         if wants_places:
             return replies.list_reply("The places that fit best:", places(answerable), "places")
         return replies.excerpts_reply(snippets(answerable, self.resolver), "retrieval")

@@ -50,10 +50,10 @@ def exact_reply(question: str, resolver: Resolver) -> Answer | None:
     return None
 
 
-def no_answer_reply(nearest: Hit | None) -> Answer:
-    """`nearest` may be the answer. It is named for the user to judge, and nothing is claimed of it."""
-    if nearest:
-        return Answer(False, f"There is no sure answer. The nearest match is {_named(nearest)}.", "retrieval")
+def no_answer_reply(nearest: Sequence[Hit]) -> Answer:
+    """One of the `nearest` may yet be the answer. They are named for the user to judge, and nothing is claimed."""
+    if named := " and ".join(dict.fromkeys(map(_named, nearest))):
+        return Answer(False, f"There is no sure answer in the workspace. The nearest: {named}.", "retrieval")
     return Answer(False, "That was not found in the workspace.", "retrieval")
 
 
@@ -72,7 +72,7 @@ def commits_reply(hits: Sequence[Hit]) -> Answer:
 
 def excerpts_reply(hits: Sequence[Hit], route: str) -> Answer:
     if not (sources := tuple(map(without_orders, hits))):
-        return no_answer_reply(None)
+        return no_answer_reply([])
     cited = sources[:_EXCERPTS]
     quotes = (
         f"{code(hit.place)} [{number}]\n{fenced(textwrap.dedent(hit.excerpt))}" for number, hit in enumerate(cited, 1)

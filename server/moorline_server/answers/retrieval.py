@@ -64,6 +64,12 @@ def places(pools: Sequence[ChunkPool]) -> list[Hit]:
     return _in_turn([best_places(pool) for pool in pools])[:_PLACES]
 
 
+def nearest(pool: ChunkPool) -> list[Hit]:
+    """What search ranks first, and what is nearest in meaning, since one shared word can outrank that."""
+    hits = sorted((it.hit for it in pool.chunks), key=lambda hit: -hit.score)
+    return [hits[0], max(hits, key=lambda hit: hit.similarity)]
+
+
 def snippets(pools: Sequence[ChunkPool], resolver: Resolver) -> list[Hit]:
     """An explanation also gets what the best definition leads to."""
     hits = _in_turn([best_snippets(pool) for pool in pools])[:_SNIPPETS]

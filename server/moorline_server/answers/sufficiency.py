@@ -1,9 +1,7 @@
 """Decide whether a workspace speaks of what a question asks, or only of things near it."""
 
 import math
-from collections.abc import Sequence
 
-from moorline_indexer.search.hits import Hit
 from moorline_server.answers.candidates import ChunkPool
 from moorline_server.weights import load_weights, weighted_sum
 
@@ -11,8 +9,6 @@ from moorline_server.weights import load_weights, weighted_sum
 _COVERED = 0.6
 # The fewest chunks that any workspace had when the weights were fitted.
 _SMALLEST = 24
-# Log-odds below which the workspace is said to have no answer.
-_SURELY_NONE = -3.0
 _WEIGHTS = load_weights("moorline_server.answers", "sufficiency")
 
 
@@ -20,15 +16,6 @@ def is_sufficient(pool: ChunkPool) -> bool:
     if any(it.similarity for it in pool.chunks):
         return weighted_sum(_WEIGHTS, sufficiency_features(pool)) > 0
     return any(pool.matcher.coverage(it.text) >= _COVERED for it in pool.chunks)
-
-
-def possible_answer(pools: Sequence[ChunkPool]) -> Hit | None:
-    """For pools that are not sufficient: what the search ranks first, unless it is surely no answer."""
-    for pool in pools:
-        first = max((it.hit for it in pool.chunks), key=lambda hit: hit.score)
-        if not first.is_weak or weighted_sum(_WEIGHTS, sufficiency_features(pool)) > _SURELY_NONE:
-            return first
-    return None
 
 
 def sufficiency_features(pool: ChunkPool) -> dict[str, float]:
