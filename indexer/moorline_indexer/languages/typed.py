@@ -111,14 +111,16 @@ class TypedResolver(LanguageResolver):
         return TreePoint(file.node_at(offset), offset)
 
     @abstractmethod
-    def resolve(self, name: Syntax) -> Resolution: ...
+    def resolve(self, name: Syntax) -> Resolution:
+        """Where a name in a file is declared."""
 
     @abstractmethod
     def resolve_at(self, place: TreePoint, expression: str) -> Resolution:
         """For the last name of an expression that is not in the file."""
 
     @abstractmethod
-    def members_at(self, place: TreePoint, expression: str) -> MemberList: ...
+    def members_at(self, place: TreePoint, expression: str) -> MemberList:
+        """What can follow a dot after an expression that is not in the file."""
 
     @abstractmethod
     def is_bound(self, name: Syntax) -> bool:

@@ -21,6 +21,8 @@ _STANDS_FOR_ITS_FOLDER = ("mod", "lib", "init")
 _HAS_IMPLICIT_THIS = ("java", "c", "csharp", "kotlin", "swift", "ruby")
 # In these, a folder is nearly always one package, whose names need no import.
 _PACKAGED_BY_FOLDER = ("java", "kotlin", "csharp", "php")
+# A relative import that names a file outweighs any agreement of the last parts.
+_WHOLE_LIKENESS = 9
 # A qualifier is looked for this far to the left of a name.
 _MAX_QUALIFIER_CHARACTERS = 200
 
@@ -80,7 +82,8 @@ def _possible_namesakes(name: Syntax, sources: Sources) -> list[StoredSymbol]:
         found = _in_scope(found, own, name)
     elif not imported:
         in_module = [it for it in found if posixpath.splitext(posixpath.basename(it.path))[0] == qualifier]
-        found = [it for it in found if it.symbol.owner] or in_module or found * (name.file.language.family != "java")
+        functions = [] if name.file.language.family == "java" else found  # in Java, only a member follows a dot
+        found = [it for it in found if it.symbol.owner] or in_module or functions
     if imported:
         best = max((_likeness(imported, path, it.path) for it in found), default=0)
         is_ours = imported.module.startswith((".", "crate", "super", "self"))
@@ -98,7 +101,8 @@ def _likeness(imported: Import, importer: str, path: str) -> int:
     module = re.sub(r"\.(?:h|hh|hpp|rb|sh|php)$", "", imported.module)
     if module.startswith("."):
         target = posixpath.normpath(posixpath.join(posixpath.dirname(importer), module))
-        return 9 * (target in stems[: 1 + (posixpath.basename(stem) in _STANDS_FOR_ITS_FOLDER)])
+        named = stems if posixpath.basename(stem) in _STANDS_FOR_ITS_FOLDER else [stem]
+        return _WHOLE_LIKENESS if target in named else 0
     parts = re.split(r"/|::" if "/" in module else r"\.|::|\\", module)
     choices = (parts, [*parts, imported.name])
     return max(len(posixpath.commonprefix([a[::-1], b.split("/")[::-1]])) for a in choices for b in stems)
@@ -113,9 +117,9 @@ def _in_scope(found: list[StoredSymbol], own: list[StoredSymbol], name: Syntax) 
     return (
         [it for it in own if it.symbol.is_local or family in _HAS_IMPLICIT_THIS]
         or [it for it in top if it.path == path]
-        or beside * (family in _PACKAGED_BY_FOLDER)
+        or (beside if family in _PACKAGED_BY_FOLDER else [])
         or top
-        or found * (family in _HAS_IMPLICIT_THIS and family != "c")
+        or (found if family in _HAS_IMPLICIT_THIS and family != "c" else [])
     )
 
 

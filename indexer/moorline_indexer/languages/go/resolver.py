@@ -94,7 +94,7 @@ class GoResolver(TypedResolver):
                 is_closed = False
                 continue
             at = layer.at
-            folder = posixpath.dirname(layer.at.file.path)
+            folder = posixpath.dirname(at.file.path)
             is_beside = folder == posixpath.dirname(user.path)
             names |= {name for name in self._inference.own_names(layer) if is_beside or name[:1].isupper()}
             is_closed &= self.packages.is_whole(folder) and not at.node.has_error

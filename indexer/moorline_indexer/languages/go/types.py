@@ -67,13 +67,10 @@ class Types:
         queue = [owner]
         for value in queue:
             yield value
-            if isinstance(value, Instance) and value.at.type == "type_spec":
-                inner = [self.underlying(value)]
-            elif isinstance(value, Instance):
-                inner = [self.evaluate(it, value.generics) for it in value.at.derived(_embedded_in)]
-            else:
-                inner = []
-            queue += [it for it in inner if it not in queue] if len(queue) < _MAX_EMBEDDED else []
+            if isinstance(value, Instance) and len(queue) < _MAX_EMBEDDED:
+                embedded = [self.evaluate(it, value.generics) for it in value.at.derived(_embedded_in)]
+                inner = [self.underlying(value)] if value.at.type == "type_spec" else embedded
+                queue += [it for it in inner if it not in queue]
 
     def member(self, owner: Value, name: str, user: ParsedFile) -> list[Member]:
         for layer in self.layers(owner):

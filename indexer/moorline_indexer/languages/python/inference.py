@@ -76,8 +76,7 @@ class Inference:
         match owner:
             case Module():
                 return self.names.member(owner, name)
-            case Class() | Instance() | Super():
-                cls = owner if isinstance(owner, Class) else owner.of
+            case (Class() as cls) | Instance(cls) | Super(cls):
                 bindings = self.classes.member(cls, name, skip=int(isinstance(owner, Super)))
                 return [target for binding in bindings for target in self.names.follow(binding)]
         return []
@@ -134,10 +133,9 @@ class Inference:
         return (*items, UNKNOWN) if len(parts) > _MAX_ITEMS else items
 
     def _named(self, node: Node, place: ScopePoint) -> Values:
+        name = text_of(node.child_by_field_name("attribute") or node)
         if node.type == "attribute":
-            name = text_of(node.child_by_field_name("attribute"))
             return union(self._member(owner, name) for owner in self.infer(node.child_by_field_name("object"), place))
-        name = text_of(node)
         if bindings := self._lookup(name, place):
             # Inside its class's body, `size: int = field()` is still the field.
             is_a_field = bindings[0].scope.is_class and bindings[0].annotation and bindings[0].source
@@ -152,8 +150,7 @@ class Inference:
                 return (owner,)
             case Module():
                 return self._values_of(self.member_targets(owner, name), None) or FOREIGN
-            case Class() | Instance() | Super():
-                cls = owner if isinstance(owner, Class) else owner.of
+            case (Class() as cls) | Instance(cls) | Super(cls):
                 if targets := self.member_targets(owner, name):
                     values = self._values_of(targets, cls)
                     first = targets[0]

@@ -4,10 +4,11 @@ import os
 import re
 import threading
 import time
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from cachetools import LRUCache
@@ -127,11 +128,8 @@ def _standard_index(version: Version | None) -> _Index:
 
 
 def _breadth_first(tops: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    waiting = deque(tops)
-    for _ in range(_MAX_MODULES):
-        if not waiting:
-            return
-        name, path = waiting.popleft()
+    waiting = list(tops)
+    for name, path in islice(waiting, _MAX_MODULES):
         path = f"{stubs_folder()}/_collections_abc" if name == "collections.abc" else path  # which only passes it on
         files = (path + ending for ending in ("/__init__.pyi", "/__init__.py", ".pyi", ".py"))
         yield name, next(filter(os.path.isfile, files), "")

@@ -68,9 +68,7 @@ class MemberLists:
         match owner:
             case Module():
                 return self._of_a_module(owner)
-            case Class():
-                return self._of_a_class(owner, skip=0)
-            case Instance(cls) | Super(cls):
+            case (Class() as cls) | Instance(cls) | Super(cls):
                 return self._of_a_class(cls, skip=int(isinstance(owner, Super)))
             case Builtin(name):
                 known = containers.member_names({"mapping": "dict", "iterable": "list"}.get(name, name))

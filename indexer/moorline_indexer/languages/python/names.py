@@ -52,9 +52,11 @@ class Names:
         bindings = reaching(module.scope.contents.names.get(name, []), None) or self.globals_of(module)[0].get(name, [])
         # With several bindings at each link of a cycle, following them all would take for ever.
         targets = [target for binding in bindings for target in self.follow(binding, links + 2 * len(bindings) - 2)]
-        submodule = None if targets else self.modules.submodule(module, name)
-        stub = None if targets or submodule else self.modules.stub_of(module)
-        return [submodule] if submodule else self.member(stub, name, links + 1) if stub else targets
+        if targets:
+            return targets
+        if submodule := self.modules.submodule(module, name):
+            return [submodule]
+        return self.member(stub, name, links + 1) if (stub := self.modules.stub_of(module)) else []
 
     def globals_of(self, module: Module) -> tuple[dict[str, list[Binding]], bool]:
         """A module's names, those of its star imports included, and whether it can have no others."""

@@ -1,11 +1,11 @@
 """What a class's subclasses add to it. A value that is declared as a class may be of any class below it."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+from moorline_indexer.languages.parsed import grouped
 from moorline_indexer.languages.python import stored_names
 from moorline_indexer.languages.python.classes import Lineage
 from moorline_indexer.languages.python.scopes import Module
@@ -55,13 +55,11 @@ class Subclasses:
     def _stored(self) -> dict[str, list[_Derived]]:
         """By the name of each base."""
         catalog = self._sources.catalog
-        found = defaultdict(list)
+        found = []
         for path, qualified, bases in stored_names.derived_classes(catalog):
             members = partial(stored_names.members_of, catalog, path, qualified)
-            derived = _Derived(qualified.rpartition(".")[2], _base_names(bases), members)
-            for base in derived.bases:
-                found[base].append(derived)
-        return found
+            found.append(_Derived(qualified.rpartition(".")[2], _base_names(bases), members))
+        return grouped((base, it) for it in found for base in it.bases)
 
 
 def _derived(module: Module) -> Iterable[_Derived]:
