@@ -226,9 +226,11 @@ def test_an_editor_without_ghost_text_gets_a_list_entry_in_its_own_encoding(shop
     assert (edit["newText"][:15], edit["range"]["start"]["character"]) == ("enqueue_letter(", 16)
 
 
-def test_without_a_model_or_an_embedder_lookups_and_word_search_go_on(root):
+def test_without_a_model_or_an_embedder_lookups_and_word_search_go_on(root, monkeypatch):
     write(root, SHOP)
     (root.parent / "empty").mkdir()
+    (root.parent / "torch.py").write_text("raise OSError('it fails at once, not after a long import')\n")
+    monkeypatch.setenv("PYTHONPATH", str(root.parent))
     with Client(
         root, settings={"model": "/none.gguf", "embedder": str(root.parent / "empty"), "threads": "many"}
     ) as broken:
