@@ -67,8 +67,14 @@ def _missing_indentation(context: CursorContext) -> str:
         return ""
     levels = [level for level in context.indentation_levels if level.startswith(typed)]
     if context.language.blocks is Blocks.INDENTED and levels and levels[-1] != typed:
-        levels = _in_the_function(levels, context) or levels
+        levels = _in_the_new_block(levels, context) or _in_the_function(levels, context) or levels
     return levels[0][len(typed) :] if levels else ""
+
+
+def _in_the_new_block(levels: list[str], context: CursorContext) -> list[str]:
+    """The levels inside the block that the line above opens, if it opens one."""
+    above = context.text_above.rstrip().rpartition("\n")[2]
+    return [it for it in levels if len(it) > len(indentation(above))] if context.opens_a_block(above) else []
 
 
 def _in_the_function(levels: list[str], context: CursorContext) -> list[str]:

@@ -18,6 +18,7 @@ _ONE_TO_A_CLAUSE = (
     re.compile(r"\b(?:in|of|as|import|from)\b"),
 )
 _BETWEEN_CLAUSES = re.compile(r",|&&|\|\||\b(?:and|or)\b")
+_MEMBER = re.compile(r"\??\.\w+")
 _LEXEME = re.compile(r"\w+|\S")
 # What cannot follow a finished call or string: a name or a string, at once or after a line's indentation.
 _OPERAND = re.compile(r"""(?:\s{2,}|\t)?[\w"'`]""")
@@ -41,6 +42,8 @@ def _start_of_rewrite(line: str, rest: str, context: CursorContext) -> int | Non
     code = outside_brackets(lexed.code[len(context.statement) :])
     if rest[0] in "([{" and rest[0] in code:
         return code.index(rest[0])
+    if (member := _MEMBER.match(rest)) and (again := re.search(rf"{re.escape(member[0])}\b", code)):
+        return again.start()
     last_clause = max((it.end() for it in _BETWEEN_CLAUSES.finditer(code)), default=0)
     for sign in _ONE_TO_A_CLAUSE:
         if sign.match(rest.lstrip()) and (found := sign.search(code, last_clause)):

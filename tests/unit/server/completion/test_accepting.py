@@ -4,7 +4,7 @@ import pytest
 
 from moorline_server.completion.suggestion import Request
 from moorline_server.models.backend import Stop
-from support.scripted import accepted, engine_for
+from support.scripted import accepted, engine_for, suggest
 from support.workspaces import write
 
 SECRET = "x7Kq2mVt9Lz4"
@@ -60,6 +60,8 @@ def test_a_mask_is_not_suggested_where_text_can_only_be_inserted(root, family):
         ("a.ts", 'const $0 = read("a");', 'orders = read("b");\n', 'const orders = read("a");'),
         ("a.py", 'api.read$0("orders")', '_one("users")\n', 'api.read_one("orders")'),
         ("a.py", 'api.read$0_one("orders")', '("users")\n', 'api.read_one("orders")'),
+        ("a.py", 'api$0.read("orders")', '.read("users")\n', 'api.read("orders")'),
+        ("a.py", 'api$0.read("orders")', '.client.read("users")\n', 'api.client.read("orders")'),
         ("a.py", "def fetch$0(self):\n    pass", "_all(self, rows):\n", "def fetch_all(self):"),
         ("a.py", "if $0 > 3:\n    pass", "count > 5:\n", "if count > 3:"),
         ("a.go", 'rows$0 := api.Read("a")', ', err := api.Read("b")\n', 'rows, err := api.Read("a")'),
@@ -135,6 +137,7 @@ def test_a_text_that_was_asked_for_is_closed(root, family, path, code, writes, e
         ("a.py", "def f(total):", "    return total", ""),
         ("a.py", "def f(total):\n    for n in range(3):\n        total += n\n", "    return total", "\n\n\nf(1)"),
         ("a.py", "class A:\n    def f(self, total):\n        print(1)", "        total += 100", "\n        return"),
+        ("a.py", "def f(total):\n    if total:", "        return total", ""),
         ("a.ts", "function f(total) {\n    total += 1;", "    return total;", "\n}"),
         ("a.go", "func f(total int) int {\n\tif total > 0 {\n\t\ttotal++", "\t\treturn total", "\n\t}\n}"),
     ],
@@ -150,6 +153,11 @@ def test_an_empty_line_is_indented_once_wherever_the_cursor_stands(root, family,
             engine = engine_for(root, context, writes + "\n", family)
             (choice, *_) = engine.suggest(Request(context, explicit), Stop()).choices
             assert typed + choice.text + ahead[choice.replaces :] == line, code
+
+
+def test_the_model_starts_the_first_line_of_a_block_inside_it(root):
+    found = suggest(root, "#- a.py\ndef f(total):\n    if total:\n$0\n", "        return total\n", "smollm2")
+    assert found.trace.prompt.endswith("    if total:\n        ")
 
 
 @pytest.mark.parametrize("above", ["def f(n):\n    print(n)\n\n", "def f(n):\n    return n", "if f:\n    print(1)"])
