@@ -1,4 +1,4 @@
-"""What Neovim does when the server fails, and on Windows. Each test has its own Neovim, and a stand-in for the server."""
+"""What Neovim does when the server fails, and on Windows. Each test has its own Neovim, most with a stand-in server."""
 
 import sys
 from pathlib import Path
@@ -7,8 +7,11 @@ import psutil
 import pytest
 
 from benchmarks.harness.client import wait_for
+from support.crashing import CAUSE, crashing_server
 from support.neovim import Neovim
 from support.stand_in import CRASH, HANG, READY, StandIn
+from support.typist import FILES
+from support.workspaces import SHOP, write
 
 # Whatever waits for ten seconds or more waits for a moment.
 HURRIED = """
@@ -85,6 +88,25 @@ def test_after_a_crash_every_buffer_is_opened_again_and_the_status_says_why(nvim
     nvim.notice("The model crashed.")
 
 
+def test_a_crash_of_llama_cpp_costs_only_the_model(root, tmp_path):
+    write(root, SHOP)
+    write(root, FILES)
+    program, model = crashing_server(tmp_path / "crashing")
+    with Neovim(root, program=program, model=model) as nvim:
+        nvim.api.command("edit notices.py")
+        nvim.notice(CAUSE)
+        wait_for(lambda: nvim.status() == "Moorline: failed")
+        assert nvim.api.exec_lua("return vim.lsp.get_clients()[1].id") == 2  # it was started again, once
+        nvim.api.current.window.cursor = (1, 17)
+        nvim.api.exec_lua("vim.lsp.buf.definition()")
+        nvim.shows("class Outbox:")
+        nvim.api.command("Moorline search reverse_charge")
+        nvim.shows("def reverse_charge(order):")
+        nvim.api.command("edit prices.py")
+        nvim.api.input("gg0f(lcwcents")
+        nvim.shows("Tab: Rename amount to cents")
+
+
 def test_a_server_that_keeps_crashing_is_left_stopped_until_it_is_restarted(nvim, server):
     server.replies({"moorline.status": CRASH})
     nvim.api.command("Moorline status")
@@ -132,8 +154,9 @@ def test_a_pause_shows_in_every_window(nvim):
     assert nvim.screen(whole=True).count("Moorline: paused") == 2
 
 
-def test_a_later_setup_adds_to_what_is_excluded(nvim, server):
-    for settings in ({"exclude": ["private/"]}, {"exclude": ["dist/", "!private/"]}, {"eagerness": 1}):
+@pytest.mark.parametrize("first", [["private/"], "private/"])
+def test_a_later_setup_adds_to_what_is_excluded(nvim, server, first):
+    for settings in ({"exclude": first}, {"exclude": ["dist/", "!private/"]}, {"eagerness": 1}):
         nvim.api.exec_lua(
             "require('moorline').setup(...)", {"cmd": [str(server.program), "serve"], "settings": settings}
         )

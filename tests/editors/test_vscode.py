@@ -14,6 +14,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness.client import MODEL, PROGRAM, wait_for
+from support.crashing import CAUSE, crashing_server
 from support.stand_in import CRASH, READY, StandIn
 from support.typist import FILES, ScriptedModel
 from support.vscode import ACTIVE, vscode
@@ -393,6 +394,22 @@ def test_the_real_model_names_what_only_an_unopened_file_defines(code):
     code.run("Moorline: Explain Last Suggestion")
     code.webview().get_by_role("link", name="notices.py").first.click()
     code.shows("notices.py")
+
+
+def test_a_crash_of_llama_cpp_costs_only_the_model(code, tmp_path):
+    program, model = crashing_server(tmp_path / "crashing")
+    (code.root / "fares.py").write_text("def fare(miles):\n    return miles * 2\n")
+    code.configure(**{"moorline.serverPath": program, "moorline.model": model, "moorline.model_url": ""})
+    expect(code.status).to_have_attribute("aria-label", re.compile(f"failed.*{CAUSE}", re.DOTALL))
+    expect(code.toasts).to_contain_text(CAUSE)
+    code.open("notices.py")
+    code.press("Control+Home", "End", "F12")
+    code.shows("mail.py")
+    code.run("Moorline: Search Workspace", "reverse_charge")
+    code.entries.filter(has_text="pay.py").first.click()
+    code.shows("pay.py")
+    rename_parameter(code, "fares.py", "leagues")
+    code.draws("return miles«leagues»")
 
 
 def test_a_long_excerpt_wraps_and_a_question_that_fails_shows_why(code, stand_in, tmp_path):

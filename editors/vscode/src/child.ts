@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
-// After an interrupt, pip takes back what it has half installed, and removes its temporary folders.
+// After an interrupt, the installer ends pip and the compiler, and removes its temporary folder.
 const TIDY_MS = 3_000;
 // A program's last words may come just after its exit. Its children can hold the pipes open for much longer.
 const LAST_WORDS_MS = 500;

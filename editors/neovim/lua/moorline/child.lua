@@ -2,7 +2,7 @@
 local M = {}
 
 local IS_WINDOWS = vim.fn.has("win32") == 1
--- After an interrupt, pip takes back what it has half installed, and removes its temporary folders.
+-- After an interrupt, the installer ends pip and the compiler, and removes its temporary folder.
 local TIDY_MS = 3000
 
 local function failure_of(done)

@@ -17,10 +17,14 @@ local defaults = {
 
 local M = { options = defaults, is_paused = false }
 
+local function as_list(value)
+  return type(value) == "table" and value or { value }
+end
+
 -- A project's own call of `setup`, as in its .nvim.lua, must not bring back what an earlier call left out.
 local function added_up(earlier, later)
-  local patterns = vim.list_extend({}, earlier)
-  for _, pattern in ipairs(type(later) == "table" and later or { later }) do
+  local patterns = vim.list_extend({}, as_list(earlier))
+  for _, pattern in ipairs(as_list(later)) do
     if not (vim.list_contains(patterns, pattern) or tostring(pattern):find("^%s*!")) then
       table.insert(patterns, pattern)
     end
@@ -40,7 +44,7 @@ function M.apply(options)
   end
   local excluded = M.options.settings.exclude
   M.options = vim.deepcopy(vim.tbl_deep_extend("force", defaults, options))
-  if type(excluded) == "table" then
+  if excluded then
     M.options.settings.exclude = added_up(excluded, M.options.settings.exclude)
   end
 end
