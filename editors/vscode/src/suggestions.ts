@@ -19,6 +19,8 @@ interface Question {
   items: Items;
   isUnderWay: boolean;
   isOutgrown: boolean;
+  /** Stop waiting for the request that is under way, and send another. */
+  hurry?: () => void;
 }
 
 /** A suggestion that was offered, with the text of its line before and after it. */
@@ -92,7 +94,7 @@ export class Suggestions implements vscode.Disposable {
     const question = this.question;
     if (!question?.isAutomatic || !isAtCursor(question) || this.switches.whyOff(question.document)) return;
     question.isOutgrown = question.isUnderWay;
-    if (question.isUnderWay) return;
+    if (question.isUnderWay) return question.hurry?.();
     question.isUnderWay = true;
     const provider = vscode.languages.registerInlineCompletionItemProvider(DOCUMENTS, {
       provideInlineCompletionItems: (_document, _position, _context, token) =>
@@ -132,7 +134,7 @@ export class Suggestions implements vscode.Disposable {
   }
 
   private async answer(question: Question, token: vscode.CancellationToken): Promise<Items> {
-    const items = (await question.ask(token)).filter((item) => !this.dismissals.covers(offeredBy(item, question)));
+    const items = (await this.firstReply(question, token)).filter((item) => !this.dismissals.covers(offeredBy(item, question)));
     if (items.length && !token.isCancellationRequested && question.version === question.document.version) {
       question.items = items;
       this.offered = items.map((item) => offeredBy(item, question));
@@ -143,6 +145,20 @@ export class Suggestions implements vscode.Disposable {
       this.changes.fire();
     }
     return question.items;
+  }
+
+  /** The server holds a request until its suggestion is finished, unless the editor has shown that it asks again. */
+  private firstReply(question: Question, token: vscode.CancellationToken): Promise<Items> {
+    const first = question.ask(token);
+    return new Promise((resolve, reject) => {
+      first.then(resolve, reject);
+      question.hurry = () => {
+        question.hurry = undefined;
+        const second = question.ask(token);
+        second.then(resolve, reject);
+        void Promise.allSettled([first, second]).then(() => this.refresh()); // the later reply may hold more
+      };
+    });
   }
 
   private finish(question: Question): void {

@@ -15,7 +15,7 @@ local INVOKED, AUTOMATIC = 1, 2
 -- Keys that come closer together than this, as in a macro, make one request.
 local DELAY_MS = 30
 local shown = { bufnr = 0, suggestions = {} } -- the first is drawn, and the others are its alternatives
-local asked = {} -- the latest request: { moment, kind, client, id while it is under way, is_outgrown }
+local asked = {} -- the latest question: { moment, kind, client, under_way: the ids of its requests }
 
 local function moment()
   return vim.inspect({ vim.api.nvim_get_current_buf(), vim.b.changedtick, vim.api.nvim_win_get_cursor(0) })
@@ -49,27 +49,20 @@ local function show(suggestions)
 end
 
 local function forget_request(now)
-  if asked.id then
-    asked.client:cancel_request(asked.id)
+  for id in pairs(asked.under_way or {}) do
+    asked.client:cancel_request(id)
   end
   asked = { moment = now }
 end
 
-local function ask(kind)
-  local client = client_here()
-  if not client or not is_inserting() or (kind == AUTOMATIC and config.is_paused) then
-    return
-  end
-  local is_refresh = kind == AUTOMATIC and asked.moment == moment()
-  forget_request(moment())
-  local request = asked
+-- The reply to a refresh never takes away what is shown.
+local function send(question, is_refresh)
+  local client = question.client
   local params = vim.lsp.util.make_position_params(0, client.offset_encoding)
-  request.kind = kind
-  request.client = client
-  params.context = { triggerKind = kind }
-  request.id = select(2, client:request("textDocument/inlineCompletion", params, function(failure, result)
-    request.id = nil
-    if failure or request ~= asked or request.moment ~= moment() then
+  params.context = { triggerKind = question.kind }
+  local is_sent, id = client:request("textDocument/inlineCompletion", params, function(failure, result, context)
+    question.under_way[context.request_id] = nil
+    if failure or question ~= asked or question.moment ~= moment() then
       return
     end
     local suggestions = vim.iter(result and result.items or {}):map(function(item)
@@ -79,10 +72,20 @@ local function ask(kind)
     if #suggestions > 0 or not is_refresh then
       show(suggestions)
     end
-    if request.is_outgrown then
-      ask(AUTOMATIC)
-    end
-  end))
+  end)
+  if is_sent then
+    question.under_way[id] = true
+  end
+end
+
+local function ask(kind)
+  local client = client_here()
+  if not client or not is_inserting() or (kind == AUTOMATIC and config.is_paused) then
+    return
+  end
+  forget_request(moment())
+  asked = { moment = asked.moment, kind = kind, client = client, under_way = {} }
+  send(asked, false)
 end
 
 local function ask_soon()
@@ -94,12 +97,13 @@ local function ask_soon()
   end, DELAY_MS)
 end
 
---- The server has more to say at the place of the last request.
+--- The server has more to say at the place of the last request. It may be holding that request until the suggestion is
+--- finished, as it does until an editor has shown that it asks again. So this neither waits for it nor cancels it.
 function M.refresh()
   if asked.kind ~= AUTOMATIC or asked.moment ~= moment() then
     return
-  elseif asked.id then
-    asked.is_outgrown = true
+  elseif asked.client == client_here() then
+    send(asked, true)
   else
     ask(AUTOMATIC)
   end
