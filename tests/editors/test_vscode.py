@@ -157,7 +157,7 @@ def test_a_word_of_a_block_is_accepted_inside_its_brackets(code):
 
 
 def test_word_by_word_a_bracket_closes_itself_and_is_typed_over(code):
-    start(code, "pairs.py", "found = sor")
+    start(code, "pairs.py", "found = ")
     for line in ("sorted", "sorted()", "sorted(rows)"):
         code.draws("    found = sorted(rows, key=len) or rows\n")
         code.press("Control+ArrowRight")
