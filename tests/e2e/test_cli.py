@@ -88,7 +88,7 @@ def test_ask_cites_and_then_nothing_connects_anywhere(shop, tmp_path, model_file
     assert as_json(shop, "complete", "app.py:5", "--model", MODEL, **offline)["text"]
     refusal = as_json(shop, "ask", "How is the Kubernetes cluster scaled?", "--model", ASK_MODEL, code=1, **offline)
     assert (refusal["found"], refusal["citations"]) == (False, [])
-    assert as_json(shop, "ask", DAYS, "--model", ASK_MODEL, "--no-retrieval", **offline)["citations"] == []
+    assert as_json(shop, "ask", DAYS, "--model", ASK_MODEL, "--no-retrieval", code=1, **offline)["citations"] == []
     assert not (tmp_path / "attempts").exists()
     assert "reranker" not in (IndexSpec(shop).folder / "keeper.log").read_text()
 
@@ -130,11 +130,10 @@ def test_eval_cannot_know_a_hidden_line_and_leaves_all_as_it_was(root):
     assert result["without_retrieval"]["exact_pct"] == 0
     assert "<svg" in Path(result["report"]).read_text()
     assert state() == before
-    write(root, "".join(f"#- k{n}.py\ndef check(x):\n" + "    x.register(7041900)\n" * 2 for n in range(3)))
-    assert (
-        as_json(root, "eval", "--model", MODEL, "--output", root.parent / "page.html")["with_retrieval"]["exact_pct"]
-        > 0
-    )
+    twice = "    x.register(7041900)\n    del y\n" * 2  # apart, since a copy of a neighbour is never suggested
+    write(root, "".join(f"#- k{n}.py\ndef check(x, y):\n{twice}" for n in range(3)))
+    result = as_json(root, "eval", "--model", MODEL, "--output", root.parent / "page.html")
+    assert result["with_retrieval"]["exact_pct"] > 0
 
 
 def test_an_agent_is_served_over_mcp(shop):
