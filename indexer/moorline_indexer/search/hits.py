@@ -29,18 +29,10 @@ class Hit:
     is_exact: bool | None = None  # false: only the name matches. None for what is retrieved
 
     @classmethod
-    def of(
-        cls,
-        chunk: StoredChunk,
-        routes: tuple[str, ...],
-        distance: float | None = None,
-        score: float = 0.0,
-        *,
-        is_weak: bool = False,
-    ) -> Self:
+    def of(cls, chunk: StoredChunk, routes: tuple[str, ...]) -> Self:
         text = chunk.text.rstrip()
         end = max(chunk.start_line, chunk.end_line - max(0, chunk.text[len(text) :].count("\n") - 1))
-        return cls(chunk.path, chunk.start_line, end, chunk.symbol, text, routes, distance, score, chunk.page, is_weak)
+        return cls(chunk.path, chunk.start_line, end, chunk.symbol, text, routes, page=chunk.page)
 
     @property
     def similarity(self) -> float:

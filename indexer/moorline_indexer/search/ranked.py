@@ -78,12 +78,6 @@ class Search:
         """For a caller that ranks them again: neither spread over files nor reranked."""
         return _distinct([hit for query in rewrite(text) for hit in self._ranked(query, limit)], limit)
 
-    def nearest(self, text: str, limit: int) -> list[Hit]:
-        """By meaning alone, in no order."""
-        distances = dict(self._nearest(text, limit))
-        chunks = filter(None, map(self._current, self._catalog.chunks_with_keys(list(distances), every=True)))
-        return [Hit.of(chunk, ("vector",), distances[chunk.key]) for chunk in chunks]
-
     def _ranked(self, query: Query, limit: int) -> list[Hit]:
         pool: dict[StoredChunk, FoundChunk] = {}
         # `LaTeX` is split at its capitals, but the workspace may spell it `latex`.
@@ -174,7 +168,7 @@ def _hit(candidate: FoundChunk, score: float, weights: WordWeights) -> Hit:
     distance = candidate.distance
     is_near = "name" in candidate.strengths or (distance is not None and distance <= _WEAK)
     is_weak = not is_near and weights.coverage(stems(chunk.text) | stems(chunk.path)) < _MOST
-    return Hit.of(chunk, tuple(candidate.strengths), distance, score, is_weak=is_weak)
+    return replace(Hit.of(chunk, tuple(candidate.strengths)), distance=distance, score=score, is_weak=is_weak)
 
 
 def _spread(hits: list[Hit]) -> list[Hit]:
