@@ -25,6 +25,8 @@ _MAX_REQUEST_BYTES = 1 << 20
 # More than any search uses, and it bounds the work that one request can ask for.
 _MAX_NEIGHBOURS = 1_000
 
+_REQUEST_NAMES = ("progress", "refresh", "attend", "nearest", "compare", "rerank")
+_NOT_A_REQUEST = {"error": "not a request"}
 _Text = Annotated[str, AfterValidator(normalize)]
 _checked = validate_call(config=ConfigDict(strict=True))
 
@@ -38,16 +40,15 @@ class Requests:
         self._embedded_before = work.vectors.embedded
 
     def answer(self, request: object) -> object:
+        if not isinstance(request, dict) or request.get("ask") not in _REQUEST_NAMES:
+            return _NOT_A_REQUEST
         try:
-            match request:
-                case {"ask": "progress" | "refresh" | "attend" | "nearest" | "compare" | "rerank" as name, **arguments}:
-                    return getattr(self, name)(**arguments)
+            return getattr(self, request.pop("ask"))(**request)
         except ValidationError:
-            pass
+            return _NOT_A_REQUEST
         except Exception as error:  # the models and Chroma can fail in any way
             logging.getLogger(__name__).exception("A request failed")
             return {"error": f"The indexer could not answer ({first_line(error)}). Run `moorline index --rebuild`."}
-        return {"error": "not a request"}
 
     @_checked
     def progress(self) -> object:
