@@ -30,6 +30,7 @@ def train(
 ) -> str:
     """Minimise `loss` over batches of row numbers, and give the text of a weights file, with a line to each feature."""
     torch.manual_seed(0)
+    torch.set_num_threads(1)  # for so small a network, more threads only wait for each other on a busy machine
     first = torch.nn.Linear(len(features), hidden)
     second = torch.nn.Linear(hidden, 1)
     network = torch.nn.Sequential(first, torch.nn.ReLU(), second)
