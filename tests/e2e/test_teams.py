@@ -135,7 +135,8 @@ def test_a_real_model_server_completes_fails_once_and_recovers(root, model_file,
             assert client.command("status")["state"] == "ready"
 
 
-def test_a_real_ollama_gives_probabilities_and_gets_the_prompt_as_it_is(tmp_path, model_file):
+def test_a_real_ollama_gives_probabilities_and_gets_the_prompt_as_it_is(tmp_path, model_file, monkeypatch):
+    monkeypatch.setattr(service, "ANSWER_SECONDS", 150)  # its threads spin, and so crawl beside another test
     url, program = f"http://127.0.0.1:{free_port()}", tool("ollama")
     environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "OLLAMA_HOST": url, "OLLAMA_NO_CLOUD": "1"}
     (recipe := tmp_path / "Modelfile").write_text(f'FROM {model_file}\nTEMPLATE "{{{{ .Prompt }}}} = not code"\n')
