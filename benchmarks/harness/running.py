@@ -29,9 +29,7 @@ def server_parser(description: str | None) -> argparse.ArgumentParser:
 def completer_parser(description: str | None, count: int) -> argparse.ArgumentParser:
     """A parser with the options that `completer` reads, and those that choose places."""
     parser = server_parser(description)
-    parser.add_argument(
-        "--peer", type=existing_path, metavar="LLAMA_SERVER", help="measure this program instead"
-    )
+    parser.add_argument("--peer", type=existing_path, metavar="LLAMA_SERVER", help="measure this program instead")
     parser.add_argument("--count", type=int, default=count, help="places in each package")
     parser.add_argument("--seed", type=int, default=1, help="another number chooses other places")
     parser.add_argument("--verbose", action="store_true", help="print each place to standard error")
