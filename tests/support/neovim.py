@@ -12,6 +12,7 @@ SETUP = """
 local plugin, options = ...
 vim.opt.runtimepath:append(plugin)
 vim.o.swapfile, vim.o.expandtab = false, false
+vim.g.loaded_python3_provider = 0 -- or opening a Python file would run the python3 that a test has staged
 notices, choices, questions, progress, reply = {}, {}, {}, {}, 1
 vim.notify = function(text) table.insert(notices, text) end
 vim.ui.select = function(hits, how, choose)
