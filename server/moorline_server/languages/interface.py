@@ -1,13 +1,24 @@
 """What a language's folder provides, and the values that it answers with. Offsets count characters."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from enum import Enum, auto
+from dataclasses import dataclass, field
+from enum import Enum, IntEnum, StrEnum, auto
 
 from moorline_indexer.languages.interface import Location
 from moorline_indexer.languages.resolver import Resolver
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.semantics import Semantics
+
+Check = Callable[[], None]  # raises when a request is overtaken, so long loops call it
+
+
+class SiteState(StrEnum):
+    """How a place stands in a rename or a change of signature."""
+
+    SURE = "sure"  # it is this definition's, and the edit keeps what the program does
+    UNSURE = "unsure"  # it may be the same thing, or its edit may change what the program does
+    MANUAL = "manual"  # it is affected, and no edit is safe
+    DONE = "done"  # only a plan can tell this, never a language
 
 
 class Reach(Enum):
@@ -21,13 +32,25 @@ class Reach(Enum):
 
 @dataclass(frozen=True)
 class Definition:
-    """A name where it is defined or imported."""
+    """A name where it is defined or imported. It holds until the resolver is refreshed. A language may extend it."""
 
     path: str
     name: str
     reach: Reach
-    targets: frozenset[Location]  # what each reference resolves to; nothing for an import that cannot be read
-    callee: str = ""  # a name that any file which passes this parameter must spell
+    targets: frozenset[Location]  # itself and its overrides, overloads and the like; none for an unreadable import
+    aliases: frozenset[str] = frozenset()  # a file that calls it spells its name, or one of these
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A name that a rename affects. A manual one may also be the new name, whose meaning would change."""
+
+    start: int
+    end: int
+    state: SiteState = SiteState.SURE
+    reason: str = ""  # a sentence, unless it is sure. It quotes names, and never a value, which may be a secret
+    lead: str = ""  # written before the new name: `{ amount }` becomes `{ amount: cents }`
+    trail: str = ""  # written after it: `const { depth } = pool` becomes `const { level: depth } = pool`
 
 
 @dataclass(frozen=True)
@@ -37,6 +60,7 @@ class Parameter:
     name: str
     is_required: bool
     is_positional: bool
+    span: tuple[int, int] | None = field(default=None, compare=False)  # with its type; None if it shares that
 
 
 @dataclass(frozen=True)
@@ -51,6 +75,14 @@ class FunctionHeader:
     takes_any_count: bool
 
 
+class Effect(IntEnum):
+    """What evaluating an argument may do. One that acts cannot safely pass one that reads or acts, nor be removed."""
+
+    NONE = auto()  # a literal, a function, or a local variable
+    READS = auto()
+    ACTS = auto()
+
+
 @dataclass(frozen=True)
 class Argument:
     """What a call passes, by its span."""
@@ -58,15 +90,31 @@ class Argument:
     start: int
     end: int
     keyword: str = ""
+    effect: Effect = Effect.ACTS
 
 
 @dataclass(frozen=True)
 class CallSite:
-    """The span between a call's brackets, and the arguments there."""
+    """The span between a call's brackets, and the arguments there. Both leave out a receiver that is passed first."""
 
     start: int
     end: int
     arguments: tuple[Argument, ...]
+
+
+@dataclass(frozen=True)
+class Dependent:
+    """A name whose place depends on a function's parameters: a call, another header, or a use as a value.
+
+    The plan works out the edit, and doubts it further if need be. With neither `call` nor `header`, there is none.
+    """
+
+    start: int
+    end: int
+    state: SiteState = SiteState.SURE
+    reason: str = ""
+    call: CallSite | None = None
+    header: FunctionHeader | None = None  # of an override, an implementer or an overload, which must change alike
 
 
 @dataclass(frozen=True)
@@ -91,14 +139,16 @@ class LanguageSupport:
 
     # (path, text, offset): the function whose parameters hold the offset. None if callers may see other ones.
     function_at: Callable[[str, str, int], FunctionHeader | None]
-    # (path, text, offset): the call of the name that starts there. None if it is not plain what the call passes.
-    call_at: Callable[[str, str, int], CallSite | None]
     # (resolver, path, offset): what the name that starts there defines. None if it is only used there.
     definition_at: Callable[[Resolver, str, int], Definition | None]
-    # (resolver, definition, path, check): the offsets of its references in one file. `check` may raise, to stop.
-    references_in: Callable[[Resolver, Definition, str, Callable[[], None]], list[int]]
-    # (path, text, offset): what must be written before the new name when the reference there is renamed.
-    rename_lead: Callable[[str, str, int], str] = lambda _path, _text, _offset: ""
+    # (resolver, definition, new name, path, check): a rename's sites in one file's code, in any order. The resolver
+    # shows the old name everywhere. A word in a string or a comment that is not among them is left to the plan.
+    references_in: Callable[[Resolver, Definition, str, str, Check], list[Reference]]
+    # (resolver, definition, old header, path, check): a new signature's sites in one file, mended or not. The
+    # definition is that of the header's name, and the resolver shows its new parameters.
+    dependents_in: Callable[[Resolver, Definition, FunctionHeader, str, Check], list[Dependent]]
+    # (path, text, offset): the key that must be written before a value, if it replaces the shorthand there.
+    key_of_shorthand: Callable[[str, str, int], str] = lambda _path, _text, _offset: ""
 
     resolves_bare_names: bool = False  # its semantics knows scopes, where others go by a name's spelling
     keyword_sign: str = ""  # between a keyword and its value in a call, if arguments can be passed by name

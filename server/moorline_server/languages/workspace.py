@@ -1,6 +1,6 @@
 """The workspace as one thread's requests see it: the index, with the open buffers laid over it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from moorline_indexer.languages.buffers import analyse_buffer
 from moorline_indexer.languages.resolver import Resolver
@@ -10,7 +10,7 @@ from moorline_indexer.workspace.secrets import mask_secrets
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.semantics import Semantics
 from moorline_server.analysis.snapshot import Snapshot
-from moorline_server.languages.interface import Definition
+from moorline_server.languages.interface import Check, Definition, Dependent, FunctionHeader, Reference
 from moorline_server.languages.registry import support_for, support_of_file
 
 
@@ -37,12 +37,13 @@ class Workspace:
         self._resolver.refresh(buffers)
         return support_of_file(path).definition_at(self._resolver, path, offset)
 
-    def references_in(
-        self, buffers: Mapping[str, str], definition: Definition, path: str, check: Callable[[], None]
-    ) -> tuple[str, list[int]]:
-        """A file's text, which is masked unless it is among `buffers`, and the offset of each reference in it."""
-        self._resolver.refresh(buffers)
-        return self._sources.text_of(path), support_of_file(path).references_in(self._resolver, definition, path, check)
+    def references_in(self, definition: Definition, new: str, path: str, check: Check) -> list[Reference]:
+        """In the buffers of the last `definition_at`, which gave the definition."""
+        return support_of_file(path).references_in(self._resolver, definition, new, path, check)
+
+    def dependents_in(self, definition: Definition, old: FunctionHeader, path: str, check: Check) -> list[Dependent]:
+        """In the buffers of the last `definition_at`, which gave the definition."""
+        return support_of_file(path).dependents_in(self._resolver, definition, old, path, check)
 
     @property
     def buffers(self) -> Mapping[str, str]:

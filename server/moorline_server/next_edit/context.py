@@ -14,7 +14,7 @@ from moorline_indexer.documents.kinds import family_of
 from moorline_indexer.syntax.languages import parsed_language_of
 from moorline_indexer.workspace.reading import UnreadableError, read_source
 from moorline_server.analysis.edits import Edit, diff_of, line_around
-from moorline_server.languages.interface import Definition, FunctionHeader, Reach
+from moorline_server.languages.interface import CallSite, Definition, FunctionHeader, Reach
 from moorline_server.languages.registry import support_of_file
 from moorline_server.languages.workspace import Workspace
 from moorline_server.next_edit.offer import MAX_REFUSALS, Refusal, Rule
@@ -106,10 +106,21 @@ class RuleContext:
         buffers = self._buffers_before(edit)
         paths = {definition.path}
         if definition.reach in (Reach.WORKSPACE, Reach.KEYWORD):
-            paths |= self._paths_naming(buffers, [*filter(None, (definition.name, definition.callee))], edit.path)
+            paths |= self._paths_naming(buffers, [definition.name], edit.path)
+
+        def find(path: str) -> tuple[str, list[int]]:
+            self.workspace.definition_at(buffers, edit.path, 0)
+            found = self.workspace.references_in(definition, "", path, self.check)
+            text = buffers.get(path) or self.workspace.catalog.text_of(path)
+            return text, [it.start for it in found if it.state == "sure"]
+
         for path in self._in_order(paths):
-            find = partial(self.workspace.references_in, buffers, definition, path, self.check)
-            yield path, *self._look_up((edit.serial, definition, path), find)
+            yield path, *self._look_up((edit.serial, definition, path), partial(find, path))
+
+    def calls_before(self, edit: Edit, old: FunctionHeader, path: str) -> list[CallSite]:
+        definition = self.workspace.definition_at(self._buffers_before(edit), edit.path, old.start)
+        found = self.workspace.dependents_in(definition, old, path, self.check) if definition else []
+        return [it.call for it in found if it.call and it.state == "sure"]
 
     def files_naming(self, choices: Iterable[Sequence[str]]) -> Iterator[str]:
         """The cursor's file, then the next few in its language that spell all the names of one of the choices."""

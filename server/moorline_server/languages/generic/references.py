@@ -14,7 +14,8 @@ from moorline_indexer.syntax.lexer import lex
 from moorline_indexer.syntax.parsing import text_of
 from moorline_indexer.words import whole_name
 from moorline_server.analysis.edits import position_of
-from moorline_server.languages.interface import Definition, Reach
+from moorline_server.languages.generic.calls import call_at
+from moorline_server.languages.interface import Check, Definition, Dependent, FunctionHeader, Reach, Reference
 from moorline_server.languages.trees import node_at, nodes_at, outwards
 
 _FUNCTION = re.compile(r"function|method|lambda|closure|constructor|func_literal")  # in any grammar's node types
@@ -42,10 +43,11 @@ def definition_at(resolver: Resolver, path: str, offset: int) -> Definition | No
 def references_in(
     resolver: Resolver,
     definition: Definition,
+    _new: str,
     path: str,
     check: Callable[[], None],
     overridden: Callable[[frozenset[Location]], set[Location]] = lambda _methods: set(),
-) -> list[int]:
+) -> list[Reference]:
     """`overridden` gives the methods that some methods override, whose references theirs are too."""
     text = resolver.sources.text_of(path)
     offsets = []
@@ -60,7 +62,15 @@ def references_in(
         is_same = targets == definition.targets or targets & definition.targets
         if is_same or (definition.reach is Reach.WORKSPACE and overridden(targets) & definition.targets):
             offsets.append(match.start())
-    return offsets
+    return [Reference(it, it + len(definition.name)) for it in offsets]
+
+
+def dependents_in(
+    resolver: Resolver, definition: Definition, _old: FunctionHeader, path: str, check: Check
+) -> list[Dependent]:
+    text = resolver.sources.text_of(path)
+    calls = ((it, call_at(path, text, it.start)) for it in references_in(resolver, definition, "", path, check))
+    return [Dependent(it.start, it.end, call=call) for it, call in calls if call]
 
 
 def part_of_function_at(path: str, text: str, offset: int) -> Node | None:

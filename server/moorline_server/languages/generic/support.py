@@ -10,7 +10,7 @@ SUPPORT = LanguageSupport(
     semantics=PlainSemantics,
     with_imports=lambda _path, text, _statements: text,
     function_at=calls.function_at,
-    call_at=calls.call_at,
     definition_at=references.definition_at,
     references_in=references.references_in,
+    dependents_in=references.dependents_in,
 )

@@ -1,7 +1,7 @@
 """The references that Python adds to those of any language: keywords, overrides, `__all__` and quoted annotations."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -13,11 +13,10 @@ from moorline_indexer.languages.python.resolver import PythonResolver
 from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.syntax.languages import PYTHON, language_of
 from moorline_indexer.syntax.lexer import lex
-from moorline_indexer.syntax.parsing import text_of
 from moorline_indexer.words import whole_name
 from moorline_server.analysis.edits import line_around, position_of, start_of_row
 from moorline_server.languages.generic import references as generic
-from moorline_server.languages.interface import Definition, Reach
+from moorline_server.languages.interface import Check, Definition, Reach, Reference
 from moorline_server.languages.trees import node_at, nodes_at, offset_of, outwards
 
 _EXPORT_LIST = re.compile(r"^__all__\b[^\[(\n]*(?:\[[^\]]*\]\s*=\s*)?[\[(][^\])]*", re.MULTILINE)
@@ -29,17 +28,16 @@ def definition_at(resolver: Resolver, path: str, offset: int) -> Definition | No
     if (found := generic.definition_at(resolver, path, offset)) and found.reach is Reach.FILE:
         part = generic.part_of_function_at(path, resolver.sources.text_of(path), offset)
         if part and (function := part.parent) and part == function.child_by_field_name("parameters"):
-            callee = text_of(function.child_by_field_name("name"))
-            return replace(found, reach=Reach.KEYWORD, callee="" if callee.startswith("__") else callee)
+            return replace(found, reach=Reach.KEYWORD)
     return found
 
 
-def references_in(resolver: Resolver, definition: Definition, path: str, check: Callable[[], None]) -> list[int]:
-    offsets = generic.references_in(resolver, definition, path, check, partial(_overridden, resolver))
+def references_in(resolver: Resolver, definition: Definition, new: str, path: str, check: Check) -> list[Reference]:
+    offsets = generic.references_in(resolver, definition, new, path, check, partial(_overridden, resolver))
     if quoted := list(_quoted(path, resolver.sources.text_of(path), definition.name)):
         in_the_module = resolver.get(PythonResolver).member_definitions(Location(path, 1, 0, ""), definition.name)
         if definition.targets & generic.first_definitions(resolver, in_the_module):
-            return sorted(offsets + quoted)
+            return offsets + [Reference(it, it + len(definition.name)) for it in quoted]
     return offsets
 
 

@@ -32,5 +32,5 @@ SUPPORT = replace(
     semantics=TypeScriptSemantics,
     with_imports=with_imports,
     function_at=partial(calls.function_at, name_of=_called_by),
-    rename_lead=_key_of_shorthand,
+    key_of_shorthand=_key_of_shorthand,
 )

@@ -97,7 +97,7 @@ def _offers_in(context: RuleContext, rename: Rename, path: str, text: str, offse
     edit = rename.edit
     old = rename.definition.name
     new = rename.new
-    lead_at = support_of_file(path).rename_lead
+    lead_at = support_of_file(path).key_of_shorthand
     carried = ((offset, context.carry(path, text, offset, offset + len(old))) for offset in offsets)
     places = [(offset, start) for offset, start in carried if start is not None]
     rewritten = {it.new for it in _lines_edited_since(context, rename, path) if not _times(new, it.new)}

@@ -56,8 +56,8 @@ def _offers_after(
 def _untouched_calls(context: RuleContext, edit: Edit, old: FunctionHeader) -> Iterator[tuple[str, str, CallSite, int]]:
     """Each with its file's path and earlier text, and the offset at which its arguments start now."""
     definition = context.definition_before(edit, old.start)
-    for path, text, offsets in context.references_before(edit, definition) if definition else ():
-        calls = filter(None, (support_of_file(path).call_at(path, text, offset) for offset in offsets))
+    for path, text, _ in context.references_before(edit, definition) if definition else ():
+        calls = context.calls_before(edit, old, path)
         carried = ((call, context.carry(path, text, call.start - 1, call.end + 1)) for call in calls)
         found = [(path, text, call, bracket + 1) for call, bracket in carried if bracket is not None]
         yield from sorted(found, key=lambda it: context.order_of(it[0], it[3]))
