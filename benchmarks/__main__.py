@@ -27,6 +27,7 @@ GROUPS = {
     },
     "Next edits": {
         "edits": Benchmark("edits.next_edits", "real releases' changes that are foreseen"),
+        "refactors": Benchmark("edits.refactors", "renames and new signatures that finish, or say what is left"),
     },
     "Navigation": {
         "definitions": Benchmark("navigation.definitions", "Python definitions, beside Jedi"),

@@ -17,15 +17,20 @@ _KEPT = re.compile(r"\.pyi?$|/pyproject\.toml$|requirements.*\.txt$")
 
 def source_of(requirement: str) -> Path:
     """The Python files and the requirements of a pinned release. Indexes made from now on lie beside them."""
-    folder = CACHE / f"{requirement}-source"
-    if not any(folder.glob("*.tar.gz")):
-        _pip("download", "--no-deps", "--no-binary", requirement.partition("==")[0], "-d", str(folder), requirement)
+    folder = archive_of(requirement).parent
     if not (folder / "unpacked").exists():
-        with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
+        with tarfile.open(archive_of(requirement)) as archive:
             members = [member for member in archive if _KEPT.search(member.name)]
             archive.extractall(folder / "unpacked", members, filter="data")
     os.environ["MOORLINE_INDEX_DIR"] = str(folder / "index")
     return next((folder / "unpacked").iterdir()).resolve()
+
+
+def archive_of(requirement: str) -> Path:
+    folder = CACHE / f"{requirement}-source"
+    if not any(folder.glob("*.tar.gz")):
+        pip("download", "--no-deps", "--no-binary", requirement.partition("==")[0], "-d", str(folder), requirement)
+    return next(folder.glob("*.tar.gz"))
 
 
 def environment_with(requirements: Sequence[str]) -> Path:
@@ -33,10 +38,10 @@ def environment_with(requirements: Sequence[str]) -> Path:
     listing = folder / "requirements.txt"
     if not listing.exists() or not set(requirements) <= set(listing.read_text().split()):
         venv.create(folder)
-        _pip("--python", str(folder), "install", "--no-compile", *requirements)
+        pip("--python", str(folder), "install", "--no-compile", *requirements)
         listing.write_text("\n".join(requirements))
     return folder
 
 
-def _pip(*arguments: str) -> None:
+def pip(*arguments: str) -> None:
     subprocess.run([sys.executable, "-m", "pip", "-q", *arguments], check=True)
