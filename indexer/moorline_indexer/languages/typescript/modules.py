@@ -29,6 +29,8 @@ class Config:
     base_url: str | None = None
     paths: Mapping[str, object] = field(default_factory=dict)
     paths_folder: str = ""
+    module: str = ""  # these two as the options of those names, in lower case
+    module_resolution: str = ""
 
 
 class Modules:
@@ -51,6 +53,18 @@ class Modules:
                     head = joined(config.base_url or config.paths_folder, target).partition("*")[0]
                     found.append(pattern.replace("*", stem.removeprefix(head)))
         return sorted((it for it in found if self.find(it, importer) == path), key=len)
+
+    def is_es_module(self, path: str) -> bool:
+        """Whether Node would load the file, or what it compiles to, as one."""
+        if path.endswith((".mjs", ".mts", ".cjs", ".cts")):
+            return path.endswith((".mjs", ".mts"))
+        return self._json(self.package_of(path)).get("type") == "module"
+
+    def resolution_for(self, path: str) -> str:
+        """The rules by which the compiler finds the file's imports, such as `nodenext` or `bundler`, if any are set."""
+        configs = self._configs_for(posixpath.dirname(path))
+        implied = (it.module_resolution or it.module.replace("preserve", "bundler") for it in configs)
+        return next(filter(None, implied), "")
 
     def package_of(self, path: str) -> str:
         """The path of the package.json that a file belongs to, or nothing."""
@@ -154,7 +168,11 @@ class Modules:
             config = replace(config, base_url=joined(folder, base_url))
         if "paths" in options:
             config = replace(config, paths=_mapping_in(options["paths"]), paths_folder=folder)
-        return config
+        return replace(
+            config,
+            module=str(options.get("module", config.module)).lower(),
+            module_resolution=str(options.get("moduleResolution", config.module_resolution)).lower(),
+        )
 
 
 def _has_globals(text: str) -> bool:

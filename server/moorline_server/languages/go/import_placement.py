@@ -1,10 +1,14 @@
 """Where an accepted suggestion's imports go in Go: as goimports would put them."""
 
 from collections.abc import Sequence
+from posixpath import commonprefix
 
 from moorline_indexer.languages.go.scopes import imports_of, path_of
-from moorline_indexer.languages.parsed import ParsedFile
+from moorline_indexer.languages.go.standard import STANDARD_ROOTS
+from moorline_indexer.languages.parsed import ParsedFile, Syntax
 from moorline_indexer.syntax.languages import language_of
+
+_RARE_ROOTS = ("debug", "expvar", "index", "plugin", "structs", "unique", "weak")  # of the standard library
 
 
 def with_imports(path: str, text: str, statements: Sequence[str]) -> str:
@@ -29,6 +33,8 @@ def _with(file: ParsedFile, new: str) -> list[str]:
             return _with(ParsedFile(file.path, "\n".join(block), file.language), new)
         return [*lines[:row], *[""] * (not specs), f"import {new}", *lines[row:]]
     kin = [it for it in grouped if _is_standard(path_of(it)) == _is_standard(path)]
+    if kin and not _is_standard(path):
+        kin = _group_of(max(kin, key=lambda it: _likeness(path_of(it), path)), kin, lines)
     if earlier := [it for it in kin if path_of(it) < path]:
         row = max(earlier, key=path_of).node.end_point[0] + 1
         added = [f"\t{new}"]
@@ -41,5 +47,16 @@ def _with(file: ParsedFile, new: str) -> list[str]:
     return [*lines[:row], *added, *lines[row:]]
 
 
+def _group_of(spec: Syntax, specs: list[Syntax], lines: list[str]) -> list[Syntax]:
+    """Those that no blank line parts from it. Many projects keep their own packages in a third group."""
+    spans = ((it, sorted((it.node.start_point[0], spec.node.start_point[0]))) for it in specs)
+    return [it for it, (first, last) in spans if all(map(str.strip, lines[first:last]))]
+
+
+def _likeness(path: str, other: str) -> int:
+    return len(commonprefix([path.split("/"), other.split("/")]))
+
+
 def _is_standard(path: str) -> bool:
-    return "." not in path.partition("/")[0]
+    """A module's own path need not have a dot either."""
+    return path.partition("/")[0] in {*STANDARD_ROOTS, *_RARE_ROOTS}

@@ -11,8 +11,9 @@ from moorline_indexer.languages.python.typeshed import standard_modules
 from moorline_indexer.syntax.imports import Import
 from moorline_indexer.syntax.languages import PYTHON
 from moorline_indexer.syntax.lexer import lex
-from moorline_indexer.syntax.parsing import UnparsableError, last_row, parse
+from moorline_indexer.syntax.parsing import UnparsableError, last_row, parse, text_of
 from moorline_indexer.words import split_lines
+from moorline_server.languages.words import BARE_NAME
 
 _IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
 # Black's and Ruff's default. A file with longer lines among its first ones is allowed as much.
@@ -23,6 +24,9 @@ _ORDERS: tuple[Callable[[str], str], ...] = (
 )  # fmt: skip
 # Imports stand above the first definition, so the rest of a long file is not parsed.
 _FIRST_DEFINITION = re.compile(r"^\n(?:def |class |async def |@\w)[^\n]*[(:]", re.MULTILINE)
+_CHANGES_THE_PATH = re.compile(r"\bsys\.path(?:\.(?:insert|append|extend)\(|(?:\[.*\])? *\+?=(?!=))|\baddsitedir\(")
+_PREPARES = re.compile(r"[\w.]+\(|os\.environ\[")
+_STANDARD = 1  # the section of the standard library, which needs no set-up
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,9 @@ def _add(imported: Import, lines: list[str], path: str, *, has_code_below: bool)
     if any(statement_of(it) == statement_of(imported) for found in _statements(nodes) for it in found.imports):
         return
     row, header = _header(nodes)
+    if _section(imported, path) > _STANDARD and (set_up := _last_set_up(nodes, imported)):
+        row = last_row(set_up) + 1
+        header = _header(nodes[nodes.index(set_up) + 1 :])[1]
     if not header:
         is_followed_closely = bool(lines[row].strip()) if row < len(lines) else has_code_below
         _insert(lines, row, "\n" * bool(row) + statement_of(imported) + "\n" + "\n" * is_followed_closely)
@@ -94,6 +101,25 @@ def _header(nodes: list[Node]) -> tuple[int, list[_Statement]]:
         elif node.type != "comment" and not (node.text or b"").startswith(b"__"):  # as in `__version__ = "1"`
             break
     return row, list(_statements(header))
+
+
+def _last_set_up(nodes: list[Node], imported: Import) -> Node | None:
+    """The last statement that imports depend on, above any use of the new name.
+
+    It changes `sys.path`, or is one like `django.setup()` that the author has put above an import.
+    """
+    found = None
+    prepares = None
+    for node in nodes:
+        if node.type in _IMPORTS:
+            found = prepares or found
+        elif node.type != "comment":
+            code = lex(text_of(node), PYTHON).code
+            if imported.bound_name in BARE_NAME.findall(code):
+                break
+            found = node if _CHANGES_THE_PATH.search(code) else found
+            prepares = node if prepares or _PREPARES.match(code) or found == node else None
+    return found
 
 
 def _host(imported: Import, header: list[_Statement]) -> _Statement | None:

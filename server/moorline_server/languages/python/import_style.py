@@ -1,12 +1,15 @@
 """Write an import of one of the workspace's modules as a given file would: by its whole name, or relative to it."""
 
 import posixpath
+import re
 from collections.abc import Iterable
 from functools import cached_property
 
 from moorline_indexer.languages.python import stored_names
 from moorline_indexer.languages.python.resolver import PythonResolver
 from moorline_indexer.languages.python.scopes import Module
+
+_ADDS_A_FOLDER = re.compile(r"""(?m)^[^#\n]*\bsys\.path\.(?:insert|append)\(.*["'/\\]([\w-]+)/?["']""")
 
 
 class ImportStyle:
@@ -26,7 +29,14 @@ class ImportStyle:
             parts = posixpath.relpath("/" + path, "/" + posixpath.dirname(self._module.path)).split("/")
             names = [part for part in parts if part not in (".", "..")]
             return "." * (1 + parts.count("..")) + ".".join(names) if all(map(str.isidentifier, names)) else None
-        return absolute
+        return self._name_on_the_path(target) or absolute
+
+    def _name_on_the_path(self, target: Module) -> str:
+        """Its name inside a folder that the file adds to `sys.path`, which is known by the last word in quotes."""
+        added = {it[1] for it in _ADDS_A_FOLDER.finditer(self._module.text)}
+        parts = posixpath.splitext(target.path)[0].removesuffix("/__init__").split("/")
+        names = next((parts[depth:] for depth in range(len(parts) - 1, 0, -1) if parts[depth - 1] in added), [])
+        return ".".join(names) if all(map(str.isidentifier, names)) else ""
 
     @cached_property
     def _package(self) -> str | None:

@@ -1,4 +1,4 @@
-"""Where a TypeScript or JavaScript name that is not imported yet would come from, and how this file would say so."""
+"""Where a TypeScript or JavaScript name that is not imported yet would come from."""
 
 import posixpath
 import re
@@ -6,12 +6,12 @@ from collections import Counter, defaultdict
 
 from moorline_indexer.languages.parsed import ParsedFile, Syntax
 from moorline_indexer.languages.resolver import Resolver
-from moorline_indexer.languages.typescript.modules import EXTENSION
 from moorline_indexer.languages.typescript.resolver import TypeScriptResolver
 from moorline_indexer.languages.typescript.scopes import ONLY_TYPES, names_bound_by
 from moorline_indexer.languages.typescript.tables import WHOLE_MODULE, exports
 from moorline_indexer.memo import memoised_method
 from moorline_indexer.syntax.languages import language_of
+from moorline_server.languages.typescript.import_style import ImportStyle
 
 # The language, browsers and Node have these without an import, whoever else exports the name.
 _GLOBALS = frozenset("""
@@ -29,6 +29,7 @@ _GLOBALS = frozenset("""
 _TEST_GLOBALS = frozenset({"describe", "it", "test", "expect", "beforeEach", "afterEach", "beforeAll", "afterAll"})
 # Each file that might export a name is parsed. With more of them, the name is too common to have one home.
 _MAX_HOMES = 4
+_PASSED_ON = re.compile(r"""\bexport\s[^'";=]*?\bfrom\s*['"]([^'"]+)""")
 
 
 class Homes:
@@ -38,6 +39,7 @@ class Homes:
         self._sources = resolver.sources
         self._file = file
         self._resolver = resolver.get(TypeScriptResolver)
+        self._style = ImportStyle(resolver.sources, self._resolver.modules, file)
 
     @memoised_method()
     def statement_for(self, name: str) -> str:
@@ -67,10 +69,12 @@ class Homes:
         if not ranked or (len(ranked) > 1 and ranked[0][1] == ranked[1][1]):
             return ""
         home = ranked[0][0]
+        if self._sources.has_file(home) and self._would_close_a_circle(home) and (own := self._from_its_file(name)):
+            return own
         for path, module in examples[home][:_MAX_HOMES]:  # some only export it again
             if bound := self._sources.file(path).root.derived(names_bound_by).get(name):
-                specifier = self._specifier(home, module) if home != module else module
-                return self._written(_clause(bound[0]), specifier, is_type=self._is_type(bound[0]))
+                specifier = self._style.specifier(home) if home != module else module
+                return self._style.statement(_clause(bound[0]), specifier, is_type=self._is_type(bound[0]))
         return ""
 
     def _from_its_file(self, name: str) -> str:
@@ -92,47 +96,21 @@ class Homes:
             return ""
         clause, path, named = found[0]
         is_type = bool(named) and all(it.parent.type in ONLY_TYPES for it in named)
-        return self._written(clause, self._specifier(path, ""), is_type=is_type)
+        return self._style.statement(clause, self._style.specifier(path), is_type=is_type)
 
     def _is_type(self, name: Syntax) -> bool:
         if found := self._resolver.followed(name).names:
             return all(it.parent.type in ONLY_TYPES for it in found)
         return any(it.child("type") for it in name.ancestors())  # a library's is, if its import says so
 
-    def _specifier(self, path: str, example: str) -> str:
-        """As this file names it already, or by a tsconfig path if that is the habit, or relative."""
-        modules = self._resolver.modules
+    def _would_close_a_circle(self, home: str) -> bool:
+        """A barrel that exports this file may be loaded before it, unless the file is already written to bear that."""
         here = self._file.path
-        specifiers = re.findall(r"""(?:\bfrom |\brequire\()['"]([^'"\n]*)""", self._file.text)
-        if known := next((it for it in specifiers if modules.find(it, here) == path), ""):
-            return known
-        ours = [it for it in specifiers if modules.find(it, here)] or [example or "."]
-        if not ours[0].startswith(".") and (aliases := modules.bare_specifiers(path, here)):
-            return aliases[0]
-        relative = posixpath.relpath(f"/{path}", f"/{posixpath.dirname(here)}")
-        relative = relative if relative.startswith("../") else f"./{relative}"
-        habit = EXTENSION.search(next((it for it in ours if it.startswith(".")), ""))
-        if habit and "ts" in habit[0]:
-            return relative
-        if habit or here.endswith(".mjs"):
-            return re.sub(r"(?:\.d)?\.([cm]?)tsx?$", r".\1js", relative)
-        return EXTENSION.sub("", relative).removesuffix("/index")
-
-    def _written(self, clause: str, specifier: str, *, is_type: bool) -> str:
-        text = self._file.text
-        is_javascript = self._file.language.name == "javascript"
-        if not clause or (is_type and is_javascript):
-            return ""
-        sample = re.search(r"""(?:\bfrom |\brequire\()(['"])[^'"\n]*\1\)?(;?)""", text)
-        quote = sample[1] if sample else '"' if text.count('"') >= text.count("'") else "'"
-        end = sample[2] if sample else ";" if ";\n" in text or not text.strip() else ""
-        source = quote + specifier + quote
-        if re.search(r"^(?:import|const) \{\w", text, re.MULTILINE):
-            clause = clause.replace("{ ", "{").replace(" }", "}")
-        is_module = self._file.root.child("import_statement", "export_statement")
-        if is_javascript and not is_module and re.search(r"\brequire\(|\bexports\b", text):
-            return f"const {clause.removeprefix('* as ').replace(' as ', ': ')} = require({source}){end}"
-        return f"import {'type ' * is_type}{clause} from {source}{end}"
+        if self._style.known_specifier(home):
+            return False
+        is_above = posixpath.basename(home).startswith("index.") and here.startswith(home.rpartition("index.")[0])
+        passed_on = _PASSED_ON.findall(self._sources.text_of(home))
+        return any(is_above or self._resolver.modules.find(it, home) == here for it in passed_on)
 
 
 def _clause(name: Syntax) -> str:
