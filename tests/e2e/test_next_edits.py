@@ -28,9 +28,13 @@ def client(root, monkeypatch):
         yield running
 
 
-def ask(client, uri, version):
+def reply_to(client, uri, version):
     document, position = {"uri": uri, "version": version}, {"line": 0, "character": 15}
-    return client.request("textDocument/copilotInlineEdit", textDocument=document, position=position)["edits"]
+    return client.request("textDocument/copilotInlineEdit", textDocument=document, position=position)
+
+
+def ask(client, uri, version):
+    return reply_to(client, uri, version)["edits"]
 
 
 def test_a_rename_is_offered_explained_and_counted(root, client):
@@ -43,7 +47,7 @@ def test_a_rename_is_offered_explained_and_counted(root, client):
     assert near == {
         "text": "cents", "oldText": "amount", "textDocument": {"uri": pay, "version": version}, "id": near["id"],
         "range": {"start": {"line": 1, "character": 17}, "end": {"line": 1, "character": 23}},
-        "rule": "rename", "label": "Rename amount to cents", "place": "pay.py:2",
+        "rule": "rename", "label": "Rename amount to cents", "place": "pay.py:2", "site": near["site"],
     }  # fmt: skip
     assert ask(client, pay, version) == [near]
     explanation = client.command("explain")
@@ -55,6 +59,27 @@ def test_a_rename_is_offered_explained_and_counted(root, client):
     assert (far["textDocument"], far["place"]) == ({"uri": app, "version": None}, "app.py:3")
     client.notify("moorline/nextEditOutcome", id=far["id"], outcome="dismissed")
     assert ask(client, pay, version)[0]["place"] == "app.py:4"
+
+    change = client.command("change")
+    assert change["label"] == "Rename amount to cents"
+    assert [(it["state"], it["skipped"]) for it in change["sites"]] == [
+        ("sure", True),
+        ("sure", False),
+        ("done", False),
+    ]
+    assert change["sites"][0] == {
+        "id": far["site"], "uri": app, "version": None, "path": "app.py", "range": far["range"], "oldText": "amount",
+        "text": "cents", "state": "sure", "reason": "", "skipped": True, "line": "total(amount=1)",
+    }  # fmt: skip
+    assert client.command("change", action="keep", sites=[far["site"]])["sites"][0]["state"] == "done"
+    assert client.command("change", action="pause", uri=app)["paused"]
+    assert reply_to(client, pay, version) == {"edits": [], "change": {
+        "id": change["id"], "label": change["label"], "paused": True,
+        "total": 3, "done": 2, "sure": 1, "skipped": 0, "unsure": 0, "manual": 0,
+    }}  # fmt: skip
+    with pytest.raises(RefusedError, match="needs `action`"):
+        client.command("change", action="finish")
+    assert client.command("change", action="end") is None
 
     counts = [{"rule": "rename", "language": "python", "shown": 2, "taken": 1, "dismissed": 1}]
     assert client.command("stats")["next_edits"] == as_json(root, "stats")["next_edits"] == counts

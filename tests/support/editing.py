@@ -2,7 +2,7 @@
 
 from types import SimpleNamespace
 
-from moorline_server.analysis.edits import shared_ends
+from moorline_server.analysis.edits import line_around, shared_ends
 from moorline_server.analysis.snapshot import Snapshot
 from moorline_server.session.next_editor import NextEditor
 from moorline_server.session.project import Project
@@ -18,6 +18,7 @@ class User:
         sync(root).close()
         self.root, self.project, self.counted = root, Project(root, Settings()), []
         self.editor = NextEditor(SimpleNamespace(next_edit=lambda _rule, _path, outcome: self.counted.append(outcome)))
+        self.change = None
         self.buffers, self.path, self.cursor = {}, "", 0
 
     def text(self, path):
@@ -39,9 +40,33 @@ class User:
 
     def ask(self):
         found = self.editor.find(self.project, self.path, self.text(self.path), self.cursor, Snapshot(self.buffers))
-        if offer := found.result():
+        self.change, offer = found.result()
+        if offer:
             self.editor.give(self.project, offer)
         return offer
+
+    def plan(self, action=None, sites=()):
+        """The change in progress, as `moorline.change` gives it."""
+        self.change = self.editor.change(self.project, {}, Snapshot(self.buffers)).result()
+        if action:
+            self.editor.choose(self.project, self.change.id, action, [site.id for site in sites])
+            return self.plan()
+        self.editor.give_sites(self.project, self.change)
+        return self.change
+
+    def sites(self):
+        """Each site that is not done, as `path: its line (state)`."""
+        sites = [it for it in (self.plan().sites if self.plan() else ()) if it.state != "done"]
+        return [f"{it.path}: {line_around(it.source, it.start)[1].strip()} ({it.state})" for it in sites]
+
+    def apply(self, *states):
+        """Apply the sites in these states, with one edit to each file."""
+        sites = [it for it in self.plan().sites if it.state in states]
+        for path in {it.path for it in sites}:
+            text = self.text(path)
+            for site in reversed([it for it in sites if it.path == path]):
+                text = text[: site.start] + site.text + text[site.end :]
+            self.set(path, text)
 
     def accept(self):
         offer = self.ask()

@@ -2,16 +2,17 @@
 
 import re
 import sys
+import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple, TypeVar
 
 from moorline_indexer.memo import memoised
-from moorline_indexer.words import WORD_CHARACTER, split_lines
+from moorline_indexer.words import WORD_CHARACTER, is_word_character, split_lines
 from moorline_indexer.workspace.secrets import mask_secrets
 
 _Item = TypeVar("_Item")
@@ -61,6 +62,7 @@ class Edit:
     before: str
     after: str
     rule: str = ""  # of the next edit that was accepted; empty for the user's own work
+    began: float = field(default_factory=time.time)  # by the clock that dates files
 
     @cached_property
     def diff(self) -> "Diff":
@@ -132,6 +134,15 @@ def diff_of(before: str, after: str) -> Diff:
     return Diff(before, after)
 
 
+def carry_word(before: str, after: str, start: int, end: int) -> int | None:
+    """Where a span that begins with a word starts in the later text, even if a formatter has changed every line."""
+    if (carried := diff_of(before, after).carry(start, end)) is not None:
+        return carried
+    word = re.escape(before[start:end]) + (rf"(?!{WORD_CHARACTER})" if is_word_character(before[end - 1]) else "")
+    was, now = ([it.start() for it in re.finditer(rf"(?<!{WORD_CHARACTER}){word}", text)] for text in (before, after))
+    return now[was.index(start)] if len(was) == len(now) and start in was else None
+
+
 @memoised(1_000_000)
 def replaced_words(old: str, new: str) -> tuple[Replacement, ...]:
     return _replacements(TOKEN.findall(old), TOKEN.findall(new))
@@ -166,9 +177,14 @@ def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
     return head, tail
 
 
+@memoised(4_000_000)  # each site of a file is looked at in turn
+def masked_text(path: str, text: str) -> str:
+    return mask_secrets(text, path)
+
+
 def touches_secret(path: str, text: str, start: int, end: int) -> bool:
     """Whether any of the span would be masked, so that no edit may touch it. An empty one counts inside a secret."""
-    masked = mask_secrets(text, path)
+    masked = masked_text(path, text)
     if start == end:
         return 0 < start < len(text) and masked[start - 1] != text[start - 1] and masked[start] != text[start]
     return masked[start:end] != text[start:end]

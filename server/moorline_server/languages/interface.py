@@ -38,7 +38,12 @@ class Definition:
     name: str
     reach: Reach
     targets: frozenset[Location]  # itself and its overrides, overloads and the like; none for an unreadable import
-    aliases: frozenset[str] = frozenset()  # a file that calls it spells its name, or one of these
+    aliases: frozenset[str] = frozenset()  # a file that calls it, or its function, spells its name or one of these
+
+    @property
+    def plain(self) -> "Definition":
+        """Without what a language has added, which may hold on to every file that it has read."""
+        return Definition(self.path, self.name, self.reach, self.targets, self.aliases)
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,7 @@ class Parameter:
     is_required: bool
     is_positional: bool
     span: tuple[int, int] | None = field(default=None, compare=False)  # with its type; None if it shares that
+    is_nameable: bool = True  # it can be passed by name, in a language that has keywords
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,20 @@ class FunctionHeader:
     parameters: tuple[Parameter, ...]
     takes_any_keyword: bool
     takes_any_count: bool
+
+    @property
+    def names(self) -> list[str]:
+        return [it.name for it in self.parameters]
+
+    def accepts(self, call: "CallSite") -> bool:
+        """Whether the call passes all that it needs, and nothing that it does not take."""
+        count = sum(not it.keyword for it in call.arguments)
+        placed = [it.name for it in self.parameters if it.is_positional][:count]
+        keywords = {it.keyword for it in call.arguments if it.keyword}
+        nameable = {it.name for it in self.parameters if it.is_nameable}
+        is_taken = (len(placed) == count or self.takes_any_count) and (keywords <= nameable or self.takes_any_keyword)
+        is_whole = all(it.name in placed or it.name in keywords for it in self.parameters if it.is_required)
+        return is_taken and is_whole and nameable.isdisjoint(keywords.intersection(placed))
 
 
 class Effect(IntEnum):
@@ -137,7 +157,7 @@ class LanguageSupport:
     # (path, text, statements): the text with those imports, each where the file's habits put it, and none twice.
     with_imports: Callable[[str, str, Sequence[str]], str]
 
-    # (path, text, offset): the function whose parameters hold the offset. None if callers may see other ones.
+    # (path, text, offset): the function whose parameters hold the offset. None if they are broken.
     function_at: Callable[[str, str, int], FunctionHeader | None]
     # (resolver, path, offset): what the name that starts there defines. None if it is only used there.
     definition_at: Callable[[Resolver, str, int], Definition | None]
@@ -152,6 +172,7 @@ class LanguageSupport:
 
     resolves_bare_names: bool = False  # its semantics knows scopes, where others go by a name's spelling
     keyword_sign: str = ""  # between a keyword and its value in a call, if arguments can be passed by name
+    omitted_argument: str = ""  # passed in the place of an optional parameter, so as to reach a later one
     empty_statement: str = ""  # if a block may not be empty
     standard_names: frozenset[str] = frozenset()  # built-in functions, and the members of built-in types
     standard_modules: frozenset[str] = frozenset()

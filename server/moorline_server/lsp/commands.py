@@ -20,11 +20,12 @@ from moorline_server.completion.explain import details_of, markdown_of
 from moorline_server.lsp.arguments import Count, as_invalid_params
 from moorline_server.lsp.editor import Editor, off_the_loop
 from moorline_server.lsp.imports import ADD_IMPORTS, add_imports
-from moorline_server.lsp.next_edits import with_next_edit
+from moorline_server.lsp.next_edits import CHANGE, NextEdits, with_next_edit
 from moorline_server.lsp.uris import real_file_of
 from moorline_server.models.backend import Stop
 from moorline_server.session.project import Project
 
+_Command = Callable[..., Awaitable[object]]
 # The notification that carries an answer as it grows.
 ANSWER = "moorline/answer"
 # A model's name is the user's text, and must not be read as Markdown.
@@ -32,16 +33,20 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>|&~!#]")
 _IGNORING_UNKNOWN_KEYS = ConfigDict(extra="ignore", arbitrary_types_allowed=True)
 
 
-async def execute(editor: Editor, params: types.ExecuteCommandParams) -> object:
+def commands_of(editor: Editor, next_edits: NextEdits) -> dict[str, _Command]:
+    return {name: partial(command, editor) for name, command in _COMMANDS.items()} | {CHANGE: next_edits.change}
+
+
+async def execute(commands: Mapping[str, _Command], params: types.ExecuteCommandParams) -> object:
     """The keys of the argument are checked against the command's parameters. Null means the default."""
-    if params.command not in COMMANDS:
-        raise JsonRpcInvalidParams(f"{params.command} is not a command. Use one of {', '.join(COMMANDS)}.")
+    if params.command not in commands:
+        raise JsonRpcInvalidParams(f"{params.command} is not a command. Use one of {', '.join(commands)}.")
     argument = next(iter(params.arguments or ()), None) or {}
     if not isinstance(argument, Mapping):
         raise JsonRpcInvalidParams(f"{params.command} takes one argument, an object.")
-    command = validate_call(config=_IGNORING_UNKNOWN_KEYS)(COMMANDS[params.command])
+    command = validate_call(config=_IGNORING_UNKNOWN_KEYS)(commands[params.command])
     with as_invalid_params():
-        return await command(editor, **{key: value for key, value in argument.items() if value is not None})
+        return await command(**{key: value for key, value in argument.items() if value is not None})
 
 
 async def _status(editor: Editor, /) -> object:
@@ -120,7 +125,7 @@ async def _ask(
     return answer.to_json(explain=explain) | {"citations": [_json(editor, project, hit) for hit in answer.citations]}
 
 
-COMMANDS: dict[str, Callable[..., Awaitable[object]]] = {
+_COMMANDS: dict[str, _Command] = {
     "moorline.status": _status,
     "moorline.reindex": _reindex,
     "moorline.explain": _explain,

@@ -1,26 +1,31 @@
-"""Next edits over LSP: the request, what the editor says of an offer, and the changes that the rules learn from."""
+"""Next edits over LSP: the request, the change in progress, outcomes, and the edits that the rules learn from."""
 
 import asyncio
 import contextlib
 from collections import deque
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from pydantic import ValidationError
 
-from moorline_indexer.workspace.secrets import mask_secrets
-from moorline_server.analysis.edits import position_of, start_of_row
+from moorline_server.analysis.edits import line_around, masked_text, position_of, start_of_row
 from moorline_server.completion.explain import fenced
 from moorline_server.lsp.arguments import NextEditOutcome, NextEditRequest, as_invalid_params
-from moorline_server.lsp.editor import Editor
+from moorline_server.lsp.editor import Editor, off_the_loop
 from moorline_server.lsp.positions import units_of
+from moorline_server.lsp.uris import real_file_of
 from moorline_server.models.backend import StoppedError
+from moorline_server.next_edit.change import Action, Change, Site
 from moorline_server.session.documents import Document, View
 from moorline_server.session.next_editor import Given
 
 NEXT_EDIT = "textDocument/copilotInlineEdit"
+CHANGE = "moorline.change"
 OUTCOME = "moorline/nextEditOutcome"
 # A hint shares a line with the user's code.
 _MAX_LABEL_CHARACTERS = 80
+_NOTHING: dict[str, object] = {"edits": [], "change": None}
 
 
 class NextEdits:
@@ -29,8 +34,10 @@ class NextEdits:
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
         self._changes: deque[tuple[Document, Document]] = deque()  # those that wait for a buffer's file to be known
+        self._last_uri = ""  # of the buffer that was last changed or asked about
 
     def changed(self, before: Document, after: Document) -> None:
+        self._last_uri = after.uri
         self._changes.append((before, after))
         self._record_changes()
 
@@ -45,28 +52,64 @@ class NextEdits:
         view = editor.view(uri)
         is_current = view and view.document.version is not None and version in (None, view.document.version)
         if not (view and is_current and view.project.settings.next_edits and self._follows(view)):
-            return {"edits": []}
+            return _NOTHING
         row, column = editor.place_of(view, request.position.to_lsp())
         cursor = start_of_row(view.text, row) + column
         next_editor = editor.window.next_editor
-        snapshot = editor.documents.snapshot(view.project)
+        snapshot = editor.documents.snapshot(view.project, with_prose=True)
+        self._last_uri = uri
         try:
-            offer = await asyncio.wrap_future(next_editor.find(view.project, view.path, view.text, cursor, snapshot))
+            finding = next_editor.find(view.project, view.path, view.text, cursor, snapshot)
+            change, offer = await asyncio.wrap_future(finding)
         except StoppedError:
-            offer = None
-        if offer is None or editor.documents.get(uri) is not view.document:
-            return {"edits": []}
+            return _NOTHING
+        if editor.documents.get(uri) is not view.document:
+            return _NOTHING
+        reply = _NOTHING | {"change": change and _heading(change) | change.counts}
+        if offer is None:
+            return reply
         target = uri if offer.path == view.path else editor.uri_of(view.project, offer.path)
         if (document := editor.documents.get(target)) and document.text != offer.source:
-            return {"edits": []}
+            return reply
         given = next_editor.give(view.project, offer)
-        ends = {"start": self._position(offer.source, offer.start), "end": self._position(offer.source, offer.end)}
         edit = {
             "text": offer.text,
-            "range": ends,
+            "range": self._range(offer.source, offer.start, offer.end),
             "textDocument": {"uri": target, "version": document and document.version},
+            "id": given.id,
+            "oldText": offer.old,
         }
-        return {"edits": [edit | {"id": given.id, "oldText": offer.old} | _summary(given)]}
+        return reply | {"edits": [edit | _summary(given) | ({"site": offer.site} if offer.site else {})]}
+
+    async def change(self, uri: str = "", action: Action | None = None, sites: Sequence[str] = ()) -> object:
+        """The change in progress in the project of `uri`, or else in the one where the user was last."""
+        editor = self._editor
+        next_editor = editor.window.next_editor
+        uri = uri or self._last_uri
+        await editor.prepare(uri if editor.documents.get(uri) else "")
+        self._record_changes()
+        view = self._open_view(uri)
+        file = None if view else await off_the_loop("locate", partial(real_file_of, uri))
+        project = view.project if view else editor.window.project_of(file)
+
+        async def check() -> tuple[Change | None, dict[str, int | None]]:
+            view = self._open_view(uri)
+            own = {view.path: view.text} if view else {}
+            versions = editor.documents.versions()
+            snapshot = editor.documents.snapshot(project, with_prose=True)
+            return await asyncio.wrap_future(next_editor.change(project, own, snapshot)), versions
+
+        change, versions = await check() if project.settings.next_edits else (None, {})
+        if change and action:
+            next_editor.choose(project, change.id, action, sites)
+            change, versions = await check()
+        next_editor.give_sites(project, change)
+        if change is None:
+            return None
+        paths = {site.path for site in change.sites}
+        uris = {path: uri if view and path == view.path else editor.uri_of(project, path) for path in paths}
+        listed = await off_the_loop("sites", lambda: [self._site(it, uris[it.path], versions) for it in change.sites])
+        return _heading(change) | {"sites": listed}
 
     def outcome(self, params: Any) -> None:
         with contextlib.suppress(ValidationError):  # a notification gets no reply
@@ -87,9 +130,31 @@ class NextEdits:
                 if self._follows(view):
                     window.next_editor.record(view.project, view.path, before.text, after.text)
 
+    def _open_view(self, uri: str) -> View | None:
+        view = self._editor.documents.get(uri) and self._editor.view(uri)
+        return view if view and self._follows(view) else None
+
     def _follows(self, view: View) -> bool:
         is_cell = self._editor.documents.owner_of(view.document.uri) != view.document.uri
         return not is_cell and not view.document.limit
+
+    def _site(self, site: Site, uri: str, versions: dict[str, int | None]) -> dict[str, object]:
+        return {
+            "id": site.id,
+            "uri": uri,
+            "version": versions.get(uri),
+            "path": site.path,
+            "range": self._range(site.source, site.start, site.end),
+            "oldText": site.old,
+            "text": site.text,
+            "state": site.state.value,
+            "reason": site.reason,
+            "skipped": site.is_skipped,
+            "line": line_around(masked_text(site.path, site.source), site.start)[1],
+        }
+
+    def _range(self, text: str, start: int, end: int) -> dict[str, object]:
+        return {"start": self._position(text, start), "end": self._position(text, end)}
 
     def _position(self, text: str, offset: int) -> dict[str, int]:
         row, column = position_of(text, offset)
@@ -116,11 +181,18 @@ def with_next_edit(explanation: dict[str, Any], editor: Editor) -> dict[str, Any
 
 def _lines_of(path: str, text: str, start: int, end: int) -> list[str]:
     """The whole lines that hold a span, with any secret beside it masked."""
-    return mask_secrets(text, path).split("\n")[position_of(text, start)[0] : position_of(text, end)[0] + 1]
+    return masked_text(path, text).split("\n")[position_of(text, start)[0] : position_of(text, end)[0] + 1]
+
+
+def _heading(change: Change) -> dict[str, object]:
+    return {"id": change.id, "label": _shortened(change.label), "paused": change.is_paused}
 
 
 def _summary(given: Given) -> dict[str, str]:
     offer = given.offer
-    label = " ".join(given.offer.label.split())
-    label = label if len(label) <= _MAX_LABEL_CHARACTERS else label[: _MAX_LABEL_CHARACTERS - 1] + "…"
-    return {"rule": offer.rule.value, "label": label, "place": f"{offer.path}:{offer.row + 1}"}
+    return {"rule": offer.rule.value, "label": _shortened(offer.label), "place": f"{offer.path}:{offer.row + 1}"}
+
+
+def _shortened(label: str) -> str:
+    label = " ".join(label.split())
+    return label if len(label) <= _MAX_LABEL_CHARACTERS else label[: _MAX_LABEL_CHARACTERS - 1] + "…"

@@ -77,8 +77,9 @@ def _add_features(editor: Editor, next_edits: NextEdits) -> None:
     add(types.TEXT_DOCUMENT_DEFINITION, partial(navigation.definition, editor))
     add(types.TEXT_DOCUMENT_REFERENCES, partial(navigation.references, editor))
     add(types.WORKSPACE_SYMBOL, partial(navigation.symbols, editor))
-    server.protocol.fm.commands.update(commands.COMMANDS)
-    execute = _as_request(editor, partial(commands.execute, editor))
+    table = commands.commands_of(editor, next_edits)
+    server.protocol.fm.commands.update(table)
+    execute = _as_request(editor, partial(commands.execute, table))
     server.protocol.fm.add_builtin_feature(types.WORKSPACE_EXECUTE_COMMAND, execute)
 
 

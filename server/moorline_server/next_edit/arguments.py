@@ -1,76 +1,125 @@
 """Rewrite one call's arguments, from a function's old parameters to its new ones."""
 
-from itertools import pairwise
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, pairwise
 
-from moorline_server.languages.interface import CallSite, FunctionHeader, Parameter
+from moorline_server.languages.interface import Argument, CallSite, Effect, FunctionHeader, LanguageSupport, Parameter
+from moorline_server.next_edit.parameters import ParameterChange
 
 
-def mend(
-    text: str, call: CallSite, old: FunctionHeader, new: FunctionHeader, keyword_sign: str
-) -> tuple[str, str] | None:
-    """What the call's brackets should hold, and a label. A new argument is left for ghost text to fill in."""
-    if (passed := _bind(text, call, old, new)) is None:
-        return None
-    by_place, by_keyword = passed
-    names = [it.name for it in new.parameters]
-    gone = [name for name in (*by_place, *by_keyword) if name not in names]
-    gone = [name for name in gone if name in by_place or not new.takes_any_keyword]
-    was_required = {it.name for it in old.parameters if it.is_required}
-    missing = [it for it in new.parameters if it.is_required and it.name not in {*by_place, *by_keyword, *was_required}]
-    placed = list[str]()
-    named = [written for name, written in by_keyword.items() if name not in gone]
+@dataclass(frozen=True)
+class Mended:
+    """What a pair of brackets should hold."""
+
+    inside: str
+    label: str = ""
+    doubt: str = ""  # why that may not keep what the program does
+    needs_value: bool = False  # a new argument is left for the user, or ghost text, to fill in
+
+
+class NoSafeEditError(Exception):
+    """The message is the reason, as a sentence."""
+
+
+def mend_call(text: str, call: CallSite, change: ParameterChange, support: LanguageSupport) -> Mended:
+    old = change.old
+    new = change.new
+    passed, extra = _bind(call, change)
+    gone = {name: it for name, it in passed.items() if _is_gone(name, it, change)}
+    missing = [it for it in new.parameters if it.is_required and it.name not in passed]
+    if extra and old.takes_any_count > new.takes_any_count:
+        raise NoSafeEditError(f"It passes more arguments than {new.name} has parameters.")
+    if gone and new.takes_any_count > old.takes_any_count:
+        raise NoSafeEditError(f"{new.name} may now gather what this passes as {', '.join(gone)}.")
+    kept = {name: it for name, it in passed.items() if name not in gone}
+    laid_out = _laid_out(text, kept, extra, missing, new, support)
+    inside = joined(text, call.start, call.end, [(it.start, it.end) for it in call.arguments], [*laid_out.values()])
+    what = f"Remove {', '.join(gone)} from" if gone else f"Pass {missing[0].name} to" if missing else "Reorder"
+    order = [it for it in laid_out if isinstance(it, Argument)]
+    if missing:
+        doubt = f"It needs a value for {', '.join(it.name for it in missing)}."
+    elif any(it.effect is Effect.ACTS for it in gone.values()):
+        doubt = "The argument that would be removed may have a side effect."
+    elif gone and change.added:
+        doubt = f"What it passes as {', '.join(gone)} may now belong to {', '.join(change.added)}."
+    elif any(_may_interfere(one, other) for one, other in combinations(order, 2) if one.start > other.start):
+        doubt = "Its arguments would be evaluated in another order, and one may have a side effect."
+    else:
+        doubt = ""
+    return Mended(inside, f"{what} the call of {new.name}", doubt, needs_value=bool(missing))
+
+
+def joined(text: str, start: int, end: int, spans: Sequence[tuple[int, int]], items: list[str]) -> str:
+    """The span of a list with other items, laid out as it is."""
+    if items == [text[first:last] for first, last in spans]:
+        return text[start:end]
+    if not spans or not items:
+        return ", ".join(items)
+    lead = text[start : spans[0][0]]
+    trail = text[spans[-1][1] : end]
+    gaps = [text[one[1] : other[0]] for one, other in pairwise(spans)]
+    if any(gap.strip(", \t\n") for gap in (lead, *gaps, trail)):
+        raise NoSafeEditError("A comment or a sign in the list would be misplaced.")
+    gaps += [gaps[-1] if gaps else "," + (lead if trail.startswith(",") and lead else " ")] * len(items)
+    return lead + "".join(it + gap for it, gap in zip(items[:-1], gaps, strict=False)) + items[-1] + trail
+
+
+def _bind(call: CallSite, change: ParameterChange) -> tuple[dict[str, Argument], list[Argument]]:
+    """The arguments by their parameters' present names, and those passed by place beyond the parameters."""
+    placed = [it for it in call.arguments if not it.keyword]
+    takers = [it.name for it in change.old.parameters if it.is_positional]
+    pairs = [*zip(takers, placed, strict=False), *((it.keyword, it) for it in call.arguments if it.keyword)]
+    passed = {change.name_now(name): it for name, it in pairs}
+    lacks_one = any(it.is_required and change.name_now(it.name) not in passed for it in change.old.parameters)
+    if lacks_one or len(passed) < len(pairs):
+        raise NoSafeEditError(f"Its arguments did not fit the parameters that {change.new.name} had.")
+    return passed, placed[len(takers) :]
+
+
+def _is_gone(name: str, argument: Argument, change: ParameterChange) -> bool:
+    if name in change.new.names or (argument.keyword and change.new.takes_any_keyword):
+        return False
+    return name in change.removed or change.old.takes_any_keyword
+
+
+def _laid_out(
+    text: str,
+    passed: dict[str, Argument],
+    extra: list[Argument],
+    missing: list[Parameter],
+    new: FunctionHeader,
+    support: LanguageSupport,
+) -> dict[Argument | str, str]:
+    """The text of each argument, in order. One that is made up stands under its parameter's name."""
+    sign = support.keyword_sign
+    written = {it: text[it.start : it.end] for it in (*passed.values(), *extra)}
+    by_place = {name for name, it in passed.items() if not it.keyword}
+    placed: dict[Argument | str, str] = {}
+    named: dict[Argument | str, str] = {}
     is_in_step = True  # every parameter so far has its argument by place
-    for parameter in new.parameters:
-        fits = is_in_step and parameter.is_positional
-        needs_place = not keyword_sign or by_place.keys() & names[len(placed) :] or (placed and not named)
-        if parameter.name in by_place and fits:
-            placed.append(by_place[parameter.name])
-        elif parameter.name in by_place:
-            written = parameter.name + keyword_sign + by_place[parameter.name]
-            named.insert(len(named) - len(by_keyword.keys() - gone), written)
-        elif parameter in missing and fits and needs_place:
-            placed.append("" if placed and len(missing) == 1 else parameter.name)
+    for place, parameter in enumerate(new.parameters):
+        argument = passed.get(parameter.name)
+        has_place = is_in_step and parameter.is_positional
+        is_followed = bool(extra or by_place.intersection(new.names[place + 1 :]))
+        is_last_placed = placed and len(by_place) == len(passed)
+        if argument and not argument.keyword and has_place:
+            placed[argument] = written[argument]
+        elif parameter in missing and has_place and (not sign or is_followed or is_last_placed):
+            placed[parameter.name] = "" if placed and len(missing) == 1 else parameter.name
+        elif not argument and has_place and is_followed and support.omitted_argument:
+            placed[parameter.name] = support.omitted_argument
         else:
             is_in_step = False
-            named += [parameter.name + keyword_sign] * (missing[:1] == [parameter])
-    if (named and not keyword_sign) or (inside := _joined(text, call, placed + named)) is None:
-        return None
-    what = f"Remove {', '.join(gone)} from" if gone else f"Pass {missing[0].name} to" if missing else "Reorder"
-    return inside, f"{what} the call of {new.name}"
+            is_needed = argument or parameter in missing
+            if (is_needed and not (sign and parameter.is_nameable)) or (extra and parameter.is_positional):
+                raise NoSafeEditError(f"It can no longer pass {parameter.name} as it does.")
+            if argument and not argument.keyword:
+                named[argument] = parameter.name + sign + written[argument]
+    keywords = {it: written[it] for it in passed.values() if it.keyword}
+    blank = {it.name: it.name + sign for it in missing if it.name not in placed}
+    return placed | {it: written[it] for it in extra} | named | keywords | dict(list(blank.items())[:1])
 
 
-def _bind(
-    text: str, call: CallSite, old: FunctionHeader, new: FunctionHeader
-) -> tuple[dict[str, str], dict[str, str]] | None:
-    """The arguments passed by place and by keyword, by their parameters' present names. None if they do not fit."""
-    written = [(it.keyword, text[it.start : it.end]) for it in call.arguments]
-    placed = [value for keyword, value in written if not keyword]
-    takers = [it for it in old.parameters if it.is_positional]
-    if len(placed) > len(takers) or (new.takes_any_count and not old.takes_any_count):
-        return None
-    renamed = _renamed(old.parameters, new.parameters)
-    by_place = {renamed.get(it.name, it.name): value for it, value in zip(takers, placed, strict=False)}
-    return by_place, {renamed.get(keyword, keyword): value for keyword, value in written if keyword}
-
-
-def _renamed(old: tuple[Parameter, ...], new: tuple[Parameter, ...]) -> dict[str, str]:
-    """A new name in the place of a vanished one is a rename, which is another rule's work."""
-    was = [it.name for it in old]
-    now = [it.name for it in new]
-    return {one: other for one, other in zip(was, now, strict=False) if one not in now and other not in was}
-
-
-def _joined(text: str, call: CallSite, arguments: list[str]) -> str | None:
-    """Laid out as the call is. None if nothing changes, or if a comment among the arguments would be misplaced."""
-    spans = call.arguments
-    if arguments == [text[it.start : it.end] for it in spans]:
-        return None
-    if not spans or not arguments:
-        return ", ".join(arguments)
-    lead = text[call.start : spans[0].start]
-    trail = text[spans[-1].end : call.end]
-    gaps = [text[one.end : other.start] for one, other in pairwise(spans)]
-    if any(gap.strip(", \t\n") for gap in (lead, *gaps, trail)):
-        return None
-    gaps += [gaps[-1] if gaps else "," + (lead if trail.startswith(",") and lead else " ")] * len(arguments)
-    return lead + "".join(it + gap for it, gap in zip(arguments[:-1], gaps, strict=False)) + arguments[-1] + trail
+def _may_interfere(one: Argument, other: Argument) -> bool:
+    return max(one.effect, other.effect) is Effect.ACTS and min(one.effect, other.effect) is not Effect.NONE

@@ -1,9 +1,10 @@
 """What a rule reads: the state of the editor, the files as they are now, and the workspace as it was before an edit."""
 
 import sys
+import time
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -14,9 +15,10 @@ from moorline_indexer.documents.kinds import family_of
 from moorline_indexer.syntax.languages import parsed_language_of
 from moorline_indexer.workspace.reading import UnreadableError, read_source
 from moorline_server.analysis.edits import Edit, diff_of, line_around
-from moorline_server.languages.interface import CallSite, Definition, FunctionHeader, Reach
+from moorline_server.languages.interface import Check, Definition, FunctionHeader
 from moorline_server.languages.registry import support_of_file
 from moorline_server.languages.workspace import Workspace
+from moorline_server.next_edit.change import Choices
 from moorline_server.next_edit.offer import MAX_REFUSALS, Refusal, Rule
 
 _Result = TypeVar("_Result")
@@ -27,6 +29,8 @@ _MAX_FILES = 20
 # The texts of the few hundred files that a rename may reach, and what any other lookup weighs.
 _LOOKUP_BYTES = 6_000_000
 _SMALL_LOOKUP_BYTES = 2_000
+# Some file systems date a write only so exactly, so a file this fresh may change again under the same date.
+_DATE_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class EditorState:
     buffers: Mapping[str, str]  # the open files, with that at `path`
     edits: tuple[Edit, ...] = ()  # oldest first
     refusals: tuple[Refusal, ...] = ()
+    choices: Mapping[str, Choices] = field(default_factory=dict)  # by the id of each plan
 
 
 def new_lookups() -> LRUCache[Hashable, Any]:
@@ -58,7 +63,8 @@ class RuleContext:
     workspace: Workspace
     root: Path
     lookups: LRUCache[Hashable, Any]
-    check: Callable[[], None] = lambda: None
+    check: Check = lambda: None
+    may_read: Callable[[str], bool] = lambda _path: True  # the index may lag behind an exclusion
 
     def own_edits(self, count: int) -> list[Edit]:
         """The last few that the user made by hand, newest first. Filling in a mended call is not counted."""
@@ -81,11 +87,24 @@ class RuleContext:
         """From the buffer or the disk. The index will not do: it lags, and masks secrets."""
         if path not in self._texts:
             self.check()
-            try:
-                self._texts[path] = read_source(self.root / path)
-            except UnreadableError:
-                self._texts[path] = ""
+            date = self._date_of(path)
+            is_settled = abs(time.time() - date) > _DATE_SECONDS
+            read = partial(self._read, path)
+            self._texts[path] = (self._look_up(("text", path, date), read) if is_settled else read())[0]
         return self._texts[path]
+
+    def text_before(self, edit: Edit, path: str) -> str | None:
+        """A file as it was when the edit began. None if it has been written on the disk since."""
+        own = [it for it in self.state.edits if it.path == path]
+        later = [it for it in (edit, *own) if it.path == path and it.serial >= edit.serial]
+        if later and (later[0] is edit or self._date_of(path) < edit.began or self._read(path)[0] != later[0].before):
+            return later[0].before
+        is_as_typed = own and own[-1].serial < edit.serial and own[-1].after == self.text_of(path)
+        return self.text_of(path) if is_as_typed or self._date_of(path) < edit.began else None
+
+    def came_from_disk(self, edit: Edit) -> bool:
+        """Whether the edit only brought a buffer into step with its file."""
+        return self._date_of(edit.path) <= edit.began and self._read(edit.path)[0] == edit.after
 
     def carry(self, path: str, text: str, start: int, end: int) -> int | None:
         """Where a span of the file's earlier `text` starts now. None if any of it has changed."""
@@ -98,42 +117,37 @@ class RuleContext:
 
     def definition_before(self, edit: Edit, offset: int) -> Definition | None:
         """What the name at that offset defined before the edit."""
-        key = "definition", edit.serial, offset
-        return self._look_up(key, lambda: self.workspace.definition_at(self._buffers_before(edit), edit.path, offset))
 
-    def references_before(self, edit: Edit, definition: Definition) -> Iterator[tuple[str, str, list[int]]]:
-        """For each file, the nearest first: its path, its text before the edit, and the references' offsets there."""
-        buffers = self._buffers_before(edit)
-        paths = {definition.path}
-        if definition.reach in (Reach.WORKSPACE, Reach.KEYWORD):
-            paths |= self._paths_naming(buffers, [definition.name], edit.path)
+        def find() -> Definition | None:
+            definition = self.workspace.definition_at(self._buffers_before(edit), edit.path, offset)
+            return definition and definition.plain
 
-        def find(path: str) -> tuple[str, list[int]]:
-            self.workspace.definition_at(buffers, edit.path, 0)
-            found = self.workspace.references_in(definition, "", path, self.check)
-            text = buffers.get(path) or self.workspace.catalog.text_of(path)
-            return text, [it.start for it in found if it.state == "sure"]
+        return self._look_up(("definition", edit.serial, offset), find)
 
-        for path in self._in_order(paths):
-            yield path, *self._look_up((edit.serial, definition, path), partial(find, path))
-
-    def calls_before(self, edit: Edit, old: FunctionHeader, path: str) -> list[CallSite]:
-        definition = self.workspace.definition_at(self._buffers_before(edit), edit.path, old.start)
-        found = self.workspace.dependents_in(definition, old, path, self.check) if definition else []
-        return [it.call for it in found if it.call and it.state == "sure"]
+    def paths_naming(self, name: str) -> set[str]:
+        """The workspace's files that spell a name, and some that do not."""
+        catalog = self.workspace.catalog
+        indexed = self._look_up((name, catalog.version()), partial(catalog.paths_naming, name))
+        opened = (path for path, text in self.state.buffers.items() if name in text)
+        return {path for path in (*indexed, *opened) if not path.startswith("../")}
 
     def files_naming(self, choices: Iterable[Sequence[str]]) -> Iterator[str]:
         """The cursor's file, then the next few in its language that spell all the names of one of the choices."""
         here = self.state.path
         yield here
         choices = filter(None, choices if parsed_language_of(here) else ())
-        paths = {path for names in choices for path in self._paths_naming(self.state.buffers, names, here)}
-        yield from self._in_order(path for path in paths - {here} if not self.is_passed(path, 0))[:_MAX_FILES]
+        paths = {path for names in choices for path in set.intersection(*map(self.paths_naming, names))} - {here}
+        ahead = (path for path in paths if family_of(path) == family_of(here) and not self.is_passed(path, 0))
+        yield from sorted(ahead, key=self.order_of_file)[:_MAX_FILES]
 
     def is_passed(self, path: str, offset: int) -> bool:
         """Whether the user has worked their way past a place: it lies between a recent edit and the cursor's line."""
         first, last = self._stretch_worked
         return first <= (path, offset) < last
+
+    def order_of_file(self, path: str) -> tuple[bool, str]:
+        """A key for files: the cursor's, then onwards by name, and round."""
+        return path < self.state.path, path
 
     def order_of(self, path: str, offset: int) -> tuple[bool, int]:
         """A key for the places in one file: from the cursor down, and round."""
@@ -156,20 +170,20 @@ class RuleContext:
     def _buffers_before(self, edit: Edit) -> dict[str, str]:
         """What to lay over the index to see the workspace as it was when the edit began."""
         since = (later for later in reversed(self.state.edits) if later.serial >= edit.serial)
-        return {**self.state.buffers, **{later.path: later.before for later in since}}
+        return {**self.state.buffers, **{later.path: later.before for later in since}, edit.path: edit.before}
 
-    def _in_order(self, paths: Iterable[str]) -> list[str]:
-        """The cursor's file, then onwards by name, and round."""
-        return sorted(paths, key=lambda path: (path < self.state.path, path))
+    def _date_of(self, path: str) -> float:
+        try:
+            return (self.root / path).stat().st_mtime
+        except (OSError, ValueError):
+            return 0
 
-    def _paths_naming(self, buffers: Mapping[str, str], names: Sequence[str], like: str) -> set[str]:
-        """The files that spell all the names, of those in the same family of languages as the file `like`."""
-        catalog = self.workspace.catalog
-        version = catalog.version()
-        indexed = (set(self._look_up((name, version), partial(catalog.paths_naming, name))) for name in names)
-        opened = {path for path, text in buffers.items() if all(name in text for name in names)}
-        paths = set.intersection(*indexed) | opened
-        return {path for path in paths if family_of(path) == family_of(like) and not path.startswith("../")}
+    def _read(self, path: str) -> tuple[str]:
+        """In a tuple, so that a lookup is weighed by it."""
+        try:
+            return (read_source(self.root / path) if self.may_read(path) else "",)
+        except UnreadableError:
+            return ("",)
 
     def _look_up(self, key: Hashable, find: Callable[[], _Result]) -> _Result:
         if key not in self.lookups:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from moorline_server.analysis.edits import diff_of, latest_within, line_around
 
-# After this many refusals, nothing more is offered for the same change.
+# After this many refusals, nothing more is offered for the same change, or its plan pauses.
 MAX_REFUSALS = 2
 # One older than these is of a change that has long left the history. Each holds a whole file, hence the second limit.
 _MAX_REMEMBERED = 100
@@ -36,6 +36,7 @@ class Offer:
     text: str
     label: str  # for a hint, such as "Rename amount to cents"
     reason: str  # a sentence for Explain
+    site: str = ""  # its id, if it belongs to a plan, whose own id is then the cause
 
     @property
     def old(self) -> str:
@@ -73,7 +74,7 @@ class Offer:
 
 @dataclass(frozen=True)
 class Refusal:
-    """An offer that the user dismissed, undid, or passed over to edit elsewhere."""
+    """A repeat or an import that the user dismissed, undid, or passed over to edit elsewhere."""
 
     offer: Offer
     is_explicit: bool  # not merely passed over

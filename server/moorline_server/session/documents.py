@@ -119,13 +119,16 @@ class Documents:
         """The views of a cell's notebook, up to itself. For a file, that file alone."""
         return [*(self.view(cell, view.project) for cell in self._cells_above(view.document)), view]
 
-    def snapshot(self, project: Project) -> Snapshot:
-        """The project's open files. Finding out which of them the index leaves out takes I/O: see `Project.visible`."""
+    def versions(self) -> dict[str, int | None]:
+        return {uri: document.version for uri, document in self._open.items()}
+
+    def snapshot(self, project: Project, *, with_prose: bool = False) -> Snapshot:
+        """The project's open code. Finding out which of them the index leaves out takes I/O: see `Project.visible`."""
         buffers = {}
         for uri, document in self._open.items():
             if (file := self._files.get(uri)) and file.is_relative_to(project.root) and not document.limit:
                 path = normalize(project.path_of(file))
-                if parsed_language_of(path, document.text):
+                if with_prose or parsed_language_of(path, document.text):
                     buffers[path] = document.text
         return Snapshot(buffers, project.index_version)
 

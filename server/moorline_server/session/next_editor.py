@@ -2,22 +2,31 @@
 
 import contextlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 from weakref import WeakKeyDictionary
+
+from cachetools import LRUCache
 
 from moorline_server.analysis.edits import changed_rows
 from moorline_server.analysis.snapshot import Snapshot
+from moorline_server.languages.interface import Check
 from moorline_server.languages.workspace import Workspace
 from moorline_server.models.backend import Stop
+from moorline_server.next_edit.change import Action, Change, Choices
 from moorline_server.next_edit.context import EditorState
 from moorline_server.next_edit.engine import NextEditEngine
 from moorline_server.next_edit.offer import Offer, Refusal, with_refusal
-from moorline_server.session.background import Worker
+from moorline_server.session.background import Worker, in_background
 from moorline_server.session.edit_history import EditHistory
 from moorline_server.session.project import Project
 from moorline_server.session.stats_recorder import StatsRecorder
+
+_Result = TypeVar("_Result")
+# Several times as many as there can be plans, since a plan's id changes with its definition.
+_MAX_CHOICES = 100
 
 
 @dataclass
@@ -38,7 +47,9 @@ class _ProjectState:
     history: EditHistory = field(default_factory=EditHistory)
     refusals: tuple[Refusal, ...] = ()
     taken: Offer | None = None  # the last offer that was accepted, until the next change
-    engine: NextEditEngine | None = None  # the worker's alone
+    choices: LRUCache[str, Choices] = field(default_factory=lambda: LRUCache(_MAX_CHOICES))  # by the id of each plan
+    listed: Change | None = None  # as the editor was last given it, to apply several sites at once
+    engine: NextEditEngine | None = None  # for the thread that has the turn
 
 
 class NextEditor:
@@ -49,6 +60,7 @@ class NextEditor:
         self._stats = stats
         self._states: WeakKeyDictionary[Project, _ProjectState] = WeakKeyDictionary()
         self._worker = Worker("next-edit")
+        self._turn = threading.Lock()
         self._editor_reports = False  # if it does not, each offer is taken to have been shown
         self._ghost_requests = 0
         self._may_work = threading.Event()
@@ -69,37 +81,39 @@ class NextEditor:
             state.history.record(path, before, after, offer.rule)
             state.taken = offer
             state.refusals = tuple(it.after_taking(offer) for it in state.refusals)
+            if offer.site and (choices := state.choices.get(str(offer.cause))):
+                state.choices[str(offer.cause)] = replace(choices, passed_over=())
             self._note(given, "taken")
+        elif (listed := state.listed) and all(listed.accounts_for(path, it) for it in (before, after)):
+            state.history.record(path, before, after, listed.rule)
         elif state.history.record(path, before, after) and given and offer and self._was_shown(given):
             first, end, _ = changed_rows(before, after)
             if path != offer.path or not first <= offer.row < max(end, first + 1):  # or else it is made by hand
-                self._refuse(project, Refusal(offer, is_explicit=False))
+                self._refuse(project, offer, is_explicit=False)
         if taken and (path, after) == (taken.path, taken.source):
-            self._refuse(project, Refusal(taken, is_explicit=True))
+            self._refuse(project, taken, is_explicit=True)
         if given:
             given.is_standing = False
 
-    def find(self, project: Project, path: str, text: str, cursor: int, snapshot: Snapshot) -> Future[Offer | None]:
+    def find(
+        self, project: Project, path: str, text: str, cursor: int, snapshot: Snapshot
+    ) -> Future[tuple[Change | None, Offer | None]]:
         """Fails with `StoppedError` if a buffer changes, or another request comes, before there is an answer."""
-        state = self._state(project)
-        edits = state.history.edits
-        refusals = state.refusals
+        work = self._work(project, EditorState(path, cursor, {path: text}), snapshot, NextEditEngine.next_edit)
+        return self._worker.submit(lambda stop: work(stop) or (None, None))
 
-        def work(stop: Stop) -> Offer | None:
-            def check() -> None:
-                self._may_work.wait()
-                stop.check()
+    def change(self, project: Project, own: dict[str, str], snapshot: Snapshot) -> Future[Change | None]:
+        """The change in progress. `own` is the user's present file, which counts even if the index leaves it out."""
+        work = self._work(project, EditorState(next(iter(own), ""), 0, own), snapshot, NextEditEngine.change)
+        return in_background("change", lambda: work(Stop()))
 
-            check()
-            if not edits or project.catalog.is_set_aside(path):
-                return None
-            buffers = {**project.visible(snapshot).buffers, path: text}
-            known = tuple(edit for edit in edits if edit.path == path or project.would_index(edit.path))
-            if state.engine is None:
-                state.engine = NextEditEngine(Workspace(project.new_resolver()), project.root)
-            return state.engine.next_edit(EditorState(path, cursor, buffers, known, refusals), check)
+    def give_sites(self, project: Project, change: Change | None) -> None:
+        """The change is going to the editor, with all of its sites."""
+        self._state(project).listed = change
 
-        return self._worker.submit(work)
+    def choose(self, project: Project, change_id: str, action: Action, sites: Iterable[str] = ()) -> None:
+        choices = self._state(project).choices
+        choices[change_id] = choices.get(change_id, Choices()).after(action, sites)
 
     def give(self, project: Project, offer: Offer) -> Given:
         """The offer is going to the editor. One that is asked for twice keeps its id."""
@@ -112,7 +126,7 @@ class NextEditor:
         self._editor_reports = True
         if (given := self.last) and given.id == offer_id:
             if outcome == "dismissed" and outcome not in given.outcomes:
-                self._refuse(given.project, Refusal(given.offer, is_explicit=True))
+                self._refuse(given.project, given.offer, is_explicit=True)
             self._note(given, "taken" if outcome == "accepted" else outcome)
 
     @contextlib.contextmanager
@@ -141,6 +155,40 @@ class NextEditor:
             given.outcomes.add(new)
             self._stats.next_edit(given.offer.rule, given.offer.path, new)
 
-    def _refuse(self, project: Project, refusal: Refusal) -> None:
+    def _refuse(self, project: Project, offer: Offer, *, is_explicit: bool) -> None:
         state = self._state(project)
-        state.refusals = with_refusal(state.refusals, refusal)
+        plan = str(offer.cause)
+        if not offer.site:
+            state.refusals = with_refusal(state.refusals, Refusal(offer, is_explicit))
+        elif is_explicit:
+            self.choose(project, plan, Action.SKIP, [offer.site])
+        else:
+            state.choices[plan] = state.choices.get(plan, Choices()).after_passing_over(offer.site)
+
+    def _work(
+        self,
+        project: Project,
+        place: EditorState,
+        snapshot: Snapshot,
+        ask: Callable[[NextEditEngine, EditorState, Check], _Result],
+    ) -> Callable[[Stop], _Result | None]:
+        """A job for another thread, which asks the project's engine about the project as it is now."""
+        state = self._state(project)
+        now = replace(place, edits=state.history.edits, refusals=state.refusals, choices=dict(state.choices))
+
+        def work(stop: Stop) -> _Result | None:
+            def check() -> None:
+                self._may_work.wait()
+                stop.check()
+
+            with self._turn:
+                check()
+                if not (now.edits or state.engine) or project.catalog.is_set_aside(now.path):
+                    return None
+                buffers = {**project.visible(snapshot).buffers, **now.buffers}
+                known = tuple(edit for edit in now.edits if edit.path == now.path or project.would_index(edit.path))
+                if state.engine is None:
+                    state.engine = NextEditEngine(Workspace(project.new_resolver()), project.root, project.would_index)
+                return ask(state.engine, replace(now, buffers=buffers, edits=known), check)
+
+        return work

@@ -11,7 +11,7 @@ from moorline_indexer.syntax.lexer import lex
 from moorline_indexer.syntax.parsing import text_of
 from moorline_indexer.words import IDENTIFIER
 from moorline_server.analysis.edits import line_around
-from moorline_server.languages.interface import Argument, CallSite, FunctionHeader, Parameter
+from moorline_server.languages.interface import Argument, CallSite, Effect, FunctionHeader, Parameter
 from moorline_server.languages.trees import nodes_at, offset_of, outwards
 
 _NOT_PARAMETERS = ("positional_separator", "keyword_separator", "self_parameter", "receiver_parameter")
@@ -101,4 +101,5 @@ def _has_dots(written: str) -> bool:
 
 def _argument(text: str, node: Node) -> Argument:
     keyword = node.child_by_field_name("name") if node.type == "keyword_argument" else None
-    return Argument(offset_of(text, node.start_byte), offset_of(text, node.end_byte), text_of(keyword))
+    effect = Effect.ACTS if "(" in text_of(node) else Effect.READS
+    return Argument(offset_of(text, node.start_byte), offset_of(text, node.end_byte), text_of(keyword), effect)

@@ -62,7 +62,8 @@ def references_in(
         is_same = targets == definition.targets or targets & definition.targets
         if is_same or (definition.reach is Reach.WORKSPACE and overridden(targets) & definition.targets):
             offsets.append(match.start())
-    return [Reference(it, it + len(definition.name)) for it in offsets]
+    is_short = [it for it in offsets if (node := node_at(path, text, it)) and node.type.startswith("shorthand_prop")]
+    return [Reference(it, it + len(definition.name), lead=f"{definition.name}: " * (it in is_short)) for it in offsets]
 
 
 def dependents_in(

@@ -32,5 +32,6 @@ SUPPORT = replace(
     semantics=TypeScriptSemantics,
     with_imports=with_imports,
     function_at=partial(calls.function_at, name_of=_called_by),
+    omitted_argument="undefined",
     key_of_shorthand=_key_of_shorthand,
 )

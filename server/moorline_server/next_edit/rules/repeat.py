@@ -1,8 +1,11 @@
 """Repeat a change within a line, at the next place that is like those where the user has made it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from moorline_indexer.words import IDENTIFIER, is_word_character
 from moorline_server.languages.interface import Reach
+from moorline_server.languages.registry import support_of_file
 from moorline_server.languages.trees import breaks_its_statement
 from moorline_server.languages.words import ASSIGNS_ITSELF
 from moorline_server.next_edit.context import RuleContext
@@ -34,7 +37,21 @@ def likely_candidates(history: PatternHistory, context: RuleContext, least_log_o
             context.check()
             if _is_sound(candidate) and not _is_one_rename(context, candidate.pattern):
                 if (parsed := candidate.with_syntax()).log_odds >= least_log_odds:
-                    yield parsed
+                    yield from _with_its_key(parsed)
+
+
+def _with_its_key(candidate: Candidate) -> Iterator[Candidate]:
+    """A shorthand is both a key and a value. A change to values leaves the key, and one to keys cannot be told."""
+    span = candidate.span
+    key_at = support_of_file(span.path).key_of_shorthand
+    key = key_at(span.path, span.source, span.start) or key_at(span.path, span.source, max(0, span.end - 1))
+    examples = candidate.pattern.spans
+    if not key or all(key_at(it.path, it.source, it.start) for it in examples):
+        yield candidate
+    elif name := IDENTIFIER.match(key):
+        is_whole = span.source.startswith(name[0], span.start) and not is_word_character(span.around[0][-1:] or " ")
+        if is_whole and not any(it.around[0].endswith(".") or it.around[1].startswith(":") for it in examples):
+            yield replace(candidate, text=key + candidate.text)
 
 
 def _is_one_rename(context: RuleContext, pattern: Pattern) -> bool:

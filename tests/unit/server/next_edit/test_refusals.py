@@ -21,14 +21,14 @@ def test_a_dismissed_offer_never_comes_back(user):
     assert user.accept_all() == [f"a.py: use_{n}(width)" for n in (1, 2, 3)]
 
 
-def test_two_dismissals_drop_the_change_but_not_the_next_one(user):
-    user.dismiss()
-    user.dismiss()
-    assert user.ask() is None
+def test_dismissals_skip_their_sites_and_never_hide_the_rest(user):
+    assert [user.dismiss().row, user.dismiss().row] == [1, 2]
     assert user.counted.count("dismissed") == 2
-    user.set("a.py", user.text("a.py") + "def g(a):\n    return a\n")
-    user.retype("a.py", "g(a", "g(b")
-    assert user.accept_all() == ["a.py: return b"]
+    assert user.accept_all() == [f"a.py: use_{n}(width)" for n in (2, 3)]
+    assert user.change.counts == {"total": 4, "done": 2, "sure": 0, "skipped": 2, "unsure": 0, "manual": 0}
+    user.plan("resume")
+    assert user.accept_all() == [f"a.py: use_{n}(width)" for n in (0, 1)]
+    assert user.change.is_finished
 
 
 def test_undoing_an_offer_refuses_it(user):
@@ -42,11 +42,16 @@ def test_undoing_the_rename_ends_it(user, root):
     assert user.ask() is None
 
 
-def test_an_offer_that_is_passed_over_twice_is_dropped(user):
+def test_a_change_that_is_passed_over_twice_pauses_until_it_is_resumed(user):
     for old, new in (("x = 1", "x = 2"), ("y = 1", "y = 3")):
         assert user.ask().text == "width"
         user.retype("a.py", old, new)
-    assert user.ask() is None
+    for number in range(30):
+        assert user.ask() is None
+        user.set("a.py", f"z{number} = 1\n" + user.text("a.py"))
+    assert user.change.is_paused
+    user.plan("resume")
+    assert len(user.accept_all()) == 4
 
 
 def test_an_offer_that_was_passed_over_returns_once_another_is_taken(user):
