@@ -10,6 +10,7 @@ from typing import TypeVar, cast
 
 from tree_sitter import Node, Tree
 
+from moorline_indexer.syntax.components import script_language
 from moorline_indexer.syntax.languages import Language
 from moorline_indexer.syntax.parsing import Reparser, UnparsableError, character_column, parse, text_of
 
@@ -35,6 +36,11 @@ class ParsedFile:
     @cached_property
     def lines(self) -> list[str]:
         return self.text.split("\n")
+
+    @cached_property
+    def script_language(self) -> Language:
+        """The language of a piece of its code, which differs from its own in a component."""
+        return script_language(self.text, self.language)
 
     @cached_property
     def tree(self) -> Tree:

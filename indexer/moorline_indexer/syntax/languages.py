@@ -59,6 +59,7 @@ class Language:
     family: str = ""  # those of one family can use each other's definitions
     folder: str = "generic"  # the folder under `languages/`, in each package, that holds all else that is known of it
     has_repair: bool = False  # its folder has a `repair:repair`, which closes what half-written code leaves open
+    template: str = ""  # for a component: the "module:class" in its folder that finds the code in its markup
     package_module: str = ""  # a module of this name stands for its folder
     declares_encoding: bool = False  # a comment at the top of a file may name its encoding
 
@@ -90,7 +91,11 @@ _ECMASCRIPT = replace(
 )
 _HASHED = Language("", comment="#", comment_follows_space=True, quotes=(_DOUBLE, _RAW_SINGLE))
 _MARKUP = Language("", block_comment=("<!--", "-->"), quotes=(_DOUBLE,), indent="  ")
+# A script may be JavaScript or TypeScript, with or without JSX. This grammar reads them all.
+_COMPONENT = replace(_ECMASCRIPT, grammar="tree_sitter_typescript:language_tsx", query="typescript")
 
+# A component outside its scripts, as a cursor there sees it: it is lexed as markup, and has its scripts' names.
+TEMPLATE = replace(_MARKUP, name="html", family=_COMPONENT.family, folder=_COMPONENT.folder)
 PLAIN_TEXT = Language("text")
 PYTHON = Language(
     "python", (".py", ".pyi", ".pyw"), aliases=("py",), comment="#", quotes=(_TRIPLE, _TRIPLE_SINGLE, _DOUBLE, _SINGLE),
@@ -109,6 +114,8 @@ LANGUAGES = (
             grammar="tree_sitter_typescript:language_typescript"),
     replace(_ECMASCRIPT, name="tsx", extensions=(".tsx",), aliases=("typescriptreact",),
             grammar="tree_sitter_typescript:language_tsx", query="typescript"),
+    replace(_COMPONENT, name="vue", extensions=(".vue",), template="templates.vue:VueTemplate"),
+    replace(_COMPONENT, name="svelte", extensions=(".svelte",), template="templates.svelte:SvelteTemplate"),
     replace(_C_LIKE, name="go", extensions=(".go",), aliases=("golang",), indent="\t",
             quotes=(_DOUBLE, Quote("`", is_multiline=True, has_escapes=False)),
             grammar="tree_sitter_go:language", family="go", folder="go"),
@@ -155,7 +162,7 @@ LANGUAGES = (
     Language("lua", (".lua",), comment="--", block_comment=("--[[", "]]"), quotes=(_DOUBLE, _SINGLE), indent="  ",
              interpreters=("lua", "luajit"), grammar="tree_sitter_lua:language", family="lua"),
     Language("sql", (".sql",), comment="--", block_comment=("/*", "*/"), quotes=(_DOUBLE, _RAW_SINGLE), indent="  "),
-    replace(_MARKUP, name="html", extensions=(".html", ".htm", ".vue", ".svelte"), aliases=("vue", "svelte")),
+    replace(_MARKUP, name="html", extensions=(".html", ".htm")),
     replace(_MARKUP, name="xml", extensions=(".xml", ".xsd", ".csproj", ".plist")),
     replace(_MARKUP, name="markdown", extensions=(".md", ".markdown", ".mdx"), aliases=("md",), quotes=()),
 )  # fmt: skip

@@ -12,6 +12,7 @@ from functools import cache
 from typing import NamedTuple
 
 from moorline_indexer.memo import memoised
+from moorline_indexer.syntax.components import code_of
 from moorline_indexer.syntax.languages import Blocks, Language, Quote
 
 CLOSER_OF = {"(": ")", "[": "]", "{": "}"}
@@ -83,6 +84,8 @@ class Lexed:
 
 
 def lex(text: str, language: Language) -> Lexed:
+    """A component's markup is blanked too, so its text must start where the file does."""
+    text = code_of(text, language) if language.template else text
     if len(text) <= _PIECE_CHARACTERS:
         return _lex_piece(text, language, 0, (), 0)
     return _lex_long(text, language)
@@ -91,6 +94,16 @@ def lex(text: str, language: Language) -> Lexed:
 def lex_once(text: str, language: Language) -> Lexed:
     """For a caller that keeps its own results: nothing is remembered."""
     return _Scanner(text, language, 0, (), 0).run()
+
+
+def closing_brace(text: str, start: int, language: Language) -> int:
+    """The offset of the brace that closes the one at `start`, or 0. The text after it need not be code."""
+    opened: tuple[Opened, ...] = ()
+    while end := text.find("}", start) + 1:
+        if not (opened := _Scanner(text[start:end], language, start, opened, 0).run().opened):
+            return end - 1
+        start = end
+    return 0
 
 
 def indentation(line: str) -> str:

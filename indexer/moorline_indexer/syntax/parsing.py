@@ -7,6 +7,7 @@ from functools import partial
 
 from tree_sitter import Node, Parser, Tree
 
+from moorline_indexer.syntax.components import code_of
 from moorline_indexer.syntax.languages import Language, grammar_of, load_from_folder
 
 # The Python grammar's scanner crashes at 511 levels; Python itself refuses more than 100.
@@ -40,7 +41,7 @@ class Reparser:
         self._had_dangling_dot = False
 
     def parse(self, text: str, *, being_edited: bool = True) -> Tree:
-        source = text.encode()
+        source = _code_in_bytes(text, self._language) if self._language.template else text.encode()
         if not self._language.has_repair:
             return _parse_within_limits(source, self._language)
         tree, changed = self._parse(source, is_repaired=False)
@@ -92,6 +93,14 @@ def character_column(line: str, byte_column: int) -> int:
 def last_row(node: Node) -> int:
     row, column = node.end_point
     return row - 1 if column == 0 and row > node.start_point[0] else row
+
+
+def _code_in_bytes(component: str, language: Language) -> bytes:
+    """A tree counts bytes, so a character that is blanked becomes as many spaces as it had bytes."""
+    code = code_of(component, language)
+    if component.isascii():
+        return code.encode()
+    return b"".join(new.encode().ljust(len(old.encode())) for old, new in zip(component, code, strict=True))
 
 
 def _shared_start(one: bytes, other: bytes) -> int:

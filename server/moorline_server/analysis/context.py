@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
-from moorline_indexer.syntax.languages import Blocks, Language, language_of
+from moorline_indexer.syntax.components import script_at_end_of
+from moorline_indexer.syntax.languages import TEMPLATE, Blocks, Language, language_of
 from moorline_indexer.syntax.lexer import Lexed, indentation, lex
 from moorline_indexer.workspace.secrets import mask_secrets
 
@@ -65,7 +66,11 @@ class CursorContext:
 
     @cached_property
     def language(self) -> Language:
-        return language_of(self.path, self.prefix or self.suffix)
+        """At the cursor: in a component, that of the script or the template which holds it."""
+        language = language_of(self.path, self.prefix or self.suffix)
+        if not language.template:
+            return language
+        return script.language if (script := script_at_end_of(self.prefix)) else TEMPLATE
 
     def lex(self, text: str) -> Lexed:
         return lex(text, self.language)
@@ -196,7 +201,9 @@ class CursorContext:
 
     @cached_property
     def _lexed_above(self) -> Lexed:
-        return self.lex(self.text_above)
+        of_file = language_of(self.path)
+        is_in_script = of_file.template and self.language is not TEMPLATE
+        return lex(self.text_above, of_file if is_in_script else self.language)
 
     def _nearby(self, at_the_cursor: str) -> str:
         return self.prefix[-_NEARBY_CHARACTERS:] + at_the_cursor + self.suffix[:_NEARBY_CHARACTERS]

@@ -7,6 +7,7 @@ from textwrap import dedent
 from tree_sitter import Node
 
 from moorline_indexer.memo import memoised
+from moorline_indexer.syntax.components import script_language
 from moorline_indexer.syntax.languages import language_of, parsed_language_of
 from moorline_indexer.syntax.parsing import UnparsableError, is_well_formed, last_row, parse
 
@@ -46,7 +47,8 @@ def breaks_its_statement(path: str, text: str, offset: int, new_line: str) -> bo
     last = max(row, last_row(statement)) if statement else row
     lines = text.split("\n", last + 1)[first : last + 1]
     changed = [*lines[: row - first], new_line, *lines[row - first + 1 :]]
-    before, after = (is_well_formed(dedent("\n".join(it)) + "\n", language_of(path)) for it in (lines, changed))
+    language = script_language(text, language_of(path))
+    before, after = (is_well_formed(dedent("\n".join(it)) + "\n", language) for it in (lines, changed))
     return before and not after
 
 

@@ -6,6 +6,7 @@ from moorline_indexer.languages.parsed import Syntax
 from moorline_indexer.languages.typed import FOREIGN, UNKNOWN, Declared, Generics, Instance, Member, Values, union
 from moorline_indexer.languages.typescript.annotations import Annotations
 from moorline_indexer.languages.typescript.builtins import container
+from moorline_indexer.languages.typescript.components import as_template_sees, is_in_template, is_store_value
 from moorline_indexer.languages.typescript.jsdoc import documented_type
 from moorline_indexer.languages.typescript.names import QUALIFIED, aliased_value
 from moorline_indexer.languages.typescript.scopes import (
@@ -59,10 +60,13 @@ class Inference(Annotations):
         if node.type in QUALIFIED:
             return self.member_values(self.infer(node.children[0], generics), node.children[-1].text)
         match node.type:
+            case "identifier" if is_store_value(node):
+                return UNKNOWN
             case "identifier" | "shorthand_property_identifier":
                 found = self.targets(node)
                 members = [Member(it, generics if it.file is node.file else ()) for it in found.names]
-                return self.values_of(members) if members else FOREIGN if found.is_foreign else UNKNOWN
+                values = self.values_of(members) if members else FOREIGN if found.is_foreign else UNKNOWN
+                return as_template_sees(values, found.names) if is_in_template(node) else values
             case "this":
                 return self.this(node, generics)
             case "super":
@@ -110,6 +114,9 @@ class Inference(Annotations):
             is_awaited = callee.type == "import" and call.file.outer is None and call.parent.type != "member_expression"
             values = self.values_of([Member(whole[0])]) if whole else module
             return container("Promise", values) if is_awaited else values
+        if callee and call.file.language.template and callee.text in ("defineProps", "withDefaults"):  # Vue's macros
+            first = next(iter(call.children_in("type_arguments") or call.children_in("arguments")), None)
+            return self.infer(first) if callee.text == "withDefaults" else self.evaluate(first)
         if callee and callee.type == "await_expression":  # how the grammar reads `await f<T>()`
             return self.awaited(self.call_result(self.infer(callee.first, generics), call, generics))
         return self.call_result(self.infer(callee, generics), call, generics)

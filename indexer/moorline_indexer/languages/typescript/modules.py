@@ -10,6 +10,7 @@ from typing import Any
 import jsonc
 
 from moorline_indexer.languages.sources import Sources, joined
+from moorline_indexer.languages.typescript import components
 from moorline_indexer.memo import memoised_method
 
 # In the compiler's order of preference.
@@ -19,6 +20,12 @@ EXTENSION = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
 _BUILT = re.compile(r"^(?:\./)?(?:(?:dist|build|lib|out|esm|cjs|es|types|modern|legacy)/)+")
 _PACKAGE = re.compile(r"((?:@[^/]+/)?[^/]*)(.*)", re.DOTALL)
 _IS_A_MODULE = re.compile(r"^(?:import|export)\b|\brequire\(|\bexports\b", re.MULTILINE)
+# The aliases that a framework gives, by the name of its settings file. Its tsconfig is generated, and so not indexed.
+_ALIASES: dict[str, dict[str, object]] = {
+    "svelte.config": {"$lib": "src/lib", "$lib/*": "src/lib/*"},
+    "nuxt.config": {"~/*": ["app/*", "*"], "@/*": ["app/*", "*"], "~~/*": "*"},
+    "vue.config": {"@/*": "src/*"},
+}
 _ENTRIES = ("source", "types", "typings", "module", "main")
 
 
@@ -103,6 +110,8 @@ class Modules:
             entries = _strings_in([fields.get(it) for it in _ENTRIES])
             stems = [stem, *(EXTENSION.sub("", joined(target, it)) for it in entries), joined(target, "index")]
             paths = [it + extension for it in stems for extension in _EXTENSIONS]
+            paths = [target] * target.endswith(components.EXTENSIONS) + paths
+            paths += [it + extension for it in stems for extension in components.EXTENSIONS]
             if is_javascript:  # what runs, rather than the declarations that may lie beside it
                 paths.sort(key=lambda path: (path != target, ".d." in posixpath.basename(path)))
             if found := next(filter(self._sources.has_file, paths), None):
@@ -147,10 +156,16 @@ class Modules:
         """The nearest one, and those that it refers to: some templates keep the paths in a tsconfig.app.json."""
         nearest = next(self._sources.paths_above(folder, "tsconfig.json", "jsconfig.json"), None)
         if nearest is None:
-            return []
+            return self._framework_configs(folder)
         references = _strings_in(self._json(nearest).get("references"))
         paths = [nearest, *(joined(posixpath.dirname(nearest), it) for it in references if it.endswith(".json"))]
-        return [self._config(path, Config(), set()) for path in paths]
+        return [*(self._config(path, Config(), set()) for path in paths), *self._framework_configs(folder)]
+
+    def _framework_configs(self, folder: str) -> list[Config]:
+        files = (
+            (paths, self._sources.paths_above(folder, f"{name}.js", f"{name}.ts")) for name, paths in _ALIASES.items()
+        )
+        return [Config(None, paths, posixpath.dirname(file)) for paths, found in files if (file := next(found, ""))]
 
     def _config(self, path: str, config: Config, seen: set[str]) -> Config:
         seen.add(path)

@@ -6,6 +6,7 @@ from functools import partial
 from moorline_indexer.languages.parsed import Syntax
 from moorline_indexer.languages.typed import FOREIGN, Declared, Resolution, Values
 from moorline_indexer.languages.typescript.builtins import builtins_named
+from moorline_indexer.languages.typescript.components import instance_parts, is_cut_off, is_in_template
 from moorline_indexer.languages.typescript.jsdoc import type_definitions
 from moorline_indexer.languages.typescript.members import MemberLookup
 from moorline_indexer.languages.typescript.scopes import (
@@ -34,10 +35,13 @@ class Names(MemberLookup):
             found = _meant(self.followed(bound), is_type=is_type)
             if found.names or found.is_foreign:
                 return found
-        return _meant(Resolution(tuple(self._globals_named(node.text)), is_foreign=True), is_type=is_type)
+        # A component's framework may give it any name of the workspace: by a mixin, a plugin or an automatic import.
+        is_foreign = not node.file.language.template
+        return _meant(Resolution(tuple(self._globals_named(node.text)), is_foreign), is_type=is_type)
 
     def is_bound(self, name: Syntax) -> bool:
-        return any(self._scopes(name))
+        """Or cannot be: no import reaches a template that is cut off from its script."""
+        return any(self._scopes(name)) or is_cut_off(name, name.file.root)
 
     def member_targets(self, owners: Values, name: str) -> Resolution:
         if found := [member.name for owner in owners for member in self.find_member(owner, name)]:
@@ -57,12 +61,21 @@ class Names(MemberLookup):
 
     def _scopes(self, name: Syntax) -> Iterable[list[Syntax]]:
         yield from bindings_of(name.text, name)
+        if is_in_template(name):
+            yield self._instance_members(name)
         if outer := name.file.outer:
             while outer.inside.file.outer:
                 outer = outer.inside.file.outer
             root = outer.inside.file.root
             if is_javascript(root) and name.type == "type_identifier":
                 yield root.derived(type_definitions).derived(names_bound_by).get(name.text, [])
+
+    def _instance_members(self, name: Syntax) -> list[Syntax]:
+        """The props and options of that name. `methods: { save }` is left out: its key is another name's use."""
+        parts = [*name.ancestors()][-1].derived(instance_parts)
+        owners = (owner for it in parts for owner in (self.evaluate(it) if "type" in it.type else self.infer(it)))
+        found = (member.name for owner in owners for member in self.find_member(owner, name.text))
+        return [it for it in found if it.type != "shorthand_property_identifier"]
 
     def _follow(self, name: Syntax) -> Resolution:
         parent = name.parent

@@ -11,6 +11,7 @@ from moorline_indexer.languages.sources import Change
 from moorline_indexer.languages.typed import Declared, MemberList, Resolution, TypedResolver, Unknown, Value, Values
 from moorline_indexer.languages.typescript.builtins import is_builtin
 from moorline_indexer.languages.typescript.calls import fits
+from moorline_indexer.languages.typescript.components import is_component_tag
 from moorline_indexer.languages.typescript.inference import Inference
 from moorline_indexer.languages.typescript.names import QUALIFIED
 from moorline_indexer.languages.typescript.scopes import (
@@ -77,6 +78,8 @@ class TypeScriptResolver(TypedResolver):
         return self.modules.find(imported.module, importer) == path
 
     def role_of(self, name: Syntax) -> str:
+        if is_component_tag(whole_of(name)):
+            return "call"
         return "import" if _is_required(whole_of(name)) else super().role_of(name)
 
     def is_private(self, target: Location, symbol: Symbol | None) -> bool:
@@ -174,7 +177,7 @@ def _is_required(name: Syntax) -> bool:
 
 def _fragment(place: TreePoint, expression: str) -> Syntax | None:
     file = place.inside.file
-    root = ParsedFile(file.path, f"({expression}\n)", file.language, place).root
+    root = ParsedFile(file.path, f"({expression}\n)", file.script_language, place).root
     wrapper = root.first and root.first.first
     return wrapper.first if wrapper and not root.node.has_error and wrapper.type == "parenthesized_expression" else None
 

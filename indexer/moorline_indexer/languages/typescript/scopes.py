@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from moorline_indexer.languages.parsed import Syntax, grouped
+from moorline_indexer.languages.typescript.components import is_cut_off, reactive_names
 
 Declarations = Mapping[str, list[Syntax]]
 
@@ -34,11 +35,13 @@ def bindings_of(name: str, at: Syntax) -> Iterator[list[Syntax]]:
     """The declarations of a name in each scope around a node, innermost first."""
     for scope in at.ancestors():
         if scope.type in _SCOPES and (found := scope.derived(names_bound_by).get(name)):
-            yield found
+            if scope.type != "program" or not is_cut_off(at, scope):
+                yield found
 
 
 def names_bound_by(scope: Syntax) -> Declarations:
-    return grouped((name.text, name) for name in dict.fromkeys(_bound_by(scope)))
+    implied = {name.text: [name] for name in reactive_names(scope)} if scope.type == "program" else {}
+    return implied | grouped((name.text, name) for name in dict.fromkeys(_bound_by(scope)))
 
 
 def globals_of(root: Syntax) -> Declarations:
@@ -72,7 +75,7 @@ def type_parameters_of(declaration: Syntax) -> list[Syntax]:
 
 
 def is_javascript(node: Syntax) -> bool:
-    return node.file.language.name == "javascript"
+    return node.file.script_language.name == "javascript"
 
 
 def _bound_by(scope: Syntax) -> Iterator[Syntax]:

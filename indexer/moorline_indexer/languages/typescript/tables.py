@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from moorline_indexer.languages.parsed import Syntax, grouped
 from moorline_indexer.languages.typed import Declared, Instance
+from moorline_indexer.languages.typescript.components import declares_props
 from moorline_indexer.languages.typescript.scopes import (
     CLASSES,
     FUNCTIONS,
@@ -48,7 +49,7 @@ def exports(module: Syntax) -> Table:
     is_file = module.type == "program"
     is_ambient = not is_file and (module.file.path.endswith(".d.ts") or module.parent.child("declare"))
     for statement in module.children if is_file else module.children_in("body"):
-        if statement.type != "export_statement":
+        if statement.type != "export_statement" or declares_props(statement):
             names += [(it.text, it) for it in declared_in(statement)] if is_ambient else []
         elif keyword := statement.child("default", "="):
             value = statement.field("declaration", "value")

@@ -12,6 +12,7 @@ from threading import Lock
 
 from cachetools import LRUCache, cached
 
+from moorline_indexer.syntax.components import only_scripts, scripts_in
 from moorline_indexer.syntax.languages import Language, language_of
 from moorline_indexer.syntax.lexer import Kind, Opened, lex_once
 from moorline_indexer.workspace.secrets.assignments import assigned_secrets
@@ -49,7 +50,9 @@ def mask_secrets(text: str, path: str = "") -> str:
         found = _search(text[start : _cut_after(text, end + _OVERLAP_CHARACTERS)], language.name in _SETTINGS)
         findings += [Finding(start + it.start, start + it.end, it.likeness) for it in found]
     findings.sort()
-    if findings and language.name not in _SETTINGS | _PROSE:
+    if findings and language.template:
+        findings = sorted(_outside_scripts_code(text, language, pieces, findings))
+    elif findings and language.name not in _SETTINGS | _PROSE:
         findings = sorted(_outside_code(text, language, pieces, findings))
     parts = []
     done = 0
@@ -89,6 +92,16 @@ def _size_of(findings: Sized) -> int:
 @cached(LRUCache(_CACHE_BYTES, getsizeof=_size_of), key=_by_hash, lock=Lock())
 def _search(piece: str, is_settings: bool) -> tuple[Finding, ...]:
     return (*shaped_secrets(piece), *assigned_secrets(piece, is_settings=is_settings))
+
+
+def _outside_scripts_code(
+    text: str, language: Language, pieces: list[tuple[int, int]], findings: list[Finding]
+) -> Iterator[Finding]:
+    """A component's scripts are code, and its markup is prose."""
+    scripts = scripts_in(text)
+    in_scripts = {it for it in findings if any(script.start <= it.start < script.end for script in scripts)}
+    yield from (it for it in findings if it not in in_scripts)
+    yield from _outside_code(only_scripts(text), language, pieces, sorted(in_scripts))
 
 
 def _outside_code(

@@ -9,6 +9,8 @@ from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.languages.typed import MemberList, TypedResolver
 from moorline_indexer.memo import memoised_method
 from moorline_indexer.store.catalog import StoredChunk
+from moorline_indexer.syntax.languages import TEMPLATE
+from moorline_indexer.syntax.lexer import lex
 from moorline_indexer.words import IDENTIFIER, WORD_CHARACTER, names_in
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.name_set import NameSet, name_set
@@ -71,7 +73,8 @@ class TypedSemantics(PlainSemantics, ABC):
         """For the names in `statement` too, which may have come from the editor's own list."""
         whole = statement + text
         wanted = list[tuple[int, str]]()
-        for name in _NAME.finditer(self._context.lex(whole).code):
+        is_markup = self._context.language is TEMPLATE  # where code stands in quotes too
+        for name in _NAME.finditer(whole if is_markup else self._context.lex(whole).code):
             is_bare = not whole.endswith((".", "#", "$"), 0, name.start()) or whole.endswith("...", 0, name.start())
             if is_bare and name[0] not in self._imported and (found := self._import_for(name[0], whole[name.end() :])):
                 wanted.append((name.start(), found))
@@ -121,7 +124,7 @@ class TypedSemantics(PlainSemantics, ABC):
     @cached_property
     def _is_sound(self) -> bool:
         """False where taking the cursor's line out has broken the code around it, so that its scopes are wrong."""
-        code = self._context.lex(self._file.text).code
+        code = lex(self._file.text, self._file.language).code
         return code.count("{") == code.count("}") and not self._top_statement.node.has_error
 
     def _member_verdict(self, before: str, name: str, after: str | None) -> Verdict | None:
@@ -147,7 +150,7 @@ class TypedSemantics(PlainSemantics, ABC):
 
     @memoised_method()
     def _members_used_on(self, receiver: str) -> NameSet:
-        code = self._context.lex(self._file.text).code
+        code = lex(self._file.text, self._file.language).code
         return NameSet(re.findall(rf"{re.escape(receiver)}[?!]?\.(#?{WORD_CHARACTER}+)", code))
 
     @memoised_method()
@@ -168,7 +171,7 @@ class TypedSemantics(PlainSemantics, ABC):
         above = "\n".join([*lines[: context.row - rows_above], ""])
         line = statement.split("\n", rows_above)[-1]
         text = "\n".join([above + statement + context.lex(line).closers, *lines[context.row + 1 :]])
-        return ParsedFile(context.path, text, context.language), len(above.encode())
+        return ParsedFile(context.path, text, self._file.language), len(above.encode())
 
     def _code_of(self, name: Syntax) -> StoredChunk:
         whole = name.parent.parent if name.parent.type in ("member_expression", "expression_list") else name.parent

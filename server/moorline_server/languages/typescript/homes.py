@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 
 from moorline_indexer.languages.parsed import ParsedFile, Syntax
 from moorline_indexer.languages.resolver import Resolver
+from moorline_indexer.languages.typescript import components
 from moorline_indexer.languages.typescript.resolver import TypeScriptResolver
 from moorline_indexer.languages.typescript.scopes import ONLY_TYPES, names_bound_by
 from moorline_indexer.languages.typescript.tables import WHOLE_MODULE, exports
@@ -92,6 +93,9 @@ class Homes:
                 found.append((f"{{ {name} }}", path, named))
             elif whole and any(it.text == name for it in self._resolver.followed(whole[0]).names):
                 found.append((name, path, ()))
+        for ending in components.EXTENSIONS if name[0].isupper() else ():  # a component is named after its file
+            files = set(self._sources.paths_named(name + ending)) - {here}
+            found += [(name, it, ()) for it in files if modules.package_of(it) == modules.package_of(here)]
         if len(found) != 1:
             return ""
         clause, path, named = found[0]

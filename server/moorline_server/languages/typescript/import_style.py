@@ -63,7 +63,7 @@ class ImportStyle:
     def statement(self, clause: str, specifier: str, *, is_type: bool) -> str:
         """`clause` is what stands between `import` and `from`."""
         text = self._file.text
-        if not clause or (is_type and self._file.language.name == "javascript"):
+        if not clause or (is_type and self._file.script_language.name == "javascript"):
             return ""
         sample = SOURCE.search(text)
         quote = sample[1] if sample else '"' if text.count('"') >= text.count("'") else "'"
@@ -92,7 +92,7 @@ class ImportStyle:
         written = ["".join(EXTENSION.findall(it.specifier)) for it in self._own or self._neighbours]
         if any("ts" in it for it in written) and not real.startswith(".d."):
             return real
-        resolution = self._modules.resolution_for(here) if self._file.language.name != "javascript" else ""
+        resolution = self._modules.resolution_for(here) if self._file.script_language.name != "javascript" else ""
         is_habit = 2 * sum(map(bool, written)) >= len(written) > 0
         is_strict = resolution.startswith(("node1", "node2", "nodenext")) or (not written and resolution != "bundler")
         if is_habit or (is_strict and self._modules.is_es_module(here)) or re.fullmatch(r".*\.[cm].s", real):

@@ -8,7 +8,7 @@ from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.languages.typescript.resolver import IMPLIED, TypeScriptResolver
 from moorline_indexer.languages.typescript.scopes import names_bound_by
 from moorline_indexer.memo import memoised
-from moorline_indexer.syntax.languages import Language
+from moorline_indexer.syntax.languages import TEMPLATE, Language
 from moorline_indexer.syntax.lexer import lex
 from moorline_indexer.words import is_word_character
 from moorline_server.analysis.context import CursorContext
@@ -72,7 +72,7 @@ class TypeScriptSemantics(TypedSemantics):
     def _may_be_member(self, slot: Slot, name: str, after: str | None) -> bool:
         """JavaScript lets any file add a member, and a field of `this` is often assigned before it is declared."""
         is_begun = after is None or not after.strip(" ") or after.startswith("$")
-        if _IMPLIED.has(name, whole=not is_begun):
+        if _IMPLIED.has(name, whole=not is_begun) or self._context.language is TEMPLATE:
             return True
         if is_begun and name_set(self.members(slot)).starting(name):
             return True

@@ -10,7 +10,7 @@ from moorline_server.languages.generic import calls
 from moorline_server.languages.generic.support import SUPPORT as GENERIC
 from moorline_server.languages.interface import Manifest
 from moorline_server.languages.trees import node_at
-from moorline_server.languages.typescript.import_placement import with_imports
+from moorline_server.languages.typescript.components import with_imports
 from moorline_server.languages.typescript.semantics import TypeScriptSemantics
 
 

@@ -27,6 +27,10 @@
 (export_statement value: (object
   [(method_definition name: (property_identifier) @name body: (_) @body)
     (pair key: (property_identifier) @name value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)])] @function))
+((pair key: (_) @link value: (object
+  [(method_definition name: (property_identifier) @name body: (_) @body)
+    (pair key: (property_identifier) @name value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)])] @function))
+ (#any-of? @link "methods" "computed")) ; Vue's options
 
 (export_statement (export_clause (export_specifier name: (_) @name alias: (_)? @alias)) source: (_) @module) @import
 (export_statement (namespace_export (_) @alias) source: (_) @module) @import

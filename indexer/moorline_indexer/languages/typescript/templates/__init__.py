@@ -1,0 +1,1 @@
+"""The templates of Vue and Svelte, each rewritten in place as the statements that it stands for."""
