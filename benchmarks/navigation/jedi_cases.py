@@ -20,12 +20,12 @@ from moorline_indexer.languages.resolver import Resolver
 JEDI = "jedi==0.20.2"
 
 
-def cases(root: Path) -> Iterator[tuple[str, int, int, list[str]]]:
-    for path in sorted(root.glob("*.py")):
+def cases(root: Path, folder: Path) -> Iterator[tuple[str, int, int, list[str]]]:
+    for path in sorted(folder.glob("*.py")):
         lines = path.read_text(encoding="utf-8").split("\n")
         for row, line in enumerate(lines):
             if mark := re.search(r"(?<!\S)#! +(\d*) *(\[.+\])", line):
-                yield path.name, row + 2, int(mark[1] or len(lines[row + 1])), ast.literal_eval(mark[2])
+                yield path.relative_to(root).as_posix(), row + 2, int(mark[1] or len(lines[row + 1])), ast.literal_eval(mark[2])
 
 
 def is_described(resolver: Resolver, found: Location, description: str) -> bool:
@@ -43,13 +43,15 @@ def is_described(resolver: Resolver, found: Location, description: str) -> bool:
 def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--verbose", action="store_true")
+    parser.add_argument("--workspace", default="test/completion", help="the folder of Jedi's source that is indexed")
     options = parser.parse_args(arguments)
-    root = source_of(JEDI) / "test/completion"
+    source = source_of(JEDI)
+    root = source / options.workspace
     tally = Counter[str]()
     with indexed(root, vectors=False) as (catalog, _):
         resolver = Resolver(catalog, root)
         resolver.refresh({})
-        for path, line, column, expected in cases(root):
+        for path, line, column, expected in cases(root, source / "test/completion"):
             found = go_to(resolver, path, line, column)
             agrees = found and any(is_described(resolver, found[0], description) for description in expected)
             tally[verdict := "agree" if agrees else "differ" if found else "none"] += 1
