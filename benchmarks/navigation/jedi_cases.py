@@ -12,12 +12,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness.corpus import indexed
-from benchmarks.harness.source_releases import source_of
+from benchmarks.harness.source_releases import environment_with, source_of
 from moorline_indexer.graph.definitions import go_to
 from moorline_indexer.languages.interface import Location
 from moorline_indexer.languages.resolver import Resolver
 
 JEDI = "jedi==0.20.2"
+PLUGINS = ["pytest", "pytest-django"]  # whose fixtures some cases expect
 
 
 def cases(root: Path, folder: Path) -> Iterator[tuple[str, int, int, list[str]]]:
@@ -25,7 +26,12 @@ def cases(root: Path, folder: Path) -> Iterator[tuple[str, int, int, list[str]]]
         lines = path.read_text(encoding="utf-8").split("\n")
         for row, line in enumerate(lines):
             if mark := re.search(r"(?<!\S)#! +(\d*) *(\[.+\])", line):
-                yield path.relative_to(root).as_posix(), row + 2, int(mark[1] or len(lines[row + 1])), ast.literal_eval(mark[2])
+                yield (
+                    path.relative_to(root).as_posix(),
+                    row + 2,
+                    int(mark[1] or len(lines[row + 1])),
+                    ast.literal_eval(mark[2]),
+                )
 
 
 def is_described(resolver: Resolver, found: Location, description: str) -> bool:
@@ -49,7 +55,7 @@ def main(arguments: list[str]) -> None:
     root = source / options.workspace
     tally = Counter[str]()
     with indexed(root, vectors=False) as (catalog, _):
-        resolver = Resolver(catalog, root)
+        resolver = Resolver(catalog, root, environment_with(PLUGINS))
         resolver.refresh({})
         for path, line, column, expected in cases(root, source / "test/completion"):
             found = go_to(resolver, path, line, column)

@@ -1,9 +1,13 @@
 """Find the pytest fixture that a parameter of a test, or of another fixture, asks for."""
 
+import contextlib
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from importlib import metadata
 
+from moorline_indexer.languages.python.environment import Environment
 from moorline_indexer.languages.python.names import Names
 from moorline_indexer.languages.python.scopes import Binding, Module, Scope
 from moorline_indexer.languages.sources import folders_around, is_in_workspace
@@ -27,7 +31,7 @@ def is_fixture(binding: Binding) -> bool:
 
 
 def fixture_for(parameter: Binding, names: Names) -> Binding | None:
-    """The nearest, as pytest looks: in the class, the module, each conftest.py above it, and their plugins."""
+    """The nearest, as pytest looks: in the class, the module, each conftest.py above it, their plugins, and installed ones."""
     function = parameter.scope.binding
     name = parameter.name
     if not function or parameter.source or parameter.steps or name in ("self", "cls"):
@@ -61,6 +65,18 @@ def _scopes_searched(function: Binding, name: str, names: Names) -> Iterator[Sco
     for plugin in [*plugins, *filter(None, [_BUILT_IN.get(name)])]:
         if found := names.modules.find(plugin, module):
             yield found.scope
+    installed = (names.modules.find(it, module) for it in _installed_plugins(names.modules.environment))
+    yield from (it.scope for it in installed if it and (name in it.text or "import *" in it.text))
+
+
+@lru_cache(maxsize=4)  # a few names for each of a window's projects
+def _installed_plugins(environment: Environment) -> tuple[str, ...]:
+    """The modules that packages register with pytest, such as pytest-django's."""
+    plugins: list[str] = []
+    for package in metadata.distributions(path=list(environment.packages)):
+        with contextlib.suppress(TypeError, ValueError):  # its entry_points.txt is damaged
+            plugins += [it.value.partition(":")[0] for it in package.entry_points.select(group="pytest11")]
+    return tuple(plugins)
 
 
 def _is_parametrized(function: Binding, name: str) -> bool:

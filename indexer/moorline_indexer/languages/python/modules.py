@@ -1,11 +1,13 @@
 """Find the module that an import names, as Python would, without knowing the user's `sys.path`."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from moorline_indexer.languages.python.environment import Environment
 from moorline_indexer.languages.python.scopes import UNREAD, Module
+from moorline_indexer.languages.python.search_path import folders_added_for
 from moorline_indexer.languages.python.typeshed import standard_modules, stubs_folder
 from moorline_indexer.languages.sources import Sources, folders_around, is_in_workspace
 from moorline_indexer.memo import memoised_method
@@ -21,12 +23,12 @@ class Modules:
     def __init__(self, sources: Sources, environment: Environment) -> None:
         self._sources = sources
         self._root = sources.root
-        self._environment = environment
+        self.environment = environment
         self.standard_names = standard_modules(environment.version)
 
     def find(self, name: str, importer: Module) -> Module | None:
         """`name` is as written, with the dots of a relative import."""
-        return self._find(name, posixpath.dirname(importer.path))
+        return self._find(name, posixpath.dirname(importer.path)) or self._find_as_run(name, importer.path)
 
     def submodule(self, package: Module, name: str) -> Module | None:
         found = (self._at(folder, [name]) for folder in self._portions(package))
@@ -57,11 +59,11 @@ class Modules:
         if not module.path.endswith(".py"):
             return None
         stubs = [module.path + "i"]
-        for folder in (*self._environment.packages, self._environment.standard_library):
+        for folder in (*self.environment.packages, self.environment.standard_library):
             if module.path.startswith(folder + "/"):
                 inner = module.path[len(folder) + 1 :].removesuffix(".py").removesuffix("/__init__")
                 top, slash, rest = inner.partition("/")
-                is_standard = folder == self._environment.standard_library
+                is_standard = folder == self.environment.standard_library
                 base = f"{stubs_folder()}/{inner}" if is_standard else f"{folder}/{top}-stubs{slash}{rest}"
                 stubs += [base + ".pyi", base + "/__init__.pyi"]
                 break
@@ -97,26 +99,44 @@ class Modules:
         found = [module for module in (*near, *self._editable(parts), *installed, standard) if module]
         return min(found, key=lambda module: (module.is_namespace, module.is_unread), default=None)
 
+    @memoised_method(1_000_000)
+    def _find_as_run(self, name: str, importer: str) -> Module | None:
+        """Where nothing else has the name. A `celery.py` that imports `celery` only wraps the library."""
+        parts = name.split(".")
+        if not parts[0] or parts[0] in self.standard_names or not is_in_workspace(importer):
+            return None
+        imports_itself = re.compile(rf"^\s*(?:from|import) {re.escape(parts[0])}\b", re.MULTILINE)
+        for folder in self._folders_added_for(importer):
+            top = self._at(folder, parts[:1])
+            is_a_wrapper = top and top.folder is None and imports_itself.search(top.text)
+            if top and not is_a_wrapper and (found := self._at(folder, parts)) and not found.is_namespace:
+                return found
+        return None
+
+    @memoised_method()
+    def _folders_added_for(self, path: str) -> list[str]:
+        return folders_added_for(path, self._sources)
+
     @memoised_method(result_bytes=50_000)
     def _top_level_names(self, folder: str) -> frozenset[str]:
         roots = [*self._roots(folder), *self._package_roots, *self._installed]
         names = {name for root in roots for name in self.submodule_names(Module(root, None))}
-        names |= {name.partition(".")[0] for name, _ in self._environment.editable}
+        names |= {name.partition(".")[0] for name, _ in self.environment.editable}
         return self.standard_names.union(names, [self._root.name] * self._is_package(""))
 
     def _standard(self, parts: Sequence[str]) -> Module | None:
         """Typeshed stands in for what is compiled, and for what only other versions of Python have."""
-        source = self._at(self._environment.standard_library, parts) if parts[0] != "test" else None
+        source = self._at(self.environment.standard_library, parts) if parts[0] != "test" else None
         return source or (self._at(stubs_folder(), parts) if parts[0] in standard_modules(None) else None)
 
     def _editable(self, parts: list[str]) -> Iterator[Module | None]:
-        for name, path in self._environment.editable:
+        for name, path in self.environment.editable:
             if parts[: (depth := name.count(".") + 1)] == name.split("."):
                 yield self._at(self._localized(posixpath.dirname(path)), [posixpath.basename(path), *parts[depth:]])
 
     @cached_property
     def _installed(self) -> list[str]:
-        return [self._localized(folder) for folder in self._environment.packages]
+        return [self._localized(folder) for folder in self.environment.packages]
 
     def _localized(self, folder: str) -> str:
         """The project is often installed into its own environment, and must not be read as a second copy."""
@@ -134,7 +154,7 @@ class Modules:
         return Module(base + UNREAD, "") if parts and stem in self._unread_in(beside) else None
 
     def _read(self, path: str) -> Module:
-        if not is_in_workspace(path) and (inner := self._environment.in_workspace(path)):
+        if not is_in_workspace(path) and (inner := self.environment.in_workspace(path)):
             return self._read(inner) if self._sources.has_file(inner) else Module(path + UNREAD, "")
         return Module.of(self._sources.file(path))
 

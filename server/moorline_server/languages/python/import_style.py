@@ -8,6 +8,7 @@ from functools import cached_property
 from moorline_indexer.languages.python import stored_names
 from moorline_indexer.languages.python.resolver import PythonResolver
 from moorline_indexer.languages.python.scopes import Module
+from moorline_indexer.syntax.languages import module_path_of
 
 _ADDS_A_FOLDER = re.compile(r"""(?m)^[^#\n]*\bsys\.path\.(?:insert|append)\(.*["'/\\]([\w-]+)/?["']""")
 
@@ -21,6 +22,8 @@ class ImportStyle:
 
     def module_name(self, target: Module) -> str | None:
         """What would stand after `from`. None if the file cannot import that module."""
+        if self._is_run_from_its_folder and (bare := self._name_from_its_folder(target)):
+            return bare
         absolute = self._resolver.modules.dotted_name(target.path, self._module)
         package = self._package
         is_in_the_package = package is not None and f"{target.path}/".startswith(posixpath.join(package, ""))
@@ -37,6 +40,20 @@ class ImportStyle:
         parts = posixpath.splitext(target.path)[0].removesuffix("/__init__").split("/")
         names = next((parts[depth:] for depth in range(len(parts) - 1, 0, -1) if parts[depth - 1] in added), [])
         return ".".join(names) if all(map(str.isidentifier, names)) else ""
+
+    def _name_from_its_folder(self, target: Module) -> str | None:
+        """The name that reaches a module from the file's own folder, if it does."""
+        inner = target.path.removeprefix(posixpath.dirname(self._module.path) + "/")
+        name = module_path_of(inner).replace("/", ".")
+        found = self._resolver.modules.find(name, self._module) if inner != target.path else None
+        return name if found and found.path == target.path else None
+
+    @cached_property
+    def _is_run_from_its_folder(self) -> bool:
+        """Whether it is a script in a package that imports a module beside it, and so may not know the package."""
+        imports = (it.imported.module for it, *_ in self._module.scope.contents.names.values() if it.imported)
+        found = ((name, self._resolver.modules.find(name, self._module)) for name in imports if self._package)
+        return any(it and self._name_from_its_folder(it) == name for name, it in found)
 
     @cached_property
     def _package(self) -> str | None:

@@ -127,6 +127,36 @@ def test_an_unsaved_buffer_stands_in_for_its_file(root):
     assert (found.path, found.line, found.column) == ("a.py", 3, 4)
 
 
+TOOLS = "#- tools/__init__.py\n#- tools/helpers.py\ndef f(): ...\n"
+LIB = "#- lib/a/helpers.py\ndef f(): ...\n#- other/helpers.py\n\ndef f(): ...\n"
+USE = "import helpers\nhelpers.$0f()\n"
+SITE = "#- .venv/pyvenv.cfg\n#- .venv/lib/python3.11/site-packages/"
+
+
+@pytest.mark.parametrize(
+    ("fixture", "expected"),
+    [
+        (f"{TOOLS}#- tools/run.py\n{USE}", "helpers.py:1"),
+        (f"{TOOLS}#- tools/manage.py\n#- tools/app/__init__.py\n#- tools/app/views.py\n{USE}", "helpers.py:1"),
+        (f"{TOOLS}#- tools/app/__init__.py\n#- tools/app/views.py\n{USE}", ""),
+        (f"{TOOLS}{SITE}helpers.py\n\n\ndef f(): ...\n#- tools/run.py\n{USE}", "helpers.py:3"),
+        (f"{TOOLS}from helpers import g\n#- tools/run.py\n{USE}", ""),  # it wraps a library of its own name
+        (f"{LIB}#- bin/run.py\n{USE}", ""),
+        (f"{LIB}#- bin/run.py\nsys.path.insert(0, join(dirname(__file__), '..', 'lib', 'a'))\n{USE}", "helpers.py:1"),
+        (f"{LIB}#- t/conftest.py\nA = ROOT / 'lib/a'\nsys.path.append(str(A))\n#- t/test_a.py\n{USE}", "helpers.py:1"),
+        (f"{LIB}#- pytest.ini\n[pytest]\npythonpath = . other\n#- t/test_a.py\n{USE}", "helpers.py:2"),
+        (f"{LIB}#- pyproject.toml\npythonpath = [\n'other',\n]\n#- t/test_a.py\n{USE}", "helpers.py:2"),
+        (
+            f"{SITE}mocks.py\n@fixture\ndef mocker(): ...\n{SITE}mocks-1.dist-info/entry_points.txt\n[pytest11]\na = mocks\n"
+            f"{SITE}bad-1.dist-info/entry_points.txt\n[pytest11]\nbad\n#- test_a.py\ndef test_it(moc$0ker): ...\n",
+            "mocks.py:2",
+        ),
+    ],
+)
+def test_what_is_found_only_as_a_file_is_run(root, fixture, expected):
+    check(root, fixture, expected)
+
+
 def test_an_installed_package_is_read_and_never_run(root):
     package = "#- .venv/pyvenv.cfg\n#- .venv/lib/python3.11/site-packages/lib.py\nraise SystemExit\ndef f(): ...\n"
     check(root, package + "#- a.py\nimport lib\nlib.$0f()\n", "lib.py:2")

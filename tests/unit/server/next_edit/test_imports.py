@@ -47,3 +47,11 @@ def test_an_import_that_was_dismissed_or_removed_stays_away(root):
     assert user.ask() is None
     user.set("app.py", user.text("app.py").replace("import os\n", ""))
     assert user.ask() is None
+
+
+@pytest.mark.parametrize(("habit", "module"), [("import helpers", "money"), ("import os", "tools.money")])
+def test_a_script_in_a_package_imports_as_it_is_run(tmp_path, habit, module):
+    files = "#- tools/__init__.py\n#- tools/helpers.py\n#- tools/money.py\ndef add_vat(net): ...\n"
+    user = User(tmp_path, f"{files}#- tools/run.py\n{habit}\n\ntotal = 3\n")
+    user.retype("tools/run.py", "= 3", "= add_vat(3)")
+    assert user.ask().label == f"Add from {module} import add_vat"
