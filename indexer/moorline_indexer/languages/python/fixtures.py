@@ -31,7 +31,7 @@ def is_fixture(binding: Binding) -> bool:
 
 
 def fixture_for(parameter: Binding, names: Names) -> Binding | None:
-    """The nearest, as pytest looks: in the class, the module, each conftest.py above it, their plugins, and installed ones."""
+    """The nearest, as pytest looks: in the class, the module, each conftest.py above it, and the plugins."""
     function = parameter.scope.binding
     name = parameter.name
     if not function or parameter.source or parameter.steps or name in ("self", "cls"):

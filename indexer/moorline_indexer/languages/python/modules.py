@@ -15,6 +15,7 @@ from moorline_indexer.memo import memoised_method
 # In the order in which they are tried. Source comes before its stub, since it is what a reader wants to see.
 _ENDINGS = ("/__init__.py", "/__init__.pyi", ".py", ".pyi")
 _COMPILED = (".so", ".pyd", ".pyx")
+_MANIFESTS = frozenset({"pyproject.toml", "setup.py", "setup.cfg"})
 
 
 class Modules:
@@ -88,7 +89,10 @@ class Modules:
         standard = self._standard(parts)
         if standard and parts[0] in self.standard_names:
             return standard
-        elsewhere = [module for root in self._package_roots if (module := self._at(root, parts))]
+        # A module beside the importer is likelier than one in a far folder, unless that is a project of its own.
+        beside = self._at(folder, parts[:1])
+        far = filter(self._is_project, self._package_roots) if beside else self._package_roots
+        elsewhere = [module for root in far if (module := self._at(root, parts))]
         if len(elsewhere) == 1 and not elsewhere[0].is_namespace:
             return elsewhere[0]
         tops = (parts[0], parts[0] + "-stubs")
@@ -109,7 +113,8 @@ class Modules:
         for folder in self._folders_added_for(importer):
             top = self._at(folder, parts[:1])
             is_a_wrapper = top and top.folder is None and imports_itself.search(top.text)
-            if top and not is_a_wrapper and (found := self._at(folder, parts)) and not found.is_namespace:
+            found = self._at(folder, parts) if top and not is_a_wrapper else None
+            if found and (not found.is_namespace or any(it.endswith(_ENDINGS) for it in self._sources.names_in(found.path))):
                 return found
         return None
 
@@ -192,6 +197,9 @@ class Modules:
         roots = [root for root in self._package_roots if package.path.startswith(root + "/")]
         names = [package.path[len(root) + 1 :] for root in roots] or [package.path]
         return [package.path, *(posixpath.join(root, names[-1]) for root in self._package_roots if package.path)]
+
+    def _is_project(self, folder: str) -> bool:
+        return posixpath.basename(folder) == "src" or not _MANIFESTS.isdisjoint(self._sources.names_in(folder))
 
     def _is_package(self, folder: str) -> bool:
         return "__init__.py" in self._sources.names_in(folder)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from moorline_indexer.languages.parsed import ParsedFile, Syntax
+from moorline_indexer.languages.parsed import ParsedFile, Syntax, TreePoint
 from moorline_indexer.languages.typed import UNKNOWN, Unknown, Values, union
 from moorline_indexer.syntax.components import Script, scripts_in
 
@@ -15,10 +15,11 @@ _REF = re.compile(r"Ref(?:Impl)?$")
 
 def is_in_template(node: Syntax) -> bool:
     """A fragment is where it stands."""
-    file, offset = node.file, node.start
-    while file.outer:
-        file, offset = file.outer.inside.file, file.outer.offset
-    return bool(file.language.template) and _script_at(file, offset) is None
+    point = TreePoint(node, node.start)
+    while outer := point.inside.file.outer:
+        point = outer
+    file = point.inside.file
+    return bool(file.language.template) and _script_at(file, point.offset) is None
 
 
 def is_cut_off(node: Syntax, root: Syntax) -> bool:

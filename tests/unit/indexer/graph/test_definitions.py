@@ -141,6 +141,9 @@ SITE = "#- .venv/pyvenv.cfg\n#- .venv/lib/python3.11/site-packages/"
         (f"{TOOLS}#- tools/app/__init__.py\n#- tools/app/views.py\n{USE}", ""),
         (f"{TOOLS}{SITE}helpers.py\n\n\ndef f(): ...\n#- tools/run.py\n{USE}", "helpers.py:3"),
         (f"{TOOLS}from helpers import g\n#- tools/run.py\n{USE}", ""),  # it wraps a library of its own name
+        (f"{TOOLS}#- a/helpers/__init__.py\ndef f(): ...\n#- tools/run.py\n{USE}", "helpers.py:1"),
+        (f"{TOOLS}#- a/setup.py\n#- a/helpers/__init__.py\ndef f(): ...\n#- tools/run.py\n{USE}", "__init__.py:1"),
+        (f"{TOOLS}#- tools/lib/b.py\ndef f(): ...\n#- tools/run.py\nfrom lib import b\nb.$0f()\n", "b.py:1"),
         (f"{LIB}#- bin/run.py\n{USE}", ""),
         (f"{LIB}#- bin/run.py\nsys.path.insert(0, join(dirname(__file__), '..', 'lib', 'a'))\n{USE}", "helpers.py:1"),
         (f"{LIB}#- t/conftest.py\nA = ROOT / 'lib/a'\nsys.path.append(str(A))\n#- t/test_a.py\n{USE}", "helpers.py:1"),

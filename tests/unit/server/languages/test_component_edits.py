@@ -66,7 +66,7 @@ def test_a_template_is_led_to_members_and_refused_none(tmp_path):
         (
             "A.vue",
             "<template>\n<p :a='@' />\n</template>",
-            f"<script setup>\n{IMPORT}\n</script>\n\n<template>\n<p :a='toEuro(3)' />\n</template>",
+            "<script setup>\nimport { toEuro } from \"./money\"\n</script>\n\n<template>\n<p :a='toEuro(3)' />\n</template>",
         ),
     ],
 )
