@@ -114,7 +114,9 @@ class Modules:
             top = self._at(folder, parts[:1])
             is_a_wrapper = top and top.folder is None and imports_itself.search(top.text)
             found = self._at(folder, parts) if top and not is_a_wrapper else None
-            if found and (not found.is_namespace or any(it.endswith(_ENDINGS) for it in self._sources.names_in(found.path))):
+            if found and (
+                not found.is_namespace or any(it.endswith(_ENDINGS) for it in self._sources.names_in(found.path))
+            ):
                 return found
         return None
 

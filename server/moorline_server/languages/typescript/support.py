@@ -10,8 +10,9 @@ from moorline_server.languages.generic import calls
 from moorline_server.languages.generic.support import SUPPORT as GENERIC
 from moorline_server.languages.interface import Manifest
 from moorline_server.languages.trees import node_at
-from moorline_server.languages.typescript.components import with_imports
+from moorline_server.languages.typescript.component_imports import with_imports
 from moorline_server.languages.typescript.semantics import TypeScriptSemantics
+from moorline_server.languages.typescript.template_sites import with_templates
 
 
 def _called_by(function: Node) -> Node | None:
@@ -33,5 +34,6 @@ SUPPORT = replace(
     with_imports=with_imports,
     function_at=partial(calls.function_at, name_of=_called_by),
     omitted_argument="undefined",
+    references_in=with_templates(GENERIC.references_in),
     key_of_shorthand=_key_of_shorthand,
 )

@@ -11,6 +11,7 @@ So one grammar parses the whole file, and a name that the template declares hide
 import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
+from dataclasses import dataclass
 
 from moorline_indexer.syntax.components import only_scripts, scripts_in
 from moorline_indexer.syntax.languages import language_of
@@ -19,6 +20,7 @@ from moorline_indexer.syntax.lexer import CLOSER_OF, lex_once
 EXPRESSIONS = language_of("any.ts")
 _MARKUP = re.compile(r"<!--|<(?P<closing>/)?(?P<tag>[A-Za-z][\w.:-]*)|\{")
 _IN_A_TAG = re.compile(r"""(?P<end>/?>|(?=<)|\Z)|\{|(?P<name>[^\s=<>/{"']+)(?P<equals>\s*=\s*)?""")
+_ATTRIBUTE = re.compile(r"(?P<directive>(?:v-bind|v-model|bind|class|style|let)?:|\{(?=\w+\}))?(?P<name>[\w-]++)(?!:)")
 _UNQUOTED = re.compile(r"[^\s>{]*")
 _COMPONENT = re.compile(r"[A-Z][\w.]*|\w+(?:\.\w+)+")
 # These hold no markup. The last two are custom blocks of Vue.
@@ -32,14 +34,27 @@ _NEEDS_AN_OPERATOR = re.compile(r"\s*(?:\{|(?:async\s+)?function\b)")
 Signs = list[tuple[int, str]]  # each with its offset
 
 
+@dataclass(frozen=True)
+class Attribute:
+    """The span of an attribute's name, less a directive before it and modifiers after it."""
+
+    start: int
+    end: int
+    component: int | None  # the offset of the name of the tag, if this may be a prop of it
+    value_signs: str  # for a shorthand, whose name is its value too: the two signs around a value that is spelled out
+
+
 class Template(ABC):
     """One pass over a component's text. Broken markup costs only the expression that it breaks."""
+
+    value_signs: str
 
     def __init__(self, text: str) -> None:
         self._text = text
         self._scripts = scripts_in(text)
         self._code = list(only_scripts(text))
         self._at = 0
+        self.attributes: list[Attribute] = []  # filled by `code`
         # For each open element or block, by its name: the braces of its scope, which are written once it is closed.
         self._open = defaultdict[str, list[Signs]](list)
 
@@ -69,7 +84,8 @@ class Template(ABC):
         name = tag["tag"]
         if _COMPONENT.fullmatch(name):
             self._statement(*tag.span("tag"))
-        declares = self._attributes()
+        may_be_component = _COMPONENT.fullmatch(name) or "-" in name or name.startswith(("svelte:", "component"))
+        declares = self._attributes(tag.start("tag") if may_be_component else None)
         end = self._at - 1
         if not tag["closing"]:
             self._open[name].append([(tag.start(), "{")] if declares else [])
@@ -78,13 +94,14 @@ class Template(ABC):
         elif name in _RAW:
             self._raw(name)
 
-    def _attributes(self) -> bool:
+    def _attributes(self, component: int | None) -> bool:
         """Read to the end of a tag. True if it declares names."""
         declares = False
         while found := _IN_A_TAG.search(self._text, self._at):
             self._at = found.end()
             if found["end"] is not None:
                 break
+            self._note(found, component)
             if not found["name"]:
                 self._brace(found.start())
                 continue
@@ -95,6 +112,16 @@ class Template(ABC):
             if found["equals"] and not quote and (value := _UNQUOTED.match(self._text, self._at)):
                 self._at = value.end()
         return declares
+
+    def _note(self, found: re.Match[str], component: int | None) -> None:
+        is_a_value = self._text.endswith("=", 0, found.start())
+        if not is_a_value and (name := _ATTRIBUTE.match(self._text, found.start())):
+            is_short = name["directive"] and not found["equals"]
+            is_a_prop = name["directive"] not in ("class:", "style:", "let:")
+            noted = Attribute(
+                *name.span("name"), component if is_a_prop else None, self.value_signs if is_short else ""
+            )
+            self.attributes.append(noted)
 
     def _raw(self, name: str) -> None:
         self._skip_to(f"</{name}")

@@ -25,6 +25,10 @@ _STORE = re.compile(rf"""\$(?<![\w$."'/]\$)(?!{_RUNE})(?=[^\W\d]\w*+(?!:))|(?<=\
 
 
 class SvelteTemplate(Template):
+    """Finds the code in a `.svelte` file."""
+
+    value_signs = "{}"
+
     def __init__(self, text: str) -> None:
         super().__init__(text)
         self._unclosed = 0

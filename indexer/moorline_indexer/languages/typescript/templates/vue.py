@@ -15,6 +15,10 @@ _BOUND_IN_STYLE = re.compile(r"""v-bind\((["']?)([\w.]+)\1\)""")
 
 
 class VueTemplate(Template):
+    """Finds the code in a `.vue` file."""
+
+    value_signs = '""'
+
     def _brace(self, start: int) -> None:
         if (found := _INTERPOLATION.match(self._text, start)) and self._statement(*found.span(1)):
             self._at = found.end()

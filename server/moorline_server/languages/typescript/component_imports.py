@@ -1,4 +1,4 @@
-"""How edits differ in a Vue or Svelte component: which script gets an import, and how a shorthand is renamed."""
+"""Which script of a Vue or Svelte file gets an import."""
 
 import re
 from collections.abc import Sequence
@@ -29,8 +29,7 @@ def with_imports(path: str, text: str, statements: Sequence[str]) -> str:
 
 def _script_for(text: str, name: str) -> Script:
     """Each instance's script sees the names of the module's, but not the other way round."""
-    scripts = sorted(scripts_in(text), key=lambda it: it.is_setup or not it.is_module)
-    scripts.sort(key=lambda it: it.is_setup)
+    scripts = sorted(scripts_in(text), key=lambda it: (it.is_setup, not it.is_module))
     return next((it for it in scripts if whole_name(name).search(text, it.start, it.end)), scripts[-1])
 
 
