@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from benchmarks.harness.client import PROGRAM
+from benchmarks.harness.client import PROGRAM, wait_for
 
 PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS, NOT_INITIALIZED = -32700, -32600, -32601, -32602, -32002
 INITIALIZE = {"processId": None, "rootUri": None, "capabilities": {}}
@@ -16,8 +16,9 @@ AT_A_PLACE = [f"textDocument/{it}" for it in ("inlineCompletion", "completion", 
 class Wire:
     """Sends any bytes at all, which the benchmarks' client does not."""
 
-    def __init__(self):
-        self.process = subprocess.Popen([PROGRAM, "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    def __init__(self, *flags):
+        self.notified = set()
+        self.process = subprocess.Popen([PROGRAM, "serve", *flags], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     def send(self, body):
         body = body if isinstance(body, bytes) else json.dumps({"jsonrpc": "2.0"} | body).encode()
@@ -32,6 +33,7 @@ class Wire:
                 pass
             if "method" not in (message := json.loads(self.process.stdout.read(length))):
                 return message
+            self.notified.add(message["method"])
 
     def refusal(self, body):
         reply = self.send(body).reply()
@@ -102,3 +104,16 @@ def test_requests_out_of_turn():
         assert wire.send({"id": 2, "method": "shutdown"}).reply()["result"] is None
         assert wire.refusal(symbols) == (1, INVALID_REQUEST)
         assert wire.send({"method": "exit"}).process.wait(30) == 0
+
+
+def test_a_plain_client_gets_ghost_text_and_no_notification_of_ours():
+    stats = {"id": 1, "method": "workspace/executeCommand", "params": {"command": "moorline.stats"}}
+    with (plain := Wire("--plain")).process, (usual := Wire()).process:
+        offered = plain.send({"id": 0, "method": "initialize", "params": INITIALIZE}).reply()["result"]["capabilities"]
+        usual.send({"id": 0, "method": "initialize", "params": INITIALIZE}).reply()
+        for wire in (plain, usual):
+            wire.send({"method": "initialized", "params": {}})
+        wait_for(lambda: all(it.send(stats).reply() for it in (usual, plain)) and "moorline/status" in usual.notified)
+    assert offered["inlineCompletionProvider"]  # Emacs reads an empty object as null
+    assert "completionProvider" not in offered
+    assert not any(it.startswith("moorline/") for it in plain.notified)

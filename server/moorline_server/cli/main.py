@@ -58,7 +58,10 @@ def commands() -> None:
 
 @commands.command(epilog=_examples("serve"))
 @click.option("--stdio", is_flag=True, expose_value=False, help="This changes nothing; some editors pass it.")
-def serve() -> None:
+@click.option(
+    "--plain", "is_plain", is_flag=True, help="For an editor that shows ghost text but has no Moorline plugin."
+)
+def serve(is_plain: bool) -> None:
     """Run the language server.
 
     An editor starts it, and speaks LSP to it over standard input and output.
@@ -68,7 +71,7 @@ def serve() -> None:
     os.dup2(2, 1)
     from moorline_server.lsp.server import serve
 
-    serve(sys.stdin.buffer, writer)
+    serve(sys.stdin.buffer, writer, is_plain=is_plain)
 
 
 @commands.command(epilog=_examples("index", "index ~/shop --rebuild"))

@@ -112,7 +112,7 @@ async def _ask(
     host = editor.window.ask_host
 
     def on_text(text: str) -> None:
-        loop.call_soon_threadsafe(editor.server.protocol.notify, ANSWER, {"question": question, "text": text})
+        loop.call_soon_threadsafe(editor.server.notify_plugin, ANSWER, {"question": question, "text": text})
 
     def work(stop: Stop) -> Answer:
         resolver = project.new_resolver()

@@ -63,7 +63,7 @@ class Reporter:
                 server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, f"Moorline: {notice}"))
         if (as_json := status.to_json()) != self._status:
             self._status = as_json
-            server.protocol.notify(STATUS, as_json)
+            server.notify_plugin(STATUS, as_json)
         self._show(status.summary)
 
     def _show(self, summary: Summary) -> None:

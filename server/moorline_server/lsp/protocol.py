@@ -29,8 +29,16 @@ class Server(LanguageServer):
 
     protocol: "Protocol"
 
-    def __init__(self, name: str, version: str, notebooks: types.NotebookDocumentSyncOptions) -> None:
+    def __init__(
+        self, name: str, version: str, notebooks: types.NotebookDocumentSyncOptions, *, is_plain: bool
+    ) -> None:
         super().__init__(name, version, notebook_document_sync=notebooks, protocol_cls=Protocol)
+        self.is_plain = is_plain  # the client shows ghost text, and knows nothing of Moorline's own
+
+    def notify_plugin(self, method: str, params: object = None) -> None:
+        """Send a notification of Moorline's own, of which a plain client would warn."""
+        if not self.is_plain:
+            self.protocol.notify(method, params)
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         is_unreadable = isinstance(error, json.JSONDecodeError | UnicodeDecodeError | RecursionError)

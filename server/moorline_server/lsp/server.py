@@ -30,11 +30,11 @@ _EVERY_NOTEBOOK = types.NotebookDocumentSyncOptions([types.NotebookDocumentFilte
 _LEAVE_SECONDS = 6.0
 
 
-def serve(reader: BinaryIO, writer: BinaryIO) -> None:
+def serve(reader: BinaryIO, writer: BinaryIO, *, is_plain: bool = False) -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(name)s: %(message)s")
     for handler in logging.getLogger().handlers:
         handler.addFilter(_holds_no_message)
-    editor = Editor(server := Server("moorline", version("moorline"), _EVERY_NOTEBOOK))
+    editor = Editor(server := Server("moorline", version("moorline"), _EVERY_NOTEBOOK, is_plain=is_plain))
     _add_features(editor, next_edits := NextEdits(editor))
     for method, notified in Synchronisation(editor, next_edits.changed).table.items():
         server.protocol.fm.add_builtin_feature(method, notified)
@@ -59,7 +59,7 @@ def _add_features(editor: Editor, next_edits: NextEdits) -> None:
             server.protocol.stop_holding()
             raise
         abilities = params.capabilities.text_document
-        if not (abilities and abilities.inline_completion):
+        if not (server.is_plain or (abilities and abilities.inline_completion)):
             options = types.CompletionOptions(trigger_characters=[".", "("])
             add(types.TEXT_DOCUMENT_COMPLETION, partial(suggestions.completion, editor), options)
 
@@ -70,7 +70,8 @@ def _add_features(editor: Editor, next_edits: NextEdits) -> None:
             watch_editor(server.process_id, partial(_leave, editor))
 
     inline = partial(suggestions.inline_completion, editor)
-    add(types.TEXT_DOCUMENT_INLINE_COMPLETION, inline, types.InlineCompletionOptions())
+    # The options must not be empty: Emacs may read an empty object as null, and so as no support.
+    add(types.TEXT_DOCUMENT_INLINE_COMPLETION, inline, types.InlineCompletionOptions(work_done_progress=False))
     add(NEXT_EDIT, next_edits.offer)
     server.feature(OUTCOME)(lambda params: next_edits.outcome(params))
     server.feature(types.WINDOW_WORK_DONE_PROGRESS_CANCEL)(lambda params: editor.reporter.cancel(params.token))

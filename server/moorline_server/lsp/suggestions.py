@@ -32,8 +32,10 @@ async def inline_completion(editor: Editor, params: types.InlineCompletionParams
     is_explicit = params.context.trigger_kind == types.InlineCompletionTriggerKind.Invoked
     items = []
     with editor.window.next_editor.giving_way():
-        # With an entry selected, VS Code shows only an item whose range is that entry's.
-        choices = await _choices(editor, view, context, is_explicit=is_explicit, may_replace=not selected)
+        # With an entry selected, VS Code shows only an item whose range is that entry's. LSP4IJ would keep
+        # the text that a range covers after the cursor.
+        may_replace = not selected and not editor.server.is_plain
+        choices = await _choices(editor, view, context, is_explicit=is_explicit, may_replace=may_replace)
     for choice in choices:
         arguments = [{"uri": view.document.uri, "imports": list(choice.imports)}]
         command = types.Command("Add the import", ADD_IMPORTS, arguments=arguments) if choice.imports else None
@@ -89,14 +91,14 @@ async def _choices(
         return ()
 
     def on_growth() -> None:
-        loop.call_soon_threadsafe(editor.server.protocol.notify, REFRESH)
+        loop.call_soon_threadsafe(editor.server.notify_plugin, REFRESH)
 
     settings = project.settings
     edits = editor.window.next_editor.history_of(project).edits
     snapshot = replace(editor.documents.snapshot(project), edits=edits)
     request = Request(context, is_explicit, snapshot, settings.eagerness, may_replace, settings.in_comments)
     asked = time.monotonic()
-    future = completer.suggest(project, request, on_growth)
+    future = completer.suggest(project, request, None if editor.server.is_plain else on_growth)
     project.attend_to(view.path)
     try:
         suggestion = await asyncio.wrap_future(future)

@@ -83,9 +83,9 @@ class Completer:
         if settings != old:
             self._ask_again()  # the request that was just dropped had no key after it to bring another
 
-    def suggest(self, project: Project, request: Request, on_growth: Callable[[], None]) -> Future[Suggestion]:
+    def suggest(self, project: Project, request: Request, on_growth: Callable[[], None] | None) -> Future[Suggestion]:
         """Takes no I/O. `on_growth` is called on the model's thread whenever asking again would give more."""
-        self._ask_again = on_growth
+        self._ask_again = on_growth or (lambda: None)
         return self._scheduler.submit(request, partial(self._work, self.host, project, request), on_growth)
 
     def drop_stale_work(self) -> None:

@@ -34,7 +34,7 @@ class _Job:
 
     request: Request
     work: Work
-    on_growth: Callable[[], None]  # called when there is more than the editor has, and no key has come since
+    on_growth: Callable[[], None] | None  # called when there is more than the editor has, and no key has come since
     due: float  # when its patience runs out
     future: Future[Suggestion] = field(default_factory=Future)
     interrupts: Interrupts = field(default_factory=Interrupts)
@@ -55,7 +55,7 @@ class Scheduler:
         self._editor_asks_again = False  # it has been seen to
         threading.Thread(target=self._run, name="complete", daemon=True).start()
 
-    def submit(self, request: Request, work: Work, on_growth: Callable[[], None]) -> Future[Suggestion]:
+    def submit(self, request: Request, work: Work, on_growth: Callable[[], None] | None) -> Future[Suggestion]:
         """A request that is overtaken before its answer raises `StoppedError`. Never blocks."""
         job = _Job(request, work, on_growth, time.monotonic() + _PATIENCE_SECONDS)
         with self._changed:
@@ -129,7 +129,7 @@ class Scheduler:
             job.announced = suggestion.text
             if not job.is_answered and (self._editor_asks_again or not suggestion.is_growing):
                 self._answer(job)
-            elif is_new and not job.request.is_explicit:
+            elif is_new and job.on_growth and not job.request.is_explicit:
                 job.has_refreshed = True
                 job.on_growth()
 
