@@ -1,7 +1,7 @@
-"""Go-to-definition against tsserver and gopls, on calls whose definition they find in another file of a real project.
+"""Go-to-definition against tsserver and gopls, on calls whose definition they find in another file or in a library.
 
-TypeScript and JavaScript projects come from npm, and Go's from Debian. It needs `go` and `gopls` on the PATH, and the
-VS Code extension's node_modules. The servers' answers are kept in the cache.
+TypeScript and JavaScript projects come from npm, and Go's from Debian. It needs `npm`, `go` and `gopls` on the
+PATH. The servers' answers are kept in the cache.
 """
 
 import argparse
@@ -18,7 +18,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from benchmarks.harness.corpus import symbols_indexed
 from benchmarks.navigation.language_servers import gopls, tsserver
@@ -33,6 +33,11 @@ PROJECTS = [
     "npm:@tanstack/query-core@5.108.9:src",
     "npm:rxjs@7.8.2:src",
     "npm:@trpc/server@11.0.0:src",
+    "npm:@hocuspocus/server@2.15.2:src",
+    "npm:@react-navigation/core@7.3.1:src",
+    "npm:@apollo/server@4.11.3:src",
+    "npm:@tiptap/core@2.11.5:src",
+    "npm:@reduxjs/toolkit@2.5.1:src",
     "npm:eslint@9.20.0:lib",
     "npm:undici@7.3.0:lib",
     "npm:mongoose@8.9.0:lib",
@@ -41,6 +46,11 @@ PROJECTS = [
     "deb:golang-github-go-git-go-git-dev",
 ]
 _TSCONFIG = {"allowJs": True, "module": "preserve", "target": "esnext", "strict": True, "jsx": "preserve"}
+# Where a definition may lie. The language's are TypeScript's lib.d.ts files, and Go's standard library.
+_HOMES = ("workspace", "packages", "language")
+_MAX_ASKED = 2_500
+# Every project gets these. A manifest's own versions are often of its monorepo, which is not here.
+_TOOLS = {"typescript": "5.9.3", "@types/node": "22.13.4"}
 
 
 class Call(NamedTuple):
@@ -53,8 +63,8 @@ class Call(NamedTuple):
 
 
 def fetched(project: str) -> Path:
-    """The project's sources, in the cache."""
-    root = (cache_home() / "benchmarks" / re.sub(r"[^\w.]+", "-", project) / "workspace").resolve()
+    """The project's sources, in the cache. One from npm has its dependencies installed."""
+    root = (cache_home() / "benchmarks/projects" / re.sub(r"[^\w.]+", "-", project) / "workspace").resolve()
     if root.exists():
         return root
     registry, name, *sources = project.split(":")
@@ -67,7 +77,7 @@ def fetched(project: str) -> Path:
             with tarfile.open(archive) as package:
                 package.extractall(folder, filter="data")
             shutil.copytree(folder / "package" / sources[0], root / sources[0])
-            shutil.copy(folder / "package/package.json", root)
+            _install(json.loads((folder / "package/package.json").read_text(encoding="utf-8")), root)
             (root / "tsconfig.json").write_text(json.dumps({"compilerOptions": _TSCONFIG}), encoding="utf-8")
         else:
             subprocess.run(["dpkg-deb", "-x", archive, folder], check=True)
@@ -79,9 +89,19 @@ def fetched(project: str) -> Path:
     return root
 
 
+def _install(manifest: dict[str, Any], root: Path) -> None:
+    """What a package needs to run, and the types that its authors installed. No script of theirs is run."""
+    types = {name: it for name, it in manifest.pop("devDependencies", {}).items() if name.startswith("@types/")}
+    wanted = types | manifest.pop("peerDependencies", {}) | manifest.get("dependencies", {}) | _TOOLS
+    (root / "package.json").write_text(json.dumps(manifest | {"dependencies": wanted}), encoding="utf-8")
+    options = ["--silent", "--ignore-scripts", "--legacy-peer-deps", "--no-audit", "--no-package-lock"]
+    subprocess.run(["npm", "install", *options], cwd=root, check=True)
+
+
 def source_files(root: Path) -> Iterator[ParsedFile]:
     for path in sorted(root.rglob("*")):
-        if (language := language_of(path.name)).family in ("js", "go") and path.is_file():
+        language = language_of(path.name)
+        if language.family in ("js", "go") and "node_modules" not in path.parts and path.is_file():
             yield ParsedFile(path.relative_to(root).as_posix(), path.read_text(encoding="utf-8"), language)
 
 
@@ -92,28 +112,39 @@ def nodes_of(file: ParsedFile) -> Iterator[Syntax]:
         waiting += node.children
 
 
-def calls_in(root: Path, count: int) -> list[Call]:
-    """A seeded sample."""
-    kept = root.parent / f"calls-{count}.json"
+def calls_in(root: Path, into: str, count: int) -> list[Call]:
+    """A seeded sample of the calls that lead to one of `_HOMES`."""
+    kept = root.parent / "calls.json"
     if not kept.exists():
-        kept.write_text(json.dumps(list(_ask_the_server(root, count))), encoding="utf-8")
+        kept.write_text(json.dumps(list(_ask_the_server(root))), encoding="utf-8")
     rows = json.loads(kept.read_text(encoding="utf-8"))
-    return [Call(path, line, column, list(map(tuple, expected))) for path, line, column, expected in rows]
+    calls = (Call(path, line, column, list(map(tuple, expected))) for path, line, column, expected in rows)
+    return [call for call in calls if all(_home_of(path) == into for path, _ in call.expected)][:count]
 
 
-def _ask_the_server(root: Path, count: int) -> Iterator[Call]:
+def _ask_the_server(root: Path) -> Iterator[Call]:
     nodes = (node for file in source_files(root) for node in nodes_of(file))
     callees = (it.field("function", "constructor") for it in nodes if it.type in ("call_expression", "new_expression"))
     names = [it.field("property", "field") or it for it in callees if it]
     names = [it for it in names if "identifier" in it.type and it.text != "require"]
     random.Random(0).shuffle(names)
     with (gopls if (root / "go.mod").exists() else tsserver)(root) as definitions:
-        for name in names:
+        for name in names[:_MAX_ASKED]:
             found = definitions(here := root / name.file.path, *name.position)
-            if found and all(file != here and file.is_relative_to(root) for file, _ in found):
-                yield Call(name.file.path, *name.position, [(it.relative_to(root).as_posix(), n) for it, n in found])
-                if not (count := count - 1):
-                    return
+            if found and all(file != here and file.name != "builtin.go" for file, _ in found):
+                yield Call(name.file.path, *name.position, [(_spelled(file, root), line) for file, line in found])
+
+
+def _spelled(file: Path, root: Path) -> str:
+    """As the resolver does: relative only if it is indexed."""
+    is_ours = file.is_relative_to(root) and "node_modules" not in file.parts
+    return (file.relative_to(root) if is_ours else file.resolve()).as_posix()
+
+
+def _home_of(path: str) -> str:
+    if not os.path.isabs(path):
+        return "workspace"
+    return "language" if "/typescript/lib/" in path or path.endswith(".go") else "packages"
 
 
 def compare(root: Path, calls: list[Call], *, verbose: bool) -> str:
@@ -139,11 +170,14 @@ def compare(root: Path, calls: list[Call], *, verbose: bool) -> str:
 def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--projects", nargs="+", default=PROJECTS)
+    parser.add_argument("--into", nargs="+", choices=_HOMES, default=_HOMES)
     parser.add_argument("--count", type=int, default=300)
     parser.add_argument("--verbose", action="store_true")
     options = parser.parse_args(arguments)
-    print("| Project | Calls | Agree, % | Listed, % | Differ, % | No answer, % | Median CPU ms |")
+    print("| Project | Into | Calls | Agree, % | Listed, % | Differ, % | No answer, % | Median CPU ms |")
     for project in options.projects:
         root = fetched(project)
         name = (root.parent / "release").read_text(encoding="utf-8")
-        print(f"| {name} | {compare(root, calls_in(root, options.count), verbose=options.verbose)} |", flush=True)
+        for into in options.into:
+            if calls := calls_in(root, into, options.count):
+                print(f"| {name} | {into} | {compare(root, calls, verbose=options.verbose)} |", flush=True)

@@ -48,7 +48,7 @@ class Graph:
         symbols = self._sources.symbols_of(target.path)
         symbol = next((it for it in symbols if (it.line, it.column) == (target.line, target.column)), None)
         is_member = symbol is not None and symbol.kind in ("method", "attribute")
-        is_private = language.is_private(target, symbol)
+        is_private = is_in_workspace(target.path) and language.is_private(target, symbol)
         overridden = self._overridden(target.path, symbol) if symbol and symbol.kind == "method" else set()
         uses = []
         for spelling in self._spellings(target):

@@ -62,6 +62,18 @@ class EnvironmentReport:
     path: Path | None = None
 
 
+@dataclass(frozen=True)
+class Release:
+    """An installed package, or a language's standard library, whose version may be unknown."""
+
+    name: str
+    version: str
+    is_standard: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}".rstrip()
+
+
 class LanguageResolver(Protocol):
     """Resolves the names of one folder's languages, for one thread. A subclass must write the two abstract methods."""
 
@@ -135,6 +147,14 @@ class LanguageResolver(Protocol):
     def has_library_name(self, name: str) -> bool:
         """Whether the language itself, or an installed library, has the name."""
         return False
+
+    def library_modules(self, name: str) -> list[Location]:
+        """The installed module that an import of this name would give."""
+        return []
+
+    def release_of(self, path: str) -> Release | None:
+        """For a library's file."""
+        return None
 
     @staticmethod
     def report_environment(root: Path, chosen: Path | None) -> EnvironmentReport | None:

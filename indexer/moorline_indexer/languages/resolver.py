@@ -20,8 +20,8 @@ class Resolver:
         self.sources = Sources(catalog, root, environment)
         self._resolvers: dict[type[LanguageResolver], LanguageResolver] = {}
 
-    def refresh(self, buffers: Mapping[str, str]) -> None:
-        change = self.sources.refresh(buffers)
+    def refresh(self, buffers: Mapping[str, str], *, is_hurried: bool = False) -> None:
+        change = self.sources.refresh(buffers, is_hurried=is_hurried)
         for resolver in self._resolvers.values():
             resolver.refresh(change)
 

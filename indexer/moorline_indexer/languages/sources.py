@@ -10,6 +10,7 @@ from pathlib import Path
 from cachetools import LRUCache
 
 from moorline_indexer.languages.buffers import analyse_buffer
+from moorline_indexer.languages.libraries import Libraries
 from moorline_indexer.languages.parsed import ParsedFile
 from moorline_indexer.store.catalog import Catalog, StoredSymbol
 from moorline_indexer.syntax.languages import Language, language_of, may_be_script
@@ -31,7 +32,7 @@ class Change(IntEnum):
     """How much differs from the last request. Each kind includes those before it."""
 
     NONE = auto()
-    TEXT = auto()  # a buffer was edited, or the parsed files no longer fit and some were dropped
+    TEXT = auto()  # a buffer was edited, parsed files were dropped for lack of room, or a library has been read
     LAYOUT = auto()  # a buffer was opened or closed
     INDEX = auto()  # the catalog's files changed
 
@@ -43,6 +44,7 @@ class Sources:
         self.catalog = catalog
         self.root = root
         self.environment = environment  # the user's setting of where installed libraries lie
+        self.libraries = Libraries()
         self.buffers: Mapping[str, str] = {}
         self.folders: dict[str, set[str]] = {}  # the workspace's folders, each with the names in it
         self.generation = 0  # counts changes to the catalog's files
@@ -51,8 +53,9 @@ class Sources:
         self._files = LRUCache[str, tuple[object, ParsedFile]](_MAX_PARSED_BYTES, _size_of)
         self._has_dropped_files = False
 
-    def refresh(self, buffers: Mapping[str, str]) -> Change:
-        """Take in these buffers and the catalog's latest state."""
+    def refresh(self, buffers: Mapping[str, str], *, is_hurried: bool = False) -> Change:
+        """Take in these buffers and the catalog's latest state. A hurried request does not wait for libraries."""
+        is_outdated = self.libraries.refresh(is_hurried=is_hurried) or self._has_dropped_files
         version = self.catalog.version()
         digests = self._digests if version == self._version else self.catalog.digests()
         if digests is not self._digests and digests != self._digests:
@@ -61,7 +64,7 @@ class Sources:
         elif buffers.keys() != self.buffers.keys():
             change = Change.LAYOUT
         else:
-            change = Change.TEXT if buffers != self.buffers or self._has_dropped_files else Change.NONE
+            change = Change.TEXT if buffers != self.buffers or is_outdated else Change.NONE
         if change >= Change.LAYOUT:
             self.folders = _folders_of([*digests, *filter(is_in_workspace, buffers)])
         self._version = version
@@ -106,6 +109,8 @@ class Sources:
 
     def file(self, path: str) -> ParsedFile:
         """Only a file's latest version is kept."""
+        if not is_in_workspace(path) and path not in self.buffers and (library := self.libraries.known(path)):
+            return library
         version = self.version_of(path)
         known = self._files.get(path)
         if known and known[0] == version:

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from moorline_indexer.languages.interface import Definitions, LanguageResolver, Location
 from moorline_indexer.languages.namesakes import as_candidates, namesakes
 from moorline_indexer.languages.parsed import ParsedFile, Syntax, TreePoint
+from moorline_indexer.languages.sources import is_in_workspace
 
 _Result = TypeVar("_Result")
 # More alternatives than this say nothing useful, and multiply at every dot.
@@ -22,7 +23,7 @@ _MAX_STEPS = 1_500
 
 @dataclass(frozen=True)
 class Unknown:
-    """Anything at all. `is_foreign` marks what belongs to the language, or to a library that is not read."""
+    """Anything at all. `is_foreign` marks what belongs to the language or a library, and is not read."""
 
     is_foreign: bool = False
 
@@ -55,6 +56,11 @@ FOREIGN: Values = (Unknown(is_foreign=True),)
 def union(groups: Iterable[Iterable[Value]]) -> Values:
     values = tuple(dict.fromkeys(value for group in groups for value in group))
     return values if len(values) <= _MAX_ALTERNATIVES else (*values[:_MAX_ALTERNATIVES], *UNKNOWN)
+
+
+def is_installed(node: Syntax) -> bool:
+    """Whether it lies in a library's file."""
+    return not is_in_workspace(node.file.path)
 
 
 class Member(NamedTuple):
@@ -98,7 +104,8 @@ class TypedResolver(LanguageResolver):
         return [Location.of_name(it) for it in self._member_of(declared, name)]
 
     def lacks_member(self, owner: Location, name: str) -> bool:
-        members = self._members_of(declared) if (declared := self._declared_at(owner)) else MemberList()
+        declared = self._declared_at(owner) or (not is_in_workspace(owner.path) and self.sources.file(owner.path).root)
+        members = self._members_of(declared) if declared else MemberList()
         return members.is_closed and name not in members.names | members.implied
 
     def word_in_imports(self, path: str) -> str:
@@ -135,7 +142,12 @@ class TypedResolver(LanguageResolver):
         """The declarations of one of those."""
 
     def _declared_at(self, owner: Location) -> Syntax | None:
-        return self.sources.file(owner.path).name_at(owner.line, owner.column) if owner.name else None
+        """The name of a module that is declared by name is a string."""
+        if not owner.name:
+            return None
+        file = self.sources.file(owner.path)
+        quoted = file.node_at(file.offset_of(owner.line - 1, owner.column)).parent
+        return file.name_at(owner.line, owner.column) or (quoted if quoted.type == "string" else None)
 
 
 class WorkLimit:

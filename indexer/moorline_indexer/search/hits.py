@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from moorline_indexer.documents.commits import COMMITS
+from moorline_indexer.languages.interface import Release
 from moorline_indexer.store.catalog import StoredChunk
 
 # As long as a chunk can be. Only a whole file is longer.
@@ -27,6 +28,7 @@ class Hit:
     line: int = 0  # of the name or the call, for a structural hit
     depth: int = 0  # links from the name that was asked about
     is_exact: bool | None = None  # false: only the name matches. None for what is retrieved
+    release: Release | None = None  # the installed package that it lies in
 
     @classmethod
     def of(cls, chunk: StoredChunk, routes: tuple[str, ...]) -> Self:
@@ -71,4 +73,5 @@ class Hit:
         extras = {"page": self.page, "commit": self.commit, "line": self.line, "depth": self.depth}
         extras["weak"] = self.is_weak
         exact = {} if self.is_exact is None else {"exact": self.is_exact}
-        return {**always, **{key: value for key, value in extras.items() if value}, **exact}
+        package = {"package": self.release.name, "version": self.release.version} if self.release else {}
+        return {**always, **{key: value for key, value in (extras | package).items() if value}, **exact}

@@ -5,12 +5,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import StrEnum
-from functools import cache
+from functools import cache, partial
 
 from moorline_indexer.graph import existence
+from moorline_indexer.graph.installed import MAX_PARTS, doubt_about_library, installed_definitions
 from moorline_indexer.graph.links import Graph
-from moorline_indexer.languages.interface import Location
+from moorline_indexer.languages.buffers import analyse_buffer
+from moorline_indexer.languages.interface import Location, Release
 from moorline_indexer.languages.resolver import Resolver
+from moorline_indexer.languages.sources import is_in_workspace
 from moorline_indexer.search.hits import Hit
 from moorline_indexer.syntax.languages import PLAIN_TEXT, language_of, module_path_of
 from moorline_indexer.syntax.outline import Symbol
@@ -48,11 +51,12 @@ class Structure:
         self._resolver = resolver
         self._sources = resolver.sources
         self._graph = Graph(resolver)
-        self._masked_lines = cache(lambda path: mask_secrets(self._sources.text_of(path), path).split("\n"))
+        self._masked_lines = cache(lambda path: mask_secrets(self._sources.file(path).text, path).split("\n"))
+        self._installed = cache(partial(installed_definitions, resolver))
 
     def find(self, name: str, relation: Relation, depth: int = 1) -> list[Hit]:
         """Nearest first, and exact links before those where only the name matches."""
-        frontier = dict.fromkeys(self.locate(name), True)
+        frontier = dict.fromkeys(self._targets(name), True)
         if relation is Relation.DEFINITIONS:
             return [self._definition(target) for target in frontier]
         seen = set(frontier)
@@ -95,28 +99,45 @@ class Structure:
 
     def exists(self, name: str) -> bool | None:
         """False only where it is known that there is no such name. None where that is unknown."""
-        if self.locate(name) or self.files_named(_bare(name)):
+        if self._targets(name) or self.files_named(_bare(name)):
             return True
         return None if self._doubt_about(name) else False
+
+    def release_of(self, name: str) -> Release | None:
+        """The installed package that has a name, or that has its owner and so was looked in."""
+        found = self._targets(name) or self._targets(_bare(name).rpartition(".")[0])
+        return self._release_at(found[0].path) if found else None
 
     def has_path(self, path: str) -> bool | None:
         return existence.has_path(self._resolver, path)
 
     def why_nothing(self, name: str, relation: Relation) -> str:
         """For a `find` without hits. It says that there are none only where that is known."""
-        if targets := self.locate(name):
+        if targets := self._targets(name):
             doubt = next(filter(None, (self._doubt_about_links(it, relation) for it in targets)), "")
             if doubt:
                 return f"No {relation} of {name} were found, but there may be some: {doubt}."
             return f"{name} has no {relation} in the workspace."
         if doubt := self._doubt_about(name):
             return f"No definition of {name} was found, but {doubt}. Try a search."
+        if release := self.release_of(name):
+            return f"{release}, which is installed, has no {name}."
         last = _parts(name)[-1]
         candidates = {stored.symbol.name for stored in self._sources.catalog.symbols_like(last[:3], _MAX_SPELLINGS)}
         near = [it for it in difflib.get_close_matches(last, sorted(candidates), 2, _MIN_LIKENESS) if it != name]
         return f"Nothing in the workspace is named {name}. " + (f"Did you mean {near[0]}?" if near else "Try a search.")
 
+    def _targets(self, name: str) -> list[Location]:
+        """In the workspace, or else in its libraries."""
+        return (self.locate(name) or self._installed(_bare(name))) if name else []
+
+    def _release_at(self, path: str) -> Release | None:
+        return None if is_in_workspace(path) else self._resolver.at(path).release_of(path)
+
     def _doubt_about(self, name: str) -> str:
+        owner, _, member = _bare(name).rpartition(".")
+        if owner and not self.locate(owner) and (installed := self._installed(owner)):
+            return doubt_about_library(self._resolver, member, installed)
         if self.has_path(_bare(name)) is not False:
             return "there may be a file or folder of that name that has no symbols"
         if language_of(_bare(name)) is not PLAIN_TEXT and not self.locate(_bare(name).rpartition(".")[0]):
@@ -151,14 +172,14 @@ class Structure:
 
     def _reached_through(self, owners: list[str], name: str) -> list[Location]:
         """A name that a module takes from another, or that a class inherits."""
-        places = self.locate(".".join(owners)) if owners else []
+        places = self.locate(".".join(owners)) if 0 < len(owners) < MAX_PARTS else []
         found = (it for owner in places for it in self._resolver.at(owner.path).member_definitions(owner, name))
         return list(dict.fromkeys(found))
 
     def _links(self, target: Location, relation: Relation) -> Iterator[tuple[Hit, Location | None]]:
         """Each hit, with the definition from which the next level goes on."""
         if relation is Relation.CALLEES:
-            symbol = self._symbol_at(target)
+            symbol = self._symbol_at(target) if is_in_workspace(target.path) else None
             for callee, is_exact in self._graph.callees(target.path, symbol) if symbol else ():
                 if self._symbol_at(callee):
                     yield replace(self._definition(callee), is_exact=is_exact), callee
@@ -184,7 +205,10 @@ class Structure:
         return next((it for it in reversed(around) if it.kind in ("class", "function", "method")), variable)
 
     def _symbol_at(self, at: Location) -> Symbol | None:
-        return next((it for it in self._sources.symbols_of(at.path) if (it.line, it.name) == (at.line, at.name)), None)
+        symbols = self._sources.symbols_of(at.path)
+        if not is_in_workspace(at.path):
+            symbols = symbols or [*analyse_buffer(at.path, self._sources.file(at.path).text).outline.symbols]
+        return next((it for it in symbols if (it.line, it.name) == (at.line, at.name)), None)
 
     def _definition(self, at: Location) -> Hit:
         symbol = self._symbol_at(at)
@@ -193,7 +217,9 @@ class Structure:
         end = end if at.name else max(1, len(lines) - (not lines[-1]))
         excerpt = "\n".join(lines[start - 1 : min(end, start - 1 + _EXCERPT_LINES)])
         name = symbol.qualified if symbol else at.name or _dotted(at.path)
-        return Hit(at.path, start, end, name, excerpt, ("exact",), line=at.line, is_exact=True)
+        release = self._release_at(at.path)
+        name = name if at.name or not release else release.name
+        return Hit(at.path, start, end, name, excerpt, ("exact",), line=at.line, is_exact=True, release=release)
 
     def _use(self, at: Location, holder: Symbol | None, *, is_exact: bool) -> Hit:
         start, end = (holder.start_line, holder.end_line) if holder else (at.line, at.line)

@@ -152,6 +152,10 @@ class Catalog:
         """The imports that bring this name into scope, each with its file's path."""
         return self._imports("alias = ?1 OR (name = ?1 AND alias = '')", name)
 
+    def imported_modules(self) -> list[str]:
+        """Every module that some file imports, as it is written there."""
+        return [module for (module,) in self.rows("SELECT DISTINCT module FROM imports")]
+
     def chunks_with_run(self, names: Sequence[str], limit: int) -> list[StoredChunk]:
         """Some chunks in which these identifiers follow one another. Unranked, so common ones are as quick."""
         some = "SELECT rowid FROM chunk_names WHERE chunk_names MATCH ? LIMIT ?"

@@ -35,6 +35,7 @@ class Slot:
     callee: str = ""  # the function, at the start of one of its arguments
     position: int = 0  # of that argument
     keywords: frozenset[str] = frozenset()  # those already passed
+    lead: str = ""  # the start of the call that holds the receiver, if that may declare one of its names
 
 
 @memoised(SLOT_MEMO_BYTES)

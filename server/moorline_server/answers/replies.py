@@ -42,12 +42,12 @@ def exact_reply(question: str, resolver: Resolver) -> Answer | None:
         return None
     structure = Structure(resolver)
     files = structure.files_named(asked.name) if asked.relation is Relation.DEFINITIONS else []
+    if not (asked.is_surely_a_name or files or structure.locate(asked.name)):
+        return None  # an everyday word, though some library may have that name
     whole_files = [Hit(path, 1, 1, "", "", ("exact",), is_exact=True) for path in files]
     if hits := structure.find(asked.name, asked.relation) or whole_files:
         return list_reply(_LEADS[asked.relation].format(code(asked.name)), hits, "structure")
-    if asked.is_surely_a_name or structure.locate(asked.name):
-        return Answer(False, as_typed(structure.why_nothing(asked.name, asked.relation)), "structure")
-    return None
+    return Answer(False, as_typed(structure.why_nothing(asked.name, asked.relation)), "structure")
 
 
 def no_answer_reply(nearest: Sequence[Hit]) -> Answer:

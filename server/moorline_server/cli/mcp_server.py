@@ -79,7 +79,9 @@ def _server(project: Project) -> MCPServer[None]:
 
     @tool
     def symbol(
-        name: Annotated[str, Field(description="A name, which may be qualified (`pay.refund`), or a file's path.")],
+        name: Annotated[
+            str, Field(description="A name, which may be qualified (`pay.refund`) or a library's, or a path.")
+        ],
         relation: Annotated[_Relation, Field(description="What to list of it.")] = "definitions",
         depth: Annotated[
             int, Field(ge=1, le=MAX_DEPTH, description="How many links to follow: 2 adds callers' callers.")
@@ -93,8 +95,11 @@ def _server(project: Project) -> MCPServer[None]:
     def exists(
         paths: Annotated[list[str] | None, Field(description="Files or folders, relative to the root.")] = None,
         names: Annotated[list[str] | None, Field(description="Names, which may be qualified (`pay.refund`).")] = None,
-    ) -> dict[str, dict[str, _Existence]]:
-        """Check before you cite a path or a name. Each is true, false, or "unknown" where the index cannot be sure."""
+    ) -> dict[str, dict[str, bool | str]]:
+        """Check before you cite a path or a name. Each is true, false, or "unknown" where the index cannot be sure.
+
+        A name may be an installed library's (`rich.table.Table.add_row`). `packages` then gives the version looked in.
+        """
         with current() as resolver:
             structure = Structure(resolver)
 
@@ -103,9 +108,13 @@ def _server(project: Project) -> MCPServer[None]:
                 found = structure.has_path(path)
                 return None if found is False and not project.would_index(path) else found
 
+            releases: dict[str, bool | str] = {
+                it: str(found) for it in names or () if (found := structure.release_of(it))
+            }
             return {
                 "paths": {path: _worded(has_path(path)) for path in paths or ()},
                 "names": {name: _worded(structure.exists(name)) for name in names or ()},
+                **({"packages": releases} if releases else {}),
             }
 
     return server

@@ -43,6 +43,7 @@ def _show(hits: Sequence[Hit], nothing: str, *, as_json: bool) -> None:
     for hit in () if as_json else hits:
         facts = [*hit.routes, *([] if hit.distance is None else [f"distance {hit.distance:.2f}"])]
         facts += [f"depth {hit.depth}"] if hit.depth > 1 else []
+        facts += [str(hit.release)] if hit.release else []
         lines = [line[:_EXCERPT_WIDTH] for line in textwrap.dedent(hit.excerpt).split("\n") if line.strip()]
         terminal.show(f"{hit.place}  {hit.symbol}  ({', '.join(facts)})")
         terminal.show(textwrap.indent("\n".join(lines[:_EXCERPT_LINES]), "    "))

@@ -22,11 +22,15 @@ class Workspace:
         self._sources = resolver.sources
         self.catalog = resolver.sources.catalog
 
-    def move_to(self, context: CursorContext, snapshot: Snapshot) -> object:
-        """Take in a request's state. Returns a version that keys typed on the cursor's own line leave unchanged."""
+    def move_to(self, context: CursorContext, snapshot: Snapshot, *, is_hurried: bool = False) -> object:
+        """Take in a request's state. Returns a version that keys typed on the cursor's own line leave unchanged.
+
+        A hurried request goes without the libraries that are not read yet. The version changes when they are.
+        """
         buffers = {**snapshot.buffers, context.path: support_for(context.language).stand_in(context)}
-        self._resolver.refresh(buffers)
-        return context.path, context.row, tuple(sorted(buffers.items())), self._sources.generation
+        self._resolver.refresh(buffers, is_hurried=is_hurried)
+        known = self._sources.generation, self._sources.libraries.arrivals
+        return context.path, context.row, tuple(sorted(buffers.items())), known
 
     def semantics_at(self, context: CursorContext) -> Semantics:
         """For the line of the last `move_to`."""

@@ -3,7 +3,7 @@
 from moorline_indexer.languages.go.scopes import FUNCTIONS
 from moorline_indexer.languages.go.types import ANYTHING, FOREIGN, Types
 from moorline_indexer.languages.parsed import Syntax
-from moorline_indexer.languages.typed import Declared, Generics, Instance, Resolution, Value
+from moorline_indexer.languages.typed import Declared, Generics, Instance, Resolution, Value, is_installed
 
 _SEQUENCES = ("slice_type", "array_type", "implicit_length_array_type")
 _TYPE_NAMES = ("type_spec", "type_alias")
@@ -26,7 +26,8 @@ class Inference(Types):
         if found := self.member(owner, name.text, name.file):
             return Resolution(tuple(it.name for it in found)), found[0].generics
         layers = list(self.layers(owner))
-        return Resolution(is_foreign=FOREIGN in layers and ANYTHING not in layers), ()
+        is_foreign = FOREIGN in layers or any(isinstance(it, Instance) and is_installed(it.at) for it in layers)
+        return Resolution(is_foreign=is_foreign and ANYTHING not in layers), ()
 
     def as_instance(self, value: Value) -> Value:
         """A type has the methods of its values, as in `(*Plot).Fill`."""

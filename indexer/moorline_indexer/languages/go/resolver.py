@@ -3,25 +3,27 @@
 import posixpath
 
 from moorline_indexer.languages.go.inference import Inference
+from moorline_indexer.languages.go.installed import files_of
 from moorline_indexer.languages.go.packages import Packages
 from moorline_indexer.languages.go.scopes import CASES, path_of
 from moorline_indexer.languages.go.standard import STANDARD_PACKAGES
-from moorline_indexer.languages.interface import LanguageResolver
+from moorline_indexer.languages.interface import LanguageResolver, Location, Release
 from moorline_indexer.languages.parsed import ParsedFile, Syntax, TreePoint
-from moorline_indexer.languages.sources import Change
+from moorline_indexer.languages.sources import Change, is_in_workspace
 from moorline_indexer.languages.typed import Declared, Instance, MemberList, Resolution, TypedResolver, Value
 from moorline_indexer.syntax.imports import Import
 from moorline_indexer.syntax.outline import Symbol
 
 
 class GoResolver(TypedResolver):
-    """Resolves Go by its packages and its declared types. Installed modules are not read."""
+    """Resolves Go by its declared types, in the workspace, the module cache and the standard library."""
 
     doubt_about_subclasses = "a Go type does not name the interfaces that it implements"
     dots_reach_functions = False
+    packages: Packages
 
     def refresh(self, change: Change) -> None:
-        if change >= Change.TEXT:
+        if change >= Change.TEXT or self.packages.is_outdated:
             self.packages = Packages(self.sources)
             self._inference = Inference(self.packages)
 
@@ -58,6 +60,29 @@ class GoResolver(TypedResolver):
     def has_library_name(self, name: str) -> bool:
         return name in STANDARD_PACKAGES
 
+    def library_modules(self, name: str) -> list[Location]:
+        """A package may also go by its name alone. It stands at its first file."""
+        packages = self.packages
+        imported = (it for it in self.sources.catalog.imported_modules() if "/" in it and packages.name_of(it) == name)
+        folders = map(packages.source_of, (*imported, STANDARD_PACKAGES.get(name, name)))
+        files = (files_of(it) for it in folders if it and not is_in_workspace(it))
+        return [Location(path) for path, _ in next(filter(None, files), ())[:1]]
+
+    def release_of(self, path: str) -> Release | None:
+        return next((it.release for it in self.packages.installed if path.startswith(it.folder + "/")), None)
+
+    def member_definitions(self, owner: Location, name: str) -> list[Location]:
+        if owner.name:
+            return super().member_definitions(owner, name)
+        found = self.packages.declared(posixpath.dirname(owner.path), name, self.sources.file(owner.path))
+        return [Location.of_name(it) for it in found]
+
+    def lacks_member(self, owner: Location, name: str) -> bool:
+        if owner.name or is_in_workspace(owner.path):
+            return super().lacks_member(owner, name)
+        folder = posixpath.dirname(owner.path)
+        return self.packages.is_whole(folder) and name not in self.packages.names(folder)
+
     def _members_of(self, owner: Syntax) -> MemberList:
         return self._members(self._inference.evaluate(owner), owner.file)
 
@@ -81,10 +106,10 @@ class GoResolver(TypedResolver):
         return Resolution(tuple(it.field("name", "path") or it for it in found.names), found.is_foreign)
 
     def _exports(self, spec: Syntax) -> MemberList:
-        if (folder := self.packages.folder_of(path_of(spec))) is None:
+        if (folder := self.packages.source_of(path_of(spec))) is None:
             return MemberList()
         names = frozenset(name for name in self.packages.names(folder) if name[:1].isupper())
-        return MemberList(names, self.packages.is_whole(folder))
+        return MemberList(names, self.packages.is_whole(folder) and bool(names))
 
     def _members(self, owner: Value, user: ParsedFile) -> MemberList:
         names = set[str]()
@@ -100,7 +125,7 @@ class GoResolver(TypedResolver):
             is_closed &= self.packages.is_whole(folder) and not at.node.has_error
             if at.type == "type_spec":  # one that is declared for each platform has other fields on each
                 is_closed &= len(self.packages.declared(folder, at.text_in("name"), at.file)) <= 1
-        return MemberList(frozenset(names), is_closed and bool(names))
+        return MemberList(frozenset(names), is_closed and bool(names) and not self.sources.libraries.is_behind)
 
 
 RESOLVER: type[LanguageResolver] = GoResolver

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from moorline_indexer.languages.go.packages import Packages
 from moorline_indexer.languages.go.scopes import imports_of, local_named, package_of, path_of, receiver_parameters
 from moorline_indexer.languages.parsed import ParsedFile, Syntax
+from moorline_indexer.languages.sources import is_in_workspace
 from moorline_indexer.languages.typed import Generics, Instance, Member, Resolution, Unknown, Value, WorkLimit
 
 ANYTHING: Value = Unknown()
@@ -37,9 +38,9 @@ class Types:
 
     def exported(self, spec: Syntax, name: str) -> Resolution:
         """For a name of the package that `spec` imports."""
-        if (folder := self._packages.folder_of(path_of(spec))) is None:
+        if (folder := self._packages.source_of(path_of(spec))) is None:
             return Resolution(is_foreign=True)
-        return Resolution(tuple(self._packages.declared(folder, name, spec.file)))
+        return Resolution(tuple(self._packages.declared(folder, name, spec.file)), not is_in_workspace(folder))
 
     def qualified(self, node: Syntax) -> Resolution:
         """For `Name` or `package.Name`."""

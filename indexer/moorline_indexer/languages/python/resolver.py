@@ -6,7 +6,8 @@ from pathlib import Path
 
 from tree_sitter import Node
 
-from moorline_indexer.languages.interface import Definitions, EnvironmentReport, LanguageResolver, Location
+from moorline_indexer.languages.interface import Definitions, EnvironmentReport, LanguageResolver, Location, Release
+from moorline_indexer.languages.libraries import library_text
 from moorline_indexer.languages.parsed import Syntax
 from moorline_indexer.languages.python.environment import Environment, find_environment, report_on
 from moorline_indexer.languages.python.fixtures import fixture_for
@@ -74,7 +75,7 @@ class PythonResolver(LanguageResolver):
 
     def member_definitions(self, owner: Location, name: str) -> list[Location]:
         targets = [it for value in self._defined_at(owner) for it in self.inference.member_targets(value, name)]
-        return [found for found in _locations_of(targets) if is_in_workspace(found.path)]
+        return list(_locations_of(targets))
 
     def lacks_member(self, owner: Location, name: str) -> bool:
         values = self._defined_at(owner)
@@ -102,6 +103,21 @@ class PythonResolver(LanguageResolver):
         libraries = library_names(self.environment)
         libraries.read_all()
         return bool(name in dir(builtins) or libraries.homes(name) or self.modules.find(name, Module("_.py", "")))
+
+    def library_modules(self, name: str) -> list[Location]:
+        is_a_name = all(map(str.isidentifier, name.split(".")))
+        module = self.modules.find(name, Module("_.py", "")) if is_a_name else None
+        return list(_locations_of([module] if module else []))
+
+    def release_of(self, path: str) -> Release | None:
+        """By the list of files that an installer leaves in a package's `.dist-info` folder."""
+        environment = self.environment
+        for site in (it for it in environment.packages if path.startswith(it + "/")):
+            row = f"\n{path.removeprefix(site + '/')},"
+            records = (it for it in Path(site).glob("*.dist-info/RECORD") if row in "\n" + library_text(it))
+            name, _, version = next((it.parent.stem for it in records), "").partition("-")
+            return Release(name, version) if name else None
+        return Release("python", ".".join(map(str, environment.version or ())), is_standard=True)
 
     @staticmethod
     def report_environment(root: Path, chosen: Path | None) -> EnvironmentReport:

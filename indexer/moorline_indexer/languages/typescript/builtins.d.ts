@@ -1,5 +1,11 @@
 // The built-in types through which a workspace's own types pass, with only the members that pass them on.
-// None is taken to be whole. `__item` is what `for ... of` yields, and `__awaited` what `await` does.
+// Where the compiler is installed, its own declarations are merged with these and give all other members.
+// `__item` is what `for ... of` yields, and `__awaited` what `await` does.
+
+interface String {}
+interface Number {}
+interface Boolean {}
+interface RegExp {}
 
 interface Array<T> {
   [index: number]: T;
@@ -12,19 +18,19 @@ interface Array<T> {
   concat(): T[];
   reverse(): T[];
   toReversed(): T[];
-  values(): Iterable<T>;
-  entries(): Iterable<[number, T]>;
+  values(): __Items<T>;
+  entries(): __Items<[number, T]>;
   sort(compare: (a: T, b: T) => number): T[];
   toSorted(compare: (a: T, b: T) => number): T[];
-  filter(test: (item: T) => boolean): T[];
-  find(test: (item: T) => boolean): T;
-  findLast(test: (item: T) => boolean): T;
-  findIndex(test: (item: T) => boolean): number;
-  some(test: (item: T) => boolean): boolean;
-  every(test: (item: T) => boolean): boolean;
-  forEach(visit: (item: T) => void): void;
-  map<U>(make: (item: T) => U): U[];
-  flatMap<U>(make: (item: T) => U[]): U[];
+  filter(test: (item: T, index: number, all: T[]) => boolean): T[];
+  find(test: (item: T, index: number, all: T[]) => boolean): T;
+  findLast(test: (item: T, index: number, all: T[]) => boolean): T;
+  findIndex(test: (item: T, index: number, all: T[]) => boolean): number;
+  some(test: (item: T, index: number, all: T[]) => boolean): boolean;
+  every(test: (item: T, index: number, all: T[]) => boolean): boolean;
+  forEach(visit: (item: T, index: number) => void): void;
+  map<U>(make: (item: T, index: number) => U): U[];
+  flatMap<U>(make: (item: T, index: number) => U[]): U[];
   reduce<U>(fold: (total: U, item: T) => U, start: U): U;
 }
 
@@ -32,19 +38,36 @@ interface Iterable<T> {
   __item: T;
 }
 
+interface Iterator<T> {
+  __item: T;
+}
+
+interface AsyncIterable<T> {
+  __item: T;
+}
+
+interface AsyncIterator<T> {
+  __item: T;
+}
+
+interface IterableIterator<T> extends Iterator<T> {}
+interface Generator<T> extends Iterator<T> {}
+interface AsyncGenerator<T> extends AsyncIterator<T> {}
+interface __Items<T> extends Iterator<T>, IteratorObject<T> {}
+
 interface Set<T> {
   __item: T;
-  keys(): Iterable<T>;
-  values(): Iterable<T>;
-  forEach(visit: (item: T) => void): void;
+  keys(): __Items<T>;
+  values(): __Items<T>;
+  forEach(visit: (item: T, index: number) => void): void;
 }
 
 interface Map<K, V> {
   __item: [K, V];
   get(key: K): V;
-  keys(): Iterable<K>;
-  values(): Iterable<V>;
-  entries(): Iterable<[K, V]>;
+  keys(): __Items<K>;
+  values(): __Items<V>;
+  entries(): __Items<[K, V]>;
   forEach(visit: (value: V, key: K) => void): void;
 }
 
@@ -64,10 +87,6 @@ type ReadonlySet<T> = Set<T>;
 type ReadonlyMap<K, V> = Map<K, V>;
 type WeakMap<K, V> = Map<K, V>;
 type PromiseLike<T> = Promise<T>;
-type AsyncIterable<T> = Iterable<T>;
-type IterableIterator<T> = Iterable<T>;
-type Generator<T> = Iterable<T>;
-type AsyncGenerator<T> = Iterable<T>;
 
 // These have some of the members of T, and no others.
 type Partial<T> = T;
@@ -80,15 +99,40 @@ type Pick<T> = T;
 type Exclude<T> = T;
 type Extract<T, U> = T & U;
 
-declare const Array: { from<T>(items: Iterable<T>): T[]; new <T>(): T[] };
-declare const Set: { new <T>(items: Iterable<T>): Set<T> };
-declare const Map: { new <K, V>(): Map<K, V> };
-declare const WeakMap: { new <K, V>(): Map<K, V> };
-declare const Promise: { resolve<T>(value: T): Promise<T>; new <T>(): Promise<T> };
-declare const Object: {
-  assign<T, U>(target: T, source: U): T & U;
-  create<T>(prototype: T): T;
+declare const Array: ArrayConstructor;
+declare const Set: SetConstructor;
+declare const Map: MapConstructor;
+declare const WeakMap: WeakMapConstructor;
+declare const Promise: PromiseConstructor;
+declare const Object: ObjectConstructor;
+
+interface ArrayConstructor {
+  from<T>(items: Iterable<T>): T[];
+  from<T, U>(items: Iterable<T>, make: (item: T, index: number) => U): U[];
+  new <T>(): T[];
+}
+
+interface SetConstructor {
+  new <T>(items: Iterable<T>): Set<T>;
+}
+
+interface MapConstructor {
+  new <K, V>(): Map<K, V>;
+}
+
+interface WeakMapConstructor {
+  new <K, V>(): Map<K, V>;
+}
+
+interface PromiseConstructor {
+  resolve<T>(value: T): Promise<T>;
+  new <T>(): Promise<T>;
+}
+
+interface ObjectConstructor {
+  assign<T, U>(target: T, source: U): T & U & any;
+  create<T>(prototype: T): T | any;
   freeze<T>(value: T): T;
   values<V>(record: Record<string, V>): V[];
   entries<V>(record: Record<string, V>): [string, V][];
-};
+}

@@ -1,5 +1,6 @@
 """What a call returns, and what a function is given: its `this`, and the arguments of a callback."""
 
+import re
 from collections.abc import Iterator
 
 from moorline_indexer.languages.parsed import Syntax
@@ -18,6 +19,10 @@ from moorline_indexer.languages.typescript.tables import CALLED, CONSTRUCTED, IN
 
 _CALLBACKS = ("arrow_function", "function_expression")
 _HOLDS_RETURNS = ("_statement", "_block", "_clause")
+_PREDICATES = ("type_predicate_annotation", "type_predicate")
+_NULLISH = re.compile(r"\| *(?:null|undefined)\b")
+_STRINGS = re.compile(r"""(?:[\s|]*["'][^"']*["'])+""")
+_MAX_CLASHES = 100
 _PASSES_ON = ("parenthesized_expression", "ternary_expression", "binary_expression")
 
 
@@ -42,6 +47,17 @@ class Calls(Names):
         expressions = body.derived(_returned_in) if body.type == "statement_block" else [body]
         values = union(self.infer(it, generics) for it in expressions)
         return container("Promise", values) if function.child("async") else values
+
+    def may_narrow(self, callees: Values) -> bool:
+        """Whether a call may be a guard or an assertion. The compiler takes a function of one `return` for a guard."""
+        for function in (it.at for it in self._signatures(callees, CALLED, None)):
+            annotation = function.field("return_type")
+            body = function.field("body")
+            if annotation and (annotation.type in _PREDICATES or annotation.type.startswith("asserts")):
+                return True
+            if body and not annotation and (body.type != "statement_block" or len(body.derived(_returned_in)) == 1):
+                return True
+        return not callees or any(isinstance(it, Unknown) for it in callees)
 
     def passed_to(self, function: Syntax, index: int) -> Values:
         """What a callback's parameter gets, by the type that is expected where the callback stands."""
@@ -108,7 +124,8 @@ class Calls(Names):
         if isinstance(value, Declared) and value.at.type != "constructor_type":
             if value.at.type not in CLASSES and value.at.type not in FUNCTIONS:
                 return UNKNOWN
-            return (Instance(value.at, value.generics + self.type_arguments(value.at, use, generics)),)
+            given = self.type_arguments(value.at, use, generics)
+            return (Instance(value.at, value.generics + _unknown_arguments(value.at)[len(given) :] + given),)
         signatures = self._signatures((value,), CONSTRUCTED, call)
         return union(self.returned(it.at, self._bound(it, use, generics)) for it in signatures) or UNKNOWN
 
@@ -139,19 +156,21 @@ class Calls(Names):
     ) -> Generics:
         """The callee's type parameters, as the call gives them or as its arguments imply. `but` is not looked at."""
         parameters = {it.text_in("name"): it for it in type_parameters_of(function.at)}
+        unknown = function.generics + _unknown_arguments(function.at)
         if call is None or not parameters:
-            return function.generics
+            return unknown
         if given := self.type_arguments(function.at, call, generics):
-            return function.generics + given
+            return unknown + given
         implied: dict[Syntax | None, Values] = {}
         for parameter, argument in zip(parameters_of(function.at), call.children_in("arguments"), strict=False):
             annotation = parameter.field("type")
             is_usable = argument != but and not (but and argument.type in _CALLBACKS)
             if annotation and is_usable and any(name in annotation.text for name in parameters):
                 for name, values in self._implied(annotation, self.infer(argument, generics)):
-                    if name in parameters:  # the compiler may settle on a wider or a narrower type
-                        implied.setdefault(parameters[name], union([values, UNKNOWN]))
-        return function.generics + tuple(implied.items())
+                    if name in parameters:  # among alternatives, the compiler may match the argument with another
+                        doubt = UNKNOWN if "|" in _NULLISH.sub("", annotation.text) or not values else ()
+                        implied[parameters[name]] = union([implied.get(parameters[name], ()), values, doubt])
+        return unknown + tuple(implied.items())
 
     def _implied(self, annotation: Syntax, values: Values) -> Iterator[tuple[str, Values]]:
         """Each name in a parameter's type, with the part of the argument that stands in its place."""
@@ -176,12 +195,33 @@ class Calls(Names):
                             yield from self._implied(argument, inner)
 
 
+def misfit(function: Syntax, call: Syntax) -> int:
+    """In how many ways a call plainly does not suit an overload. A wrong count of arguments outweighs the rest."""
+    pairs = zip(parameters_of(function), call.children_in("arguments"), strict=False)
+    clashes = sum(_clashes(argument, parameter.text_in("type").lstrip(": ")) for parameter, argument in pairs)
+    return clashes if fits(function, call) else _MAX_CLASHES
+
+
 def fits(function: Syntax, call: Syntax) -> bool:
     """Whether a function takes as many arguments as a call gives."""
     parameters = parameters_of(function)
     count = len(call.children_in("arguments"))
     required = sum(it.type == "required_parameter" and not it.field("value") and not _is_rest(it) for it in parameters)
     return required <= count and (count <= len(parameters) or any(map(_is_rest, parameters)))
+
+
+def _clashes(argument: Syntax, annotation: str) -> bool:
+    """Whether an argument is written so that it cannot be of a type."""
+    if _STRINGS.fullmatch(annotation):
+        return argument.type != "string" or argument.text[1:-1] not in re.findall(r"[^\"'| ]+", annotation)
+    is_spelled_out = argument.type in ("string", "number", "object", "array", *_CALLBACKS)
+    if annotation.startswith("(") and "=>" in annotation:
+        return is_spelled_out and argument.type not in _CALLBACKS
+    return is_spelled_out and annotation in ("string", "number", "boolean") and annotation != argument.type
+
+
+def _unknown_arguments(declaration: Syntax) -> Generics:
+    return tuple((it, UNKNOWN) for it in type_parameters_of(declaration))
 
 
 def _is_rest(parameter: Syntax) -> bool:

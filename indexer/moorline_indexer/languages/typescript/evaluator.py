@@ -8,27 +8,41 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from moorline_indexer.languages.parsed import Syntax
-from moorline_indexer.languages.sources import Sources
-from moorline_indexer.languages.typed import FOREIGN, UNKNOWN, Declared, Generics, Member, Values, WorkLimit
+from moorline_indexer.languages.sources import Sources, is_in_workspace
+from moorline_indexer.languages.typed import FOREIGN, UNKNOWN, Declared, Generics, Member, Resolution, Values, WorkLimit
+from moorline_indexer.languages.typescript.ambient import Ambient
 from moorline_indexer.languages.typescript.modules import Modules
+from moorline_indexer.languages.typescript.scopes import Home
 
 
 class Evaluator(ABC):
-    """Works out what the nodes of a workspace's files stand for. It remembers no results."""
+    """Works out what the nodes of a workspace's files and libraries stand for, for one request."""
 
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: Sources, modules: Modules) -> None:
         self.sources = sources
-        self.modules = Modules(sources)
+        self.modules = modules
+        self.ambient = Ambient(sources, modules)
         self.limit = WorkLimit()
+        self.cursor: Syntax | None = None  # the node around the code that is being checked
 
     def module(self, source: Syntax | None) -> Values:
-        """For the string in an import. A package that the workspace does not hold is foreign."""
-        if source is None or source.type != "string":
-            return UNKNOWN
-        specifier = source.text[1:-1]
-        if path := self.modules.find(specifier, source.file.path):
+        """For the string in an import."""
+        return self.module_named(source.text[1:-1], source.file.path) if source and source.type == "string" else UNKNOWN
+
+    def module_named(self, specifier: str, importer: str) -> Values:
+        """A package whose declarations are not at hand is foreign."""
+        is_ours = is_in_workspace(importer)
+        if is_ours and (path := self.modules.find(specifier, importer)):
             return (Declared(self.sources.file(path).root),)
-        return UNKNOWN if specifier.startswith((".", "@/", "~", "#", "$")) else FOREIGN
+        if is_ours and specifier.startswith((".", "@/", "~", "#", "$")):
+            return UNKNOWN
+        if not specifier.startswith(".") and (names := self.ambient.declared(f'"{specifier}"', Home())):
+            return (Declared(names[0].parent),)
+        return (Declared(root),) if (root := self.ambient.installed(specifier, importer)) else FOREIGN
+
+    @abstractmethod
+    def member_targets(self, owners: Values, name: str) -> Resolution:
+        """Where a member is declared, through any re-exports."""
 
     @abstractmethod
     def infer(self, node: Syntax | None, generics: Generics = ()) -> Values:

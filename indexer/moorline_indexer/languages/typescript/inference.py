@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from moorline_indexer.languages.parsed import Syntax
 from moorline_indexer.languages.typed import FOREIGN, UNKNOWN, Declared, Generics, Instance, Member, Values, union
 from moorline_indexer.languages.typescript.annotations import Annotations
-from moorline_indexer.languages.typescript.builtins import container
+from moorline_indexer.languages.typescript.builtins import container, primitive
 from moorline_indexer.languages.typescript.components import as_template_sees, is_in_template, is_store_value
 from moorline_indexer.languages.typescript.jsdoc import documented_type
 from moorline_indexer.languages.typescript.names import QUALIFIED, aliased_value
@@ -42,10 +42,11 @@ class Inference(Annotations):
         return self.limit.attempt(("value", name, generics), lambda: self._value_of(name, generics), UNKNOWN)
 
     def values_of(self, members: Sequence[Member]) -> Values:
-        """Where a function has overloads, its implementation cannot be called."""
+        """Where a function has overloads, its implementation cannot be called. One part of a namespace brings all."""
         kept = [it for it in members if it.name.parent.type in _SIGNATURES] or members
+        spaces = [it for it in kept if it.name.parent.type in NAMESPACES]
         groups = []
-        for name, generics in kept:
+        for name, generics in (it for it in kept if it not in spaces[1:]):
             found = self.followed([name])
             groups += [self.value_of(it, generics if it.file is name.file else ()) for it in found.names]
             groups += [] if found.names else [FOREIGN if found.is_foreign else UNKNOWN]
@@ -104,7 +105,7 @@ class Inference(Annotations):
                 return self.item_of(self.infer(node.first, generics))
             case "null" | "undefined":
                 return ()
-        return FOREIGN if node.type in _PRIMITIVES else UNKNOWN
+        return primitive(node.type) if node.type in _PRIMITIVES else UNKNOWN
 
     def _call(self, call: Syntax, generics: Generics) -> Values:
         callee = call.field("function")
@@ -151,7 +152,8 @@ class Inference(Annotations):
         if annotation := declaration.field("type") or documented_type(declaration, "type"):
             return self.evaluate(annotation, generics)
         values = self.infer(declaration.field("value"), generics)
-        is_settled = declaration.parent.child("const") or (values and declaration.type == "public_field_definition")
+        is_typed = values and not is_javascript(declaration) and declaration.text_in("value") != "[]"
+        is_settled = declaration.parent.child("const") or is_typed
         return values if is_settled else union([values, UNKNOWN])
 
     def _part_of_pattern(self, part: Syntax, generics: Generics) -> Values:

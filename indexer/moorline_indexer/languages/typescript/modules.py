@@ -11,14 +11,21 @@ import jsonc
 
 from moorline_indexer.languages.sources import Sources, joined
 from moorline_indexer.languages.typescript import components
+from moorline_indexer.languages.typescript.manifests import (
+    EXTENSION,
+    PACKAGE,
+    exports_in,
+    mapped,
+    mapping_in,
+    strings_in,
+)
+from moorline_indexer.languages.typescript.survey import REFERENCE, specifier_of
 from moorline_indexer.memo import memoised_method
 
 # In the compiler's order of preference.
 _EXTENSIONS = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".d.mts", ".mjs", ".cts", ".d.cts", ".cjs")
-EXTENSION = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
 # A package's manifest names built files. Their sources are in `src`, or beside the manifest.
 _BUILT = re.compile(r"^(?:\./)?(?:(?:dist|build|lib|out|esm|cjs|es|types|modern|legacy)/)+")
-_PACKAGE = re.compile(r"((?:@[^/]+/)?[^/]*)(.*)", re.DOTALL)
 _IS_A_MODULE = re.compile(r"^(?:import|export)\b|\brequire\(|\bexports\b", re.MULTILINE)
 # The aliases that a framework gives, by the name of its settings file. Its tsconfig is generated, and so not indexed.
 _ALIASES: dict[str, dict[str, object]] = {
@@ -27,6 +34,9 @@ _ALIASES: dict[str, dict[str, object]] = {
     "vue.config": {"@/*": "src/*"},
 }
 _ENTRIES = ("source", "types", "typings", "module", "main")
+_CONFIG = re.compile(r"[jt]sconfig.*\.json")
+# A framework whose every plug-in adds to its types has under a hundred such files.
+_MAX_DECLARING = 500
 
 
 @dataclass(frozen=True)
@@ -41,7 +51,7 @@ class Config:
 
 
 class Modules:
-    """For one state of the index. Installed packages are not read, so their imports lead nowhere."""
+    """For one state of the index. An import of an installed package leads nowhere here."""
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
@@ -56,7 +66,7 @@ class Modules:
         found = []
         for config in self._configs_for(posixpath.dirname(importer)):
             for pattern, targets in config.paths.items():
-                for target in _strings_in(targets):
+                for target in strings_in(targets):
                     head = joined(config.base_url or config.paths_folder, target).partition("*")[0]
                     found.append(pattern.replace("*", stem.removeprefix(head)))
         return sorted((it for it in found if self.find(it, importer) == path), key=len)
@@ -78,26 +88,53 @@ class Modules:
         return next(self._sources.paths_above(posixpath.dirname(path), "package.json"), "")
 
     def package_name(self, manifest: str) -> str:
-        return "".join(_strings_in(self._json(manifest).get("name"))[:1])
+        return "".join(strings_in(self._json(manifest).get("name"))[:1])
 
-    def files_with_global(self, name: str) -> list[str]:
-        """The scripts that define a name at their top, and the modules that may do so in `declare global`."""
+    def scripts_declaring(self, name: str) -> list[str]:
+        """The files that are no modules, and so declare globals, of those that have a symbol of this name."""
         buffers = self._sources.buffers
         saved = self._saved_definers(name)
-        return [path for path in saved if (_has_globals(buffers[path]) if path in buffers else saved[path])]
+        return [path for path in saved if (_is_script(buffers[path]) if path in buffers else saved[path])]
+
+    @cached_property
+    def declaring_texts(self) -> dict[str, str]:
+        """The saved files that may have a `declare global`, a `declare module` or a `/// <reference>`, by path."""
+        catalog = self._sources.catalog
+        runs = (["declare", "global"], ["declare", "module"], ["reference", "types"], ["reference", "lib"])
+        paths = (it.path for run in runs for it in catalog.chunks_with_run(run, _MAX_DECLARING))
+        return {path: catalog.text_of(path) for path in dict.fromkeys(paths) if EXTENSION.search(path)}
+
+    @cached_property
+    def saved_specifiers(self) -> frozenset[str]:
+        """What the saved files import or refer to, other than by a relative path."""
+        references = (it for text in self.declaring_texts.values() for it in REFERENCE.findall(text))
+        imported = (it for it in self._sources.catalog.imported_modules() if not it.startswith("."))
+        return frozenset([*imported, *(specifier_of(*it) for it in references if it[0] != "path")])
+
+    @cached_property
+    def package_folders(self) -> tuple[str, ...]:
+        return tuple(map(posixpath.dirname, self._sources.paths_named("package.json")))
+
+    @cached_property
+    def configs(self) -> tuple[tuple[str, object], ...]:
+        """The path of each package's tsconfig files, with its version."""
+        sources = self._sources
+        folders = dict.fromkeys(["", *self.package_folders])
+        paths = (joined(it, name) for it in folders for name in sources.names_in(it) if _CONFIG.fullmatch(name))
+        return tuple((path, sources.version_of(path)) for path in sorted(paths))
 
     @memoised_method()
     def _saved_definers(self, name: str) -> dict[str, bool]:
-        """The files that define a name at their top, each with whether its saved text may declare globals."""
+        """The files that define a name at their top, each with whether its saved text is a script."""
         catalog = self._sources.catalog
         paths = (it.path for it in catalog.symbols_named(name) if it.symbol.qualified == name)
-        return {path: _has_globals(catalog.text_of(path)) for path in dict.fromkeys(paths) if EXTENSION.search(path)}
+        return {path: _is_script(catalog.text_of(path)) for path in dict.fromkeys(paths) if EXTENSION.search(path)}
 
     @memoised_method(4_000_000, result_bytes=5_000)
     def _json(self, path: str) -> dict[str, Any]:
         """A broken manifest reads as empty."""
         try:
-            return _mapping_in(jsonc.loads(self._sources.manifest_text(path)))
+            return mapping_in(jsonc.loads(self._sources.manifest_text(path)))
         except (ValueError, RecursionError):
             return {}
 
@@ -107,7 +144,7 @@ class Modules:
             stem = EXTENSION.sub("", target)
             manifest = joined(target, "package.json")
             fields = self._json(manifest) if self._sources.has_file(manifest) else {}
-            entries = _strings_in([fields.get(it) for it in _ENTRIES])
+            entries = strings_in([fields.get(it) for it in _ENTRIES])
             stems = [stem, *(EXTENSION.sub("", joined(target, it)) for it in entries), joined(target, "index")]
             paths = [it + extension for it in stems for extension in _EXTENSIONS]
             paths = [target] * target.endswith(components.EXTENSIONS) + paths
@@ -127,23 +164,20 @@ class Modules:
             return
         for config in self._configs_for(folder):
             base = config.paths_folder if config.base_url is None else config.base_url
-            yield from (joined(base, target) for target in _mapped(config.paths, specifier))
+            yield from (joined(base, target) for target in mapped(config.paths, specifier))
             if config.base_url is not None:
                 yield joined(config.base_url, specifier)
         if specifier.startswith("#"):
             for manifest in self._sources.paths_above(folder, "package.json"):
-                imports = _mapping_in(self._json(manifest).get("imports"))
-                yield from _sources_of(posixpath.dirname(manifest), _mapped(imports, specifier))
-        elif (parts := _PACKAGE.match(specifier)) and parts[1] in self._packages:
+                imports = mapping_in(self._json(manifest).get("imports"))
+                yield from _sources_of(posixpath.dirname(manifest), mapped(imports, specifier))
+        elif (parts := PACKAGE.match(specifier)) and parts[1] in self._packages:
             yield from self._in_package(self._packages[parts[1]], "." + parts[2])
 
     def _in_package(self, manifest: str, subpath: str) -> Iterator[str]:
         fields = self._json(manifest)
-        exports = _mapping_in(fields.get("exports"))
-        if not any(key.startswith(".") for key in exports):
-            exports = {".": fields.get("exports")}
-        entries = _strings_in([fields.get(it) for it in _ENTRIES]) if subpath == "." else []
-        return _sources_of(posixpath.dirname(manifest), [*_mapped(exports, subpath), *entries, subpath])
+        entries = strings_in([fields.get(it) for it in _ENTRIES]) if subpath == "." else []
+        return _sources_of(posixpath.dirname(manifest), [*mapped(exports_in(fields), subpath), *entries, subpath])
 
     @cached_property
     def _packages(self) -> dict[str, str]:
@@ -157,7 +191,7 @@ class Modules:
         nearest = next(self._sources.paths_above(folder, "tsconfig.json", "jsconfig.json"), None)
         if nearest is None:
             return self._framework_configs(folder)
-        references = _strings_in(self._json(nearest).get("references"))
+        references = strings_in(self._json(nearest).get("references"))
         paths = [nearest, *(joined(posixpath.dirname(nearest), it) for it in references if it.endswith(".json"))]
         return [*(self._config(path, Config(), set()) for path in paths), *self._framework_configs(folder)]
 
@@ -171,18 +205,18 @@ class Modules:
         seen.add(path)
         fields = self._json(path)
         folder = posixpath.dirname(path)
-        for parent in _strings_in(fields.get("extends")):
-            if (parts := _PACKAGE.match(parent)) and parts[1] in self._packages:
+        for parent in strings_in(fields.get("extends")):
+            if (parts := PACKAGE.match(parent)) and parts[1] in self._packages:
                 parent = posixpath.dirname(self._packages[parts[1]]) + (parts[2] or "/tsconfig")
             else:
                 parent = joined(folder, parent)
             if (parent := parent.removesuffix(".json") + ".json") not in seen:
                 config = self._config(parent, config, seen)
-        options = _mapping_in(fields.get("compilerOptions"))
+        options = mapping_in(fields.get("compilerOptions"))
         if isinstance(base_url := options.get("baseUrl"), str):
             config = replace(config, base_url=joined(folder, base_url))
         if "paths" in options:
-            config = replace(config, paths=_mapping_in(options["paths"]), paths_folder=folder)
+            config = replace(config, paths=mapping_in(options["paths"]), paths_folder=folder)
         return replace(
             config,
             module=str(options.get("module", config.module)).lower(),
@@ -190,29 +224,8 @@ class Modules:
         )
 
 
-def _has_globals(text: str) -> bool:
-    return "declare global" in text or not _IS_A_MODULE.search(text)
-
-
-def _mapping_in(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _strings_in(value: object) -> list[str]:
-    """All the strings of a JSON value, in order."""
-    if isinstance(value, dict | list):
-        return [it for part in (value.values() if isinstance(value, dict) else value) for it in _strings_in(part)]
-    return [value] if isinstance(value, str) else []
-
-
-def _mapped(patterns: Mapping[str, object], specifier: str) -> list[str]:
-    """The targets of the pattern that fits best. A `*` in it stands for any text."""
-    for pattern in sorted(patterns, key=lambda it: (it != specifier, -it.find("*"))):
-        head, star, tail = pattern.partition("*")
-        if pattern == specifier or (star and specifier.startswith(head) and specifier.endswith(tail)):
-            rest = specifier.removeprefix(head).removesuffix(tail)
-            return [target.replace("*", rest) for target in _strings_in(patterns[pattern])]
-    return []
+def _is_script(text: str) -> bool:
+    return not _IS_A_MODULE.search(text)
 
 
 def _sources_of(folder: str, entries: list[str]) -> Iterator[str]:

@@ -4,16 +4,18 @@ from collections.abc import Iterable
 from functools import partial
 
 from moorline_indexer.languages.parsed import Syntax
-from moorline_indexer.languages.typed import FOREIGN, Declared, Resolution, Values
+from moorline_indexer.languages.typed import FOREIGN, Declared, Resolution, Values, is_installed
 from moorline_indexer.languages.typescript.builtins import builtins_named
 from moorline_indexer.languages.typescript.components import instance_parts, is_cut_off, is_in_template
+from moorline_indexer.languages.typescript.declarations import imported_by
 from moorline_indexer.languages.typescript.jsdoc import type_definitions
 from moorline_indexer.languages.typescript.members import MemberLookup
 from moorline_indexer.languages.typescript.scopes import (
+    NAMESPACES,
     ONLY_TYPES,
     TYPES,
+    Home,
     bindings_of,
-    globals_of,
     is_javascript,
     names_bound_by,
 )
@@ -31,20 +33,22 @@ class Names(MemberLookup):
             owner = node.children[0]
             name = node.children[-1]
             return _meant(self.member_targets(self.infer(owner), name.text), is_type=is_type)
+        if node.text.startswith("$$$") and (specifier := imported_by(node)):
+            return self._exported(self.module_named(specifier, node.file.path), WHOLE_MODULE)
         for bound in self._scopes(node):
             found = _meant(self.followed(bound), is_type=is_type)
             if found.names or found.is_foreign:
                 return found
         # A component's framework may give it any name of the workspace: by a mixin, a plugin or an automatic import.
         is_foreign = not node.file.language.template
-        return _meant(Resolution(tuple(self._globals_named(node.text)), is_foreign), is_type=is_type)
+        return _meant(Resolution(self.followed(self._globals_named(node.text)).names, is_foreign), is_type=is_type)
 
     def is_bound(self, name: Syntax) -> bool:
         """Or cannot be: no import reaches a template that is cut off from its script."""
         return any(self._scopes(name)) or is_cut_off(name, name.file.root)
 
     def member_targets(self, owners: Values, name: str) -> Resolution:
-        if found := [member.name for owner in owners for member in self.find_member(owner, name)]:
+        if found := [it.name for owner in owners for it in self.find_member(owner, name, as_declared=True)]:
             return self.followed(found)
         return Resolution(is_foreign=self.is_foreign(owners))
 
@@ -55,9 +59,12 @@ class Names(MemberLookup):
         return Resolution(found, any(part.is_foreign for part in parts))
 
     def _globals_named(self, name: str) -> list[Syntax]:
-        """The declarations that need no import: the language's own, or else the workspace's."""
-        roots = (self.sources.file(path).root for path in self.modules.files_with_global(name))
-        return builtins_named(name) or [it for root in roots for it in root.derived(globals_of).get(name, [])]
+        """The declarations that need no import. A script's own function or variable hides a library's."""
+        found = self.ambient.declared(name, Home())
+        own = [
+            it for it in found if not is_installed(it) and it.parent.type not in ("interface_declaration", *NAMESPACES)
+        ]
+        return own if own and not builtins_named(name) else found
 
     def _scopes(self, name: Syntax) -> Iterable[list[Syntax]]:
         yield from bindings_of(name.text, name)
@@ -84,12 +91,16 @@ class Names(MemberLookup):
             case "import_specifier" | "export_specifier":
                 original = parent.field("name") or name
                 if source := _source_around(parent):
-                    return self._exported(source, original.text)
+                    return self._exported(self.module(source), original.text)
                 return self.followed(next(bindings_of(original.text, parent), []))
             case "import_clause":
-                return self._exported(_source_around(parent), "default")
+                return self._exported(self.module(_source_around(parent)), "default")
             case "namespace_import" | "namespace_export" | "import_require_clause":
-                return self._exported(_source_around(parent), WHOLE_MODULE)
+                return self._exported(self.module(_source_around(parent)), WHOLE_MODULE)
+            case "export_statement" if parent.child("as"):  # `export as namespace React`
+                return self._exported((Declared(name.file.root),), WHOLE_MODULE)
+            case "import_alias" if (original := parent.children[-1]).type in QUALIFIED:
+                return self.member_targets(self.infer(original.first), original.children[-1].text)
             case "variable_declarator":
                 return self._required(parent.field("value")) or itself
             case "object_pattern" | "pair_pattern":
@@ -107,16 +118,16 @@ class Names(MemberLookup):
         is_renamed = parent.type == "pair" and parent.text_in("value") != name.text
         return found if found and is_definite and not is_renamed else itself
 
-    def _exported(self, source: Syntax | None, name: str) -> Resolution:
+    def _exported(self, module: Values, name: str) -> Resolution:
         """A CommonJS module's default export is all that it exports."""
-        module = self.module(source)
         if not isinstance(module[0], Declared):
             return Resolution(is_foreign=module == FOREIGN)
         found = self.member_targets(module, name) if name != WHOLE_MODULE else Resolution()
-        if found.names or found.is_foreign or name not in (WHOLE_MODULE, "default"):
+        if found.names or name not in (WHOLE_MODULE, "default"):
             return found
-        whole = module[0].at.derived(exports).names.get(WHOLE_MODULE)
-        return self.followed(whole) if whole else Resolution((module[0].at,))
+        at = module[0].at
+        whole = at.derived(exports).names.get(WHOLE_MODULE)
+        return self.followed(whole) if whole else Resolution((at.field("name") or at,))
 
     def _required(self, value: Syntax | None) -> Resolution | None:
         """For `require("./a")` or `require("./a").name`."""
@@ -126,7 +137,7 @@ class Names(MemberLookup):
             return None
         if owner:
             return self.targets(value)
-        return self._exported(next(iter(call.children_in("arguments")), None), WHOLE_MODULE)
+        return self._exported(self.module(next(iter(call.children_in("arguments")), None)), WHOLE_MODULE)
 
 
 def aliased_value(name: Syntax) -> Syntax | None:
@@ -150,7 +161,8 @@ def _source_around(node: Syntax) -> Syntax | None:
 
 def _is_at_the_top(name: Syntax) -> bool:
     """Whether it is a function, a class or a module's own name, rather than a value that is passed around."""
-    is_local = any(it.type in ("statement_block", "formal_parameters", "arrow_function") for it in name.ancestors())
+    blocks = (it for it in name.ancestors() if it.type in ("statement_block", "formal_parameters", "arrow_function"))
+    is_local = any(it.parent.type not in NAMESPACES for it in blocks)
     return not is_local or name.parent.type.endswith(("function_declaration", "class_declaration"))
 
 

@@ -1,63 +1,75 @@
 """The resolver of TypeScript and JavaScript."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import islice
 
-from moorline_indexer.languages.interface import LanguageResolver, Location
+from moorline_indexer.languages.interface import LanguageResolver, Location, Release
 from moorline_indexer.languages.parsed import ParsedFile, Syntax, TreePoint
 from moorline_indexer.languages.roles import whole_of
-from moorline_indexer.languages.sources import Change
-from moorline_indexer.languages.typed import Declared, MemberList, Resolution, TypedResolver, Unknown, Value, Values
+from moorline_indexer.languages.sources import Change, joined
+from moorline_indexer.languages.typed import (
+    Declared,
+    Instance,
+    MemberList,
+    Resolution,
+    TypedResolver,
+    Unknown,
+    Value,
+    Values,
+    is_installed,
+)
 from moorline_indexer.languages.typescript.builtins import is_builtin
-from moorline_indexer.languages.typescript.calls import fits
+from moorline_indexer.languages.typescript.calls import misfit
 from moorline_indexer.languages.typescript.components import is_component_tag
 from moorline_indexer.languages.typescript.inference import Inference
+from moorline_indexer.languages.typescript.installed import release_of
+from moorline_indexer.languages.typescript.modules import Modules
 from moorline_indexer.languages.typescript.names import QUALIFIED
 from moorline_indexer.languages.typescript.scopes import (
     CLASSES,
     FUNCTIONS,
     NAMESPACES,
+    Home,
+    ambient_in,
     bindings_of,
-    globals_of,
+    is_declaration_file,
     is_javascript,
 )
-from moorline_indexer.languages.typescript.tables import CALLED, CONSTRUCTED
+from moorline_indexer.languages.typescript.tables import table_of
 from moorline_indexer.syntax.imports import Import
 from moorline_indexer.syntax.outline import Symbol
 from moorline_indexer.words import names_in
 
 # What every object has, every class and function, and every module.
-IMPLIED = frozenset({
+_IMPLIED = frozenset({
     "constructor", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString", "toString", "valueOf",
     "__proto__", "prototype", "name", "length", "call", "apply", "bind", "default",
 })  # fmt: skip
-_MEMBER_NAME = re.compile(r"#?[\w$]+|[^\0-\x7f]")
-_AUGMENTATION = re.compile(r"\bdeclare (?:module|global)\b")
-# A call of a method that returns `this is Other` gives its receiver more members.
-_GUARD = re.compile(rb"\bthis is ")
+# A call of a method that returns `this is Other` gives its receiver more members, unless it is an array's `every`.
+_GUARD = re.compile(rb"(?::|=>)\s*(?:asserts )?this is (?!readonly |\w+\[\])")
 _DEFAULT_EXPORT = re.compile(r"\bexport (?:default\b|=)|\bas default\b|\bmodule\.exports *=")
 
 
 class TypeScriptResolver(TypedResolver):
-    """Resolves by imports and declared types. Installed packages are not read."""
+    """Resolves by imports and declared types. Of installed packages it reads the declarations."""
 
     constructor = "constructor"
     unnamed_export = "default"
     variables_hold_code = True  # `const Page = memo(() => ...)`
 
     def refresh(self, change: Change) -> None:
-        """Nothing is kept that an edit to a buffer could outdate."""
+        """Nothing is kept that an edit to a buffer, or an install, could outdate."""
         if change >= Change.LAYOUT:
-            self._inference = Inference(self.sources)
-            self.modules = self._inference.modules
+            self.modules = Modules(self.sources)
+        self._inference = Inference(self.sources, self.modules)
 
     def resolve(self, name: Syntax) -> Resolution:
         found = self._inference.limit.attempt("resolve", lambda: self._targets(name), Resolution())
         names = [it for it in found.names if not is_builtin(it) and not it.file.outer]
         whole = name.parent if name.parent.type in QUALIFIED and name != name.parent.first else name
         if (call := whole.parent).type == "call_expression":
-            names.sort(key=lambda it: it.parent.type in FUNCTIONS and not fits(it.parent, call))
+            names.sort(key=lambda it: misfit(it.parent, call) if it.parent.type in FUNCTIONS else 0)
         return Resolution(tuple(names), found.is_foreign or any(map(is_builtin, found.names)))
 
     def resolve_at(self, place: TreePoint, expression: str) -> Resolution:
@@ -66,10 +78,16 @@ class TypeScriptResolver(TypedResolver):
         return self.resolve(name) if name and "identifier" in name.type else Resolution()
 
     def members_at(self, place: TreePoint, expression: str) -> MemberList:
-        def listed() -> MemberList:
-            return self._members(self._inference.infer(_fragment(place, expression)), place)
+        return self._members_after(_fragment(place, expression), place)
 
-        return self._inference.limit.attempt("members", listed, MemberList())
+    def members_inside(self, place: TreePoint, lead: str, expression: str, closers: str) -> MemberList:
+        """For an expression inside another that is not in the file, as the `a` of `all.map((a) => a.` is."""
+        whole = _fragment(place, f"{lead}({expression}){closers}")
+        return self._members_after(whole and whole.file.node_at(len(f"({lead}".encode())).parent, place)
+
+    def may_narrow(self, place: TreePoint, callee: str) -> bool:
+        """Whether calling a function can change the type of an argument."""
+        return self._inference.may_narrow(self._inference.infer(_fragment(place, callee)))
 
     def is_bound(self, name: Syntax) -> bool:
         return self._inference.is_bound(name)
@@ -101,6 +119,15 @@ class TypeScriptResolver(TypedResolver):
     def followed(self, name: Syntax) -> Resolution:
         """What the name of an import or an export stands for."""
         return self._inference.followed([name])
+
+    def library_modules(self, name: str) -> list[Location]:
+        importers = (joined(it, "package.json") for it in ("", *self.modules.package_folders))
+        modules = (self._inference.module_named(name, it)[0] for it in importers)
+        roots = (it.at for it in modules if isinstance(it, Declared) and is_installed(it.at))
+        return [Location.of_name(it.field("name") or it) for it in islice(roots, 1)]
+
+    def release_of(self, path: str) -> Release | None:
+        return release_of(path)
 
     def _members_of(self, owner: Syntax) -> MemberList:
         """JavaScript can add a member to anything, from anywhere."""
@@ -138,32 +165,40 @@ class TypeScriptResolver(TypedResolver):
             return Resolution((name,))
         return inference.targets(name, is_type=is_type)
 
+    def _members_after(self, receiver: Syntax | None, place: TreePoint) -> MemberList:
+        inference = self._inference
+        inference.cursor = place.inside
+        found = inference.limit.attempt(
+            "members", lambda: self._members(inference.infer(receiver), place), MemberList()
+        )
+        inference.cursor = None
+        return found
+
     def _members(self, owners: Values, place: TreePoint) -> MemberList:
-        names = set[str]()
-        is_closed = bool(owners)
-        for owner in owners:
-            for value, table in self._inference.origins(owner):
-                is_closed &= table.is_whole and not self._may_grow(value)
-                is_closed &= CALLED not in table.names and CONSTRUCTED not in table.names
-                for name, (declared, *_) in table.names.items():
-                    if _MEMBER_NAME.match(name) and name != "constructor" and _is_visible(declared, place):
-                        names.add(name)
-        return MemberList(frozenset(names), is_closed and bool(names), IMPLIED)
+        """JavaScript may use more of a library than it declares."""
+        inference = self._inference
+        origins = [it for owner in owners for it in inference.origins(owner)]
+        names = frozenset(name for value, _ in origins for name in _visible_in(value, place))
+        is_closed = bool(names) and all(table.is_whole and not self._may_grow(value) for value, table in origins)
+        is_declared = any(is_declaration_file(it.at) for it, _ in origins if not isinstance(it, Unknown))
+        if not is_closed or (is_declared and is_javascript(place.inside)):
+            return MemberList(names, implied=_IMPLIED)
+        universal = (it.parent for name in ("Object", "Function") for it in inference.ambient.declared(name, Home()))
+        implied = _IMPLIED.union(*(table_of(Instance(it)).names for it in universal))
+        return MemberList(names, not self.sources.libraries.is_behind, implied)
 
     def _may_grow(self, value: Value) -> bool:
-        """Whether a decorator, a guard or a declaration in another file may give a type more members."""
+        """Whether a decorator, a guard or a declaration that is not at hand may give a type more members."""
         if isinstance(value, Unknown):
             return True
         at = value.at
-        if at.child("decorator") or at.parent.child("decorator") or _GUARD.search(at.file.source, at.start, at.end):
+        if at.derived(_is_decorated_or_guarded):
             return True
-        if not (name := at.text_in("name")):
-            return False
-        may_merge = at.type == "interface_declaration" or at.type in NAMESPACES
-        if may_merge and name in at.file.root.derived(globals_of):  # a library may declare it too
-            return True
-        others = {it.path for it in self.sources.catalog.symbols_named(name) if it.path != at.file.path}
-        return any(_AUGMENTATION.search(self.sources.text_of(path)) for path in others)
+        # A library's empty interface is there to be added to, often by generated files, which git ignores.
+        is_empty = (
+            at.type == "interface_declaration" and not table_of(value).names and not at.child("extends_type_clause")
+        )
+        return is_empty and is_installed(at) and at.text_in("name") not in at.file.root.derived(ambient_in)
 
 
 RESOLVER: type[LanguageResolver] = TypeScriptResolver
@@ -187,9 +222,17 @@ def _is_tag(name: Syntax) -> bool:
     return name == name.parent.field("name") and name.text[0].islower()
 
 
-def _is_visible(member: Syntax, place: TreePoint) -> bool:
+def _is_decorated_or_guarded(declaration: Syntax) -> bool:
+    if declaration.type == "program" or declaration.type in NAMESPACES:
+        return False
+    is_guarded = _GUARD.search(declaration.file.source, declaration.start, declaration.end)
+    return bool(is_guarded or declaration.child("decorator") or declaration.parent.child("decorator"))
+
+
+def _visible_in(value: Value, place: TreePoint) -> Iterable[str]:
     """A private member is so only inside its class. Those of builtins.d.ts are too few to be offered."""
-    modifier = member.parent.child("accessibility_modifier")
-    if member.text.startswith("#") or (modifier and modifier.text == "private"):
-        return any(it.type == "class_body" and it.holds(member) for it in place.inside.ancestors())
-    return not is_builtin(member)
+    if isinstance(value, Unknown) or is_builtin(value.at):
+        return ()
+    table = table_of(value)
+    is_inside = value.at.file is place.inside.file and value.at.holds(place.inside)
+    return table.spelled if is_inside else table.public

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from moorline_indexer.languages.parsed import Syntax, grouped
 from moorline_indexer.languages.typed import Declared, Instance
@@ -11,7 +12,9 @@ from moorline_indexer.languages.typescript.scopes import (
     CLASSES,
     FUNCTIONS,
     NAMESPACES,
+    PARAMETERS,
     declared_in,
+    is_declaration_file,
     is_javascript,
     parameters_of,
 )
@@ -20,8 +23,11 @@ from moorline_indexer.languages.typescript.scopes import (
 CALLED = "()"
 CONSTRUCTED = "new()"
 INDEXED = "[]"
+NUMBERED = "[0]"
 WHOLE_MODULE = "="
 _UNNAMED = {"call_signature": CALLED, "construct_signature": CONSTRUCTED, "index_signature": INDEXED}
+_MEMBER_NAME = re.compile(r"#?[\w$]+|[^\0-\x7f]")
+_COMPUTED = "computed_property_name"
 _ASSIGNMENT = re.compile(rb"(?<![\w$.])([\w$.]+)\.(#?[\w$]++)\s*(?:\|\||\?\?)?=(?![=>])")
 _MIXIN = re.compile(rb"Object\.assign\(\s*([\w$.]+)\s*,")
 _DYNAMIC = re.compile(rb"\bthis\[|\(\s*this\s*,|\bProxy\b|\.prototype\b(?!\.)")
@@ -35,6 +41,16 @@ class Table:
     spread: tuple[Syntax, ...] = ()
     is_whole: bool = True  # false if a member's name is computed, or the code is broken
 
+    @cached_property
+    def spelled(self) -> list[str]:
+        """The names that can follow a dot."""
+        return [name for name in self.names if _MEMBER_NAME.match(name) and name != "constructor"]
+
+    @cached_property
+    def public(self) -> list[str]:
+        """Those of them that are not private."""
+        return [name for name in self.spelled if not _is_private(self.names[name][0])]
+
 
 def table_of(value: Declared | Instance) -> Table:
     if value.at.type == "program" or value.at.type in NAMESPACES:
@@ -47,10 +63,14 @@ def exports(module: Syntax) -> Table:
     names: list[tuple[str, Syntax]] = []
     stars = []
     is_file = module.type == "program"
-    is_ambient = not is_file and (module.file.path.endswith(".d.ts") or module.parent.child("declare"))
-    for statement in module.children if is_file else module.children_in("body"):
+    statements = module.children if is_file else module.children_in("body")
+    is_ambient = is_declaration_file(module) or any(it.child("declare") for it in module.ancestors())
+    lists = (it for it in statements if it.type == "export_statement" and it.child("export_clause", "=", "*"))
+    exports_all = is_ambient and not any(lists)
+    for statement in statements:
         if statement.type != "export_statement" or declares_props(statement):
-            names += [(it.text, it) for it in declared_in(statement)] if is_ambient else []
+            is_exported = exports_all and statement.type != "import_statement"
+            names += [(it.text, it) for it in declared_in(statement)] if is_exported else []
         elif keyword := statement.child("default", "="):
             value = statement.field("declaration", "value")
             names.append((keyword.type, (value and value.field("name")) or keyword))
@@ -61,7 +81,7 @@ def exports(module: Syntax) -> Table:
             stars.append(source)
         else:
             names += [(it.text, it) for it in declared_in(statement)]
-    is_whole = bool(names or stars) and not module.node.has_error and not module.file.path.endswith(".d.ts")
+    is_whole = bool(names or stars) and not module.node.has_error
     if is_file and is_javascript(module):
         names += [(it.text, it) for owner in ("exports", "module.exports") for it in _assigned(owner, module)]
         names += [(WHOLE_MODULE, it) for it in _assigned("module", module) if it.text == "exports"][-1:]
@@ -107,7 +127,7 @@ def _static_members(declaration: Syntax) -> Table:
     members = [it for it in _body_of(declaration) if declaration.type not in CLASSES or it.child("static")]
     names = [name for member in members if (name := _name_of(member))]
     spread = [it.first for it in members if it.type == "spread_element" and it.first]
-    for owner in _spellings_of(declaration):
+    for owner in () if is_declaration_file(declaration) else _spellings_of(declaration):
         taken = {name.text for name in names} | {"prototype"}
         names += [it for it in _assigned(owner, declaration) if it.text not in taken]
         spread += _mixed_into(owner, declaration)
@@ -116,9 +136,22 @@ def _static_members(declaration: Syntax) -> Table:
 
 
 def _table(names: list[Syntax], spread: list[Syntax], *, is_whole: bool) -> Table:
-    by_name = grouped((_UNNAMED.get(it.type) or it.text.strip("\"'"), it) for it in names)
-    computed = (it for it in names if it.type in ("computed_property_name", "index_signature"))
-    return Table(by_name, tuple(spread), is_whole and all("[Symbol." in it.text for it in computed))
+    by_name = grouped((_key_of(it), it) for it in names)
+    is_whole &= INDEXED not in by_name and all("symbol" in it.text.lower() for it in names if it.type == _COMPUTED)
+    return Table(by_name, tuple(spread), is_whole)
+
+
+def _key_of(name: Syntax) -> str:
+    if name.type == "index_signature" and name.text_in("index_type") == "number":
+        return NUMBERED
+    return _UNNAMED.get(name.type) or name.text.strip("\"'")
+
+
+def _is_private(member: Syntax) -> bool:
+    if member.type == "identifier" and member.parent.type not in PARAMETERS:
+        return False
+    modifier = member.parent.child("accessibility_modifier")
+    return member.text.startswith("#") or (modifier is not None and modifier.text == "private")
 
 
 def _body_of(declaration: Syntax) -> list[Syntax]:

@@ -29,9 +29,13 @@ def without_the_line(context: CursorContext) -> str:
 
 def chunk_of(path: str, text: str, first: int, last: int, symbol: str) -> StoredChunk:
     """A definition's code, by its first and last row in the file's text, with secrets masked."""
+    return chunk_in(path, mask_secrets(text, path).split("\n", first + _MAX_DEFINITION_LINES + 1), first, last, symbol)
+
+
+def chunk_in(path: str, lines: list[str], first: int, last: int, symbol: str) -> StoredChunk:
+    """The same, of lines that are masked already."""
     last = min(max(first, last), first + _MAX_DEFINITION_LINES)
-    lines = mask_secrets(text, path).split("\n", last + 1)[first : last + 1]
-    return StoredChunk(path, first + 1, last + 1, symbol, "\n".join(lines))
+    return StoredChunk(path, first + 1, last + 1, symbol, "\n".join(lines[first : last + 1]))
 
 
 class PlainSemantics:

@@ -6,20 +6,40 @@ from functools import cached_property
 
 from moorline_indexer.languages.parsed import ParsedFile, Syntax, TreePoint
 from moorline_indexer.languages.resolver import Resolver
-from moorline_indexer.languages.typed import MemberList, TypedResolver
+from moorline_indexer.languages.typed import MemberList, TypedResolver, is_installed
 from moorline_indexer.memo import memoised_method
 from moorline_indexer.store.catalog import StoredChunk
 from moorline_indexer.syntax.languages import TEMPLATE
 from moorline_indexer.syntax.lexer import lex
-from moorline_indexer.words import IDENTIFIER, WORD_CHARACTER, names_in
+from moorline_indexer.words import IDENTIFIER, WORD_CHARACTER
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.name_set import NameSet, name_set
 from moorline_server.analysis.semantics import Verdict
 from moorline_server.analysis.slots import Role, Slot
-from moorline_server.languages.generic.semantics import PlainSemantics, chunk_of
+from moorline_server.languages.generic.semantics import PlainSemantics, chunk_in, chunk_of
 
 _NAME = re.compile(rf"(?<!{WORD_CHARACTER}){IDENTIFIER.pattern}")
+_LOOKED_UP = re.compile(rf"(?<!{WORD_CHARACTER})(?<![^.]\.)(?!this\b){IDENTIFIER.pattern}")
+# A name that is neither an owner nor an operand.
+_ALONE = re.compile(
+    rf"(?<!if \()(?<!!){_LOOKED_UP.pattern}(?!{WORD_CHARACTER}|[?!]?\.|\[| *(?:&&|\|\||\?[ ?]|[!=]==?))"
+)
+# A library's function may have dozens, which would fill a prompt.
+_MAX_OVERLOADS = 4
 _KINDS = {"method": "function", "constant": "variable", "attribute": "variable"}
+# By a word in the node type of a declaration.
+_DECLARED_KINDS = {
+    "function": "function",
+    "method": "function",
+    "class": "class",
+    "interface": "class",
+    "type": "class",
+}
+
+
+def declares_any(code: str, expression: str) -> bool:
+    """Whether some code may declare one of the names that an expression looks up in scope."""
+    return not set(_ALONE.findall(code)).isdisjoint(_LOOKED_UP.findall(expression))
 
 
 class TypedSemantics(PlainSemantics, ABC):
@@ -32,18 +52,15 @@ class TypedSemantics(PlainSemantics, ABC):
         self._file = resolver.sources.file(context.path)
 
     def members(self, slot: Slot) -> frozenset[str]:
-        return self._members_of(slot.owner).names if slot.role is Role.ATTRIBUTE else frozenset()
+        return self._members_in(slot).names if slot.role is Role.ATTRIBUTE else frozenset()
 
     def kinds(self, expression: str) -> frozenset[str]:
-        return frozenset(
-            _KINDS.get(symbol.kind, symbol.kind)
-            for name in self._names_of(expression)
-            for symbol in self._sources.symbols_of(name.file.path)
-            if (symbol.line, symbol.column) == name.position
-        )
+        return frozenset(kind for name in self._names_of(expression) for kind in self._kinds_of(name))
 
     def definitions(self, expression: str) -> list[StoredChunk]:
-        return [self._code_of(name) for name in self._names_of(expression)] or super().definitions(expression)
+        return [self._code_of(name) for name in self._names_of(expression)[:_MAX_OVERLOADS]] or super().definitions(
+            expression
+        )
 
     def member_definitions(self, receiver: str, prefix: str, limit: int) -> list[StoredChunk]:
         names = name_set(self._members_of(receiver).names).starting(prefix)
@@ -107,6 +124,10 @@ class TypedSemantics(PlainSemantics, ABC):
         """Whether `code`, which runs up to the cursor, may have given the receiver another type than its own."""
         return False
 
+    def _continued(self, before: str) -> str:
+        """With the lines above that the statement goes on from, where the lexer takes it for a new one."""
+        return before
+
     def _member_slot(self, before: str) -> tuple[Slot, str]:
         """The slot, and the part of the name that stands before its letters."""
         return self.slot_after(before), ""
@@ -135,10 +156,13 @@ class TypedSemantics(PlainSemantics, ABC):
         name = lead + name
         if name_set(self.members(slot)).has(name, whole=after is not None):
             return Verdict.EXISTS
-        if not self._is_wholly_known(slot.owner, before) or self._may_be_member(slot, name, after):
+        if not self._is_wholly_known(slot, before) or self._may_be_member(slot, name, after):
             return None
         # A member that the file already uses on this receiver is one that its author is about to declare.
         return None if self._members_used_on(slot.owner).has(name, whole=after is not None) else Verdict.INVENTED
+
+    def _members_in(self, slot: Slot) -> MemberList:
+        return self._members_of(slot.owner)
 
     @memoised_method()
     def _members_of(self, receiver: str) -> MemberList:
@@ -154,14 +178,14 @@ class TypedSemantics(PlainSemantics, ABC):
         return NameSet(re.findall(rf"{re.escape(receiver)}[?!]?\.(#?{WORD_CHARACTER}+)", code))
 
     @memoised_method()
-    def _is_wholly_known(self, receiver: str, before: str) -> bool:
-        if not self._members_of(receiver).is_closed or not self._is_sound:
+    def _is_wholly_known(self, slot: Slot, before: str) -> bool:
+        if not self._members_in(slot).is_closed or not self._is_sound:
             return False
         # The resolver has not seen the cursor's line, where any name that stands alone may have been declared.
-        earlier = self._context.lex(before).code[: max(0, before.rfind(receiver))]
-        alone = set(re.findall(rf"(?<![.\w])(?!this\b)({IDENTIFIER.pattern})(?!{WORD_CHARACTER}|[?!]?\.)", earlier))
+        whole = self._continued(before)
+        earlier = self._context.lex(whole).code[: max(0, whole.rfind(slot.lead + slot.owner))]
         above = self._file.source[self._top_statement.start : self._place.offset].decode(errors="ignore")
-        return alone.isdisjoint(names_in(receiver)) and not self._may_be_narrowed(receiver, above + before)
+        return not declares_any(earlier, slot.owner) and not self._may_be_narrowed(slot.owner, above + before)
 
     def _with(self, statement: str) -> tuple[ParsedFile, int]:
         """The file with the cursor's statement written and its brackets closed, and the offset of that statement."""
@@ -173,9 +197,19 @@ class TypedSemantics(PlainSemantics, ABC):
         text = "\n".join([above + statement + context.lex(line).closers, *lines[context.row + 1 :]])
         return ParsedFile(context.path, text, self._file.language), len(above.encode())
 
+    def _kinds_of(self, name: Syntax) -> list[str]:
+        if is_installed(name):  # the index has no symbols of a library
+            return [next((kind for word, kind in _DECLARED_KINDS.items() if word in name.parent.type), "variable")]
+        symbols = self._sources.symbols_of(name.file.path)
+        return [_KINDS.get(it.kind, it.kind) for it in symbols if (it.line, it.column) == name.position]
+
     def _code_of(self, name: Syntax) -> StoredChunk:
         whole = name.parent.parent if name.parent.type in ("member_expression", "expression_list") else name.parent
         whole = name if name.parent.type in ("object", "enum_body", "formal_parameters") else whole
         owner = next((it.text_in("name") for it in whole.parent.ancestors() if it.field("name")), "")
         symbol = "" if name.type == "program" else f"{owner}.{name.text}".lstrip(".")
-        return chunk_of(name.file.path, name.file.text, name.node.start_point[0], whole.node.end_point[0], symbol)
+        first = name.node.start_point[0]
+        last = whole.node.end_point[0]
+        if is_installed(name):  # it was masked as it was read, and a key has no time for a text of that size
+            return chunk_in(name.file.path, name.file.lines, first, last, symbol)
+        return chunk_of(name.file.path, name.file.text, first, last, symbol)

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from moorline_indexer.languages.parsed import ParsedFile
 from moorline_indexer.languages.sources import Sources, folders_around, joined
-from moorline_indexer.languages.typescript.modules import EXTENSION, Modules
+from moorline_indexer.languages.typescript.manifests import EXTENSION
+from moorline_indexer.languages.typescript.modules import Modules
 
 SOURCE = re.compile(r"""(?:\bfrom |\brequire\()(['"])(?P<specifier>[^'"\n]*)\1\)?(;?)""")
 # No package is named so. These are a project's own names for its folders.

@@ -5,9 +5,10 @@ from functools import cached_property
 
 from moorline_indexer.languages.parsed import Syntax
 from moorline_indexer.languages.resolver import Resolver
-from moorline_indexer.languages.typescript.resolver import IMPLIED, TypeScriptResolver
+from moorline_indexer.languages.typed import MemberList
+from moorline_indexer.languages.typescript.resolver import TypeScriptResolver
 from moorline_indexer.languages.typescript.scopes import names_bound_by
-from moorline_indexer.memo import memoised
+from moorline_indexer.memo import memoised, memoised_method
 from moorline_indexer.syntax.languages import TEMPLATE, Language
 from moorline_indexer.syntax.lexer import lex
 from moorline_indexer.words import is_word_character
@@ -15,13 +16,16 @@ from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.name_set import name_set
 from moorline_server.analysis.semantics import Verdict
 from moorline_server.analysis.slots import SLOT_MEMO_BYTES, Role, Slot, expression_slot
-from moorline_server.languages.generic.typed import TypedSemantics
+from moorline_server.languages.generic.typed import TypedSemantics, declares_any
 from moorline_server.languages.typescript.homes import Homes
 from moorline_server.languages.words import NOT_CALLEES
 
-_IMPLIED = name_set(IMPLIED)
 _ASSIGNS = re.compile(r" *(?:(?:\|\||\?\?)?=(?![=>])|$)")
 _DECLARES = re.compile(r"\b(?:const|let|var|function|class|interface|type|enum|namespace|import)\s*$")
+_CALLEE = re.compile(r"(?!(?:if|while|for|switch|return|async|await|function|catch)\b)[\w$\[]")
+_TYPE_ARGUMENTS = re.compile(r"(?<=\w)<(?:[^<>()=&]|<[^<>()]*>)*>\Z")
+# A chain of calls that is longer is not followed.
+_MAX_CHAIN_CHARACTERS = 2_000
 _USES = ("identifier", "type_identifier", "shorthand_property_identifier")
 
 
@@ -30,10 +34,11 @@ class TypeScriptSemantics(TypedSemantics):
 
     def __init__(self, resolver: Resolver, context: CursorContext) -> None:
         super().__init__(resolver, context, resolver.get(TypeScriptResolver))
+        self._typescript = resolver.get(TypeScriptResolver)
         self._homes = Homes(resolver, self._file)
 
     def slot_after(self, before: str) -> Slot:
-        return _slot_after(before, self._context.language)
+        return _slot_after(self._continued(before), self._context.language)
 
     def verify_prefix(self, before: str, prefix: str) -> Verdict:
         verdict = super().verify_prefix(before, prefix)
@@ -65,6 +70,24 @@ class TypeScriptSemantics(TypedSemantics):
     def _imported(self) -> frozenset[str]:
         return frozenset(self._file.root.derived(names_bound_by))
 
+    @memoised_method()
+    def _members_in(self, slot: Slot) -> MemberList:
+        if not slot.lead:
+            return self._members_of(slot.owner)
+        return self._typescript.members_inside(self._place, slot.lead, slot.owner, self._context.lex(slot.lead).closers)
+
+    def _continued(self, before: str) -> str:
+        return self._chain + before if before.lstrip().startswith((".", "?.")) else before
+
+    @cached_property
+    def _chain(self) -> str:
+        """The lines above the statement, from where the expression starts that they end in."""
+        context = self._context
+        above = context.prefix[: len(context.prefix) - len(context.statement)]
+        code = context.lex(above).code[-_MAX_CHAIN_CHARACTERS:]
+        start = code.rfind("\n", 0, _start_of_receiver(code))
+        return above[len(above) - len(code) + start + 1 :] if start >= 0 else ""
+
     def _member_slot(self, before: str) -> tuple[Slot, str]:
         lead = before[len(before.rstrip("#$")) :]
         return self.slot_after(before.removesuffix(lead)), lead
@@ -72,7 +95,7 @@ class TypeScriptSemantics(TypedSemantics):
     def _may_be_member(self, slot: Slot, name: str, after: str | None) -> bool:
         """JavaScript lets any file add a member, and a field of `this` is often assigned before it is declared."""
         is_begun = after is None or not after.strip(" ") or after.startswith("$")
-        if _IMPLIED.has(name, whole=not is_begun) or self._context.language is TEMPLATE:
+        if name_set(self._members_in(slot).implied).has(name, whole=not is_begun) or self._context.language is TEMPLATE:
             return True
         if is_begun and name_set(self.members(slot)).starting(name):
             return True
@@ -83,13 +106,19 @@ class TypeScriptSemantics(TypedSemantics):
         return is_javascript and (word in self.scope.global_names or self._catalog.spells_prefix(word))
 
     def _may_be_narrowed(self, receiver: str, code: str) -> bool:
-        """By `instanceof`, by `in`, or by any call that it is passed to, which may be a guard or an assertion."""
+        """By `instanceof`, by `in`, or by a call that it is passed to, if that may be a guard or an assertion."""
         parts = re.sub(r"[\s?!]", "", receiver).split(".")
         subject = "|".join(r"[?!]?\s*\.".join(map(re.escape, parts[: end + 1])) for end in range(len(parts)))
         if len(parts) > 1 and parts[0] == "this":
             subject = subject.partition("|")[2]
-        tested = rf"\b(?:{subject}) instanceof\b|\bin (?:{subject})(?![\w$.])|[(,]\s*(?:{subject})\s*[,)](?!\s*=>)"
-        return re.search(tested, code) is not None
+        if re.search(rf"\b(?:{subject}) instanceof\b|\bin (?:{subject})(?![\w$.])", code):
+            return True
+        passed = re.finditer(rf"[(,]\s*(?:{subject})(?=\s*[,)](?!\s*=>))", code)
+        return any(self._may_narrow(_callee_around(code[: it.end()])) for it in passed)
+
+    @memoised_method()
+    def _may_narrow(self, callee: str) -> bool:
+        return bool(callee) and callee not in NOT_CALLEES and self._typescript.may_narrow(self._place, callee)
 
 
 @memoised(SLOT_MEMO_BYTES)
@@ -101,12 +130,28 @@ def _slot_after(before: str, language: Language) -> Slot:
     code = lex(before, language).code.removesuffix("#")[:-1].removesuffix("?")
     start = _start_of_receiver(code)
     head = code[:start].rstrip(" \t")
-    if head.endswith((">", "/", "`")) and code[start : start + 1] in ("(", ".", ""):  # `f<T>().`, which is not followed
+    if head.endswith((">", "/", "`")) and not head.endswith("=>") and code[start : start + 1] in ("(", ".", ""):
         start = len(code)
     elif re.search(r"\bnew$", head[-4:]):
         start = len(head) - 3
     is_first = not head.rpartition("\n")[2].strip()
-    return Slot(Role.ATTRIBUTE, before[start : len(code)].strip(), may_be_target=is_first)
+    receiver = before[start : len(code)].strip()
+    calls = (_start_of_receiver(code[:it]) for it in lex(code[:start], language).brackets if code[it] == "(")
+    outermost = next((it for it in calls if _CALLEE.match(code, it)), start)
+    lead = before[outermost:start] if declares_any(code[outermost:start], receiver) else ""
+    return Slot(Role.ATTRIBUTE, receiver, may_be_target=is_first, lead=lead)
+
+
+def _callee_around(code: str) -> str:
+    """What is called with the argument that `code` ends in. Nothing for a constructor, and inside other brackets."""
+    depth = 0
+    for bracket in reversed([*re.finditer(r"[()\[\]{}]", code)]):
+        depth += 1 if bracket[0] in ")]}" else -1
+        if depth < 0:
+            start = _start_of_receiver(code[: bracket.start()])
+            is_call = bracket[0] == "(" and not code.endswith("new ", 0, start)
+            return code[start : bracket.start()].strip() if is_call else ""
+    return ""
 
 
 def _start_of_receiver(code: str) -> int:
@@ -121,6 +166,8 @@ def _start_of_receiver(code: str) -> int:
             depth -= character in "([{"
         elif character.isspace() and (following == "." or code.startswith("?.", start)):
             start = len(code[:start].rstrip()) + 1
+        elif following == "(" and (arguments := _TYPE_ARGUMENTS.search(code, max(0, start - 200), start)):
+            start = arguments.start() + 1
         elif character in "\"'`":
             return len(code)
         elif code.endswith("...", 0, start) or not _may_precede(character, following):

@@ -12,6 +12,7 @@ from moorline_server.languages.interface import Manifest
 from moorline_server.languages.trees import node_at
 from moorline_server.languages.typescript.component_imports import with_imports
 from moorline_server.languages.typescript.semantics import TypeScriptSemantics
+from moorline_server.languages.typescript.stand_in import stand_in
 from moorline_server.languages.typescript.template_sites import with_templates
 
 
@@ -30,6 +31,7 @@ def _key_of_shorthand(path: str, text: str, offset: int) -> str:
 SUPPORT = replace(
     GENERIC,
     manifest=Manifest(("package.json",), r"node(?:\.?js)?", r'.*"node"\s*:\s*"[^"]*\d'),
+    stand_in=stand_in,
     semantics=TypeScriptSemantics,
     with_imports=with_imports,
     function_at=partial(calls.function_at, name_of=_called_by),

@@ -169,8 +169,8 @@ def test_only_what_is_known_to_be_missing_does_not_exist(root):
     write(root, GARDEN)
     structure = Structure(resolver_of(root))
     for names, expected in [
-        ("Raised.water Wallet.open beds.py", True),
-        ("Panel.show Widget library.Widget os.path.join defaultdict len Shed.new built.py Purse.toString", None),
+        ("Raised.water Wallet.open beds.py os.path.join", True),
+        ("Panel.show Widget library.Widget defaultdict len Shed.new built.py Purse.toString", None),
         ("refund Bed.drain beds.drain Wallet.close Plot.Drain missing.py", False),
     ]:
         assert {name: structure.exists(name) for name in names.split()} == dict.fromkeys(names.split(), expected)

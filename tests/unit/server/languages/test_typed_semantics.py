@@ -31,7 +31,7 @@ module.exports = { Pool }
 module example.org/garden
 #- plot/plot.go
 package plot
-import "sync"
+import "missing.org/sync"
 type Plot struct{ Size int }
 func (p *Plot) Fill() {}
 type Locked struct{ sync.Mutex }
@@ -96,7 +96,7 @@ def test_a_member_of_a_wholly_known_type_is_checked(root, path, text, right, inv
         ("a.js", "class A {\n  constructor(o) { Object.assign(this, o) }\n  f() {\n    return this.$0\n  }\n}"),
         ("a.ts", "class A {\n  f() {\n    this.unheardOf(0)\n    return this.$0\n  }\n}"),
         ("a.js", "const a = { x: 1 };\nrun(a.$0)"),
-        ("a.go", 'package main\nimport "strings"\nfunc f() {\n\tstrings.$0\n}'),
+        ("a.go", 'package main\nimport "missing.org/strings"\nfunc f() {\n\tstrings.$0\n}'),
         ("a.go", PLOT + "func f(l plot.Locked) {\n\tl.$0\n}"),
         ("a.go", PLOT + "func f(p plot.Plot) {\n\tif p := other(); p.$0 {}\n}"),
         ("a.go", PLOT + "func f(p plot.Plot) {\n\tswitch {\n\tcase true:\n\t\tp := other()\n\t\tp.$0\n\t}\n}"),
