@@ -43,6 +43,7 @@ GROUPS = {
         "costs": Benchmark("robustness.costs", "the first index, the start and the idle cost"),
         "scale": Benchmark("robustness.scale", "costs in large workspaces and after many edits"),
         "long-session": Benchmark("robustness.long_session", "memory over 20,000 keys, and keys after a huge paste"),
+        "libraries": Benchmark("robustness.libraries", "memory and keys with over 1,000 npm packages installed"),
         "faults": Benchmark("robustness.faults", "recovery from kills and from a damaged index"),
         "masking": Benchmark("robustness.masking", "secrets masked and code harmed, beside two scanners"),
     },

@@ -113,7 +113,7 @@ class TypeScriptPackage(Package):
     language = "typescript"
 
     def _fetch(self) -> None:
-        shutil.copytree(fetched(self.name), self.root, ignore=shutil.ignore_patterns("__tests__"))
+        shutil.copytree(fetched(self.name), self.root, ignore=shutil.ignore_patterns("__tests__", "node_modules"))
 
     def _judge(self, *, is_changed: bool) -> list[str]:
         done = self._run(["node", TSSERVER.with_name("tsc.js"), "--noEmit", "--skipLibCheck", "--pretty", "false"])

@@ -1,6 +1,8 @@
 """Real packages as workspaces, and their indexes."""
 
 import contextlib
+import io
+import json
 import os
 import re
 import shutil
@@ -11,6 +13,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from moorline_indexer.keeper.client import KeeperClient
 from moorline_indexer.keeper.files import FileSync
@@ -21,6 +24,8 @@ from moorline_server.settings import read_settings
 
 DJANGO = "django==5.2"
 CACHE = cache_home() / "benchmarks"
+# Every npm project gets these. A manifest's own versions are often those of its monorepo, which is not here.
+_TOOLS = {"typescript": "5.9.3", "@types/node": "22.13.4"}
 
 
 @contextlib.contextmanager
@@ -81,13 +86,36 @@ def release_files(name: str, version: str) -> dict[str, str]:
         return {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in Path(folder).rglob("*.py")}
 
 
+def install_dependencies(manifest: dict[str, Any], root: Path) -> None:
+    """What an npm package needs to run, the types that its authors installed, and the compiler. No script is run."""
+    if (root / "node_modules/.package-lock.json").exists():
+        return
+    types = {name: it for name, it in manifest.pop("devDependencies", {}).items() if name.startswith("@types/")}
+    wanted = types | manifest.pop("peerDependencies", {}) | manifest.get("dependencies", {}) | _TOOLS
+    save(root / "package.json", json.dumps(manifest | {"dependencies": wanted}))
+    options = ["--silent", "--ignore-scripts", "--legacy-peer-deps", "--no-audit", "--no-package-lock"]
+    subprocess.run([shutil.which("npm") or "npm", "install", *options], cwd=root, check=True)
+
+
+def dependencies_of(name: str, version: str) -> Path:
+    """The `node_modules` of a release that `release_files` has fetched. It stays in the cache."""
+    folder = _folder_of(name, version)
+    with tarfile.open(next(folder.glob("*.tgz"))) as archive:
+        install_dependencies(json.load(archive.extractfile("package/package.json") or io.BytesIO()), folder)
+    return folder / "node_modules"
+
+
 def save(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8", newline="")
 
 
+def _folder_of(name: str, version: str) -> Path:
+    return CACHE / f"{name.replace('/', '-')}=={version}"
+
+
 def _typescript_files(name: str, version: str) -> dict[str, str]:
-    folder = CACHE / f"{name.replace('/', '-')}=={version}"
+    folder = _folder_of(name, version)
     if not any(folder.glob("*.tgz")):
         folder.mkdir(parents=True, exist_ok=True)
         pack = [shutil.which("npm") or "npm", "pack", "--silent", f"{name}@{version}"]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from benchmarks.harness.corpus import release_files, save
+from benchmarks.harness.corpus import dependencies_of, release_files, save
 
 Files = dict[str, list[str]]  # the lines of each file, by its path
 
@@ -33,12 +33,15 @@ class Step:
 
 
 def laid_out(changes: list[str], folder: Path) -> Iterator[tuple[Path, Files, list[Step]]]:
-    """Each change's starting point, as a workspace in `folder` and as lines, with its steps."""
+    """Each change's starting point, as a workspace in `folder` and as lines, with its steps. npm's has libraries."""
     for number, change in enumerate(changes):
         root = folder / f"project{number}"
         files, steps = read_change(change)
         for path, lines in files.items():
             save(root / path, "\n".join(lines))
+        if change.startswith("npm:"):
+            name, _, version = re.split(r"==|\.\.", change.removeprefix("npm:"))
+            (root / "node_modules").symlink_to(dependencies_of(name, version))
         yield root, files, steps
 
 

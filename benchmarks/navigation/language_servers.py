@@ -10,14 +10,16 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlparse
 
-TSSERVER = "node_modules/typescript/lib/tsserver.js"
+TSSERVER = Path(__file__).parents[2] / "editors/vscode/node_modules/typescript/lib/tsserver.js"
 # From a file, a line from 1 and a column from 0, to the files and lines of the definition.
 Definitions = Callable[[Path, int, int], list[tuple[Path, int]]]
 
 
 @contextlib.contextmanager
 def tsserver(root: Path) -> Iterator[Definitions]:
-    with _running(["node", TSSERVER, "--disableAutomaticTypingAcquisition"], root) as (write, read):
+    """The project's own, so that it has the same lib.d.ts files as Moorline."""
+    program = "node_modules/typescript/lib/tsserver.js"
+    with _running(["node", program, "--disableAutomaticTypingAcquisition"], root) as (write, read):
         numbers = itertools.count()
 
         def ask(command: str, **arguments: object) -> Any:

@@ -18,9 +18,9 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from benchmarks.harness.corpus import symbols_indexed
+from benchmarks.harness.corpus import install_dependencies, symbols_indexed
 from benchmarks.navigation.language_servers import gopls, tsserver
 from moorline_indexer.graph.definitions import definitions_at
 from moorline_indexer.languages.parsed import ParsedFile, Syntax
@@ -49,8 +49,6 @@ _TSCONFIG = {"allowJs": True, "module": "preserve", "target": "esnext", "strict"
 # Where a definition may lie. The language's are TypeScript's lib.d.ts files, and Go's standard library.
 _HOMES = ("workspace", "packages", "language")
 _MAX_ASKED = 2_500
-# Every project gets these. A manifest's own versions are often of its monorepo, which is not here.
-_TOOLS = {"typescript": "5.9.3", "@types/node": "22.13.4"}
 
 
 class Call(NamedTuple):
@@ -77,7 +75,7 @@ def fetched(project: str) -> Path:
             with tarfile.open(archive) as package:
                 package.extractall(folder, filter="data")
             shutil.copytree(folder / "package" / sources[0], root / sources[0])
-            _install(json.loads((folder / "package/package.json").read_text(encoding="utf-8")), root)
+            install_dependencies(json.loads((folder / "package/package.json").read_text(encoding="utf-8")), root)
             (root / "tsconfig.json").write_text(json.dumps({"compilerOptions": _TSCONFIG}), encoding="utf-8")
         else:
             subprocess.run(["dpkg-deb", "-x", archive, folder], check=True)
@@ -87,15 +85,6 @@ def fetched(project: str) -> Path:
             (root / "go.mod").write_text("\n".join(re.findall(r"(?m)^(?:module|go) .*", manifest)), encoding="utf-8")
         (root.parent / "release").write_text(archive.name, encoding="utf-8")
     return root
-
-
-def _install(manifest: dict[str, Any], root: Path) -> None:
-    """What a package needs to run, and the types that its authors installed. No script of theirs is run."""
-    types = {name: it for name, it in manifest.pop("devDependencies", {}).items() if name.startswith("@types/")}
-    wanted = types | manifest.pop("peerDependencies", {}) | manifest.get("dependencies", {}) | _TOOLS
-    (root / "package.json").write_text(json.dumps(manifest | {"dependencies": wanted}), encoding="utf-8")
-    options = ["--silent", "--ignore-scripts", "--legacy-peer-deps", "--no-audit", "--no-package-lock"]
-    subprocess.run(["npm", "install", *options], cwd=root, check=True)
 
 
 def source_files(root: Path) -> Iterator[ParsedFile]:

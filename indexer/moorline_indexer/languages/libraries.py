@@ -93,6 +93,8 @@ class Libraries:
             future = _under_way.get(key)
         if self._allowance is None:
             return cast("_Result", future.result() if future else _keep(key, work))
+        if future and future.done():  # just now, or with an error that the caller should see
+            return cast("_Result", future.result())
         if future:
             self._awaited.add(future)
             return None

@@ -58,8 +58,7 @@ class LineStates:
         """A fresh state, which an explicit request always gets, is retrieved for the cursor itself, and asks Chroma."""
         context = request.context
         afresh |= request.is_explicit
-        outside = self.workspace.move_to(context, request.snapshot, is_hurried=not request.is_explicit)
-        version = outside, indentation(context.line_prefix)
+        version = self.workspace.move_to(context, request.snapshot), indentation(context.line_prefix)
         if afresh:
             self._query = self._retriever.search_by_meaning(context)
         if afresh or (semantics := self._semantics.get(version)) is None:

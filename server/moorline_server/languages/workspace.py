@@ -17,18 +17,17 @@ from moorline_server.languages.registry import support_for, support_of_file
 class Workspace:
     """The way to the index: `catalog` for retrieval, and the methods for all that needs the resolver."""
 
-    def __init__(self, resolver: Resolver) -> None:
+    def __init__(self, resolver: Resolver, *, is_hurried: bool = False) -> None:
+        """A hurried one goes without the libraries that are not read yet. Its version changes when they are."""
         self._resolver = resolver
+        self._is_hurried = is_hurried
         self._sources = resolver.sources
         self.catalog = resolver.sources.catalog
 
-    def move_to(self, context: CursorContext, snapshot: Snapshot, *, is_hurried: bool = False) -> object:
-        """Take in a request's state. Returns a version that keys typed on the cursor's own line leave unchanged.
-
-        A hurried request goes without the libraries that are not read yet. The version changes when they are.
-        """
+    def move_to(self, context: CursorContext, snapshot: Snapshot) -> object:
+        """Take in a request's state. Returns a version that keys typed on the cursor's own line leave unchanged."""
         buffers = {**snapshot.buffers, context.path: support_for(context.language).stand_in(context)}
-        self._resolver.refresh(buffers, is_hurried=is_hurried)
+        self._resolver.refresh(buffers, is_hurried=self._is_hurried)
         known = self._sources.generation, self._sources.libraries.arrivals
         return context.path, context.row, tuple(sorted(buffers.items())), known
 

@@ -31,7 +31,7 @@ from moorline_server.settings import Settings
 def new_engine(loaded: LoadedModel, project: Project, *, retrieval: bool, for_an_editor: bool = False) -> Engine:
     """A project's engine. So that it can be repeated, a command's waits for the keeper, and uses nothing learned."""
     search = InBackground(project.nearest) if for_an_editor else partial(at_once, project.nearest)
-    retriever = Retriever(Workspace(project.new_resolver()), search) if retrieval else None
+    retriever = Retriever(Workspace(project.new_resolver(), is_hurried=for_an_editor), search) if retrieval else None
     calibrations = stored_calibrations(loaded.name) if for_an_editor and project.settings.calibrate else None
     return Engine(loaded, retriever, project.root.name, calibrations)
 

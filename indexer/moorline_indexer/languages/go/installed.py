@@ -100,7 +100,7 @@ def read_package(files: tuple[tuple[str, tuple[int, ...]], ...]) -> tuple[Packag
 
 def load(path: str, text: str) -> ParsedFile:
     """With its secrets masked. Every name keeps its line and its column."""
-    return parsed_now(path, _declarations_in(mask_secrets(text, path)))
+    return parsed_now(path, mask_secrets(_declarations_in(text), path))
 
 
 def _declarations_in(text: str) -> str:

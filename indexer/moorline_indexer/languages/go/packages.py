@@ -78,8 +78,8 @@ class Packages:
 
     @property
     def is_outdated(self) -> bool:
-        """Whether something may have been downloaded since this was made."""
-        return self.installed is not installed_modules(self._sources.root, self._manifests)
+        """Whether a go.mod file or the toolchain has changed since this was made."""
+        return self.installed != installed_modules(self._sources.root, self._manifests)
 
     @memoised_method()
     def name_of(self, import_path: str) -> str:

@@ -12,7 +12,7 @@ from moorline_indexer.workspace.secrets import mask_secrets
 _COMMENT = re.compile(r"^[ \t]*/\*.*?(?:\*/|\Z)", re.MULTILINE | re.DOTALL)
 # What the grammar cannot parse. Each is replaced by as many bytes that it can.
 _MODIFIER = re.compile(r"(?<=\bexport )type(?= \*)|(?<=[<,\s])(?:in out|in|out)(?= [A-Z][\w$]*(?:[,>]| =| extends))")
-_IMPORT_TYPE = re.compile(r"""import\(["']([!-~]+?)["']\)(?=\.)""")
+_IMPORT_TYPE = re.compile(r"""import\(["']([\w@/.:#~-]+)["']\)(?=\.)""", re.ASCII)
 _INNER_GLOBAL = re.compile(r"^([ \t]*)[ \t]global \{", re.MULTILINE)
 
 

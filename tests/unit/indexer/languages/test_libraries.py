@@ -32,7 +32,9 @@ def check(root, fixture):
             marks[mark[0]] = path, len(lines), len(lines[-1])
     write(root, re.sub(r"\$[01]", "", fixture))
     found = definitions_at(resolver_of(root), *marks["$0"]).places[:1]
-    expected = [((root / path).resolve(), *place) for path, *place in [marks.get("$1", ())] if path] if "$1" in marks else []
+    expected = (
+        [((root / path).resolve(), *place) for path, *place in [marks.get("$1", ())] if path] if "$1" in marks else []
+    )
     assert [(root / it.path, it.line, it.column) for it in found] == expected
 
 
@@ -124,7 +126,10 @@ def test_a_definition_in_gos_libraries(root, monkeypatch, marked, use):
 
 def test_a_standard_library_that_is_older_than_the_module_is_not_read(root, monkeypatch):
     install_go(root, monkeypatch)
-    check(root, GO.replace("go 1.21", "go 1.999") + '#- a.go\npackage a\nimport "strings"\nvar r = strings.$0NewReader("")')
+    check(
+        root,
+        GO.replace("go 1.21", "go 1.999") + '#- a.go\npackage a\nimport "strings"\nvar r = strings.$0NewReader("")',
+    )
 
 
 INSTALLED = f"""{GO}{package("zed")}

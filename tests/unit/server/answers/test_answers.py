@@ -37,7 +37,8 @@ def test_exact_answers_need_no_model(shop, question, symbols):
     [
         ("Does Mailer.enqueue_letter exist?", "is defined here", False),
         ("Does Parcel.weigh exist?", "but", False),
-        ("Where is `OrderedDict` defined?", "but", False),
+        ("Where is `OrderedDict` defined?", "collections/__init__.py", False),
+        ("Where is `Box` defined?", "but", False),
         ("Does the file ignored.py exist?", "but", False),
         ("What calls thank?", "has no callers", True),
         ("What calls Parcel.on_wrap?", "there may be some", False),

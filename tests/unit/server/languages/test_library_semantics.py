@@ -91,7 +91,9 @@ def test_a_signature_reaches_the_prompt_with_its_secrets_masked(root):
     assert semantics.kinds("z.text") == {"function"}
 
 
-@pytest.mark.parametrize(("text", "members"), [("strings.$0", "NewReader Reader"), ("can.New().$0", "Len Reader Water")])
+@pytest.mark.parametrize(
+    ("text", "members"), [("strings.$0", "NewReader Reader"), ("can.New().$0", "Len Reader Water")]
+)
 def test_gos_libraries_are_wholly_known(root, monkeypatch, text, members):
     install_go(root, monkeypatch)
     imports = 'package a\nimport (\n"strings"\n"example.org/Shed/can"\n)\n'
@@ -103,14 +105,16 @@ def test_gos_libraries_are_wholly_known(root, monkeypatch, text, members):
 def test_a_key_goes_without_a_big_file_and_a_later_one_has_it(root, monkeypatch):
     may_go_on = threading.Event()
     load = ambient.load
-    monkeypatch.setattr(ambient, "load", lambda path, text: (len(text) < 999 or may_go_on.wait(20)) and load(path, text))
+    monkeypatch.setattr(
+        ambient, "load", lambda path, text: (len(text) < 999 or may_go_on.wait(20)) and load(path, text)
+    )
     big = "".join(f"export declare function grow{number}(): void\n" for number in range(600))
     index = "#- node_modules/big/index.d.ts\nexport * from './rest'\nexport const small: 1\n"
     context = write(root, f"{index}#- node_modules/big/rest.d.ts\n{big}#- a.ts\nimport * as big from 'big'\nbig.$0\n")
-    workspace = Workspace(resolver_of(root))
+    workspace = Workspace(resolver_of(root), is_hurried=True)
 
     def key():
-        version = workspace.move_to(context, Snapshot(), is_hurried=True)
+        version = workspace.move_to(context, Snapshot())
         semantics = workspace.semantics_at(context)
         return version, len(semantics.members(semantics.slot_after("big."))), semantics.first_invented("big.", "other")
 
