@@ -79,7 +79,10 @@ class NextEdits:
             "id": given.id,
             "oldText": offer.old,
         }
-        return reply | {"edits": [edit | _summary(given) | ({"site": offer.site} if offer.site else {})]}
+        of_a_plan = {
+            key: value for key, value in {"site": offer.site, "needsValue": offer.needs_value}.items() if value
+        }
+        return reply | {"edits": [edit | _summary(given) | of_a_plan]}
 
     async def change(self, uri: str = "", action: Action | None = None, sites: Sequence[str] = ()) -> object:
         """The change in progress in the project of `uri`, or else in the one where the user was last."""

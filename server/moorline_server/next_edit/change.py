@@ -106,7 +106,7 @@ class Change:
 
     def offer_at(self, site: Site) -> Offer:
         span = site.path, site.source, site.start, site.end
-        return Offer(self.rule, self.id, *span, site.text or "", site.label, self.cause, site.id)
+        return Offer(self.rule, self.id, *span, site.text or "", site.label, self.cause, site.id, site.needs_value)
 
     def rules_out(self, guess: Offer) -> bool:
         """Whether a repeated change would do at a site what is the plan's to judge, or would mend a call twice."""

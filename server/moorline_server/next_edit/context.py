@@ -43,6 +43,7 @@ class EditorState:
     edits: tuple[Edit, ...] = ()  # oldest first
     refusals: tuple[Refusal, ...] = ()
     choices: Mapping[str, Choices] = field(default_factory=dict)  # by the id of each plan
+    is_indexing: bool = False  # many files are not in the index yet, or not as they are
 
 
 def new_lookups() -> LRUCache[Hashable, Any]:

@@ -37,6 +37,7 @@ class Offer:
     label: str  # for a hint, such as "Rename amount to cents"
     reason: str  # a sentence for Explain
     site: str = ""  # its id, if it belongs to a plan, whose own id is then the cause
+    needs_value: bool = False  # it ends where the user must type a new argument
 
     @property
     def old(self) -> str:

@@ -10,7 +10,7 @@ from itertools import count
 
 from moorline_indexer.syntax.languages import parsed_language_of
 from moorline_server.analysis.edits import Edit
-from moorline_server.languages.interface import Definition, SiteState
+from moorline_server.languages.interface import Definition, Reach, SiteState
 from moorline_server.next_edit.change import Change, Choices, Site
 from moorline_server.next_edit.context import RuleContext
 from moorline_server.next_edit.offer import Rule
@@ -52,6 +52,12 @@ class Plan(ABC):
         choices = context.state.choices.get(self.id, Choices())
         is_there = self.follow(context.text_of(self.edit.path))
         sites = [choices.applied_to(it) for it in self._find_sites(context, afresh)] if is_there else []
+        if is_there and context.state.is_indexing and self._definition.reach in (Reach.WORKSPACE, Reach.KEYWORD):
+            reason = "The workspace is still being indexed, so there may be more sites."
+            sites.append(
+                Site("index", self.edit.path, self.text, self.start, self.start, SiteState.MANUAL, reason=reason)
+            )
+            sites.sort(key=lambda it: (it.path, it.start))
         change = Change(self.id, self.rule, self._label, self._cause, choices.is_paused, tuple(sites))
         if self.change and self.change.counts[SiteState.DONE] != change.counts[SiteState.DONE]:
             self.last_serial = max([self.last_serial, *(it.serial for it in context.state.edits[-1:])])

@@ -49,9 +49,9 @@ class Plans:
         for edit in (it for it in edits if it not in self._read):
             self._plans = [it for it in self._plans if it.edit.serial != edit.serial]  # its typing has gone on
             begun = [*rename.plans_begun_by(context, edit), *signature.plans_begun_by(context, edit)]
-            for plan in self._plans:
-                if plan.edit.path == edit.path and plan.follow(edit.before):
-                    plan.follow(edit.after)
+            for plan in (it for it in self._plans if it.edit.path == edit.path):
+                plan.follow(edit.before)
+                plan.follow(edit.after)
             for plan in reversed(begun):
                 self._add(context, plan)
             self._read.add(edit)

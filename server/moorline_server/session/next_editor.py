@@ -27,6 +27,8 @@ from moorline_server.session.stats_recorder import StatsRecorder
 _Result = TypeVar("_Result")
 # Several times as many as there can be plans, since a plan's id changes with its definition.
 _MAX_CHOICES = 100
+# So many are what a save leaves waiting, and the index has them within a moment.
+_FEW_FILES = 10
 
 
 @dataclass
@@ -175,6 +177,7 @@ class NextEditor:
         """A job for another thread, which asks the project's engine about the project as it is now."""
         state = self._state(project)
         now = replace(place, edits=state.history.edits, refusals=state.refusals, choices=dict(state.choices))
+        now = replace(now, is_indexing=project.progress.files_waiting > _FEW_FILES)
 
         def work(stop: Stop) -> _Result | None:
             def check() -> None:

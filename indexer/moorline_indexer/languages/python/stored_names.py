@@ -81,6 +81,12 @@ def modules_imported_under(catalog: Catalog, folder: str) -> list[str]:
     return [module for (module,) in catalog.rows(query, folder, _ENOUGH_ROWS)]
 
 
+def absolute_imports(catalog: Catalog) -> list[tuple[str, str]]:
+    """Each module that is imported by its full name, with the path of each file that does so."""
+    query = f"SELECT DISTINCT module, path FROM imports CROSS JOIN files ON {_OURS} WHERE module NOT GLOB '.*' LIMIT ?"
+    return catalog.rows(query, _MAX_SCANNED_ROWS)
+
+
 def derived_classes(catalog: Catalog) -> list[tuple[str, str, str]]:
     """The path, the qualified name and the written bases of each class that has any."""
     query = f"SELECT path, qualified, bases FROM symbols CROSS JOIN files ON {_OURS} WHERE bases != '' LIMIT ?"

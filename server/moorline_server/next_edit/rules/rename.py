@@ -259,12 +259,25 @@ def _starts_of(name: str, text: str) -> list[int]:
     return [it.start() for it in whole_name(name).finditer(text)]
 
 
-def _replaced_names(edit: Edit) -> Iterator[tuple[int, int, str]]:
+def _replaced_names(edit: Edit) -> list[tuple[int, int, str]]:
     """Each name that gave way to another, by its offsets before and after."""
-    for line in edit.few_lines:
-        for word in replaced_words(line.old, line.new) if line.old and line.new else ():
-            if _is_rename(word, line.old or "", line.new or ""):
-                yield line.old_start + word.old_start, line.new_start + word.new_start, word.new
+    found = [
+        (line.old_start + word.old_start, line.new_start + word.new_start, word.new)
+        for line in edit.few_lines
+        for word in (replaced_words(line.old, line.new) if line.old and line.new else ())
+        if _is_rename(word, line.old or "", line.new or "")
+    ]
+    return found or [it for hunk in (edit.diff.hunks if edit.few_lines else ()) for it in _rewrapped_name(hunk)]
+
+
+def _rewrapped_name(hunk: Replacement) -> Iterator[tuple[int, int, str]]:
+    """The one name that differs, in lines that a formatter has broken anew."""
+    was, now = (list(IDENTIFIER.finditer(text)) for text in (hunk.old, hunk.new))
+    differing = [(one, other) for one, other in zip(was, now, strict=False) if one[0] != other[0]]
+    if len(was) == len(now) > 1 and len(differing) == 1 and hunk.old.count("\n") != hunk.new.count("\n"):
+        one, other = differing[0]
+        if _is_rename(Replacement(one.start(), other.start(), one[0], other[0]), hunk.old, hunk.new):
+            yield hunk.old_start + one.start(), hunk.new_start + other.start(), other[0]
 
 
 def _is_rename(word: Replacement, old_line: str, new_line: str) -> bool:

@@ -35,9 +35,10 @@ def likely_candidates(history: PatternHistory, context: RuleContext, least_log_o
         likely = [it for it in found if it.log_odds >= least_log_odds]
         for candidate in sorted(likely, key=lambda it: (_order(context, it.span), -it.log_odds)):
             context.check()
-            if _is_sound(candidate) and not _is_one_rename(context, candidate.pattern):
-                if (parsed := candidate.with_syntax()).log_odds >= least_log_odds:
-                    yield from _with_its_key(parsed)
+            for keyed in _with_its_key(candidate):
+                if _is_sound(keyed) and not _is_one_rename(context, keyed.pattern):
+                    if (parsed := keyed.with_syntax()).log_odds >= least_log_odds:
+                        yield parsed
 
 
 def _with_its_key(candidate: Candidate) -> Iterator[Candidate]:

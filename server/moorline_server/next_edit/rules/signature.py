@@ -30,15 +30,14 @@ _EARLIER_EDITS = 8
 _STRING_OR_LAYOUT = re.compile(r"""(["'])((?:\\.|(?!\1)[^\\\n])*)\1|\s+|,(?=\s*(?:[)\]}]|\Z))""")
 _NAME_BEFORE = re.compile(r"\w*\W{0,2}\Z")
 _NAME_CHARACTERS = 80
+# A change to parameters comes at the latest after one to the name and its modifiers. Each look takes the lexer.
+_WORDS_READ = 4
 
 
 def plans_begun_by(context: RuleContext, edit: Edit) -> list[Plan]:
     """A change that came from the disk, with a pull or a checkout, has brought its calls along."""
-    offsets = (
-        line.old_start + word.old_start
-        for line in edit.few_lines
-        for word in replaced_words(line.old or "", line.new or "")[:3]
-    )
+    hunks = edit.diff.hunks if edit.few_lines else ()
+    offsets = (it.old_start + word.old_start for it in hunks for word in replaced_words(it.old, it.new)[:_WORDS_READ])
     plans = list[Plan]()
     for old in dict.fromkeys(filter(None, (context.function_before(edit, offset) for offset in offsets))):
         if not context.came_from_disk(edit) and (definition := context.definition_before(edit, old.start)):
@@ -69,7 +68,7 @@ class _Record:
 
     id: str
     key: str = ""  # of its last text
-    headers: Mapping[str, FunctionHeader] = field(default_factory=dict)  # what each of its texts is written for
+    headers: Mapping[str, FunctionHeader | None] = field(default_factory=dict)  # what each text suits, if that is known
     blank: str = ""  # the text that was offered with room for a new argument, from its name's end
     was_listed: bool = False
 
@@ -159,7 +158,7 @@ class SignaturePlan(Plan):
         free = {it.id: it for index, it in enumerate(records) if index not in found}
         for index, key in enumerate(keys):
             alike = [] if index in found else [it for it in free.values() if key in it.headers]
-            if len({it.headers[key].parameters for it in alike}) == 1:
+            if len({(header := it.headers[key]) and header.parameters for it in alike}) == 1:
                 found[index] = free.pop(min(alike, key=lambda it: it.key != key).id)
         others = [index for index in range(len(keys)) if index not in found]
         if len(others) == len(free):
@@ -175,8 +174,8 @@ class SignaturePlan(Plan):
         if not (dependent.call or dependent.header):
             is_affected = not ParameterChange(self._old, self.new).leaves_calls_alone
             return record, replace(site, reason=dependent.reason) if is_affected else None
-        header = record.headers.get(at.key) or self._header_of(context, path, at, record)
-        headers = {**record.headers, at.key: header} if header else record.headers
+        header = record.headers[at.key] if at.key in record.headers else self._header_of(context, path, at, record)
+        headers = {**record.headers, at.key: header}
         record = replace(record, key=at.key, headers=headers)
         try:
             mended = self._mend(path, at, at.text, header or self._old)
@@ -184,6 +183,8 @@ class SignaturePlan(Plan):
         except NoSafeEditError as error:
             return replace(record, was_listed=True), replace(site, reason=str(error))
         if key == at.key and not mended.needs_value:
+            if mended.doubt:  # as in `f(read(), read())`, which looks the same in either order
+                return replace(record, was_listed=True), replace(site, reason=mended.doubt)
             is_done = record.was_listed or (header is not None and header.parameters != self._old.parameters)
             return record, site.as_done() if is_done else None
         if mended.needs_value:

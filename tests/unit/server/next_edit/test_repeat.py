@@ -62,6 +62,22 @@ def test_a_parameter_is_not_like_an_argument(root):
     assert user.accept_all() == ["a.py: def post(url, timeout: float):"]
 
 
+@pytest.mark.parametrize(
+    ("example", "old", "new", "offers"),
+    [
+        ("send({ url, wait: timeout })", "timeout", "limit", ["send({ url, timeout: limit })"]),
+        ("send({ url, wait: timeout })", "timeout", "this.timeout", ["send({ url, timeout: this.timeout })"]),
+        ("send({ url, timeout })", "timeout", "limit", ["send({ url, limit })"]),
+        ("send({ url, timeout: 3 })", "timeout", "limit", []),
+    ],
+)
+def test_a_change_to_values_keeps_the_key_of_a_shorthand(root, example, old, new, offers):
+    user = user_of(root, f"let limit\n{example}\n{example}\n{example}\nsend({{ url, timeout }})\n", "a.ts")
+    for _ in range(3):
+        user.retype("a.ts", example, example.replace(old, new))
+    assert user.accept_all() == [f"a.ts: {it}" for it in offers]
+
+
 def test_a_language_without_a_grammar(root):
     user = user_of(root, "web:\n  restart: always\ndb:\n  restart: always\n", "compose.yaml")
     user.retype("compose.yaml", "always", "unless-stopped")

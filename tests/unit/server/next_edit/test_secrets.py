@@ -29,6 +29,8 @@ def test_a_call_is_not_mended_over_its_secret(root, parameters, is_open):
     user.retype("db.py", "host, port, password", parameters)
     assert [offer.row for offer in take_all(user)] == [2]
     assert secret_call in user.text("app.py")
+    left = user.plan().sites[0]
+    assert (left.state, left.old, left.text) == ("manual", "connect", None)
 
 
 @pytest.mark.parametrize("is_open", [False, True])

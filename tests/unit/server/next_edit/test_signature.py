@@ -87,6 +87,12 @@ def test_typescript(root):
     assert user.accept_all() == ["app.ts: total(1, true)"]
 
 
+def test_a_new_optional_parameter_before_the_last_is_passed_over(root):
+    user = User(root, "#- a.ts\nfunction f(a: number, c?: string) {}\nf(1)\nf(1, 'c')\n")
+    user.retype("a.ts", ", c?", ", b?: boolean, c?")
+    assert user.accept_all() == ["a.ts: f(1, undefined, 'c')"]
+
+
 def test_filling_in_one_call_leads_to_the_next_however_many_there_are(root):
     user = User(root, "#- a.py\ndef f(a): ...\n" + "".join(f"f({n})\n" for n in range(25)))
     user.retype("a.py", "(a", "(a, b")

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from tree_sitter import Node
 
+from moorline_indexer.languages.python.fixtures import fixture_for
 from moorline_indexer.languages.python.resolver import PythonResolver
 from moorline_indexer.languages.python.scopes import Binding, Module
 from moorline_indexer.languages.python.values import Class, Function, Instance, Unknown, Value, Values
@@ -16,7 +17,16 @@ from moorline_server.languages.python.sites.headers import CONSTRUCTORS, PLAIN_D
 from moorline_server.languages.python.sites.members import Member
 from moorline_server.languages.python.sites.scoping import key_of, point_at
 from moorline_server.languages.python.sites.variables import Variable
-from moorline_server.languages.python.sites.words import SURE, Verdict, Word, arguments_of, either, span_of, unsure
+from moorline_server.languages.python.sites.words import (
+    SURE,
+    Verdict,
+    Word,
+    arguments_of,
+    either,
+    last_name_of,
+    span_of,
+    unsure,
+)
 
 _OWN_CLASS = re.compile(r"type\((?:self|cls)\)|self\.__class__")
 # People alias a name once or twice. The limit keeps a common one from spreading.
@@ -76,8 +86,25 @@ class Callee:
         point = point_at(module, callee)
         if _OWN_CLASS.fullmatch(text_of(callee)) and (cls := point.enclosing_class()):
             return (cls,)
+        if wrapped := self._wrapped_by(module, callee):
+            return self._python.inference.infer(wrapped[1], point_at(*wrapped))
         values = self._python.inference.infer(callee, point)
         return tuple(Unknown() if _is_partial(it) else it for it in values) or (Unknown(),)
+
+    def _wrapped_by(self, module: Module, callee: Node) -> tuple[Module, Node] | None:
+        """What a variable's or a fixture's `partial` calls, if it has been given no argument by place."""
+        names = self._python.names
+        bindings = names.lookup(text_of(callee), module.scope_of(callee), callee) if callee.type == "identifier" else []
+        if len(bindings) != 1:
+            return None
+        fixture = fixture_for(bindings[0], names) if bindings[0].kind == "parameter" else None
+        binding = fixture or bindings[0]
+        given = fixture.body.contents.returns if fixture else [binding.source] if binding.kind == "variable" else []
+        call = given[0] if len(given) == 1 and not binding.steps else None
+        if call is None or last_name_of(call.child_by_field_name("function")) != "partial":
+            return None
+        placed = [it for it in arguments_of(call) if it.type != "keyword_argument"]
+        return (binding.scope.module, placed[0]) if len(placed) == 1 else None
 
     def run_by(self, value: Value) -> Iterator[Binding]:
         """The functions that get a call's arguments."""

@@ -29,6 +29,8 @@ _NEVER_CALL = ("isinstance", "issubclass", "raises", "assertRaises", "assertIsIn
 
 
 def dependents_in(callee: Callee, module: Module, old: FunctionHeader, check: Check) -> Iterator[Dependent]:
+    if callee.member:
+        callee.member.namesakes.earlier = old
     yield from _headers_in(callee, module)
     names = {*callee.names, callee.binding.name, *(_OF_THE_OWN_CLASS if callee.is_constructor else ())}
     for word in (it for name in names for it in words_in(module, name) if it.receiver or is_variable(it)):

@@ -1,5 +1,7 @@
 """Read a function's parameters and a call's arguments."""
 
+import re
+
 from tree_sitter import Node
 
 from moorline_indexer.languages.parsed import ParsedFile
@@ -20,7 +22,10 @@ PLAIN_DECORATORS = frozenset({
 })  # fmt: skip
 _ACTING = ("call", "await", "yield", "named_expression", *COMPREHENSIONS)
 _READING = ("attribute", "subscript", "binary_operator", "comparison_operator", "interpolation", "list_splat")
-_ONLY_READ_THEIR_ARGUMENTS = ("len", "str", "int", "float", "bool", "repr", "abs", "type", "isinstance", "range")
+# Built-in functions that only look at their arguments, and the methods of a literal string.
+_ONLY_READS = re.compile(r"""len|str|int|float|bool|repr|abs|type|isinstance|range|\w?["'].*["']\.(?:format|encode)""")
+# By convention, what has a capital letter is a class or a constant, and is not assigned.
+_CONSTANT = re.compile(r"[\w.]+\.[A-Z]\w*")
 
 
 def function_at(path: str, text: str, offset: int) -> FunctionHeader | None:
@@ -95,7 +100,9 @@ def _effect_of(module: Module, expression: Node | None) -> Effect:
     waiting = [expression] if expression else []
     while waiting:
         node = waiting.pop()
-        if node.type in _ACTING and text_of(node.child_by_field_name("function")) not in _ONLY_READ_THEIR_ARGUMENTS:
+        if node.type == "attribute" and _CONSTANT.fullmatch(text_of(node)):
+            continue
+        if node.type in _ACTING and not _ONLY_READS.fullmatch(text_of(node.child_by_field_name("function"))):
             return Effect.ACTS
         if node.type in (*_READING, "call") or (node.type == "identifier" and _may_be_assigned(module, node)):
             effect = Effect.READS

@@ -11,6 +11,7 @@ from moorline_indexer.languages.python.resolver import PythonResolver
 from moorline_indexer.languages.python.scopes import Binding, Module
 from moorline_indexer.languages.python.values import BuiltinFunction, Class, Unknown, Value
 from moorline_indexer.languages.sources import is_in_workspace
+from moorline_indexer.memo import memoised_method
 from moorline_indexer.syntax.parsing import text_of
 from moorline_server.languages.interface import Check, Reference
 from moorline_server.languages.python.sites.callees import Callee
@@ -49,7 +50,6 @@ class Keyword:
         self.name = binding.name
         self._binding = binding
         self._python = python
-        self._libraries = Libraries(python)
 
     def references(self, module: Module, new: str, check: Check) -> Iterator[Reference]:
         found = []
@@ -126,11 +126,16 @@ class Keyword:
             return either((self._of_function(it, forwards) for it in functions), may_be_ours.reason)
         if callee.type != "attribute":
             return may_be_ours
-        bindings = [it for cls in classes_with(self._python, name) for it in own_bindings(cls, name)]
-        if not bindings:
-            return None if self._libraries.have(name, module) else may_be_ours
+        if (bindings := self._members_named(name)) is None:
+            return None
         reached = (self._of_function(it, forwards) if it.kind == "function" else SURE for it in bindings)
-        return may_be_ours if any(reached) else None
+        return may_be_ours if any(reached) or not bindings else None
+
+    @memoised_method()
+    def _members_named(self, name: str) -> list[Binding] | None:
+        """The workspace's. None if only the standard library has any."""
+        bindings = [it for cls in classes_with(self._python, name) for it in own_bindings(cls, name)]
+        return None if not bindings and Libraries(self._python, name).is_standard else bindings
 
     def _of_function(self, function: Binding, forwards: int) -> Verdict | None:
         """For one that lacks our parameter. It is sure if it only passes its keywords on to ours."""

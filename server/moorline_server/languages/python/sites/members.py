@@ -46,7 +46,7 @@ class Member:
         self.family = Family(python, cls, binding.name)
         self._python = python
         self._cls = cls
-        self._namesakes = Namesakes(python, self.family, binding)
+        self.namesakes = Namesakes(python, self.family, binding)
         self._clashes: dict[str, Verdict | None] = {}
 
     def references(self, module: Module, new: str, check: Check) -> Iterator[Reference]:
@@ -146,8 +146,8 @@ class Member:
             return None
         verdicts = [self._of_value(it) for it in values] or [_UNTYPED]
         if _UNTYPED in verdicts and None not in verdicts:
-            doubt = self._namesakes.doubt_about(word, is_often_ours=SURE in verdicts)
-            verdicts = [(unsure(doubt) if doubt else SURE) if it == _UNTYPED else it for it in verdicts]
+            untyped = self.namesakes.verdict(word, is_often_ours=SURE in verdicts)
+            verdicts = [untyped if it == _UNTYPED else it for it in verdicts]
         return either(verdicts, f"Its receiver may be of a class that has another {self.name}.")
 
     def _is_imported(self, receiver: Node, scope: Scope) -> bool:

@@ -1,18 +1,22 @@
 """Which scope a bare name lives in, by Python's own rules, and what a new name would collide with there."""
 
 import builtins
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 from tree_sitter import Node
 
 from moorline_indexer.languages.python.scopes import COMPREHENSIONS, Module, Scope, reaching
 from moorline_indexer.languages.python.values import ScopePoint
+from moorline_indexer.syntax.parsing import text_of
 from moorline_server.languages.interface import Reference
 from moorline_server.languages.python.sites.words import Verdict, Word, is_field, manual, unsure, words_in
 from moorline_server.languages.trees import outwards
 
 # Tells a scope from all others, even if its file has been parsed twice.
 ScopeKey = tuple[str, str, int]
+# The ends of the types of the nodes between a parameter's name and its function.
+_OF_PARAMETERS = ("parameter", "parameters", "splat_pattern")
 
 
 def key_of(scope: Scope) -> ScopeKey:
@@ -54,16 +58,13 @@ def scope_around(word: Word) -> Scope:
     return scope
 
 
-_OF_PARAMETERS = ("parameter", "parameters", "splat_pattern")
-
-
 def home_of(word: Word, name: str = "") -> Scope:
     """The scope whose variable the word is, or that of another name in its place. At the last, the module's."""
     name = name or word.text
     first = scope_around(word)
     for scope in first.visible():
         bindings = scope.contents.names.get(name, [])
-        if name in scope.contents.outer_names and name in scope.module.declared_globals:
+        if name in scope.contents.outer_names and re.search(rf"\bglobal .*\b{name}\b", text_of(scope.node)):
             break
         if scope.is_class:
             is_bound = scope is first and (

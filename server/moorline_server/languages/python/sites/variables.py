@@ -162,21 +162,14 @@ class Variable:
             return either(verdicts, f"It may be another module's {self.name}.")
         is_named_so = last_name_of(word.receiver) in self.binding.scope.module.path.removesuffix(".py").split("/")
         is_untyped = Unknown() in owners or not owners
-        if (is_named_so and any(isinstance(it, Unknown) for it in owners)) or (is_untyped and self._is_no_member(word)):
+        if (is_named_so and any(isinstance(it, Unknown) for it in owners)) or (is_untyped and self._is_no_member):
             return unsure("The type of its receiver is unknown, and it may be the module.")
         return None
 
-    def _is_no_member(self, word: Word) -> bool:
+    @cached_property
+    def _is_no_member(self) -> bool:
         """Modules are seldom passed around, so an unknown object is taken for one only if no class has the name."""
-        return not self._is_a_member and (self.name[0] == "_" or not self._libraries.have(self.name, word.module))
-
-    @cached_property
-    def _is_a_member(self) -> bool:
-        return any(classes_with(self._python, self.name))
-
-    @cached_property
-    def _libraries(self) -> Libraries:
-        return Libraries(self._python)
+        return not any(classes_with(self._python, self.name)) and not Libraries(self._python, self.name).is_standard
 
     def _of_path(self, word: Word, path: str) -> Verdict | None:
         """For our name after a dotted path, which is read as the code around the word would read it."""
