@@ -141,6 +141,12 @@ class Catalog:
         rows = self.rows(f"SELECT DISTINCT path FROM {_CHUNKS} WHERE chunks.id IN ({some})", _quoted(name))
         return [path for (path,) in rows]
 
+    def prose_with(self, words: Sequence[str]) -> list[str]:
+        """The paths of the files in which these words follow one another, and of web pages, whose tags are not kept."""
+        some = "SELECT file FROM chunks WHERE id IN (SELECT rowid FROM chunk_words WHERE chunk_words MATCH ?)"
+        query = f"SELECT path FROM files WHERE {_IS_FILE} AND (id IN ({some}) OR path GLOB '*.htm*') ORDER BY path"
+        return [path for (path,) in self.rows(query, _quoted(" ".join(words)))]
+
     def commits(self) -> list[StoredChunk]:
         return self._chunks("WHERE path > ?1 AND path < ?1 || '~'", COMMITS)
 

@@ -13,6 +13,7 @@ from cachetools import LRUCache
 
 from moorline_indexer.documents.kinds import family_of
 from moorline_indexer.syntax.languages import parsed_language_of
+from moorline_indexer.words import words_in
 from moorline_indexer.workspace.reading import UnreadableError, read_source
 from moorline_server.analysis.edits import Edit, diff_of, line_around
 from moorline_server.languages.interface import Check, Definition, FunctionHeader
@@ -26,6 +27,8 @@ _Result = TypeVar("_Result")
 _RECENT_EDITS = 100
 # A guess is not looked for in more files than this, so that an answer of none stays quick.
 _MAX_FILES = 20
+# Each is read in full. Only a name that is a common word, in a very large manual, is in more.
+_MAX_PROSE_FILES = 500
 # The texts of the few hundred files that a rename may reach, and what any other lookup weighs.
 _LOOKUP_BYTES = 6_000_000
 _SMALL_LOOKUP_BYTES = 2_000
@@ -131,6 +134,18 @@ class RuleContext:
         indexed = self._look_up((name, catalog.version()), partial(catalog.paths_naming, name))
         opened = (path for path, text in self.state.buffers.items() if name in text)
         return {path for path in (*indexed, *opened) if not path.startswith("../")}
+
+    def prose_naming(self, name: str) -> set[str]:
+        """The same, of the files that are not source code. The index has their words, and not their names."""
+        catalog = self.workspace.catalog
+
+        def find() -> list[str]:
+            paths = catalog.prose_with(words_in(name))
+            return [it for it in paths if not parsed_language_of(it) and not it.startswith("../")][:_MAX_PROSE_FILES]
+
+        indexed = self._look_up(("prose", name, catalog.version()), find)
+        named = (it for it in self.paths_naming(name) if not parsed_language_of(it, self.state.buffers.get(it, "")))
+        return {path for path in (*indexed, *named) if name in self.text_of(path)}
 
     def files_naming(self, choices: Iterable[Sequence[str]]) -> Iterator[str]:
         """The cursor's file, then the next few in its language that spell all the names of one of the choices."""

@@ -137,7 +137,7 @@ class RenamePlan(Plan):
         family = family_of(self.edit.path, self.text)
         names = {self._old, *(self._definition.aliases if reach is Reach.KEYWORD else ())}
         paths = {path for name in names for path in context.paths_naming(name)}
-        has_mentions = {it for it in paths if reach is Reach.WORKSPACE and not parsed_language_of(it)}
+        has_mentions = context.prose_naming(self._old) if reach is Reach.WORKSPACE else ()
         return {self.edit.path, *has_mentions, *(it for it in paths if family_of(it) == family)}
 
     def _find_sites(self, context: RuleContext, afresh: Collection[str] | None) -> list[Site]:

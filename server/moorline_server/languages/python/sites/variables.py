@@ -107,6 +107,8 @@ class Variable:
         if bindings := scope.contents.names.get(self.name):
             verdicts = [self._of_binding(it) for it in bindings]
             return None if None in verdicts or scope.is_class else either(verdicts, "")
+        if scope.parent:  # a walrus in a comprehension binds it
+            return None
         if starred := self._python.names.globals_of(module)[0].get(self.name):
             homes = (it.scope for it in starred if it.scope is not scope)
             return either(map(self._of_scope, homes), f"It may be another {self.name}, from an import with a star.")
