@@ -28,6 +28,7 @@ GROUPS = {
     "Next edits": {
         "edits": Benchmark("edits.next_edits", "real releases' changes that are foreseen"),
         "refactors": Benchmark("edits.refactors", "renames and new signatures that finish, or say what is left"),
+        "wide-changes": Benchmark("edits.wide_changes", "the wait for the plan of a change with 500 sites"),
     },
     "Navigation": {
         "definitions": Benchmark("navigation.definitions", "Python definitions, beside Jedi"),

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 from collections import deque
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -84,7 +83,7 @@ class NextEdits:
         }
         return reply | {"edits": [edit | _summary(given) | of_a_plan]}
 
-    async def change(self, uri: str = "", action: Action | None = None, sites: Sequence[str] = ()) -> object:
+    async def change(self, uri: str = "", action: Action | None = None, sites: tuple[str, ...] = ()) -> object:
         """The change in progress in the project of `uri`, or else in the one where the user was last."""
         editor = self._editor
         next_editor = editor.window.next_editor

@@ -7,14 +7,17 @@ import pytest
 from lsprotocol.types import ExecuteCommandParams
 from pygls.exceptions import JsonRpcInvalidParams
 
-from moorline_server.lsp.commands import execute
+from moorline_server.lsp.commands import commands_of, execute
 from moorline_server.lsp.editor import Editor
+from moorline_server.lsp.next_edits import NextEdits
 
 
 def run(name, argument):
     editor = Editor(None)
     editor.window = SimpleNamespace(projects=[])
-    return asyncio.run(execute(editor, ExecuteCommandParams(f"moorline.{name}", [argument])))
+    return asyncio.run(
+        execute(commands_of(editor, NextEdits(editor)), ExecuteCommandParams(f"moorline.{name}", [argument]))
+    )
 
 
 @pytest.mark.parametrize(
@@ -25,6 +28,8 @@ def run(name, argument):
         ("search", {"query": "secret", "limit": True}, "`limit`"),
         ("search", "secret", "an object"),
         ("symbol", {"name": "x", "relation": "secret"}, "`relation`"),
+        ("change", {"action": "secret"}, "`action`"),
+        ("change", {"action": "skip", "sites": "secret"}, "`sites`"),
         ("reindex", {"rebuild": "secret"}, "`rebuild`"),
         ("addImports", {"uri": "secret"}, "`imports` or `range`"),
         ("addImports", {"uri": "secret", "range": {"start": {"line": -1}}}, "`range.start.line`"),
