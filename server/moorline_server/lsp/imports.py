@@ -18,6 +18,7 @@ from moorline_server.session.documents import View
 ADD_IMPORTS = "moorline.addImports"
 # An editor answers an edit at once. One that never does must not hold up the next import.
 _EDIT_SECONDS = 1.0
+_LOOKS = 50  # for the edit in the document, within that time
 
 
 async def add_imports(
@@ -36,6 +37,7 @@ async def add_imports(
             params = types.ApplyWorkspaceEditParams(types.WorkspaceEdit(changes={uri: edits}), "Add the import")
             reply = asyncio.wrap_future(editor.server.workspace_apply_edit(params))
             await asyncio.wait([reply], timeout=_EDIT_SECONDS)
+            await _arrival_of(edits[0].new_text, editor, uri)
 
 
 def import_edits(path: str, text: str, statements: Sequence[str]) -> list[types.TextEdit]:
@@ -43,6 +45,14 @@ def import_edits(path: str, text: str, statements: Sequence[str]) -> list[types.
         types.TextEdit(types.Range(types.Position(edit.start, 0), types.Position(edit.end, 0)), edit.text)
         for edit in (edits_for(path, text, statements) if statements else ())
     ]
+
+
+async def _arrival_of(lines: str, editor: Editor, uri: str) -> None:
+    """VS Code answers an edit before it tells of the change that the edit made."""
+    for _ in range(_LOOKS):
+        if (view := _view(editor, uri)) is None or lines in view.document.text:
+            return
+        await asyncio.sleep(_EDIT_SECONDS / _LOOKS)
 
 
 def _needed(resolver: Resolver, start: CursorContext, end: CursorContext) -> list[str]:
