@@ -134,7 +134,8 @@ class GoModule(Package):
         if not shutil.which("go"):
             raise SystemExit(f"{self.name} is judged by `go vet`. Put `go` on the PATH.")
         done = self._run(["go", "vet", "-trimpath", "./..."], GOPROXY="off", GOTOOLCHAIN="local", CGO_ENABLED="0")
-        found = re.findall(r"(?m)^(?:vet: )?(?:\./)?(\S+\.go):\d+:\d+: (.*)", done.stdout)
+        # Without its folder: what comes from Go's cache names that of an earlier copy.
+        found = re.findall(r"(?m)^(?:vet: )?(?:\S*/)?(\S+\.go):\d+:\d+: (.*)", done.stdout)
         return [": ".join(it) for it in found] or ([done.stdout.strip()[-200:]] if done.returncode else [])
 
 

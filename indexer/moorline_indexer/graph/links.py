@@ -51,7 +51,7 @@ class Graph:
         is_private = is_in_workspace(target.path) and language.is_private(target, symbol)
         overridden = self._overridden(target.path, symbol) if symbol and symbol.kind == "method" else set()
         uses = []
-        for spelling in self._spellings(target):
+        for spelling in self.spellings(target):
             paths = [target.path] if is_private else self._paths_naming(spelling, target.path)
             for name in (it for path in paths for it in self._names_matching(whole_name(spelling), path)):
                 at = Location.of_name(name)
@@ -98,7 +98,7 @@ class Graph:
         yield from (pair for pair in self._sources.catalog.imports_naming(name) if pair[0] not in buffers)
         yield from ((path, it) for path, text in buffers.items() for it in analyse_buffer(path, text).outline.imports)
 
-    def _spellings(self, target: Location) -> list[str]:
+    def spellings(self, target: Location) -> list[str]:
         """Its name, and those that it may be exported or imported under."""
         language = self._resolver.at(target.path)
         exported = language.exported_names(target, lambda: [it for _, it in self._imports_of(target.path)])

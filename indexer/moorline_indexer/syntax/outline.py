@@ -89,7 +89,7 @@ def outline(tree: Tree, text: str, language: Language, *, masked: str = "") -> O
         symbol = _symbol(kind, match, owner, source)
         has_scope = kind in ("class", "function")
         # A variable is defined where it is first assigned; a function may be defined again, as an overload.
-        symbols.setdefault((symbol.qualified, symbol.line if has_scope else 0), symbol)
+        symbols.setdefault((symbol.qualified, match["name"].start_byte if has_scope else -1), symbol)
         if has_scope:
             enclosing.append((match[kind].end_byte, symbol))
     return Outline(tuple(symbols.values()), tuple(imports))

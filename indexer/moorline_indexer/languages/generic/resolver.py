@@ -5,20 +5,20 @@ import re
 
 from moorline_indexer.languages.interface import Definitions, LanguageResolver, Location
 from moorline_indexer.languages.namesakes import as_candidates, namesakes
-from moorline_indexer.languages.parsed import Syntax
+from moorline_indexer.languages.parsed import Syntax, grouped
 from moorline_indexer.languages.sources import Sources
 from moorline_indexer.store.catalog import StoredSymbol
 from moorline_indexer.syntax.imports import Import
 from moorline_indexer.syntax.outline import Outline, matches_in, outline
 
 _QUALIFIER = re.compile(r"(\w*)\s*(?:(?<!\.)[?&]?\.|->|::|(?<=\w):(?!\s))\s*$")
-_SCOPE = re.compile(
+SCOPE = re.compile(
     r"block$|compound_statement|^(?!function_declarator).*(?:function|method|constructor|lambda|closure|for_|catch_clause)"
 )
-_OWN_OBJECT = ("this", "self", "Self", "static")
+OWN_OBJECT = ("this", "self", "Self", "static")
 _STANDS_FOR_ITS_FOLDER = ("mod", "lib", "init")
 # In these, a bare name inside a class may be one of its members.
-_HAS_IMPLICIT_THIS = ("java", "c", "csharp", "kotlin", "swift", "ruby")
+HAS_IMPLICIT_THIS = ("java", "c", "csharp", "kotlin", "swift", "ruby")
 # In these, a folder is nearly always one package, whose names need no import.
 _PACKAGED_BY_FOLDER = ("java", "kotlin", "csharp", "php")
 # A relative import that names a file outweighs any agreement of the last parts.
@@ -55,10 +55,16 @@ def _local_definition(name: Syntax) -> Syntax | None:
     root = name.file.root
     if any((symbol.line, symbol.column) == name.position for symbol in root.derived(_outline).symbols):
         return name
-    for local in reversed(root.derived(_locals)) if _qualifier_of(name) is None else ():
-        if local.start <= name.start and local.text == name.text:
-            scope = next((it for it in local.parent.ancestors() if _SCOPE.search(it.type)), None)
-            if scope and name.start < scope.end:
+    return local_named(name, name.text) if qualifier_of(name) is None else None
+
+
+def local_named(place: Syntax, name: str) -> Syntax | None:
+    """The nearest parameter or variable whose scope holds a place. In `let size = size + 1`, that is an earlier one."""
+    for local in reversed(place.file.root.derived(_locals).get(name, [])):
+        value = local.parent.field("value") if local.parent.type in ("let_declaration", "for_expression") else None
+        if local.start <= place.start and not (value and value.holds(place)):
+            scopes = (it for it in local.parent.ancestors() if SCOPE.search(it.type) and "parameter" not in it.type)
+            if (scope := next(scopes, None)) and place.start < scope.end:
                 return local
     return None
 
@@ -67,14 +73,14 @@ def _possible_namesakes(name: Syntax, sources: Sources) -> list[StoredSymbol]:
     """Of the symbols that have a name, those that its place and its file's imports leave possible."""
     path = name.file.path
     known = name.file.root.derived(_outline)
-    qualifier = _qualifier_of(name)
+    qualifier = qualifier_of(name)
     imported = _import_of(name.text if qualifier is None else qualifier, known.imports)
     found = namesakes(sources, name, imported.name if imported and qualifier is None else name.text)
     found = [it for it in found if it.symbol.owner.rpartition(".")[2] != it.symbol.name] or found  # not constructors
     around = [it.qualified for it in known.symbols if it.start_line <= name.position[0] <= it.end_line]
     own = [it for it in found if any(f"{owner}.".startswith(f"{it.symbol.owner}.") for owner in around)]
     named_owner = imported.name if imported and imported.name else qualifier
-    if qualifier in _OWN_OBJECT and own:
+    if qualifier in OWN_OBJECT and own:
         found = own
     elif qualifier and (owned := [it for it in found if it.symbol.owner.rpartition(".")[2] == named_owner]):
         found = owned
@@ -115,15 +121,15 @@ def _in_scope(found: list[StoredSymbol], own: list[StoredSymbol], name: Syntax) 
     top = [it for it in found if not it.symbol.owner or it.symbol.name.isupper() or it.symbol.kind == "class"]
     beside = [it for it in top if posixpath.dirname(it.path) == posixpath.dirname(path)]
     return (
-        [it for it in own if it.symbol.is_local or family in _HAS_IMPLICIT_THIS]
+        [it for it in own if it.symbol.is_local or family in HAS_IMPLICIT_THIS]
         or [it for it in top if it.path == path]
         or (beside if family in _PACKAGED_BY_FOLDER else [])
         or top
-        or (found if family in _HAS_IMPLICIT_THIS and family != "c" else [])
+        or (found if family in HAS_IMPLICIT_THIS and family != "c" else [])
     )
 
 
-def _qualifier_of(name: Syntax) -> str | None:
+def qualifier_of(name: Syntax) -> str | None:
     """The word before the dot: empty if something else stands there, and None without a dot."""
     found = _QUALIFIER.search(name.line_before[-_MAX_QUALIFIER_CHARACTERS:])
     return found[1] if found else None
@@ -137,6 +143,7 @@ def _outline(root: Syntax) -> Outline:
     return outline(root.file.tree, root.file.text, root.file.language)
 
 
-def _locals(root: Syntax) -> list[Syntax]:
+def _locals(root: Syntax) -> dict[str, list[Syntax]]:
     nodes = [match["local"] for match in matches_in(root.node, root.file.language) if "local" in match]
-    return sorted((Syntax(root.file, node) for node in nodes), key=lambda it: it.start)
+    names = sorted((Syntax(root.file, node) for node in nodes), key=lambda it: it.start)
+    return grouped((it.text, it) for it in names)

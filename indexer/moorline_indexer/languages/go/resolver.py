@@ -25,10 +25,10 @@ class GoResolver(TypedResolver):
     def refresh(self, change: Change) -> None:
         if change >= Change.TEXT or self.packages.is_outdated:
             self.packages = Packages(self.sources)
-            self._inference = Inference(self.packages)
+            self.inference = Inference(self.packages)
 
     def resolve(self, name: Syntax) -> Resolution:
-        return self._inference.limit.attempt("resolve", lambda: self._targets(name), Resolution())
+        return self.inference.limit.attempt("resolve", lambda: self._targets(name), Resolution())
 
     def place(self, file: ParsedFile, row: int) -> TreePoint:
         """A `case` ends with its last statement, though a line after that still belongs to it."""
@@ -42,13 +42,13 @@ class GoResolver(TypedResolver):
         return self.resolve(name) if name and "identifier" in name.type else Resolution()
 
     def members_at(self, place: TreePoint, expression: str) -> MemberList:
-        owner = self._inference.infer(_fragment(place, expression))
+        owner = self.inference.infer(_fragment(place, expression))
         if isinstance(owner, Declared) and owner.at.type == "import_spec":
             return self._exports(owner.at)
-        return self._members(self._inference.as_instance(owner), place.inside.file)
+        return self._members(self.inference.as_instance(owner), place.inside.file)
 
     def is_bound(self, name: Syntax) -> bool:
-        return bool(self._inference.targets(name).names)
+        return bool(self.inference.targets(name).names)
 
     def leads_to(self, importer: str, imported: Import, path: str) -> bool:
         return self.packages.folder_of(imported.module) == posixpath.dirname(path)
@@ -84,14 +84,14 @@ class GoResolver(TypedResolver):
         return self.packages.is_whole(folder) and name not in self.packages.names(folder)
 
     def _members_of(self, owner: Syntax) -> MemberList:
-        return self._members(self._inference.evaluate(owner), owner.file)
+        return self._members(self.inference.evaluate(owner), owner.file)
 
     def _member_of(self, owner: Syntax, name: str) -> list[Syntax]:
-        return [it.name for it in self._inference.member(self._inference.evaluate(owner), name, owner.file)]
+        return [it.name for it in self.inference.member(self.inference.evaluate(owner), name, owner.file)]
 
     def _targets(self, name: Syntax) -> Resolution:
         parent = name.parent
-        inference = self._inference
+        inference = self.inference
         if parent.type == "qualified_type" and name != parent.first:
             return inference.qualified(parent)
         if parent.type == "selector_expression" and name != parent.first:
@@ -114,14 +114,14 @@ class GoResolver(TypedResolver):
     def _members(self, owner: Value, user: ParsedFile) -> MemberList:
         names = set[str]()
         is_closed = True
-        for layer in self._inference.layers(owner):
+        for layer in self.inference.layers(owner):
             if not isinstance(layer, Instance):
                 is_closed = False
                 continue
             at = layer.at
             folder = posixpath.dirname(at.file.path)
             is_beside = folder == posixpath.dirname(user.path)
-            names |= {name for name in self._inference.own_names(layer) if is_beside or name[:1].isupper()}
+            names |= {name for name in self.inference.own_names(layer) if is_beside or name[:1].isupper()}
             is_closed &= self.packages.is_whole(folder) and not at.node.has_error
             if at.type == "type_spec":  # one that is declared for each platform has other fields on each
                 is_closed &= len(self.packages.declared(folder, at.text_in("name"), at.file)) <= 1

@@ -7,7 +7,7 @@ from moorline_indexer.languages.parsed import Syntax, grouped
 FUNCTIONS = frozenset({"function_declaration", "method_declaration", "func_literal", "method_elem", "function_type"})
 CASES = frozenset({"expression_case", "type_case", "default_case", "communication_case"})
 _HEADED = frozenset({"if_statement", "for_statement", "expression_switch_statement", "type_switch_statement"})
-_SCOPES = FUNCTIONS | CASES | _HEADED | {"block", "type_spec", "ERROR"}
+SCOPES = FUNCTIONS | CASES | _HEADED | {"block", "type_spec", "ERROR"}
 _WRAPPERS = frozenset({
     "statement_list", "var_declaration", "var_spec_list", "const_declaration", "type_declaration", "for_clause",
     "labeled_statement", "parameter_list", "type_parameter_list",
@@ -19,7 +19,7 @@ def local_named(name: Syntax) -> Syntax | None:
     """The declaration inside a function that a name refers to. A variable is visible from the end of its statement."""
     offset = name.file.outer.offset if name.file.outer else name.start
     for scope in name.ancestors():
-        for visible_from, found in scope.derived(_bound_by).get(name.text, []) if scope.type in _SCOPES else ():
+        for visible_from, found in scope.derived(_bound_by).get(name.text, []) if scope.type in SCOPES else ():
             if found == name or visible_from <= (name.start if found.file is name.file else offset):
                 return found
     return None

@@ -23,6 +23,7 @@ _PREDICATES = ("type_predicate_annotation", "type_predicate")
 _NULLISH = re.compile(r"\| *(?:null|undefined)\b")
 _STRINGS = re.compile(r"""(?:[\s|]*["'][^"']*["'])+""")
 _MAX_CLASHES = 100
+_PROPS_AT = {"FC": 0, "FunctionComponent": 0, "memo": 0, "forwardRef": 1}  # among their type arguments
 _PASSES_ON = ("parenthesized_expression", "ternary_expression", "binary_expression")
 
 
@@ -61,6 +62,8 @@ class Calls(Names):
 
     def passed_to(self, function: Syntax, index: int) -> Values:
         """What a callback's parameter gets, by the type that is expected where the callback stands."""
+        if not index and (props := _props_given_to(function)):
+            return self.evaluate(props)
         functions = self._signatures(self.expected(function), CALLED, None)
         return union(self._parameter_type(it.at, index, it.generics) for it in functions) or UNKNOWN
 
@@ -105,16 +108,23 @@ class Calls(Names):
                 return self.member_values(self.expected(parent), node.text_in("name"))
             case "array":
                 return self.item_of(self.expected(parent))
+            case "spread_element" if parent.parent.type == "object":
+                return self.expected(parent.parent)
+            case "as_expression" if len(parent.children) == 1:  # `as const`
+                return self.expected(parent)
             case "as_expression" | "satisfies_expression":
                 return self.evaluate(parent.children[-1])
             case "assignment_expression":
                 return self.infer(parent.field("left"))
-            case "variable_declarator" | "public_field_definition":
+            case "variable_declarator" | "public_field_definition" | "required_parameter":
                 return self.evaluate(parent.field("type") or documented_type(parent, "type"))
             case "return_statement" | "arrow_function":
                 function = next((it for it in parent.ancestors() if it.type in FUNCTIONS), parent)
                 annotation = function.field("return_type") or documented_type(function, "returns")
-                return self.awaited(self.evaluate(annotation))
+                wanted = (
+                    self.evaluate(annotation) if annotation else self.call_result(self.expected(function), None, ())
+                )
+                return self.awaited(wanted)
         return self.expected(parent) if parent.type in _PASSES_ON else UNKNOWN
 
     def _constructed(self, value: Value, use: Syntax, generics: Generics) -> Values:
@@ -222,6 +232,15 @@ def _clashes(argument: Syntax, annotation: str) -> bool:
 
 def _unknown_arguments(declaration: Syntax) -> Generics:
     return tuple((it, UNKNOWN) for it in type_parameters_of(declaration))
+
+
+def _props_given_to(component: Syntax) -> Syntax | None:
+    """The `Props` of `const Pool: FC<Props> = …` or `forwardRef<Ref, Props>(…)`, whose own types need not be read."""
+    holder = component.parent
+    annotation = holder.field("type") if holder.type == "variable_declarator" else None
+    generic = annotation.first if annotation else holder.parent if holder.type == "arguments" else None
+    index = _PROPS_AT.get(generic.text_in("name", "function").removeprefix("React.")) if generic else None
+    return next(iter(generic.children_in("type_arguments")[index:]), None) if generic and index is not None else None
 
 
 def _is_rest(parameter: Syntax) -> bool:

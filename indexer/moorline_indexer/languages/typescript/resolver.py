@@ -62,10 +62,10 @@ class TypeScriptResolver(TypedResolver):
         """Nothing is kept that an edit to a buffer, or an install, could outdate."""
         if change >= Change.LAYOUT:
             self.modules = Modules(self.sources)
-        self._inference = Inference(self.sources, self.modules)
+        self.inference = Inference(self.sources, self.modules)
 
     def resolve(self, name: Syntax) -> Resolution:
-        found = self._inference.limit.attempt("resolve", lambda: self._targets(name), Resolution())
+        found = self.inference.limit.attempt("resolve", lambda: self._targets(name), Resolution())
         names = [it for it in found.names if not is_builtin(it) and not it.file.outer]
         whole = name.parent if name.parent.type in QUALIFIED and name != name.parent.first else name
         if (call := whole.parent).type == "call_expression":
@@ -87,10 +87,10 @@ class TypeScriptResolver(TypedResolver):
 
     def may_narrow(self, place: TreePoint, callee: str) -> bool:
         """Whether calling a function can change the type of an argument."""
-        return self._inference.may_narrow(self._inference.infer(_fragment(place, callee)))
+        return self.inference.may_narrow(self.inference.infer(_fragment(place, callee)))
 
     def is_bound(self, name: Syntax) -> bool:
-        return self._inference.is_bound(name)
+        return self.inference.is_bound(name)
 
     def leads_to(self, importer: str, imported: Import, path: str) -> bool:
         return self.modules.find(imported.module, importer) == path
@@ -114,15 +114,15 @@ class TypeScriptResolver(TypedResolver):
 
     def exported(self, file: ParsedFile, name: str) -> Resolution:
         """What `import { name }` would get from a file."""
-        return self._inference.member_targets((Declared(file.root),), name)
+        return self.inference.member_targets((Declared(file.root),), name)
 
     def followed(self, name: Syntax) -> Resolution:
         """What the name of an import or an export stands for."""
-        return self._inference.followed([name])
+        return self.inference.followed([name])
 
     def library_modules(self, name: str) -> list[Location]:
         importers = (joined(it, "package.json") for it in ("", *self.modules.package_folders))
-        modules = (self._inference.module_named(name, it)[0] for it in importers)
+        modules = (self.inference.module_named(name, it)[0] for it in importers)
         roots = (it.at for it in modules if isinstance(it, Declared) and is_installed(it.at))
         return [Location.of_name(it.field("name") or it) for it in islice(roots, 1)]
 
@@ -136,18 +136,18 @@ class TypeScriptResolver(TypedResolver):
         return self._members(self._meanings(owner), TreePoint(owner, owner.start))
 
     def _member_of(self, owner: Syntax, name: str) -> list[Syntax]:
-        found = self._inference.member_targets(self._meanings(owner), name)
+        found = self.inference.member_targets(self._meanings(owner), name)
         return [it for it in found.names if not is_builtin(it) and not it.file.outer]
 
     def _meanings(self, owner: Syntax) -> Values:
         """A declaration as a value and as a type."""
-        inference = self._inference
+        inference = self.inference
         as_value = () if owner.parent.type == "type_alias_declaration" else inference.value_of(owner)
         is_type = owner.type == "type_identifier" or owner.parent.type in CLASSES
         return (*as_value, *inference.named_type(owner)) if is_type else as_value
 
     def _targets(self, name: Syntax) -> Resolution:
-        inference = self._inference
+        inference = self.inference
         parent = name.parent
         is_type = name.type == "type_identifier"
         if parent.type in QUALIFIED and name != parent.first:
@@ -166,7 +166,7 @@ class TypeScriptResolver(TypedResolver):
         return inference.targets(name, is_type=is_type)
 
     def _members_after(self, receiver: Syntax | None, place: TreePoint) -> MemberList:
-        inference = self._inference
+        inference = self.inference
         inference.cursor = place.inside
         found = inference.limit.attempt(
             "members", lambda: self._members(inference.infer(receiver), place), MemberList()
@@ -176,7 +176,7 @@ class TypeScriptResolver(TypedResolver):
 
     def _members(self, owners: Values, place: TreePoint) -> MemberList:
         """JavaScript may use more of a library than it declares."""
-        inference = self._inference
+        inference = self.inference
         origins = [it for owner in owners for it in inference.origins(owner)]
         names = frozenset(name for value, _ in origins for name in _visible_in(value, place))
         is_closed = bool(names) and all(table.is_whole and not self._may_grow(value) for value, table in origins)

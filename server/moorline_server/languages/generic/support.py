@@ -1,6 +1,6 @@
 """The support of a language that has no folder of its own."""
 
-from moorline_server.languages.generic import calls, references
+from moorline_server.languages.generic import calls, definitions, sites
 from moorline_server.languages.generic.semantics import PlainSemantics, without_the_line
 from moorline_server.languages.interface import LanguageSupport, Manifest
 
@@ -10,7 +10,7 @@ SUPPORT = LanguageSupport(
     semantics=PlainSemantics,
     with_imports=lambda _path, text, _statements: text,
     function_at=calls.function_at,
-    definition_at=references.definition_at,
-    references_in=references.references_in,
-    dependents_in=references.dependents_in,
+    definition_at=definitions.definition_at,
+    references_in=definitions.references_in,
+    dependents_in=sites.dependents_in,
 )

@@ -3,23 +3,17 @@
 from dataclasses import replace
 from functools import partial
 
-from tree_sitter import Node
-
 from moorline_indexer.syntax.parsing import text_of
 from moorline_server.languages.generic import calls
 from moorline_server.languages.generic.support import SUPPORT as GENERIC
 from moorline_server.languages.interface import Manifest
 from moorline_server.languages.trees import node_at
+from moorline_server.languages.typescript.calls import called_by
 from moorline_server.languages.typescript.component_imports import with_imports
+from moorline_server.languages.typescript.definitions import definition_at, references_in
 from moorline_server.languages.typescript.semantics import TypeScriptSemantics
 from moorline_server.languages.typescript.stand_in import stand_in
 from moorline_server.languages.typescript.template_sites import with_templates
-
-
-def _called_by(function: Node) -> Node | None:
-    """An arrow function has the name of its variable."""
-    owner = function.parent if function.type == "arrow_function" else function
-    return owner and calls.called_by(owner, constructor="constructor")
 
 
 def _key_of_shorthand(path: str, text: str, offset: int) -> str:
@@ -34,8 +28,9 @@ SUPPORT = replace(
     stand_in=stand_in,
     semantics=TypeScriptSemantics,
     with_imports=with_imports,
-    function_at=partial(calls.function_at, name_of=_called_by),
+    function_at=partial(calls.function_at, name_of=called_by),
+    definition_at=definition_at,
     omitted_argument="undefined",
-    references_in=with_templates(GENERIC.references_in),
+    references_in=with_templates(references_in),
     key_of_shorthand=_key_of_shorthand,
 )
