@@ -61,7 +61,7 @@ def _measure(root: Path, old: str, new: str) -> dict[str, float]:
         time.sleep(_KEY_AFTER_SECONDS)
         with tally.clock("key"):
             client.edit(place["textDocument"]["uri"], _DEFINITION.replace(old, new, 1) + "\n")
-            client.at("textDocument/definition", place["textDocument"]["uri"], 0, 6)
+            client.at("definition", place["textDocument"]["uri"], 0, 6)
     with Client(root, settings=_NO_MODEL) as client:
         place = _retype(client, root, old, new)
         with tally.clock("plan"):

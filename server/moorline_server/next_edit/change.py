@@ -110,21 +110,27 @@ class Change:
 
     def rules_out(self, guess: Offer) -> bool:
         """Whether a repeated change would do at a site what is the plan's to judge, or would mend a call twice."""
-        start, line = line_around(guess.source, guess.start)
-        sites = (it for it in self.sites if it.path == guess.path and start <= it.start <= start + len(line))
+        own = ((it, *line_around(it.source, it.start)) for it in self.sites if it.path == guess.path)
+        sites = [(site, site.start - start) for site, start, line in own if line == guess.line]
         if self.rule is Rule.SIGNATURE:
-            moves = sorted(names_in(guess.old)) == sorted(names_in(guess.text)) and guess.old and guess.text
-            return bool(moves) and any(sites)
-        return any(guess.start < it.end and it.start < guess.end and it.state is not SiteState.DONE for it in sites)
+            only_moves = guess.old and guess.text and sorted(names_in(guess.old)) == sorted(names_in(guess.text))
+            return bool(only_moves and sites)
+        column = guess.start - line_around(guess.source, guess.start)[0]
+        left = (at for site, at in sites if site.state is not SiteState.DONE)
+        return any(column <= at < column + len(guess.old) for at in left)
 
-    def accounts_for(self, path: str, text: str) -> bool:
-        """Whether a file's text is what applying some of its sure sites would make it."""
+    def accounts_for(self, path: str, before: str, after: str) -> bool:
+        """Whether a change to a file only applies some of the sure sites, or takes some back."""
         sites = [it for it in self.sites if it.path == path and it.state is SiteState.SURE]
-        sites.sort(key=lambda it: it.start)
-        if not sites or not text.startswith(sites[0].source[: sites[0].start]):
+        return bool(sites) and _is_made_of(sites, after) and _is_made_of(sites, before)
+
+
+def _is_made_of(sites: list[Site], text: str) -> bool:
+    """Whether a text is that of the sites' file, with any of them applied."""
+    source = sites[0].source
+    ends = {sites[0].start} if text.startswith(source[: sites[0].start]) else set()
+    for site, following in zip(sites, [*(it.start for it in sites[1:]), None], strict=True):
+        forms = [(form or "") + source[site.end : following] for form in (site.old, site.text)]
+        if not (ends := {end + len(form) for end in ends for form in forms if text.startswith(form, end)}):
             return False
-        ends = {sites[0].start}
-        for site, following in zip(sites, [*(it.start for it in sites[1:]), None], strict=True):
-            forms = [(form or "") + site.source[site.end : following] for form in (site.old, site.text)]
-            ends = {end + len(form) for end in ends for form in forms if text.startswith(form, end)}
-        return len(text) in ends
+    return len(text) in ends

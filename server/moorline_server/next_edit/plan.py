@@ -8,12 +8,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from itertools import count
 
+from moorline_indexer.memo import memoised
 from moorline_indexer.syntax.languages import parsed_language_of
+from moorline_indexer.words import whole_name
 from moorline_server.analysis.edits import Edit
 from moorline_server.languages.interface import Definition, Reach, SiteState
 from moorline_server.next_edit.change import Change, Choices, Site
 from moorline_server.next_edit.context import RuleContext
 from moorline_server.next_edit.offer import Rule
+
+# Even a call that takes several lines seldom has more.
+_CALL_CHARACTERS = 400
 
 
 class Plan(ABC):
@@ -40,6 +45,8 @@ class Plan(ABC):
         self._sites: dict[str, tuple[str, list[Site]]] = {}  # each file's, with the text that they are in
         self._stale = set[str]()  # the files that were resolved before another one changed
         self._world: object = None
+        self._looked_at: object = None  # what `is_as_checked` last saw, until a check has taken that in
+        self._checked: object = None
         self._numbers: dict[str, count[int]] = {}
 
     @property
@@ -63,7 +70,20 @@ class Plan(ABC):
             self.last_serial = max([self.last_serial, *(it.serial for it in context.state.edits[-1:])])
         self.change = change if sites else None
         self.is_finished = is_there and change.is_finished
+        self._checked = self._looked_at
+        self._looked_at = None
         return self.change
+
+    def is_as_checked(self, context: RuleContext) -> bool:
+        """Whether nothing has changed near a place that spells its name, since it was checked. Parses nothing."""
+        self.follow(context.text_of(self.edit.path))
+        paths = sorted({*self._paths(context), *self._origins})
+        near = [_stretches_naming(context.text_of(path), name) for path in paths for name in sorted(self._spellings)]
+        self._looked_at = near, context.state.choices.get(self.id), context.state.is_indexing
+        return self._looked_at == self._checked
+
+    def is_reversed_by(self, other: "Plan") -> bool:
+        return other._target == self._source
 
     @abstractmethod
     def follow(self, text: str) -> bool:
@@ -72,6 +92,16 @@ class Plan(ABC):
     @abstractmethod
     def covers(self, context: RuleContext, other: "Plan") -> bool:
         """Whether what began another plan, at another definition, is only one of this plan's sites being mended."""
+
+    @property
+    @abstractmethod
+    def _spellings(self) -> set[str]:
+        """Each of its sites spells one of these."""
+
+    @property
+    @abstractmethod
+    def _source(self) -> str:
+        """What the definition was changed from."""
 
     @property
     @abstractmethod
@@ -137,3 +167,10 @@ class Plan(ABC):
                 self._sites[path] = texts[path], sorted(self._sites_in(path, texts[path]), key=lambda it: it.start)
         self._definition = self._definition.plain
         return [site for path in texts for site in self._sites[path][1]]
+
+
+@memoised(4_000_000, growth=0.2)
+def _stretches_naming(text: str, name: str) -> int:
+    """A hash of each line that spells the name, with what follows it."""
+    starts = (text.rfind("\n", 0, it.start()) + 1 for it in whole_name(name).finditer(text))
+    return hash(tuple(text[start : start + _CALL_CHARACTERS] for start in starts))

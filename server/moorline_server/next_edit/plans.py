@@ -34,7 +34,7 @@ class Plans:
         """The newest change that has an offer, with that. Or else the one that the user should hear of."""
         self._take_in(context)
         for plan in self._plans:
-            if _is_recent(plan, context) or any(_open_sites(plan.change)):
+            if _is_recent(plan, context) or plan.is_finished or any(_open_sites(plan.change)):
                 if offer := _next_offer(plan, context, is_thorough=is_thorough):
                     return plan.change, offer
         self._plans = [it for it in self._plans if _is_recent(it, context) or (it.change and not it.is_finished)]
@@ -59,11 +59,11 @@ class Plans:
         self._plans = list(kept)[:_MAX_PLANS]
 
     def _add(self, context: RuleContext, new: Plan) -> None:
-        """Unless an unfinished plan takes it in: the user has changed that one's definition again, or mended a site."""
+        """Unless an unfinished plan takes it in: its definition was changed again, or a site mended or put back."""
         serial = new.edit.serial
         for plan in [it for it in self._plans if it.rule is new.rule]:
-            was_finished = plan.is_finished and serial not in plan.serials
             is_same = (plan.edit.path, plan.text, plan.start) == (new.edit.path, new.text, new.start)
+            was_finished = plan.is_finished and serial not in plan.serials and (is_same or not plan.is_reversed_by(new))
             if is_same or plan.covers(context, new):
                 self._plans.remove(plan)
                 if not was_finished:
@@ -84,6 +84,9 @@ def _open_sites(change: Change | None) -> Iterator[Site]:
 
 def _next_offer(plan: Plan, context: RuleContext, *, is_thorough: bool) -> Offer | None:
     """A site's file is resolved afresh before it is offered, and all are before a change is said to have no more."""
+    follows_it = any(it.rule or it.serial <= plan.last_serial for it in context.state.edits[-1:])
+    if not (is_thorough or follows_it or any(_open_sites(plan.change))) and plan.is_as_checked(context):
+        return None
     afresh = set[str]()
     passed_over = context.state.choices.get(plan.id, Choices()).passed_over
     while change := plan.check(context, None if is_thorough else afresh):
@@ -96,7 +99,7 @@ def _next_offer(plan: Plan, context: RuleContext, *, is_thorough: bool) -> Offer
             return change.offer_at(site)
         if site:
             afresh.add(site.path)
-        elif is_thorough or not any(it.rule or it.serial <= plan.last_serial for it in context.state.edits[-1:]):
+        elif is_thorough or not follows_it:
             break
         else:
             is_thorough = True

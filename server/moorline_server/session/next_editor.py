@@ -12,7 +12,7 @@ from cachetools import LRUCache
 
 from moorline_server.analysis.edits import changed_rows
 from moorline_server.analysis.snapshot import Snapshot
-from moorline_server.languages.interface import Check
+from moorline_server.languages.interface import Check, SiteState
 from moorline_server.languages.workspace import Workspace
 from moorline_server.models.backend import Stop
 from moorline_server.next_edit.change import Action, Change, Choices
@@ -27,6 +27,8 @@ from moorline_server.session.stats_recorder import StatsRecorder
 _Result = TypeVar("_Result")
 # Several times as many as there can be plans, since a plan's id changes with its definition.
 _MAX_CHOICES = 100
+# Applying all of a change may take a few rounds, and Undo takes back every one.
+_MAX_LISTED = 4
 # So many are what a save leaves waiting, and the index has them within a moment.
 _FEW_FILES = 10
 
@@ -50,7 +52,7 @@ class _ProjectState:
     refusals: tuple[Refusal, ...] = ()
     taken: Offer | None = None  # the last offer that was accepted, until the next change
     choices: LRUCache[str, Choices] = field(default_factory=lambda: LRUCache(_MAX_CHOICES))  # by the id of each plan
-    listed: Change | None = None  # as the editor was last given it, to apply several sites at once
+    listed: tuple[Change, ...] = ()  # as the editor was given them, to apply several sites at once or to undo that
     engine: NextEditEngine | None = None  # for the thread that has the turn
 
 
@@ -86,7 +88,7 @@ class NextEditor:
             if offer.site and (choices := state.choices.get(str(offer.cause))):
                 state.choices[str(offer.cause)] = replace(choices, passed_over=())
             self._note(given, "taken")
-        elif (listed := state.listed) and all(listed.accounts_for(path, it) for it in (before, after)):
+        elif listed := next((it for it in state.listed if it.accounts_for(path, before, after)), None):
             state.history.record(path, before, after, listed.rule)
         elif state.history.record(path, before, after) and given and offer and self._was_shown(given):
             first, end, _ = changed_rows(before, after)
@@ -111,7 +113,9 @@ class NextEditor:
 
     def give_sites(self, project: Project, change: Change | None) -> None:
         """The change is going to the editor, with all of its sites."""
-        self._state(project).listed = change
+        state = self._state(project)
+        if change and any(site.state is SiteState.SURE for site in change.sites) and change not in state.listed:
+            state.listed = (change, *state.listed)[:_MAX_LISTED]
 
     def choose(self, project: Project, change_id: str, action: Action, sites: Iterable[str] = ()) -> None:
         choices = self._state(project).choices

@@ -12,7 +12,6 @@ from itertools import accumulate
 
 from moorline_indexer.documents.kinds import family_of
 from moorline_indexer.memo import memoised
-from moorline_indexer.syntax.languages import parsed_language_of
 from moorline_indexer.words import IDENTIFIER, names_in, split_name, whole_name
 from moorline_server.analysis.edits import Edit, Replacement, carry_word, diff_of, replaced_words, touches_secret
 from moorline_server.languages.interface import Definition, Reach, Reference, SiteState
@@ -102,7 +101,8 @@ class RenamePlan(Plan):
         return True
 
     def covers(self, context: RuleContext, other: Plan) -> bool:
-        if not isinstance(other, RenamePlan) or other._old not in (self._old, *self._names) or other._new != self._new:
+        names = self._spellings
+        if not isinstance(other, RenamePlan) or other._old not in names or other._new not in (self._old, self._new):
             return False
         path = other.edit.path
         if self.follow(context.text_of(self.edit.path)) and self._find_sites(context, ()) and path in self._references:
@@ -111,6 +111,14 @@ class RenamePlan(Plan):
             references = self._references[path][1].values()
             return any(it.state is SiteState.SURE and reverted.to_source(it.start) == start for it in references)
         return False
+
+    @property
+    def _spellings(self) -> set[str]:
+        return {self._old, *self._names}
+
+    @property
+    def _source(self) -> str:
+        return self._old
 
     @property
     def _target(self) -> str:

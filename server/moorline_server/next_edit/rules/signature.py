@@ -86,6 +86,7 @@ class SignaturePlan(Plan):
         self._support = support_of_file(edit.path)
         self._records: dict[str, list[_Record]] = {}
         self._found: dict[str, list[Site]] = {}
+        self._dependents_names = set[str]()  # such as `cls`
         self._headers: dict[str, set[int]] = {}  # where the parameters of each file's overrides open
 
     def follow(self, text: str) -> bool:
@@ -113,6 +114,14 @@ class SignaturePlan(Plan):
         path = other.edit.path
         start = context.carry(path, other.text, other.start, other.start + 1)
         return bool(self._find_sites(context, ())) and start in self._headers.get(path, ())
+
+    @property
+    def _spellings(self) -> set[str]:
+        return {self.new.name, *self._definition.aliases, *self._dependents_names}
+
+    @property
+    def _source(self) -> str:
+        return ",".join(self._old.names)
 
     @property
     def _target(self) -> str:
@@ -144,6 +153,7 @@ class SignaturePlan(Plan):
         judged = [self._judge(context, path, *pair) for pair in zip(places, records, strict=True)]
         self._records[path] = [record for record, _ in judged]
         self._found[path] = _without_overlaps([site for _, site in judged if site])
+        self._dependents_names.update(text[it.start : it.end] for it in found)
         self._headers[path] = {it.header.opening for it in found if it.header}
 
     def _sites_in(self, path: str, _text: str) -> list[Site]:
@@ -193,7 +203,7 @@ class SignaturePlan(Plan):
             record = replace(record, headers={**headers, key: self.new})
         doubt = dependent.reason or mended.doubt
         doubt = doubt or ("" if header else "It has changed since, and may be written for either signature.")
-        first, last, text = _difference(at.text[at.start : at.end], mended.inside)
+        first, last, text = _difference(at, mended)
         if dependent.state is SiteState.MANUAL:
             site = replace(site, reason=dependent.reason)
         elif touches_secret(path, at.text, at.start + first, at.start + last):
@@ -313,11 +323,19 @@ def _without_layout(text: str) -> str:
     return _STRING_OR_LAYOUT.sub(lambda it: f'"{it[2]}"' if it[1] else "", text)
 
 
-def _difference(old: str, new: str) -> tuple[int, int, str]:
-    """The span that differs, and its new text. Ends are matched first, so an insertion stops where a value belongs."""
+def _difference(at: _Brackets, mended: Mended) -> tuple[int, int, str]:
+    """The span between the brackets that differs, and its new text. A replacement is of whole arguments.
+
+    Ends are matched first, so an insertion stops where a value belongs.
+    """
+    old = at.text[at.start : at.end]
     was = TOKEN.findall(old)
-    now = TOKEN.findall(new)
+    now = TOKEN.findall(mended.inside)
     tail, head = shared_ends(was[::-1], now[::-1])
     lead = len("".join(was[:head]))
     trail = len("".join(was[len(was) - tail :]))
-    return lead, len(old) - trail, new[lead : len(new) - trail]
+    is_replacement = head + tail < min(len(was), len(now)) and not mended.needs_value
+    for argument in at.dependent.call.arguments if at.dependent.call and is_replacement else ():
+        lead = argument.start - at.start if argument.start < at.start + lead < argument.end else lead
+        trail = at.end - argument.end if argument.start < at.end - trail < argument.end else trail
+    return lead, len(old) - trail, mended.inside[lead : len(mended.inside) - trail]

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from moorline_indexer.keeper.protocol import Progress
+from moorline_server.analysis.snapshot import Snapshot
 from support.editing import User
 from support.workspaces import sync
 
@@ -153,6 +154,36 @@ def test_applying_all_finishes_and_its_undo_begins_nothing(user, change):
     for path, text in before.items():
         user.set(path, text)
     assert [(it.id, it.state, it.is_skipped) for it in user.plan().sites] == [(it, "sure", False) for it in ids]
+
+
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_an_undo_that_comes_line_by_line_opens_a_finished_change_again(root, is_listed):
+    uses = "from pay import total as total\n" + "total(1)\n" * 10
+    user = User(root, f"#- pay.py\ndef total(amount): ...\n#- app.py\n{uses}")
+    user.retype(*RENAME)
+    user.plan() if is_listed else user.ask()
+    user.set("app.py", uses.replace("total", "price"))
+    assert (user.ask(), user.plan().is_finished) == (None, True)
+    lines = user.text("app.py").split("\n")
+    for row in reversed(range(11)):
+        lines[row] = lines[row].replace("price", "total")
+        user.set("app.py", "\n".join(lines))
+    assert user.ask().label == "Rename total to price"
+    assert user.change.counts["sure"] == 12
+
+
+def test_a_parameter_that_is_typed_with_a_request_at_every_key_reaches_the_calls(user):
+    typed = ", unit"
+    for length in range(len(typed)):
+        user.retype("pay.py", f"tax{typed[:length]})", f"tax{typed[: length + 1]})")
+        user.editor.find(user.project, "pay.py", user.text("pay.py"), 0, Snapshot(user.buffers))
+        assert length % 2 or user.ask() or length < 2
+    assert user.ask().label == "Pass unit to the call of total"
+
+
+def test_a_swap_replaces_whole_arguments(user):
+    user.retype(*SWAP)
+    assert (user.ask().old, user.ask().text) == ("'a', 'b'", "'b', 'a'")
 
 
 def test_a_name_that_is_typed_with_typos_and_pauses_ends_as_the_last(user):
