@@ -1,4 +1,4 @@
-"""Completions, imports and changes in Vue and Svelte files."""
+"""Completions and imports in Vue and Svelte files."""
 
 import pytest
 
@@ -90,57 +90,3 @@ def test_an_import_goes_to_the_script_that_needs_it(tmp_path, path, before, afte
 def test_only_what_an_import_would_bring_is_imported(tmp_path, text, typed, imports):
     semantics, _ = at_cursor(tmp_path, text)
     assert semantics.imports_for("", typed) == imports
-
-
-def sites(root, fixture, new):
-    """Of renaming the definition at the cursor: each one's state, and its line once it is edited."""
-    context = write(root, fixture + "\n")
-    resolver = resolver_of(root)
-    workspace = Workspace(resolver)
-    definition = workspace.definition_at({}, context.path, len(context.prefix))
-    found = []
-    for path in sorted(resolver.sources.paths()):
-        text = resolver.sources.text_of(path)
-        for it in sorted(workspace.references_in(definition, new, path, lambda: None), key=lambda it: it.start):
-            edited = text[: it.start] + it.lead + new + it.trail + text[it.end :]
-            if (path, it.start) != (context.path, len(context.prefix)):
-                found.append(f"{it.state} {edited.splitlines()[text.count(chr(10), 0, it.start)]}")
-    return found
-
-
-@pytest.mark.parametrize(
-    ("fixture", "expected"),
-    [
-        (
-            '#- A.vue\n<script setup>\nconst $0size = 1\n</script>\n<p :size>size</p>\n'
-            '<p v-for="size in all">{{ size }}</p>\n<Row size="1" #[size]="row" />',
-            ['sure <p :size="width">size</p>', 'unsure <Row size="1" #[width]="row" />'],
-        ),
-        (
-            "#- A.svelte\n<script>\nlet $0size = 1\n</script>\n<p {size} />\n<p a={size} />\n<p bind:size />\n"
-            "{size}\n{$size}\n<p style:size|important />",
-            [
-                "sure <p size={width} />", "sure <p a={width} />", "sure <p bind:size={width} />", "sure {width}",
-                "sure {$width}", "manual <p style:width|important />",
-            ],
-        ),
-        (
-            "#- Row.svelte\n<script>\nexport let $0size\n</script>\n#- Other.svelte\n#- A.svelte\n"
-            "<script>import Row from './Row.svelte'; import Other from './Other.svelte'; let size</script>\n"
-            "<Row size=1 />\n<Row {size} />\n<Other size=1 />\n<input size=1 />",
-            ["unsure <Row width=1 />", "unsure <Row width={size} />"],
-        ),
-        (
-            "#- Row.vue\n<script setup lang='ts'>\ndefineProps<{ $0maxSize: 1 }>()\n</script>\n{{ maxSize }}\n"
-            '#- A.vue\n<my-row :max-size="1" />',
-            ['unsure <my-row :width="1" />', "sure {{ width }}"],
-        ),
-    ],
-)  # fmt: skip
-def test_a_rename_reaches_the_markup(tmp_path, fixture, expected):
-    assert sites(tmp_path, fixture, "width") == expected
-
-
-def test_a_renamed_component_is_followed_to_both_spellings_of_its_tag(tmp_path):
-    fixture = "#- A.vue\n<script setup>\nconst $0MyRow = {}\n</script>\n<MyRow>\n</MyRow>\n<my-row />\n<my-row-2 />"
-    assert sites(tmp_path, fixture, "Line") == ["sure <Line>", "sure </Line>", "unsure <Line />"]

@@ -1,6 +1,7 @@
 """Vue's templates: interpolations, directives, and `v-bind()` in styles."""
 
 import re
+from functools import cached_property
 
 from moorline_indexer.languages.typescript.templates.markup import Template
 
@@ -61,5 +62,8 @@ class VueTemplate(Template):
 
     def _fills_a_variable(self, ref: str) -> bool:
         """`ref="input"` does in a `<script setup>`, unless that asks for the element by the string."""
-        is_asked_for = re.search(rf"""useTemplateRef\b[^(\n]*\(["']{re.escape(ref)}["']""", self._text)
-        return ref.isidentifier() and any(it.is_setup for it in self._scripts) and not is_asked_for
+        return ref.isidentifier() and any(it.is_setup for it in self._scripts) and ref not in self._refs_asked_for
+
+    @cached_property
+    def _refs_asked_for(self) -> set[str]:
+        return set(re.findall(r"""useTemplateRef\b[^(\n]*\(["'](\w+)""", self._text))
