@@ -31,5 +31,7 @@ def mentions_in(path: str, text: str, name: str) -> Iterator[Reference]:
     state = SiteState.MANUAL if path.endswith(_NOTEBOOK) else SiteState.UNSURE
     for start, end in (it.span() for it in whole_name(name).finditer(text)):
         is_as_code = _CODE_BEFORE.search(text, max(0, start - _LEAD_CHARACTERS), start) or _CODE_AFTER.match(text, end)
+        if language and language.template and text.startswith("=", end):
+            continue  # an attribute of a component's markup, which its language judges
         if code[start:end] != name and (is_as_code or not is_plain_word) and not touches_secret(path, text, start, end):
             yield Reference(start, end, state, f"It is only named {where}, which may mean another {name}.")

@@ -12,6 +12,7 @@ from itertools import accumulate
 
 from moorline_indexer.documents.kinds import family_of
 from moorline_indexer.memo import memoised
+from moorline_indexer.syntax.languages import language_of
 from moorline_indexer.words import IDENTIFIER, names_in, split_name, whole_name
 from moorline_server.analysis.edits import Edit, Replacement, carry_word, diff_of, replaced_words, touches_secret
 from moorline_server.languages.interface import Definition, Reach, Reference, SiteState
@@ -144,6 +145,8 @@ class RenamePlan(Plan):
             return {self.edit.path}
         family = family_of(self.edit.path, self.text)
         names = {self._old, *(self._definition.aliases if reach is Reach.KEYWORD else ())}
+        if language_of(self.edit.path).template:  # markup spells the prop `maxSize` as `max-size`
+            names.add("-".join(split_name(self._old)).lower() or self._old)
         paths = {path for name in names for path in context.paths_naming(name)}
         has_mentions = context.prose_naming(self._old) if reach is Reach.WORKSPACE else ()
         return {self.edit.path, *has_mentions, *(it for it in paths if family_of(it) == family)}

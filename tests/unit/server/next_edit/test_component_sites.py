@@ -87,6 +87,7 @@ export default {
 <script>
 export default { methods: {
   «save→store»() {},
+  load() {},
 } }
 </script>
 #- B.vue
