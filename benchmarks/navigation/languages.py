@@ -22,7 +22,7 @@ from typing import NamedTuple
 
 from benchmarks.harness.corpus import install_dependencies, symbols_indexed
 from benchmarks.navigation.language_servers import gopls, tsserver
-from moorline_indexer.graph.definitions import definitions_at
+from moorline_indexer.graph.definitions import go_to
 from moorline_indexer.languages.parsed import ParsedFile, Syntax
 from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.spec import cache_home
@@ -145,7 +145,7 @@ def compare(root: Path, calls: list[Call], *, verbose: bool) -> str:
     seconds = []
     for call in calls:
         started = time.process_time()
-        found = [(it.path, it.line) for it in definitions_at(resolver, call.path, call.line, call.column).places]
+        found = [(it.path, it.line) for it in go_to(resolver, call.path, call.line, call.column)]
         seconds.append(time.process_time() - started)
         are_right = [place in call.expected for place in found]
         verdict = "none" if not found else "agree" if are_right[0] else "listed" if any(are_right) else "differ"

@@ -4,7 +4,7 @@ from moorline_indexer.languages.parsed import Syntax
 from moorline_indexer.languages.typed import FOREIGN, UNKNOWN, Declared, Generics, Instance, Values, union
 from moorline_indexer.languages.typescript.builtins import container, primitive
 from moorline_indexer.languages.typescript.calls import Calls
-from moorline_indexer.languages.typescript.scopes import CLASSES, TYPES, type_parameters_of
+from moorline_indexer.languages.typescript.scopes import CLASSES, NAMESPACES, TYPES, type_parameters_of
 from moorline_indexer.languages.typescript.tables import INDEXED
 from moorline_indexer.words import names_in
 
@@ -23,6 +23,8 @@ class Annotations(Calls):
 
     def _evaluate(self, node: Syntax, generics: Generics) -> Values:
         match node.type:
+            case "readonly_type" if node.first and node.first.type == "array_type":
+                return container("ReadonlyArray", self.evaluate(node.first.first, generics))
             case "type_annotation" | "parenthesized_type" | "readonly_type" | "optional_type" | "default_type":
                 return self.evaluate(node.first, generics)
             case "required_parameter" | "optional_parameter":  # a named part of a tuple
@@ -72,7 +74,7 @@ class Annotations(Calls):
         declared = [it.parent for it in found.names if it.parent.type in TYPES]
         if not declared:  # JSDoc names a class by any variable that holds it
             return self.constructed(self.value_of(found.names[0]), use, generics)
-        declaration = declared[0]
+        declaration = min(declared, key=lambda it: it.type in NAMESPACES)
         if declaration.type in ("type_parameter", "infer_type"):
             return self._type_parameter(declaration, generics)
         arguments = self.type_arguments(declaration, use, generics)

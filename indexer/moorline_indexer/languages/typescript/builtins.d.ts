@@ -34,6 +34,12 @@ interface Array<T> {
   reduce<U>(fold: (total: U, item: T) => U, start: U): U;
 }
 
+interface ReadonlyArray<T> extends Array<T> {
+  filter(test: (item: T) => boolean): T[];
+  find(test: (item: T) => boolean): T;
+  every(test: (item: T) => boolean): boolean;
+}
+
 interface Iterable<T> {
   __item: T;
 }
@@ -71,6 +77,15 @@ interface Map<K, V> {
   forEach(visit: (value: V, key: K) => void): void;
 }
 
+interface WeakMap<K, V> {
+  get(key: K): V;
+}
+
+interface PromiseLike<T> {
+  __awaited: T;
+  then<U>(next: (value: T) => U): PromiseLike<U>;
+}
+
 interface Promise<T> {
   __awaited: T;
   then<U>(next: (value: T) => U): Promise<U>;
@@ -82,11 +97,8 @@ interface Record<K, V> {
   [key: string]: V;
 }
 
-type ReadonlyArray<T> = T[];
 type ReadonlySet<T> = Set<T>;
 type ReadonlyMap<K, V> = Map<K, V>;
-type WeakMap<K, V> = Map<K, V>;
-type PromiseLike<T> = Promise<T>;
 
 // These have some of the members of T, and no others.
 type Partial<T> = T;
@@ -121,7 +133,7 @@ interface MapConstructor {
 }
 
 interface WeakMapConstructor {
-  new <K, V>(): Map<K, V>;
+  new <K, V>(): WeakMap<K, V>;
 }
 
 interface PromiseConstructor {

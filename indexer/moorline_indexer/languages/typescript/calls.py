@@ -208,7 +208,9 @@ class Calls(Names):
 def misfit(function: Syntax, call: Syntax) -> int:
     """In how many ways a call plainly does not suit an overload. A wrong count of arguments outweighs the rest."""
     pairs = zip(parameters_of(function), call.children_in("arguments"), strict=False)
-    clashes = sum(_clashes(argument, parameter.text_in("type").lstrip(": ")) for parameter, argument in pairs)
+    own = [it.text_in("name") for it in type_parameters_of(function)]
+    clashes = sum(_clashes(argument, parameter.text_in("type").lstrip(": "), own) for parameter, argument in pairs)
+    clashes += len(call.children_in("type_arguments")) > len(own)
     return clashes if fits(function, call) else _MAX_CLASHES
 
 
@@ -220,13 +222,18 @@ def fits(function: Syntax, call: Syntax) -> bool:
     return required <= count and (count <= len(parameters) or any(map(_is_rest, parameters)))
 
 
-def _clashes(argument: Syntax, annotation: str) -> bool:
-    """Whether an argument is written so that it cannot be of a type."""
+def _clashes(argument: Syntax, annotation: str, own: list[str]) -> bool:
+    """Whether an argument is written so that it is hardly of a type. `own` are the function's type parameters."""
     if _STRINGS.fullmatch(annotation):
         return argument.type != "string" or argument.text[1:-1] not in re.findall(r"[^\"'| ]+", annotation)
     is_spelled_out = argument.type in ("string", "number", "object", "array", *_CALLBACKS)
     if annotation.startswith("(") and "=>" in annotation:
-        return is_spelled_out and argument.type not in _CALLBACKS
+        lacks_a_guard = " is " in annotation and " is " not in argument.text_in("return_type")
+        return lacks_a_guard or (is_spelled_out and argument.type not in _CALLBACKS)
+    if len(annotation) == 1 and annotation not in own:  # as the first value of a `reduce` is seldom an item
+        return is_spelled_out or argument.type == "as_expression"
+    if annotation.startswith("keyof "):
+        return argument.type != "string"
     return is_spelled_out and annotation in ("string", "number", "boolean") and annotation != argument.type
 
 

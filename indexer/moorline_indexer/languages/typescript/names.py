@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from functools import partial
 
 from moorline_indexer.languages.parsed import Syntax
-from moorline_indexer.languages.typed import FOREIGN, Declared, Resolution, Values, is_installed
+from moorline_indexer.languages.typed import FOREIGN, Declared, Instance, Resolution, Values, is_installed
 from moorline_indexer.languages.typescript.builtins import builtins_named
 from moorline_indexer.languages.typescript.components import instance_parts, is_cut_off, is_in_template
 from moorline_indexer.languages.typescript.declarations import imported_by
 from moorline_indexer.languages.typescript.jsdoc import type_definitions
 from moorline_indexer.languages.typescript.members import MemberLookup
 from moorline_indexer.languages.typescript.scopes import (
+    FUNCTIONS,
     NAMESPACES,
     ONLY_TYPES,
     TYPES,
@@ -22,6 +23,7 @@ from moorline_indexer.languages.typescript.scopes import (
 from moorline_indexer.languages.typescript.tables import WHOLE_MODULE, assigned_value, exports
 
 QUALIFIED = ("member_expression", "nested_type_identifier", "nested_identifier")
+_OF_ANY_FUNCTION = ("call", "apply", "bind")
 
 
 class Names(MemberLookup):
@@ -50,6 +52,9 @@ class Names(MemberLookup):
     def member_targets(self, owners: Values, name: str) -> Resolution:
         if found := [it.name for owner in owners for it in self.find_member(owner, name, as_declared=True)]:
             return self.followed(found)
+        if name in _OF_ANY_FUNCTION and any(isinstance(it, Declared) and it.at.type in FUNCTIONS for it in owners):
+            kinds = self.ambient.declared("CallableFunction", Home())
+            return self.member_targets(tuple(Instance(it.parent) for it in kinds[:1]), name)
         return Resolution(is_foreign=self.is_foreign(owners))
 
     def followed(self, names: Iterable[Syntax]) -> Resolution:

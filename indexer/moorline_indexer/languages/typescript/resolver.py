@@ -7,7 +7,7 @@ from itertools import islice
 from moorline_indexer.languages.interface import LanguageResolver, Location, Release
 from moorline_indexer.languages.parsed import ParsedFile, Syntax, TreePoint
 from moorline_indexer.languages.roles import whole_of
-from moorline_indexer.languages.sources import Change, joined
+from moorline_indexer.languages.sources import Change, is_in_workspace, joined
 from moorline_indexer.languages.typed import (
     Declared,
     Instance,
@@ -36,6 +36,7 @@ from moorline_indexer.languages.typescript.scopes import (
     is_declaration_file,
     is_javascript,
 )
+from moorline_indexer.languages.typescript.source_maps import in_source
 from moorline_indexer.languages.typescript.tables import table_of
 from moorline_indexer.syntax.imports import Import
 from moorline_indexer.syntax.outline import Symbol
@@ -68,9 +69,15 @@ class TypeScriptResolver(TypedResolver):
         found = self.inference.limit.attempt("resolve", lambda: self._targets(name), Resolution())
         names = [it for it in found.names if not is_builtin(it) and not it.file.outer]
         whole = name.parent if name.parent.type in QUALIFIED and name != name.parent.first else name
+        names.sort(key=lambda it: it.parent.type in NAMESPACES)
         if (call := whole.parent).type == "call_expression":
-            names.sort(key=lambda it: misfit(it.parent, call) if it.parent.type in FUNCTIONS else 0)
+            names.sort(
+                key=lambda it: misfit(it.parent, call) if it.parent.type in FUNCTIONS else it.parent.type in NAMESPACES
+            )
         return Resolution(tuple(names), found.is_foreign or any(map(is_builtin, found.names)))
+
+    def go_to(self, name: Syntax) -> tuple[Location, ...]:
+        return tuple(dict.fromkeys(it if is_in_workspace(it.path) else in_source(it) for it in super().go_to(name)))
 
     def resolve_at(self, place: TreePoint, expression: str) -> Resolution:
         node = _fragment(place, expression)

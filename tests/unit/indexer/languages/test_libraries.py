@@ -6,7 +6,7 @@ import textwrap
 
 import pytest
 
-from moorline_indexer.graph.definitions import definitions_at
+from moorline_indexer.graph.definitions import definitions_at, go_to
 from moorline_indexer.languages import libraries
 from moorline_indexer.search.structure import Relation, Structure
 from support.libraries import GO, LANGUAGE, install_go
@@ -31,7 +31,7 @@ def check(root, fixture):
             lines = re.sub(r"\$[01]", "", text[: mark.start()]).split("\n")
             marks[mark[0]] = path, len(lines), len(lines[-1])
     write(root, re.sub(r"\$[01]", "", fixture))
-    found = definitions_at(resolver_of(root), *marks["$0"]).places[:1]
+    found = go_to(resolver_of(root), *marks["$0"])[:1]
     expected = (
         [((root / path).resolve(), *place) for path, *place in [marks.get("$1", ())] if path] if "$1" in marks else []
     )
@@ -63,6 +63,9 @@ def check(root, fixture):
         "#- node_modules/can/index.d.ts\nexport declare const can: import('./b').Can<1>\n#- node_modules/can/b.d.ts\nexport interface Can<in out T> { $1water(): T }\n#- a.ts\nimport { can } from 'can'\ncan.$0water()",
         "#- node_modules/can/index.d.ts\nexport interface Can { fill(): void }\n#- node_modules/rose/index.d.ts\nexport {}\ndeclare module 'can' { interface Can { $1water(): void } }\n#- a.ts\nimport 'rose'\nimport { Can } from 'can'\nconst f = (can: Can) => can.$0water()",
         "#- node_modules/can/index.d.ts\nexport interface Can { on(event: 'dry', f: () => void): void; $1on(event: 'wet', f: () => void): void }\n#- a.ts\nimport { Can } from 'can'\nconst f = (can: Can) => can.$0on('wet', g)",
+        f'#- node_modules/can/index.d.ts\n{DECOY}#- node_modules/can/index.d.ts.map\n{{"sources": ["src/a.ts"], "mappings": "AAgBA,wBAAgB"}}\n#- node_modules/can/src/a.ts' + "\n" * 17 + f"export function $1water() {{}}\n{USE}",
+        f'#- node_modules/can/index.d.ts\n{WATER}#- node_modules/can/index.d.ts.map\n{{"sources": 3, "mappings": "!"}}\n{USE}',
+        "#- node_modules/can/index.d.ts\ndeclare namespace Can {}\ndeclare class Can { $1water(): void }\nexport = Can\n#- a.ts\nimport Can from 'can'\nconst f = (can: Can) => can.$0water()",
         "#- can.d.ts\ndeclare module 'can' { export function $1water(): void }\n" + USE,
         LANGUAGE.replace("includes", "$1includes") + "#- a.ts\nconst f = (all: string[]) => all.map((it) => it.trim()).$0includes('')",
         LANGUAGE.replace("map<", "$1map<") + "#- a.ts\nconst f = (all: string[]) => all.$0map(g)",
