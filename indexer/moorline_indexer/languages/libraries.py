@@ -30,11 +30,23 @@ _MAX_BYTES = 48_000_000
 # A tree with the tables made of it, and the text as a string, as bytes and in lines, as measured on those files.
 _BYTES_PER_NODE = 130
 _BYTES_PER_CHARACTER = 5
+_EXPECTED_GROWTH = 12
 # What a key reads and parses itself, in about 5 ms. Opening a file costs as much as some of its text.
 _BYTES_PER_KEY = 16_000
 _BYTES_PER_FILE = 2_000
 
-_kept = LRUCache[Hashable, tuple[object, int]](_MAX_BYTES, itemgetter(1))
+
+class _Kept(LRUCache[Hashable, tuple[object, int]]):
+    """What has been read, each with its weight."""
+
+    def popitem(self) -> tuple[Hashable, tuple[object, int]]:
+        key, (result, size) = super().popitem()
+        if isinstance(result, ParsedFile):
+            result.forget()
+        return key, (result, size)
+
+
+_kept = _Kept(_MAX_BYTES, itemgetter(1))
 _under_way: dict[Hashable, Future[object]] = {}
 _lock = threading.Lock()
 # With two, a file is not held up by a survey of all that is installed.
@@ -70,6 +82,7 @@ class Libraries:
         def work() -> tuple[ParsedFile | None, int]:
             if not (text := library_text(path)):
                 return None, _BYTES_PER_FILE
+            _make_room(_EXPECTED_GROWTH * len(text))
             file = load(path, text)
             nodes = file.tree.root_node.descendant_count
             return file, _BYTES_PER_FILE + _BYTES_PER_NODE * nodes + _BYTES_PER_CHARACTER * len(file.text)
@@ -127,6 +140,13 @@ def parsed_now(path: str, text: str, parsable: str = "") -> ParsedFile:
     except UnparsableError:
         file.tree = parse("", file.language)
     return file
+
+
+def _make_room(size: int) -> None:
+    """Before a file is parsed, so that its tree takes the place of older ones and does not come on top."""
+    with _lock:
+        while _kept.currsize + min(size, _MAX_BYTES // 2) > _MAX_BYTES:
+            _kept.popitem()
 
 
 def _keep(key: Hashable, work: Callable[[], tuple[object, int]]) -> object:

@@ -51,9 +51,14 @@ class ParsedFile:
 
     def remembered(self, key: Hashable, work: Callable[[], _Result]) -> _Result:
         """The result of `work`, which must read no other file. It is kept for as long as this version is."""
-        if key not in self._remembered:
-            self._remembered[key] = work()
-        return cast("_Result", self._remembered[key])
+        remembered = self._remembered
+        if key not in remembered:
+            remembered[key] = work()
+        return cast("_Result", remembered[key])
+
+    def forget(self) -> None:
+        """Drop those results. They refer back to the file, and would keep it until a full collection."""
+        self._remembered = {}
 
     @property
     def root(self) -> Syntax:
