@@ -109,6 +109,8 @@ class GoSites(Sites):
             if parent.type in FUNCTIONS and name == parent.field("name"):
                 yield as_header(name, verdict, calls.header_of(file.text, parent.node, name.node))
                 continue
+            if self._name.parent.type == "parameter_declaration":
+                verdict = unsure(f"The functions that are passed as {name.text} must change alike.")
             is_selected = parent.type == "selector_expression" and name != parent.first
             whole = parent if is_selected else name
             whole = whole.parent if whole.parent.type == "index_expression" and whole.parent.first == whole else whole

@@ -9,7 +9,7 @@ from moorline_indexer.languages.parsed import ParsedFile, Syntax
 from moorline_indexer.languages.roles import whole_of
 from moorline_indexer.languages.typed import Declared, Instance, Values
 from moorline_indexer.languages.typescript.inference import Inference
-from moorline_indexer.languages.typescript.scopes import CLASSES, FUNCTIONS, parameters_of
+from moorline_indexer.languages.typescript.scopes import CLASSES, FUNCTIONS, PARAMETERS, parameters_of
 from moorline_server.languages.generic import calls
 from moorline_server.languages.generic.sites import SURE, Verdict, as_call, as_header, key_of, unsure
 from moorline_server.languages.interface import Dependent, FunctionHeader
@@ -79,6 +79,8 @@ def dependent_at(name: Syntax, verdict: Verdict, old: FunctionHeader, own: Seque
     orders = {tuple(it.text_in("pattern", "left") or it.text for it in parameters_of(each)) for each in own}
     if verdict.is_sure and len(orders - {tuple(old.names)}) > 1:
         verdict = unsure(f"{old.name} has overloads, whose parameters differ.")
+    if verdict.is_sure and any(it.parent.parent.type in PARAMETERS for it in own if it.type == "function_type"):
+        verdict = unsure(f"The functions that are passed as {old.name} must change alike.")
     if function := function_named(name):
         if parameters_of(function):
             yield as_header(name, verdict, calls.header_of(name.file.text, function.node, name.node))
@@ -90,6 +92,8 @@ def dependent_at(name: Syntax, verdict: Verdict, old: FunctionHeader, own: Seque
             yield as_call(name, verdict, call.field("arguments"), skipped=1)
         elif call.parent.text_in("left") != whole.text:  # but `this.run = this.run.bind(this)` changes nothing
             yield as_call(name, verdict)
+    elif name.type == "type_identifier":
+        yield from [as_call(name, verdict)] if any(it.type == "function_type" for it in own) else []
     elif verdict.is_sure and not _is_indifferent(name, whole):
         yield as_call(name, verdict)
 
@@ -111,5 +115,5 @@ def _is_indifferent(name: Syntax, whole: Syntax) -> bool:
     is_rebound = parent.text_in("right").startswith(f"{whole.text}.bind(")
     statement = next((it for it in name.ancestors() if it.type == "variable_declarator"), None)
     is_required = statement is not None and statement.text_in("value").startswith("require(")
-    is_inert = name.type in ("type_identifier", "string_fragment") or parent.type in _INDIFFERENT
+    is_inert = name.type == "string_fragment" or parent.type in _INDIFFERENT
     return is_inert or is_export or is_rebound or is_required or _is_a_test(whole) or _is_a_test(parent)

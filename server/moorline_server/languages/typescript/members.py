@@ -131,6 +131,10 @@ class MemberSites(ScopedSites):
         if name.text.startswith("#"):
             classes = (Instance(it) for it in name.ancestors() if it.type in CLASSES)
             return self._linked(tuple(value for it in classes for value in (it, Declared(it.at))))
+        if name.type == "identifier" and (
+            listed := next((it for it in name.ancestors() if it.type == "enum_body"), None)
+        ):
+            return self._linked((Declared(listed.parent),)) if self.is_bare(name) else None
         if not may_be_a_key(name):  # a template reaches its component's members by their bare names
             is_free = name.file.language.name == "vue" and self.is_bare(name) and not declarations_of(name, name.text)
             found = self._typed.resolve(name).names if is_free else ()

@@ -108,6 +108,16 @@ CASES = {
         <?php
         function pay($«amount→cents») { $⟨amount⟩ = amount($⟨amount⟩); return $this->amount + $⟨amount⟩; }
     """,
+    "a Kotlin override": """
+        #- a.kt
+        interface Plant {
+            fun «water→soak»(n: Int)
+        }
+        class Bed : Plant {
+            override fun ⟨water⟩(n: Int) {}
+        }
+        fun tend(bed: Bed) { bed.⟨water⟩(1) }
+    """,
     "a Ruby method": """
         #- a.rb
         class Bed

@@ -175,6 +175,36 @@ MEMBERS = {
         import { Pool } from './a'
         export const page = <Pool ⟨depth⟩={3} />
     """,
+    "a member of an enum": """
+        #- a.ts
+        export enum Tint { «Red→Ruby» = 1, Pink = ⟨Red⟩ + 1 }
+        let tint: Tint.⟨Red⟩ = Tint.⟨Red⟩
+    """,
+    "a prototype's method": """
+        #- a.js
+        function Bed() {}
+        Bed.prototype.«water→soak» = function () {}
+        Bed.prototype.tend = function () { this.⟨water⟩() }
+        module.exports = Bed
+        #- b.js
+        const Bed = require('./a')
+        new Bed().⟨water⟩()
+    """,
+    "a key of an object": """
+        #- a.js
+        export const limits = { «depth→level»: 1, width: 2 }
+        #- b.js
+        import { limits } from './a'
+        const { ⟨depth→level: depth⟩ } = limits
+        for (const { ⟨depth⟩: d } of [limits]) log(d)
+    """,
+    "wrapped and class components": """
+        #- a.tsx
+        type Props = { «depth→level»: number }
+        const Pool = memo(function Pool(props: Props) { return props.⟨depth⟩ })
+        class Pond extends React.Component<Props> {}
+        export const page = [<Pool ⟨depth⟩={1} />, <Pond ⟨depth⟩={1} />, <Pool {...{ ⟨depth⟩: 1 }} />]
+    """,
     "a key that a type declares is only a use": """
         #- a.ts
         interface Pool { depth: number }
@@ -215,6 +245,22 @@ SIGNATURES = {
         #- a.ts
         export function send(to: string, «→copy?: string, »urgent?: boolean) {}
         send('a'); send('a', ⟨→undefined, ⟩true)
+    """,
+    "the type of a callback": """
+        #- a.ts
+        export function each(visit: («x: number, tint: string→tint: string, x: number») => void) { visit(⟨?1, 'r'→'r', 1⟩) }
+    """,
+    "a named function type": """
+        #- a.ts
+        export type Visit = («x: number, tint: string→tint: string, x: number») => void
+        const visit: ⟨!Visit⟩ = (x, tint) => {}
+    """,
+    "overloads that differ": """
+        #- a.ts
+        export function draw(«x: number, tint: string→tint: string, x: number»): void
+        export function draw(⟨?from: Point, to: Point→to: Point, from: Point⟩): void
+        export function draw(⟨?a: any, b: any→b: any, a: any⟩) {}
+        draw(⟨?p, q→q, p⟩)
     """,
     "a default export": """
         #- a.js
