@@ -44,7 +44,8 @@ def fit_line_suffix(text: str, context: CursorContext, *, may_replace: bool) -> 
     if start is not None:
         keeps_the_space = not rest[replaced].isspace()
         line = line[: len(line) - len(line[start:].lstrip()) if keeps_the_space else start]
-    if context.only_closers_follow:
+    comment = context.language.comment
+    if context.only_closers_follow or (closed_at and comment and rest[replaced:].lstrip().startswith(comment)):
         return line, replaced
     if closed_at:  # a model that writes a closer which stands there already has overlooked what follows it, too
         return line[:closed_at] if start is None else line, replaced

@@ -135,3 +135,9 @@ def test_a_text_stops_where_it_would_rewrite_the_rest_of_the_line(path, code, wr
 )
 def test_a_line_is_a_copy_only_among_lines_of_its_kind(code, written, expected):
     assert postprocess(written, CursorContext("a.py", *code.split("$0")), None).text == expected
+
+
+@pytest.mark.parametrize(("path", "comment"), [("a.py", "  # é"), ("a.ts", " // é")])
+def test_a_comment_after_the_closer_does_not_cut_the_text(path, comment):
+    context = CursorContext(path, "y = sorted(", f"){comment}")
+    assert line_after("rows) + more", context, True) == f"y = sorted(rows) + more{comment}"
