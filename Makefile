@@ -4,6 +4,9 @@ BIN := .venv/bin
 INSTALL := $(PYTHON) install.py $(INSTALL_FLAGS)
 # Two workers, since most of the slow tests wait for one process. A file's tests share fixtures, so they stay together.
 PYTEST := PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m pytest -q -n 2 --dist loadfile
+# The installer leaves modules to be compiled at their first import. Container images often forbid keeping the result,
+# and then each of the tests' hundreds of processes would compile numpy and Chroma again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo install quick test lint lint-systems lint-workflows vsix tools
 

@@ -85,7 +85,7 @@ def test_typing_along_costs_no_model_call_and_ghost_text_never_shrinks(family):
 def test_embedding_rests_only_on_battery(monkeypatch, battery, rests):
     slept = []
     monkeypatch.setattr(power.psutil, "sensors_battery", lambda: battery)
-    monkeypatch.setattr(power, "_ask", power._ask.__wrapped__)
+    monkeypatch.setattr(attention, "is_on_battery", power.is_on_battery.__wrapped__)
     monkeypatch.setattr(attention, "time", SimpleNamespace(monotonic=lambda: 1.0, sleep=slept.append))
     attention.Attention().give_way()
     assert bool(slept) == rests
