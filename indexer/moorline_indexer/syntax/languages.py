@@ -23,6 +23,14 @@ class Blocks(Enum):
     OTHER = auto()  # by keywords, by tags, or not at all
 
 
+class Content(Enum):
+    """What a language's files hold, which says where a secret can stand in them."""
+
+    CODE = auto()  # only in strings and comments
+    SETTINGS = auto()  # anywhere, since a value needs no quotes
+    PROSE = auto()  # anywhere
+
+
 @dataclass(frozen=True)
 class Quote:
     """One kind of string literal. The same sign opens and closes it."""
@@ -49,6 +57,8 @@ class Language:
     interpolating_prefix: str = ""  # a pattern for the letters before a quote that let `{` start code
     string_prefix: str = ""  # a pattern for all letters that may stand right before a quote
     opaque: str = ""  # a pattern for other literals in which quotes and brackets mean nothing
+    has_heredocs: bool = False  # strings that start with `<<NAME`, which the lexer does not know
+    content: Content = Content.CODE
     blocks: Blocks = Blocks.OTHER
     statement_starts: str = ""  # a pattern for words that end any bracket left open above them
     header: str = ""  # a pattern for a line that starts a definition, with its name in the group `class` or `def`
@@ -90,13 +100,14 @@ _ECMASCRIPT = replace(
     folder="typescript",
 )
 _HASHED = Language("", comment="#", comment_follows_space=True, quotes=(_DOUBLE, _RAW_SINGLE))
-_MARKUP = Language("", block_comment=("<!--", "-->"), quotes=(_DOUBLE,), indent="  ")
+_SETTINGS = replace(_HASHED, content=Content.SETTINGS)
+_MARKUP = Language("", block_comment=("<!--", "-->"), quotes=(_DOUBLE,), indent="  ", content=Content.PROSE)
 # A script may be JavaScript or TypeScript, with or without JSX. This grammar reads them all.
 _COMPONENT = replace(_ECMASCRIPT, grammar="tree_sitter_typescript:language_tsx", query="typescript")
 
 # A component outside its scripts, as a cursor there sees it: it is lexed as markup, and has its scripts' names.
 TEMPLATE = replace(_MARKUP, name="html", family=_COMPONENT.family, folder=_COMPONENT.folder)
-PLAIN_TEXT = Language("text")
+PLAIN_TEXT = Language("text", content=Content.PROSE)
 PYTHON = Language(
     "python", (".py", ".pyi", ".pyw"), aliases=("py",), comment="#", quotes=(_TRIPLE, _TRIPLE_SINGLE, _DOUBLE, _SINGLE),
     interpolating_prefix=r"(?i:r?[ft]|[ft]r)", string_prefix=r"\w+", blocks=Blocks.INDENTED,
@@ -137,25 +148,27 @@ LANGUAGES = (
             grammar="tree_sitter_swift:language", family="swift",
             quotes=(replace(_TRIPLE, interpolation="\\("), Quote('"', interpolation="\\("))),
     replace(_C_LIKE, name="php", extensions=(".php",), quotes=(_DOUBLE, _SINGLE), opaque="", interpreters=("php",),
-            grammar="tree_sitter_php:language_php", family="php"),
+            grammar="tree_sitter_php:language_php", family="php", has_heredocs=True),
     replace(_C_LIKE, name="scala", extensions=(".scala",), quotes=(_TRIPLE, _DOUBLE), string_prefix=r"\w+"),
     replace(_C_LIKE, name="dart", extensions=(".dart",), quotes=(_TRIPLE, _TRIPLE_SINGLE, _DOUBLE, _SINGLE),
             opaque="", string_prefix="r", indent="  "),
     replace(_C_LIKE, name="css", extensions=(".css", ".scss", ".less"), aliases=("scss", "less"), comment="",
             quotes=(_DOUBLE, _SINGLE), opaque="", indent="  "),
-    replace(_C_LIKE, name="json", extensions=(".json", ".jsonc", ".json5"), aliases=("jsonc",), opaque="", indent="  "),
-    replace(_HASHED, name="shell", extensions=(".sh", ".bash", ".zsh"), file_names=(".bashrc", ".zshrc", ".profile"),
+    replace(_C_LIKE, name="json", extensions=(".json", ".jsonc", ".json5"), aliases=("jsonc",), opaque="", indent="  ",
+            content=Content.SETTINGS),
+    replace(_SETTINGS, name="shell", extensions=(".sh", ".bash", ".zsh"), file_names=(".bashrc", ".zshrc", ".profile"),
             aliases=("sh", "bash", "zsh", "shellscript"), interpreters=("sh", "bash", "zsh", "dash", "ksh"),
             indent="  ", grammar="tree_sitter_bash:language", family="shell"),
     replace(_HASHED, name="ruby", extensions=(".rb", ".rake"), file_names=("gemfile", "rakefile"), aliases=("rb",),
             quotes=(Quote('"', interpolation="#{"), _SINGLE), indent="  ", interpreters=("ruby",),
-            grammar="tree_sitter_ruby:language", family="ruby"),
-    replace(_HASHED, name="yaml", extensions=(".yaml", ".yml"), aliases=("yml",), blocks=Blocks.INDENTED, indent="  "),
-    replace(_HASHED, name="toml", extensions=(".toml",), quotes=(_TRIPLE, _TRIPLE_SINGLE, _DOUBLE, _RAW_SINGLE)),
-    replace(_HASHED, name="ini", extensions=(".ini", ".cfg", ".conf", ".properties"), aliases=("properties",)),
-    replace(_HASHED, name="make", extensions=(".mk",), file_names=("makefile", "gnumakefile"), aliases=("makefile",),
+            grammar="tree_sitter_ruby:language", family="ruby", has_heredocs=True),
+    replace(_SETTINGS, name="yaml", extensions=(".yaml", ".yml"), aliases=("yml",), blocks=Blocks.INDENTED,
+            indent="  "),
+    replace(_SETTINGS, name="toml", extensions=(".toml",), quotes=(_TRIPLE, _TRIPLE_SINGLE, _DOUBLE, _RAW_SINGLE)),
+    replace(_SETTINGS, name="ini", extensions=(".ini", ".cfg", ".conf", ".properties"), aliases=("properties",)),
+    replace(_SETTINGS, name="make", extensions=(".mk",), file_names=("makefile", "gnumakefile"), aliases=("makefile",),
             indent="\t", is_indent_fixed=True),
-    replace(_HASHED, name="dockerfile", extensions=(".dockerfile",), file_names=("dockerfile", "containerfile")),
+    replace(_SETTINGS, name="dockerfile", extensions=(".dockerfile",), file_names=("dockerfile", "containerfile")),
     replace(_HASHED, name="powershell", extensions=(".ps1",), blocks=Blocks.BRACED, header=_BRACED_HEADER),
     replace(_HASHED, name="terraform", extensions=(".tf", ".hcl"), quotes=(Quote('"', interpolation="${"),),
             blocks=Blocks.BRACED, indent="  "),
@@ -163,7 +176,7 @@ LANGUAGES = (
              interpreters=("lua", "luajit"), grammar="tree_sitter_lua:language", family="lua"),
     Language("sql", (".sql",), comment="--", block_comment=("/*", "*/"), quotes=(_DOUBLE, _RAW_SINGLE), indent="  "),
     replace(_MARKUP, name="html", extensions=(".html", ".htm")),
-    replace(_MARKUP, name="xml", extensions=(".xml", ".xsd", ".csproj", ".plist")),
+    replace(_MARKUP, name="xml", extensions=(".xml", ".xsd", ".csproj", ".plist"), content=Content.SETTINGS),
     replace(_MARKUP, name="markdown", extensions=(".md", ".markdown", ".mdx"), aliases=("md",), quotes=()),
 )  # fmt: skip
 

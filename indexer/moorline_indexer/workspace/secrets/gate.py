@@ -13,7 +13,7 @@ from threading import Lock
 from cachetools import LRUCache, cached
 
 from moorline_indexer.syntax.components import only_scripts, scripts_in
-from moorline_indexer.syntax.languages import Language, language_of
+from moorline_indexer.syntax.languages import Content, Language, language_of
 from moorline_indexer.syntax.lexer import Kind, Opened, lex_once
 from moorline_indexer.workspace.secrets.assignments import assigned_secrets
 from moorline_indexer.workspace.secrets.private_keys import private_keys
@@ -21,10 +21,6 @@ from moorline_indexer.workspace.secrets.shapes import shaped_secrets
 from moorline_indexer.workspace.secrets.values import Finding, Likeness
 
 MASK = "*"
-# In these a value needs no quotes, so all of the text is open to masking. So it is in prose. The rest is code.
-_SETTINGS = frozenset({"yaml", "toml", "ini", "json", "xml", "shell", "make", "dockerfile"})
-_PROSE = frozenset({"text", "markdown", "html"})
-_WITH_HEREDOCS = frozenset({"ruby", "php"})
 _HEREDOC = re.compile(r"""<<[<~-]?["']?[A-Z]""")
 # A piece of this size is searched in about a millisecond.
 _PIECE_CHARACTERS = 4_096
@@ -44,15 +40,16 @@ def mask_secrets(text: str, path: str = "") -> str:
     Without a path the text is taken for prose that may quote code, as a question, a commit or a prompt is.
     """
     language = language_of(path, text)
+    is_settings = language.content is Content.SETTINGS
     pieces = list(_pieces(text))
     findings = list(private_keys(text))
     for start, end in pieces:
-        found = _search(text[start : _cut_after(text, end + _OVERLAP_CHARACTERS)], language.name in _SETTINGS)
+        found = _search(text[start : _cut_after(text, end + _OVERLAP_CHARACTERS)], is_settings)
         findings += [Finding(start + it.start, start + it.end, it.likeness) for it in found]
     findings.sort()
     if findings and language.template:
         findings = sorted(_outside_scripts_code(text, language, pieces, findings))
-    elif findings and language.name not in _SETTINGS | _PROSE:
+    elif findings and language.content is Content.CODE:
         findings = sorted(_outside_code(text, language, pieces, findings))
     parts = []
     done = 0
@@ -108,7 +105,7 @@ def _outside_code(
     text: str, language: Language, pieces: list[tuple[int, int]], findings: list[Finding]
 ) -> Iterator[Finding]:
     """Where a text may hold strings that the lexer does not know, a random value is masked even if it seems code."""
-    has_unknown_strings = not language.grammar or (language.name in _WITH_HEREDOCS and _HEREDOC.search(text))
+    has_unknown_strings = not language.grammar or (language.has_heredocs and _HEREDOC.search(text))
     has_cut_lines = any(text[end - 1] != "\n" for _, end in pieces[:-1])  # a cut can part a regular expression
     is_sure = Likeness.RANDOM if has_unknown_strings or has_cut_lines else Likeness.UNMISTAKABLE
     yield from (_apart_from_slashes(text, it) for it in findings if it.likeness >= is_sure)
