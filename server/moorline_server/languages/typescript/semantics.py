@@ -88,6 +88,12 @@ class TypeScriptSemantics(TypedSemantics):
         start = code.rfind("\n", 0, _start_of_receiver(code))
         return above[len(above) - len(code) + start + 1 :] if start >= 0 else ""
 
+    @cached_property
+    def _is_unchecked(self) -> bool:
+        """Whether the author has told the compiler to let the line pass, as for a library's undeclared member."""
+        above = "".join(self._context.lines_above[-1:])
+        return "@ts-ignore" in above or "@ts-expect-error" in above or "@ts-nocheck" in self._context.text_above
+
     def _member_slot(self, before: str) -> tuple[Slot, str]:
         lead = before[len(before.rstrip("#$")) :]
         return self.slot_after(before.removesuffix(lead)), lead
@@ -97,7 +103,7 @@ class TypeScriptSemantics(TypedSemantics):
         is_begun = after is None or not after.strip(" ") or after.startswith("$")
         if name_set(self._members_in(slot).implied).has(name, whole=not is_begun) or self._context.language is TEMPLATE:
             return True
-        if is_begun and name_set(self.members(slot)).starting(name):
+        if self._is_unchecked or (is_begun and name_set(self.members(slot)).starting(name)):
             return True
         is_javascript = self._context.language.name == "javascript"
         if slot.may_be_target and (is_javascript or slot.owner == "this") and _ASSIGNS.match(after or ""):

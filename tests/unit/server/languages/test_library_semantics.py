@@ -64,6 +64,9 @@ def test_a_librarys_members_lead_and_others_are_ruled_out(root, text, right):
     ("text", "others"),
     [
         (Z + "function f(it: Shape) {\n  it.$0\n}", ""),
+        (Z + "// @ts-ignore\nz.text().$0", ""),
+        (Z + "// @ts-expect-error\nz.text().$0", ""),
+        ("// @ts-nocheck\n" + Z + "z.text().$0", ""),
         (Z + "function f(it: string) {\n  if (z.isText(it)) it.$0\n}", ""),
         (Z + "function f<T extends z.Text>(it: T): T {\n  f(other).$0\n}", ""),
         ("const a = ''\na.$0", "#- b.ts\nexport {}\ndeclare global { interface String { unheardOf(): 1 } }\n"),
