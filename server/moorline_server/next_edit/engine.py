@@ -20,10 +20,10 @@ _Rule = Callable[[RuleContext], Iterator[Offer]]
 class NextEditEngine:
     """The rules for one project, the most certain first. For one thread."""
 
-    def __init__(self, workspace: Workspace, root: Path, may_read: Callable[[str], bool]) -> None:
+    def __init__(self, workspace: Workspace, root: Path, may_read: Callable[[str], bool], plans: Plans) -> None:
         lookups = new_lookups()
         self._context = partial(RuleContext, workspace=workspace, root=root, lookups=lookups, may_read=may_read)
-        self._plans = Plans()
+        self._plans = plans
         self._rules: Sequence[_Rule] = partial(repeat.offers, PatternHistory()), repeat_line.offers, imports.offers
 
     def next_edit(self, state: EditorState, check: Check) -> tuple[Change | None, Offer | None]:

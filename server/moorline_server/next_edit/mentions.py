@@ -10,8 +10,8 @@ from moorline_indexer.words import split_name, whole_name
 from moorline_server.analysis.edits import touches_secret
 from moorline_server.languages.interface import Reference, SiteState
 
-# What happened under an old name stays told under that name.
-_HISTORY = re.compile(r"(?i)(?:^|/)(?:change(?:s|log)|history|news|release.?notes|releases|upgrad\w+)\b")
+# What happened under an old name stays told under that name, and a package's metadata is generated.
+_HISTORY = re.compile(r"(?i)(?:^|/)(?:change(?:s|log)|history|news|release.?notes|releases|upgrad\w+|pkg-info)\b")
 # A name that is also a plain word counts only where it is written as code, or as the end of a path to code.
 _CODE_BEFORE = re.compile(r"(?:[\w)\]`~]\.|[`@]|\w:|:: |\{\{ ?|\bimport )\Z")
 _CODE_AFTER = re.compile(r"[(`]|\.\w")

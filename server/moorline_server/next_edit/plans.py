@@ -24,6 +24,7 @@ class Plans:
     def __init__(self) -> None:
         self._plans: list[Plan] = []  # the newest first
         self._read = WeakSet[Edit]()
+        self._told_finished = WeakSet[Plan]()
 
     @property
     def changes(self) -> list[Change]:
@@ -38,11 +39,21 @@ class Plans:
                 if offer := _next_offer(plan, context, is_thorough=is_thorough):
                     return plan.change, offer
         self._plans = [it for it in self._plans if _is_recent(it, context) or (it.change and not it.is_finished)]
+        if finished := self._newly_finished():
+            return finished.change, None
         for plan in sorted(self._plans, key=lambda it: (not _is_recent(it, context), it.is_finished, -it.last_serial)):
             offer = None if _is_recent(plan, context) else _next_offer(plan, context, is_thorough=is_thorough)
             if plan.change:
                 return plan.change, offer
         return None, None
+
+    def _newly_finished(self) -> Plan | None:
+        """The user hears of its end once, even if older plans have sites left. What one edit began ends together."""
+        finished = [it for it in self._plans if it.change and it.is_finished]
+        new = [it for it in finished if it not in self._told_finished]
+        self._told_finished = WeakSet(finished)
+        left = {it.edit.serial for it in self._plans if it.change and not it.is_finished}
+        return next((it for it in new if it.edit.serial > max(left, default=0)), None)
 
     def _take_in(self, context: RuleContext) -> None:
         edits = [it for it in context.state.edits if it.rule not in (Rule.RENAME, Rule.SIGNATURE)][-_EDITS_READ:]

@@ -5,8 +5,8 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TypeVar
-from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
 
@@ -19,6 +19,7 @@ from moorline_server.next_edit.change import Action, Change, Choices
 from moorline_server.next_edit.context import EditorState
 from moorline_server.next_edit.engine import NextEditEngine
 from moorline_server.next_edit.offer import Offer, Refusal, with_refusal
+from moorline_server.next_edit.plans import Plans
 from moorline_server.session.background import Worker, in_background
 from moorline_server.session.edit_history import EditHistory
 from moorline_server.session.project import Project
@@ -53,7 +54,10 @@ class _ProjectState:
     taken: Offer | None = None  # the last offer that was accepted, until the next change
     choices: LRUCache[str, Choices] = field(default_factory=lambda: LRUCache(_MAX_CHOICES))  # by the id of each plan
     listed: tuple[Change, ...] = ()  # as the editor was given them, to apply several sites at once or to undo that
-    engine: NextEditEngine | None = None  # for the thread that has the turn
+    # These are for the thread that has the turn.
+    plans: Plans = field(default_factory=Plans)
+    engine: NextEditEngine | None = None
+    project: Project | None = None  # the one that the engine reads
 
 
 class NextEditor:
@@ -62,13 +66,18 @@ class NextEditor:
     def __init__(self, stats: StatsRecorder) -> None:
         self.last: Given | None = None
         self._stats = stats
-        self._states: WeakKeyDictionary[Project, _ProjectState] = WeakKeyDictionary()
+        self._states: dict[Path, _ProjectState] = {}  # by root, since new settings make a new project
         self._worker = Worker("next-edit")
         self._turn = threading.Lock()
         self._editor_reports = False  # if it does not, each offer is taken to have been shown
         self._ghost_requests = 0
         self._may_work = threading.Event()
         self._may_work.set()
+
+    def keep_only(self, projects: Iterable[Project]) -> None:
+        """Forget the folders that have been closed. Safe on any thread."""
+        for root in set(self._states) - {it.root for it in projects}:
+            self._states.pop(root, None)
 
     def history_of(self, project: Project) -> EditHistory:
         return self._state(project).history
@@ -77,7 +86,7 @@ class NextEditor:
         """A buffer has changed."""
         self._worker.stop()
         state = self._state(project)
-        given = self.last if self.last and self.last.is_standing and self.last.project is project else None
+        given = self.last if self.last and self.last.is_standing and self.last.project.root == project.root else None
         offer = given.offer if given else None
         taken = state.taken
         state.taken = None
@@ -148,7 +157,7 @@ class NextEditor:
                 self._may_work.set()
 
     def _state(self, project: Project) -> _ProjectState:
-        return self._states.setdefault(project, _ProjectState())
+        return self._states.setdefault(project.root, _ProjectState())
 
     def _was_shown(self, given: Given) -> bool:
         if not self._editor_reports:
@@ -194,8 +203,10 @@ class NextEditor:
                     return None
                 buffers = {**project.visible(snapshot).buffers, **now.buffers}
                 known = tuple(edit for edit in now.edits if edit.path == now.path or project.would_index(edit.path))
-                if state.engine is None:
-                    state.engine = NextEditEngine(Workspace(project.new_resolver()), project.root, project.would_index)
+                if state.engine is None or state.project is not project:
+                    workspace = Workspace(project.new_resolver())
+                    state.engine = NextEditEngine(workspace, project.root, project.would_index, state.plans)
+                    state.project = project
                 return ask(state.engine, replace(now, buffers=buffers, edits=known), check)
 
         return work

@@ -107,6 +107,7 @@ class Window:
             self.ask_host.close()
             self.ask_host = manager_for(self.settings, "ask", self.changed.set)
         self.completer.configure(self.settings, self.projects)
+        self.next_editor.keep_only(self.projects)
         if replaced := [project for project in old_projects if project not in self.projects]:
             self._closing = [in_background("close", project.close) for project in replaced]
         self.changed.set()

@@ -189,9 +189,10 @@ class SignaturePlan(Plan):
         record = replace(record, key=at.key, headers=headers)
         try:
             mended = self._mend(path, at, at.text, header or self._old)
-            key = _without_layout(self._mend(path, at, at.plain, header or self._old).inside)
+            plain = mended if at.plain is at.text else self._mend(path, at, at.plain, header or self._old)
         except NoSafeEditError as error:
             return replace(record, was_listed=True), replace(site, reason=str(error))
+        key = _without_layout(plain.inside)
         if key == at.key and not mended.needs_value:
             if mended.doubt:  # as in `f(read(), read())`, which looks the same in either order
                 return replace(record, was_listed=True), replace(site, reason=mended.doubt)

@@ -7,6 +7,8 @@ import pytest
 
 from moorline_indexer.keeper.protocol import Progress
 from moorline_server.analysis.snapshot import Snapshot
+from moorline_server.session.project import Project
+from moorline_server.settings import Settings
 from support.editing import User
 from support.workspaces import sync
 
@@ -296,7 +298,15 @@ def test_what_an_earlier_change_has_left_is_not_hidden_by_a_finished_one(user):
     user.accept_all()
     user.retype("pay.py", "(amount", "(cents")
     user.accept_all()
+    assert (user.change.label, user.change.is_finished) == ("Rename amount to cents", True)
     assert user.sites() == ["app.py: getattr(pay, 'total') (unsure)"]
+
+
+def test_a_plan_outlives_new_settings(user):
+    user.retype(*RENAME)
+    user.accept()
+    user.project = Project(user.root, Settings())
+    assert finish(user) == (["price(1, 2)", "price(2, 1)"], "pay.price('a', 'b')")
 
 
 def test_a_file_that_is_excluded_later_is_not_read(user):

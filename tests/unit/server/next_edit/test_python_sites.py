@@ -404,6 +404,15 @@ SIGNATURES = {
             2,
         )
     """, ['f("", " ")']),
+    "a mapping that is spread, where only the order changes": (("a, b", "b, a"), """
+        def f(a, b, c=0): ...
+        f(1, 2, **more)  # sure
+        f(1, **more)  # manual
+    """, ["f(2, 1, **more)"]),
+    "a mapping that is spread, and may pass what is removed": (("b, c=0", "b"), """
+        def f(a, b, c=0): ...
+        f(1, 2, **more)  # manual
+    """),
     "further arguments, and a decorator": (("a, b", "b, a"), """
         @traced
         def f(a, b, *rest): ...

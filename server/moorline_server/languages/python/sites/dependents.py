@@ -8,7 +8,7 @@ from moorline_indexer.languages.python.scopes import Module
 from moorline_indexer.languages.python.values import Class
 from moorline_server.languages.interface import Check, Dependent, FunctionHeader, SiteState
 from moorline_server.languages.python.sites.callees import Callee
-from moorline_server.languages.python.sites.headers import call_site_of, header_of, takes_a_receiver
+from moorline_server.languages.python.sites.headers import call_site_of, header_of, spreads_a_mapping, takes_a_receiver
 from moorline_server.languages.python.sites.scoping import is_variable
 from moorline_server.languages.python.sites.words import (
     SURE,
@@ -79,16 +79,25 @@ def _of_call(callee: Callee, word: Word, call: Node, old: FunctionHeader) -> Ite
     called = call.child_by_field_name("function")
     if called is None or (verdict := callee.verdict(module, called)) is None:
         return
+    if _passes_all_on(callee, module, call):
+        return
     site = call_site_of(module, call, skipped=int(_passes_the_receiver(callee, word)))
-    if site is None:
-        if not _passes_all_on(callee, module, call):
-            reason = "It spreads its arguments, or they cannot be read, so it is not plain what it passes."
-            yield Dependent(word.start, word.end, SiteState.MANUAL, reason)
+    if site is None or (spreads_a_mapping(site) and not _is_only_reordered(old, header_of(callee.binding))):
+        reason = "It spreads its arguments, or they cannot be read, so it is not plain what it passes."
+        yield Dependent(word.start, word.end, SiteState.MANUAL, reason)
         return
     headers = (old, *map(header_of, callee.functions))
-    if verdict == SURE or any(it and it.accepts(site) for it in headers):
+    if verdict == SURE or spreads_a_mapping(site) or any(it and it.accepts(site) for it in headers):
         state, reason, *_ = (verdict == SURE and callee.doubt_about_decorators) or verdict
         yield Dependent(word.start, word.end, state, reason, call=site)
+
+
+def _is_only_reordered(old: FunctionHeader, new: FunctionHeader | None) -> bool:
+    """Then whatever a mapping passes by name still means what it did."""
+    return new is not None and (set(old.parameters), old.takes_any_keyword) == (
+        set(new.parameters),
+        new.takes_any_keyword,
+    )
 
 
 def _passes_the_receiver(callee: Callee, word: Word) -> bool:
@@ -102,9 +111,10 @@ def _passes_the_receiver(callee: Callee, word: Word) -> bool:
 
 def _passes_all_on(callee: Callee, module: Module, call: Node) -> bool:
     """Whether an override only hands on what it gathered, so that mending its callers is enough."""
-    function = module.scope_of(call).binding
+    arguments = arguments_of(call)
+    function = module.scope_of(call).binding if arguments and all("splat" in it.type for it in arguments) else None
     header = header_of(function) if function and function in callee else None
-    return header is not None and not header.parameters and all("splat" in it.type for it in arguments_of(call))
+    return header is not None and not header.parameters
 
 
 def _may_be_called_later(module: Module, value: Node) -> bool:

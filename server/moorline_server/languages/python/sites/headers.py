@@ -14,6 +14,7 @@ from moorline_server.languages.python.sites.scoping import home_of
 from moorline_server.languages.python.sites.words import Word, arguments_of, span_of, word_at
 from moorline_server.languages.trees import outwards
 
+MAPPING = "**"
 CONSTRUCTORS = ("__init__", "__new__")
 # These leave a function's parameters as they are written. Any other decorator may supply, drop or read some.
 PLAIN_DECORATORS = frozenset({
@@ -21,7 +22,7 @@ PLAIN_DECORATORS = frozenset({
     "asynccontextmanager", "lru_cache", "property", "cached_property", "setter", "deprecated",
 })  # fmt: skip
 _ACTING = ("call", "await", "yield", "named_expression", *COMPREHENSIONS)
-_READING = ("attribute", "subscript", "binary_operator", "comparison_operator", "interpolation", "list_splat")
+_READING = ("attribute", "subscript", "binary_operator", "comparison_operator", "interpolation", "dictionary_splat")
 # Built-in functions that only look at their arguments, and the methods of a literal string.
 _ONLY_READS = re.compile(r"""len|str|int|float|bool|repr|abs|type|isinstance|range|\w?["'].*["']\.(?:format|encode)""")
 # By convention, what has a capital letter is a class or a constant, and is not assigned.
@@ -46,6 +47,10 @@ def takes_a_receiver(function: Binding) -> bool:
 
 def header_of(function: Binding) -> FunctionHeader | None:
     """None if its parameters are broken."""
+    return function.scope.module.file.remembered(("header", function.node), lambda: _header_of(function))
+
+
+def _header_of(function: Binding) -> FunctionHeader | None:
     module = function.scope.module
     listed = function.body.node.child_by_field_name("parameters")
     if listed is None or listed.has_error:
@@ -75,10 +80,17 @@ def header_of(function: Binding) -> FunctionHeader | None:
 
 
 def call_site_of(module: Module, call: Node, skipped: int = 0) -> CallSite | None:
-    """Without its first `skipped` arguments. None if it spreads any, or has no plain list of them."""
+    """Without its first `skipped` arguments. None if it spreads a list, or has no plain list of arguments.
+
+    A mapping that it spreads has the keyword `MAPPING`.
+    """
+    return module.file.remembered(("call", call, skipped), lambda: _call_site_of(module, call, skipped))
+
+
+def _call_site_of(module: Module, call: Node, skipped: int) -> CallSite | None:
     listed = call.child_by_field_name("arguments")
     nodes = arguments_of(call)
-    if listed is None or listed.type != "argument_list" or listed.has_error or any("splat" in it.type for it in nodes):
+    if not listed or listed.type != "argument_list" or listed.has_error or any(it.type == "list_splat" for it in nodes):
         return None
     if skipped and (len(nodes) <= skipped or nodes[0].type == "keyword_argument"):
         return None
@@ -87,12 +99,22 @@ def call_site_of(module: Module, call: Node, skipped: int = 0) -> CallSite | Non
     arguments = tuple(
         Argument(
             *span_of(module, it),
-            keyword=text_of(it.child_by_field_name("name")) if it.type == "keyword_argument" else "",
+            keyword=_keyword_of(it),
             effect=max(least, _effect_of(module, it.child_by_field_name("value") if "keyword" in it.type else it)),
         )
         for it in nodes[skipped:]
     )
     return CallSite(arguments[0].start if skipped else start + 1, end - 1, arguments)
+
+
+def spreads_a_mapping(call: CallSite) -> bool:
+    return any(it.keyword == MAPPING for it in call.arguments)
+
+
+def _keyword_of(argument: Node) -> str:
+    if argument.type == "dictionary_splat":
+        return MAPPING
+    return text_of(argument.child_by_field_name("name")) if argument.type == "keyword_argument" else ""
 
 
 def _effect_of(module: Module, expression: Node | None) -> Effect:
@@ -112,5 +134,7 @@ def _effect_of(module: Module, expression: Node | None) -> Effect:
 
 def _may_be_assigned(module: Module, name: Node) -> bool:
     """Whether a call could give the variable another value."""
-    word = Word(module, name, *span_of(module, name))
-    return word.text in module.declared_globals or b"nonlocal " in (home_of(word).node.text or b"")
+    if text_of(name) in module.declared_globals:
+        return True
+    has_any = module.file.remembered("has nonlocal", lambda: "nonlocal " in module.text)
+    return has_any and b"nonlocal " in (home_of(Word(module, name, *span_of(module, name))).node.text or b"")

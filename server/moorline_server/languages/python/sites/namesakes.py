@@ -10,7 +10,7 @@ from moorline_indexer.words import split_name
 from moorline_server.languages.interface import CallSite, FunctionHeader
 from moorline_server.languages.python.sites.classes import own_bindings, paths_naming
 from moorline_server.languages.python.sites.family import Family
-from moorline_server.languages.python.sites.headers import PLAIN_DECORATORS, call_site_of, header_of
+from moorline_server.languages.python.sites.headers import PLAIN_DECORATORS, call_site_of, header_of, spreads_a_mapping
 from moorline_server.languages.python.sites.libraries import Libraries
 from moorline_server.languages.python.sites.words import SURE, Verdict, Word, is_field, unsure
 
@@ -35,6 +35,7 @@ class Namesakes:
         name = self._name
         call = word.parent.parent if is_field(word.parent, "call", "function") and self._is_method else None
         site = call and call_site_of(word.module, call)
+        site = None if site and spreads_a_mapping(site) else site
         suits = not site or _takes(self._family.bindings, site) or bool(self.earlier and self.earlier.accepts(site))
         others = [it for it in self._family.others if not site or _takes(own_bindings(it, name), site)]
         if others:
