@@ -247,6 +247,9 @@ class RenamePlan(Plan):
             elif site.old != self._new:
                 label = f"Rename {site.old} to {self._new}"
                 sites.append(replace(site, text=found.lead + self._new + found.trail, label=label))
+            elif not is_own and (found.lead or found.trail):
+                reason = f"This stood for two things, and only one of them has become {self._new}."
+                sites.append(replace(site, state=SiteState.MANUAL, reason=reason))
             elif not is_own:
                 sites.append(site.as_done())
         return sites

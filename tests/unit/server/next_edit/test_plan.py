@@ -248,6 +248,13 @@ def test_an_override_that_is_mended_by_hand_begins_no_change_of_its_own(root, ch
     assert (user.change.counts["done"], user.change.is_finished) == (2, True)
 
 
+def test_a_shorthand_that_is_only_retyped_is_not_done(root):
+    user = User(root, "#- a.ts\nfunction f(amount: number) {\n  return { amount }\n}\n")
+    user.retype("a.ts", "(amount", "(cents")
+    user.retype("a.ts", "{ amount", "{ cents")
+    assert user.sites() == ["a.ts: return { cents } (manual)"]
+
+
 def test_a_new_name_that_is_bound_later_captures_its_sites(root):
     user = User(root, "#- a.py\ndef total(): ...\ndef show():\n    return total()\n")
     user.retype("a.py", "total", "price")
