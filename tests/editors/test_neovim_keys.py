@@ -144,7 +144,7 @@ def test_what_was_dismissed_comes_back_only_when_asked_for_or_on_another_line(nv
 def test_beside_a_menu_that_opens_by_itself_tab_takes_its_entry_only_once_one_is_selected(nvim):
     nvim.api.command("setlocal autocomplete | inoremap <buffer> <Tab> <C-Y>")
     nvim.api.input("Gccsorrow = 1<CR>found = so")
-    wait_for(lambda: nvim.api.funcs.pumvisible() and nvim.ghost())
+    wait_for(lambda: nvim.api.funcs.pumvisible() and nvim.ghost().endswith("or rows"))
     nvim.api.input("<Tab>")
     nvim.line_becomes("    found = sorted(rows, key=len) or rows")
     nvim.api.input("<Esc>ccfound = so")
@@ -172,15 +172,15 @@ def test_a_renamed_parameter_is_mended_in_two_other_files_with_tab_alone(nvim, o
     nvim.api.input(f"gg0f(lcw{new}{then}")
     hint = f"Tab: Rename {old} to {new}"
     for shown in (
-        f"return {old}{new} * 1.2  {hint}\n",
-        f"return {new} * 1.2  {hint}, at basket.py:5\n",
-        f"gross({old}{new}=3)  {hint}\n",
-        f"gross({new}=3)  {hint}, at invoice.py:3\n",
-        f"gross({old}{new}=40)  {hint}\n",
+        f"return {old}{new} * 1.2  {hint} (1 of 3)\n",
+        f"return {new} * 1.2  {hint}, at basket.py:5 (2 of 3)\n",
+        f"gross({old}{new}=3)  {hint} (2 of 3)\n",
+        f"gross({new}=3)  {hint}, at invoice.py:3 (3 of 3)\n",
+        f"gross({old}{new}=40)  {hint} (3 of 3)\n",
     ):
         nvim.shows(shown)
         nvim.api.input("<Tab>")
-    nvim.shows(f"gross({new}=40)\namount = 7\n")
+    nvim.shows(f"gross({new}=40)  Finished: Rename {old} to {new} (3 done)\namount = 7\n")
     nvim.api.command("silent wall")
     assert (nvim.root / "prices.py").read_text() == f"def gross({new}):\n    return {new} * 1.2\n"
     assert (nvim.root / "basket.py").read_text().endswith(f"    return gross({new}=3)\n")
@@ -194,7 +194,7 @@ def test_one_undo_takes_an_edit_back_and_esc_dismisses_one(nvim):
     nvim.api.input("<Tab>")
     nvim.shows("return rowscells")
     nvim.api.input("<Esc><Esc>")
-    nvim.shows("print(cells)\n    return rows\n")
+    nvim.shows("(1 done, 1 skipped) See :Moorline change\n    return rows\n")
     assert nvim.api.funcs.maparg("<Tab>", "n") == nvim.api.funcs.maparg("<Esc>", "n") == ""
     nvim.api.input("u")
     nvim.holds("def undone(cells):\n    print(rows)\n    return rows\n")

@@ -40,6 +40,22 @@ OTHERS = """
 
     class Receipt:
         pass
+    #- pump.py
+    class Pump:
+        def drain(self):
+            pass
+    #- cellar.py
+    from pump import Pump
+
+    Pump().drain()
+    Pump().drain()
+    #- yard.py
+    from pump import Pump
+
+
+    def empty(pump: Pump, thing):
+        pump.drain()
+        thing.drain()
 """
 # What Moorline uses of the API of Microsoft's Python extension, which cannot be downloaded for tests.
 PYTHON_EXTENSION = """
@@ -234,15 +250,16 @@ def test_a_renamed_parameter_is_mended_in_two_other_files_with_tab_alone(code):
     rename_parameter(code, "prices.py", "cents")
     hint = "Tab: Rename amount to cents"
     for shown in (
-        f"return amount«cents» * 1.2«{hint}»\n",
-        f"return cents * 1.2«{hint}, at basket.py:5»\n",
-        f"gross(amount«cents»=3)«{hint}»\n",
-        f"gross(cents=3)«{hint}, at invoice.py:3»\n",
-        f"gross(amount«cents»=40)«{hint}»\n",
+        f"return amount«cents» * 1.2«{hint} (1 of 3)»\n",
+        f"return cents * 1.2«{hint}, at basket.py:5 (2 of 3)»\n",
+        f"gross(amount«cents»=3)«{hint} (2 of 3)»\n",
+        f"gross(cents=3)«{hint}, at invoice.py:3 (3 of 3)»\n",
+        f"gross(amount«cents»=40)«{hint} (3 of 3)»\n",
     ):
         code.draws(shown)
         code.press("Tab")
     code.draws("gross(cents=40)\namount = 7\n")
+    expect(code.toasts).to_contain_text("Finished: Rename amount to cents (3 done)")
     code.run("File: Save All Files")
     code.saves("prices.py", "def gross(cents):\n    return cents * 1.2\n")
     code.saves("basket.py", "    return gross(cents=3)\n")
@@ -256,6 +273,7 @@ def test_esc_dismisses_an_edit_and_one_undo_takes_one_back(code):
     code.draws("return rows«kegs»")
     code.press("Escape")
     code.draws("print(kegs)\n    return rows\n")
+    expect(code.toasts).to_contain_text("Not finished: Rename rows to kegs (1 done, 1 skipped)")
     code.press("Control+Z")
     code.saves("undone.py", "def undone(kegs):\n    print(rows)\n    return rows\n")
     code.run("Moorline: Show Statistics")
@@ -268,6 +286,57 @@ def test_esc_dismisses_an_edit_and_one_undo_takes_one_back(code):
             expect(code.webview().locator("body")).to_contain_text("rename")
     expect(code.toasts).to_contain_text("were reset")
     expect(code.webview().locator("body")).not_to_contain_text("rename")
+
+
+def test_tab_does_what_the_user_sees(code):
+    (code.root / "seen.py").write_text("def seen(rows):\n    print(rows)\n    return rows\n" + "totals = 1\n" * 90)
+    code.open("seen.py")
+    code.press("Control+Home", "End", "ArrowLeft", "ArrowLeft", "Control+Backspace")
+    code.keys.type("total", delay=120)
+    expect(code.list).to_contain_text("totals")
+    code.draws("print(rows«total»)«Rename rows to total (1 of 2)»")
+    code.press("Escape")
+    code.draws("def seen(total):\n    print(rows«total»)«Tab: Rename")
+    code.page.locator(f"{ACTIVE} .view-line").first.hover()
+    while "print(" in code.screen():
+        code.page.mouse.wheel(0, 400)
+    code.page.wait_for_timeout(500)  # nothing marks that the extension has heard of it
+    code.press("Tab")
+    code.draws("print(rows«total»)")
+    code.press("Home")
+    code.draws("    print(rows)\n")
+    code.press("Tab")
+    code.saves("seen.py", "def seen(total):\n        print(rows)\n")
+
+
+def test_a_change_is_left_resumed_listed_and_applied_at_once_and_one_undo_takes_that_back(code):
+    code.open("pump.py")
+    code.press("Control+Home", "ArrowDown", "End", *["ArrowLeft"] * len("(self):"), "Control+Backspace")
+    code.keys.type("flush", delay=120)
+    code.press("End")
+    for shown in ("(1 of 3, and 1 to check)", "(2 of 3, and 1 to check)"):
+        code.draws(shown)
+        code.press("Escape")
+    expect(code.toasts).to_contain_text("Paused: Rename drain to flush (2 to apply, 1 skipped, 1 to check)")
+    code.toasts.get_by_role("button", name="Resume").click()
+    code.draws("(1 of 3, and 1 to check)")
+    left = code.page.locator(".statusbar-item", has_text="Rename drain to flush")
+    code.run("Moorline: Apply All Sure Edits")
+    expect(code.toasts).to_contain_text("Not finished: Rename drain to flush (3 done, 1 to check)")
+    code.press("Control+Z")
+    code.page.locator(".monaco-dialog-box").get_by_role("button", name=re.compile("Undo in")).click()
+    expect(left).to_contain_text("4 left")
+    assert "def flush(self)" in code.screen()
+    code.run("Moorline: Apply All Sure Edits")
+    expect(left).to_contain_text("1 left")
+    left.click()
+    expect(code.page.locator(".panel .monaco-list-row.focused")).to_contain_text(re.compile("thing.drain.*unsure: "))
+    code.press("a")
+    expect(code.toasts).to_contain_text("Finished: Rename drain to flush (4 done)")
+    code.run("File: Save All Files")
+    for name, text in (("cellar.py", "Pump().flush()\nPump().flush()\n"), ("yard.py", "thing.flush()")):
+        code.saves(name, text)
+    code.run("View: Toggle Panel Visibility")
 
 
 def test_definitions_reach_the_workspace_and_the_chosen_interpreters_packages(code):

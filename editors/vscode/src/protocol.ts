@@ -59,6 +59,40 @@ export interface NextEdit {
   label: string;
   place: string;
   rule: "rename" | "signature" | "repeat" | "import";
+  /** Its id in the change, if it belongs to one. */
+  site?: string;
+  /** It only makes room for an argument, which the user must type. */
+  needsValue?: boolean;
+}
+
+/** A place that a rename or a new signature affects. */
+export interface Site {
+  id: string;
+  uri: string;
+  version: number | null;
+  path: string;
+  range: Range;
+  oldText: string;
+  text: string | null;
+  state: "sure" | "unsure" | "manual" | "done";
+  reason: string;
+  skipped: boolean;
+  line: string;
+}
+
+export interface Change {
+  id: string;
+  label: string;
+  paused: boolean;
+  sites: Site[];
+}
+
+/** A change with its sites counted. `sure` leaves out the skipped ones. */
+export type Progress = Omit<Change, "sites"> & Record<"total" | "skipped" | Site["state"], number>;
+
+export interface NextEditReply {
+  edits: NextEdit[];
+  change?: Progress | null;
 }
 
 export interface Answer {

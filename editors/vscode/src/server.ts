@@ -6,7 +6,7 @@ import { Child, outputOf } from "./child";
 import { Interpreter } from "./interpreter";
 import { yieldingLookups } from "./lookups";
 import { serverPath } from "./programs";
-import { DOCUMENTS, NextEdit, Status } from "./protocol";
+import { DOCUMENTS, NextEdit, NextEditReply, Status } from "./protocol";
 import { serverSettings } from "./settings";
 import { StatusItem } from "./status";
 import { Suggestions } from "./suggestions";
@@ -60,18 +60,18 @@ export class Server {
     if (converter) void this.unasked(this.run("addImports", { uri: converter.asUri(document.uri), range: converter.asRange(range) }));
   }
 
-  async nextEdit(document: vscode.TextDocument, position: vscode.Position): Promise<NextEdit | undefined> {
+  async nextEdit(document: vscode.TextDocument, position: vscode.Position): Promise<NextEditReply | undefined> {
     const client = this.running;
     if (!client || !vscode.languages.match(DOCUMENTS, document)) return undefined;
     const params = {
       textDocument: client.code2ProtocolConverter.asVersionedTextDocumentIdentifier(document),
       position: client.code2ProtocolConverter.asPosition(position),
     };
-    return (await this.unasked(client.sendRequest<{ edits: NextEdit[] }>("textDocument/copilotInlineEdit", params)))?.edits[0];
+    return this.unasked(client.sendRequest<NextEditReply>("textDocument/copilotInlineEdit", params));
   }
 
-  report({ id }: NextEdit, outcome: "shown" | "accepted" | "dismissed"): void {
-    void this.unasked(this.running?.sendNotification("moorline/nextEditOutcome", { id, outcome }));
+  async report({ id }: NextEdit, outcome: "shown" | "accepted" | "dismissed"): Promise<void> {
+    await this.unasked(this.running?.sendNotification("moorline/nextEditOutcome", { id, outcome }));
   }
 
   /** The definitions that Moorline itself knows, whatever other extensions say. */

@@ -9,11 +9,14 @@ import { Switches } from "./switches";
 type Items = vscode.InlineCompletionItem[];
 type Send = Parameters<Required<Middleware>["provideInlineCompletionItems"]>[4];
 
-/** The latest request, for as long as the user has neither moved nor dismissed its answer. */
-interface Question {
+interface Place {
   document: vscode.TextDocument;
   version: number;
   position: vscode.Position;
+}
+
+/** The latest request, for as long as the user has neither moved nor dismissed its answer. */
+interface Question extends Place {
   isAutomatic: boolean;
   ask: (token: vscode.CancellationToken) => Promise<Items>;
   items: Items;
@@ -38,7 +41,7 @@ export class Suggestions implements vscode.Disposable {
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changes.event;
   private question?: Question;
-  private lastAsked?: { document: vscode.TextDocument; version: number };
+  private lastAsked?: Place & { hasList: boolean };
   private heldBack?: { document: vscode.TextDocument; version: number };
   private readonly dismissals = new Dismissals();
   private readonly listener = vscode.window.onDidChangeTextEditorSelection(() => {
@@ -54,6 +57,11 @@ export class Suggestions implements vscode.Disposable {
     return !!this.question?.items.length && isAtCursor(this.question);
   }
 
+  /** VS Code tells of its own list only by naming the list's entry in a request. */
+  get isListOpen(): boolean {
+    return !!this.lastAsked?.hasList && isAtCursor(this.lastAsked);
+  }
+
   /** Whether VS Code has asked since the document last changed. */
   wasAskedAbout(document: vscode.TextDocument): boolean {
     return this.lastAsked?.document === document && this.lastAsked.version === document.version;
@@ -66,10 +74,11 @@ export class Suggestions implements vscode.Disposable {
     token: vscode.CancellationToken,
     send: Send,
   ): Promise<Items> => {
-    this.lastAsked = { document, version: document.version };
+    this.lastAsked = { document, version: document.version, position, hasList: !!context.selectedCompletionInfo };
+    this.question = undefined;
+    this.changes.fire();
     const isAutomatic = context.triggerKind === vscode.InlineCompletionTriggerKind.Automatic;
-    const isHeldBack = this.heldBack?.document === document && this.heldBack.version === document.version;
-    if (isAutomatic && (isHeldBack || this.switches.whyOff(document))) return [];
+    if (isAutomatic && (this.isHeldBack(document) || this.switches.whyOff(document))) return [];
     if (!isAutomatic) this.dismissals.forget(document, position.line);
     const ask = async (cancellation: vscode.CancellationToken) => {
       const reply = await send(document, position, context, cancellation);
@@ -127,10 +136,22 @@ export class Suggestions implements vscode.Disposable {
     this.heldBack = { document, version };
   }
 
+  /** Leave this version of the document to a next edit, unless the user has asked for ghost text. */
+  giveWay(document: vscode.TextDocument): void {
+    if (this.isHeldBack(document) || this.question?.isAutomatic === false) return;
+    this.holdBack(document, document.version);
+    this.question = undefined;
+    void vscode.commands.executeCommand("editor.action.inlineSuggest.hide");
+  }
+
   dispose(): void {
     this.listener.dispose();
     this.dismissals.dispose();
     this.changes.dispose();
+  }
+
+  private isHeldBack(document: vscode.TextDocument): boolean {
+    return this.heldBack?.document === document && this.heldBack.version === document.version;
   }
 
   private async answer(question: Question, token: vscode.CancellationToken): Promise<Items> {
@@ -172,7 +193,7 @@ export class Suggestions implements vscode.Disposable {
   }
 }
 
-function isAtCursor({ document, version, position }: Question): boolean {
+function isAtCursor({ document, version, position }: Place): boolean {
   const editor = vscode.window.activeTextEditor;
   return editor?.document === document && document.version === version && editor.selection.active.isEqual(position);
 }

@@ -3,10 +3,46 @@ export const state = {};
 
 /** `user`, `workspace` and each of `folders` hold settings. `choice` is the button that is pressed in any message. */
 export function reset(values = {}) {
-  Object.assign(state, { user: {}, workspace: {}, folders: [], isTrusted: true, choice: undefined, messages: [] }, values);
+  Object.assign(state, { user: {}, workspace: {}, folders: [], isTrusted: true, choice: undefined, messages: [], applied: [] }, values);
 }
 
+export class Position {
+  constructor(line, character) {
+    Object.assign(this, { line, character });
+  }
+}
+
+export class Range {
+  constructor(line, character, endLine, endCharacter) {
+    this.start = new Position(line, character);
+    this.end = new Position(endLine, endCharacter);
+  }
+}
+
+export class EventEmitter {
+  fire() {}
+}
+
+export class ThemeColor {}
+
+export class WorkspaceEdit {
+  edits = [];
+  replace(uri, range, text, metadata) {
+    this.edits.push({ place: `${uri}:${range.start.line}`, text, ...metadata });
+  }
+}
+
+export const Uri = { parse: (text) => text };
+export const StatusBarAlignment = {};
+
 export const workspace = {
+  /** `state.files` has the lines of each. */
+  openTextDocument: async (uri) => ({
+    uri,
+    version: 1,
+    getText: ({ start, end }) => state.files[uri][start.line].slice(start.character, end.character),
+  }),
+  applyEdit: async ({ edits }) => state.applied.push(edits) > 0,
   get isTrusted() {
     return state.isTrusted;
   },
@@ -27,6 +63,7 @@ async function showMessage(message) {
 export const ProgressLocation = {};
 
 export const window = {
+  createStatusBarItem: () => (state.item = { show() {}, hide() {} }),
   showInformationMessage: showMessage,
   showWarningMessage: showMessage,
   showErrorMessage: showMessage,

@@ -1,4 +1,5 @@
 -- The :Moorline command.
+local change_commands = require("moorline.change_commands")
 local config = require("moorline.config")
 local installer = require("moorline.installer")
 local pages = require("moorline.pages")
@@ -38,7 +39,7 @@ local function with_text(prompt, action)
   end
 end
 
-local actions = {}
+local actions = { change = change_commands.run }
 
 function actions.reindex(text)
   server.run("reindex", { rebuild = text == "rebuild" }, function(report)
@@ -176,17 +177,18 @@ function M.define()
     local name, text = command.args:match("^(%S*)%s*(.*)$")
     local action = actions[name == "" and "status" or name]
     if action then
-      action(text)
+      action(text, command.line1, command.line2)
     else
       vim.notify("Moorline's commands are " .. table.concat(names, ", ") .. ".", vim.log.levels.WARN)
     end
   end, {
     nargs = "*",
+    range = true,
     desc = "Moorline",
-    complete = function(start)
+    complete = function(start, line)
       return vim.tbl_filter(function(name)
         return vim.startswith(name, start)
-      end, names)
+      end, line:find("%schange%s") and change_commands.WORDS or names)
     end,
   })
 end

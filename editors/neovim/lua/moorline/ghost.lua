@@ -40,7 +40,7 @@ local function show(suggestions)
   local left = rest()
   if left then
     drawing.ghost(left)
-    keys.hold(M, { i = { accept = M.accept, accept_word = M.accept_word, accept_line = M.accept_line, dismiss = M.dismiss, next = M.next } })
+    keys.hold(M, "i", { accept = M.accept, accept_word = M.accept_word, accept_line = M.accept_line, dismiss = M.dismiss, next = M.next })
   else
     shown.suggestions = {}
     keys.release(M)
@@ -145,9 +145,16 @@ function M.is_shown()
   return rest() ~= nil
 end
 
+--- Whether the user asked for what is shown.
+function M.is_invoked()
+  return asked.kind == INVOKED
+end
+
 function M.clear()
   show({})
 end
+
+M.give_way = M.clear
 
 --- Each of these returns whether there was a suggestion to act on.
 function M.accept()

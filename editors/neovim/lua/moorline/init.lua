@@ -1,8 +1,11 @@
 -- Moorline for Neovim 0.12. See `:help moorline`.
+local change = require("moorline.change")
 local config = require("moorline.config")
 local ghost = require("moorline.ghost")
 local installer = require("moorline.installer")
 local next_edit = require("moorline.next_edit")
+local progress = require("moorline.progress")
+local rivals = require("moorline.rivals")
 local server = require("moorline.server")
 local supervisor = require("moorline.supervisor")
 
@@ -36,6 +39,7 @@ function M.setup(options)
     end,
   })
   vim.api.nvim_create_autocmd("VimLeavePre", { group = group, callback = installer.cancel })
+  rivals.watch(group, next_edit.draw)
   server.push_settings()
   supervisor.start()
 end
@@ -52,7 +56,10 @@ function M.status()
   end
   local is_busy = status.state ~= "ready" and status.state ~= "failed"
   local text = is_busy and status.message or status.state
-  return ("Moorline: %s%s"):format((text:gsub("%%", "")), status.code_leaves_this_machine and " (remote)" or "")
+  local remote = status.code_leaves_this_machine and " (remote)" or ""
+  local is_unfinished = change.progress and not progress.is_finished(change.progress)
+  local left = is_unfinished and (", %d left to change"):format(change.progress.total - change.progress.done) or ""
+  return ("Moorline: %s%s%s"):format((text:gsub("%%", "")), remote, left)
 end
 
 return M

@@ -1,52 +1,58 @@
 -- Keys are mapped only while something is offered, so at all other times they mean what they did.
 local config = require("moorline.config")
+local rivals = require("moorline.rivals")
 
 local M = {}
 
-local held -- { holder, bufnr, mappings }, where each mapping remembers the buffer's own that it displaced
+-- { holder, bufnr, mode, mappings }, where each mapping remembers the buffer's own that it displaced
+local held
+
+local function unmap(mode, mapping)
+  if vim.fn.maparg(mapping.key, mode, false, true).callback ~= mapping.callback then
+    return -- a plugin has mapped the key since
+  end
+  vim.keymap.del(mode, mapping.key, { buffer = 0 })
+  if mapping.displaced.buffer == 1 then
+    vim.fn.mapset(mapping.displaced)
+  end
+end
 
 --- Give the keys back, if `holder` has them.
 function M.release(holder)
   if not held or held.holder ~= holder then
     return
   end
-  local bufnr, mappings = held.bufnr, held.mappings
+  local was = held
   held = nil
-  for _, mapping in ipairs(vim.api.nvim_buf_is_valid(bufnr) and mappings or {}) do
-    pcall(vim.keymap.del, mapping.mode, mapping.key, { buffer = bufnr })
-    if mapping.displaced.buffer == 1 then
-      vim.api.nvim_buf_call(bufnr, function()
-        vim.fn.mapset(mapping.displaced)
-      end)
-    end
+  for _, mapping in ipairs(vim.api.nvim_buf_is_valid(was.bufnr) and was.mappings or {}) do
+    vim.api.nvim_buf_call(was.bufnr, function()
+      unmap(was.mode, mapping)
+    end)
   end
 end
 
-local function is_choosing_from_menu()
-  return vim.fn.pumvisible() == 1 and vim.fn.complete_info({ "selected" }).selected >= 0
-end
-
---- Map keys in the current buffer. `actions` is `{ [mode] = { [name of a key in the options] = function } }`.
---- An action returns whether it had anything to act on. If not, the key does what it would have done.
-function M.hold(holder, actions)
+--- Map keys in the current buffer. `actions` is `{ [name of a key in the options] = function }`. An action returns
+--- whether it had anything to act on. If not, or if a menu or a snippet has the key, `holder.give_way` is called and
+--- the key does what it would have done.
+function M.hold(holder, mode, actions)
   local bufnr = vim.api.nvim_get_current_buf()
-  if held and held.holder == holder and held.bufnr == bufnr then
+  if held and held.holder == holder and held.bufnr == bufnr and held.mode == mode then
     return
   end
   M.release(held and held.holder)
-  held = { holder = holder, bufnr = bufnr, mappings = {} }
-  for mode, named in pairs(actions) do
-    for name, action in pairs(named) do
-      local key = config.options.keys[name]
-      if key then
-        table.insert(held.mappings, { mode = mode, key = key, displaced = vim.fn.maparg(key, mode, false, true) })
-        vim.keymap.set(mode, key, function()
-          if is_choosing_from_menu() or not action() then
-            holder.clear()
-            vim.api.nvim_feedkeys(vim.keycode(key), "im", false)
-          end
-        end, { buffer = bufnr, desc = "Moorline: " .. name:gsub("_", " ") })
+  held = { holder = holder, bufnr = bufnr, mode = mode, mappings = {} }
+  for name, action in pairs(actions) do
+    local key = config.options.keys[name]
+    local function callback()
+      if rivals.have(key, holder.yields_to_any_menu) or not action() then
+        holder.give_way()
+        M.release(held and held.holder) -- not even an offer that has just come into view gets this key
+        vim.api.nvim_feedkeys(vim.keycode(key), "im", false)
       end
+    end
+    if key then
+      table.insert(held.mappings, { key = key, callback = callback, displaced = vim.fn.maparg(key, mode, false, true) })
+      vim.keymap.set(mode, key, callback, { buffer = bufnr, desc = "Moorline: " .. name:gsub("_", " ") })
     end
   end
 end
