@@ -76,7 +76,9 @@ def offer(server, found=None, **counts):
     if found:
         place = f"{found['path']}:{found['range']['start']['line'] + 1}"
         edit = {"site": found["id"], "textDocument": {"uri": found["uri"]}, "place": place, "rule": "rename"}
-        edits = [found | edit | {"label": HEADING["label"]}]
+        edits = [
+            {key: value for key, value in (edit | found).items() if value is not None} | {"label": HEADING["label"]}
+        ]
     server.replies({NEXT_EDIT: {"edits": edits, "change": change}})
 
 
@@ -133,10 +135,17 @@ def test_at_a_lines_start_tab_indents(nvim, server, moves, line):
     assert "\nold()\n" in nvim.text()
 
 
+def test_a_hint_that_would_be_cut_off_goes_below_its_line(nvim, server):
+    offer(server, site(nvim, "two.py", 0, 0), sure=1)
+    nvim.api.command("40vsplit")
+    retype(nvim)
+    wait_for(lambda: nvim.screen().split("\n")[1].startswith("Tab: Rename old to new (1 of 1)"), 10)
+
+
 def test_tab_leads_to_a_site_at_a_lines_start_and_applies_it(nvim, server):
     offer(server, site(nvim, "two.py", 0, 0), sure=1)
     retype(nvim)
-    nvim.shows("Tab: Rename old to new, at two.py:1 (1 of 1)")
+    nvim.shows("Tab: Rename old to new (1 of 1), at two.py:1")
     nvim.api.input("<Tab><Tab>")
     nvim.holds("new()\nany.old()\n")
 
@@ -157,11 +166,12 @@ def test_an_edit_out_of_sight_is_shown_first(nvim, server, row, column, hide):
     wait_for(lambda: nvim.api.current.line.endswith("new()"), 10)
 
 
-def test_ghost_text_gives_way_only_at_the_name_that_was_retyped(nvim, server):
+@pytest.mark.parametrize("fields", [{"rule": "repeat", "site": None}, {"rule": "signature", "text": "other"}])
+def test_ghost_text_gives_way_only_at_what_was_retyped(nvim, server, fields):
     server.replies({"textDocument/inlineCompletion": {"items": [{"insertText": "_ghost"}]}})
-    offer(server, site(nvim, "own.py", 3, 0), sure=1)
+    offer(server, site(nvim, "own.py", 3, 0, **fields), sure=1)
     retype(nvim)
-    nvim.shows("def new():\n    pass\n\noldnew()  Tab: Rename")
+    nvim.shows(f"def new():\n    pass\n\nold{fields.get('text', 'new')}()  Tab: Rename")
     asked = len(server.heard(NEXT_EDIT))
     nvim.api.input("<Down><End>ed")
     wait_for(lambda: len(server.heard(NEXT_EDIT)) > asked)
@@ -217,7 +227,7 @@ def test_esc_skips_a_site_and_esc_again_leaves_the_rest_to_be_resumed(nvim, serv
     sites = plan(nvim, server)
     offer(server, sites[0], sure=2, skipped=1)
     nvim.api.input("<Esc>")
-    nvim.shows("at one.py:1 (2 of 3)")
+    nvim.shows("(2 of 3), at one.py:1")
     server.replies({"moorline.change": HEADING | {"paused": True, "sites": sites}})
     nvim.api.input("<Esc>")
     nvim.notice("Paused: Rename old to new (3 to apply, 2 to check)")
@@ -225,7 +235,7 @@ def test_esc_skips_a_site_and_esc_again_leaves_the_rest_to_be_resumed(nvim, serv
     outcomes = [(it["id"], it["outcome"]) for it in server.heard("moorline/nextEditOutcome")]
     assert outcomes[-2:] == [("own.py#3.0", "dismissed"), ("one.py#0.4", "shown")]
     nvim.api.command("Moorline change resume")
-    nvim.shows("at one.py:1 (2 of 3)")
+    nvim.shows("(2 of 3), at one.py:1")
     assert choices(server)[-2:] == [{"action": "pause"}, {"action": "resume"}]
 
 

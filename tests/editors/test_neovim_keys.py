@@ -173,9 +173,9 @@ def test_a_renamed_parameter_is_mended_in_two_other_files_with_tab_alone(nvim, o
     hint = f"Tab: Rename {old} to {new}"
     for shown in (
         f"return {old}{new} * 1.2  {hint} (1 of 3)\n",
-        f"return {new} * 1.2  {hint}, at basket.py:5 (2 of 3)\n",
+        f"return {new} * 1.2  {hint} (2 of 3), at basket.py:5\n",
         f"gross({old}{new}=3)  {hint} (2 of 3)\n",
-        f"gross({new}=3)  {hint}, at invoice.py:3 (3 of 3)\n",
+        f"gross({new}=3)  {hint} (3 of 3), at invoice.py:3\n",
         f"gross({old}{new}=40)  {hint} (3 of 3)\n",
     ):
         nvim.shows(shown)

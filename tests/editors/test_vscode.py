@@ -251,9 +251,9 @@ def test_a_renamed_parameter_is_mended_in_two_other_files_with_tab_alone(code):
     hint = "Tab: Rename amount to cents"
     for shown in (
         f"return amount«cents» * 1.2«{hint} (1 of 3)»\n",
-        f"return cents * 1.2«{hint}, at basket.py:5 (2 of 3)»\n",
+        f"return cents * 1.2«{hint} (2 of 3), at basket.py:5»\n",
         f"gross(amount«cents»=3)«{hint} (2 of 3)»\n",
-        f"gross(cents=3)«{hint}, at invoice.py:3 (3 of 3)»\n",
+        f"gross(cents=3)«{hint} (3 of 3), at invoice.py:3»\n",
         f"gross(amount«cents»=40)«{hint} (3 of 3)»\n",
     ):
         code.draws(shown)

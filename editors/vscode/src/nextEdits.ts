@@ -38,6 +38,8 @@ export class NextEdits implements vscode.Disposable {
   private offer?: Offer;
   /** How the change stands, shown at the cursor's line while there is no edit to offer. */
   private note?: { text: string; document: vscode.TextDocument; line: number };
+  /** Where the user was typing when the change with this id was first heard of. */
+  private beginning?: { id: string; document: vscode.TextDocument; line: number };
   private timer?: NodeJS.Timeout;
   private latest?: object;
   /** From a key until what follows it is drawn. A further Tab meanwhile would act on something unseen. */
@@ -133,6 +135,7 @@ export class NextEdits implements vscode.Disposable {
     const [edit] = reply.edits;
     const isFollowed = cause === "tab" || cause === "escape";
     const count = reply.change && edit?.site ? countOf(reply.change, edit) : undefined;
+    if (reply.change && reply.change.id !== this.beginning?.id) this.beginning = { id: reply.change.id, document, line: selection.active.line };
     this.changes.hear(reply.change ?? null, !!count);
     const news = count ? undefined : this.changes.news();
     // A notification for every pause in typing a name would be a nuisance.
@@ -199,7 +202,7 @@ export class NextEdits implements vscode.Disposable {
     const { edit } = offer;
     const name = `${this.suggestions.isListOpen ? "" : "Tab: "}${edit.label}`;
     const count = offer.count ? ` (${offer.count})` : "";
-    if (offer.drawn === "hint") this.view.showHint(editor, `${name}, at ${edit.place}${count}`);
+    if (offer.drawn === "hint") this.view.showHint(editor, `${name}${count}, at ${edit.place}`);
     else this.view.showDifference(editor, rangeOf(edit), edit.text, name + count);
     if (!offer.isReported) void this.server.report(edit, "shown");
     offer.isReported = true;
@@ -209,7 +212,9 @@ export class NextEdits implements vscode.Disposable {
     const { active, isEmpty } = editor.selection;
     if (editor.document !== document || !isEmpty || this.switches.whyOff(document)) return;
     const line = document.lineAt(active.line).text;
-    if (isAtNewName(edit, line, active.character) && !this.suggestions.isListOpen) this.suggestions.giveWay(document);
+    const isAtBeginning = !!edit.site && this.beginning?.document === document && this.beginning.line === active.line;
+    const isAtItsCause = isAtBeginning || isAtNewName(edit, line, active.character);
+    if (isAtItsCause && !this.suggestions.isListOpen) this.suggestions.giveWay(document);
     if (this.suggestions.isShown || (isAtLineStart(line, active.character) && !ledTo?.isEqual(active))) return;
     if (!isIn(document, edit)) return "hint";
     if (!holds(document, edit, edit.textDocument.version)) return;

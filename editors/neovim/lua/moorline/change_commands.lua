@@ -70,7 +70,11 @@ function actions.resume()
   if vim.bo.buftype == "quickfix" then
     vim.cmd.wincmd("p") -- offers come in a file
   end
-  change.choose("resume", nil, show)
+  change.choose("resume", nil, function(now)
+    site_list.update(now)
+    change.go_on()
+    next_edit.renew() -- its reply gives the next site, or says what is left
+  end)
 end
 
 actions["end"] = function()

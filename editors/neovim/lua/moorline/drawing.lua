@@ -78,8 +78,15 @@ function M.difference(span, text)
   end
 end
 
-function M.hint(row, text)
-  vim.api.nvim_buf_set_extmark(0, M.EDIT, row, 0, { virt_text = { { " " .. text, "MoorlineHint" } }, virt_text_pos = "eol" })
+--- At the end of a line, or below it if the window would cut it off. `added` is drawn within that line.
+function M.hint(row, text, added)
+  local line = vim.fn.getline(row + 1)
+  local room = vim.api.nvim_win_get_width(0) - vim.fn.getwininfo(vim.api.nvim_get_current_win())[1].textoff
+  local mark = { virt_text = { { " " .. text, "MoorlineHint" } }, virt_text_pos = "eol" }
+  if vim.fn.strdisplaywidth(("%s%s  %s"):format(line, added or "", text)) > room and vim.fn.foldclosed(row + 1) == -1 then
+    mark = { virt_lines = { { { text, "MoorlineHint" } } } }
+  end
+  vim.api.nvim_buf_set_extmark(0, M.EDIT, row, 0, mark)
 end
 
 return M

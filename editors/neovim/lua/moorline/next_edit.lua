@@ -26,6 +26,7 @@ local NAME = "[%w_$\128-\255]"
 local offer
 -- The latest request: { bufnr, tick, is_awaited, follows_skip, led_to: where the last key of ours left the cursor }
 local asked = {}
+local beginning = {} -- where the user was typing when the change with this `id` was first heard of
 
 local function here(fields)
   return vim.tbl_extend("force", fields or {}, { bufnr = vim.api.nvim_get_current_buf(), tick = vim.b.changedtick })
@@ -83,6 +84,11 @@ local function is_at_new_name(edit)
   return edit.rule ~= "import" and edit.oldText ~= "" and is_in(edit.text) and not is_in(edit.oldText)
 end
 
+local function is_at_its_cause(edit)
+  local is_at_beginning = beginning.bufnr == vim.api.nvim_get_current_buf() and beginning.row == vim.fn.line(".")
+  return (edit.site and is_at_beginning) or is_at_new_name(edit)
+end
+
 local function hold_keys()
   keys.hold(M, mode(), { accept = M.accept, [mode() == "i" and "dismiss" or "dismiss_edit"] = M.dismiss })
 end
@@ -97,10 +103,10 @@ local function draw_edit(is_key_theirs)
     return M.clear()
   elseif span and is_nearby(span) then
     drawing.difference(span, edit.text)
-    drawing.hint(math.min(span[1], vim.fn.line("$") - 1), key .. edit.label .. count)
+    drawing.hint(math.min(span[1], vim.fn.line("$") - 1), key .. edit.label .. count, edit.text:match("[^\n]*"))
     offer.drawn = "difference"
   else
-    drawing.hint(vim.fn.line(".") - 1, ("%s%s, at %s%s"):format(key, edit.label, edit.place, count))
+    drawing.hint(vim.fn.line(".") - 1, ("%s%s%s, at %s"):format(key, edit.label, count, edit.place))
     offer.drawn = "hint"
   end
   hold_keys()
@@ -116,7 +122,7 @@ function M.draw()
     return
   elseif not is_current(offer) or (offer.note and offer.row ~= vim.fn.line(".")) then
     return M.clear()
-  elseif offer.edit and ghost.is_shown() and not ghost.is_invoked() and is_at_new_name(offer.edit) then
+  elseif offer.edit and ghost.is_shown() and not ghost.is_invoked() and is_at_its_cause(offer.edit) then
     return ghost.withdraw() -- which draws again
   end
   drawing.clear(offer.bufnr, drawing.EDIT)
@@ -135,6 +141,9 @@ local function receive(request, client, result)
   local heard = type(result.change) == "table" and result.change or nil
   local is_news = not vim.deep_equal(heard, change.progress)
   change.hear(heard, request.bufnr)
+  if heard and heard.id ~= beginning.id then
+    beginning = here({ id = heard.id, row = vim.fn.line(".") })
+  end
   if heard and is_news and site_list.is_open() then
     change.fetch(site_list.update)
   end

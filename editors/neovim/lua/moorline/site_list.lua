@@ -23,6 +23,7 @@ local function entry_of(site, encoding)
   end
   return {
     filename = vim.uri_to_fname(site.uri),
+    module = site.path, -- shown in place of the file's name
     lnum = site.range.start.line + 1,
     col = vim.str_byteindex(site.line, encoding, site.range.start.character, false) + 1,
     text = table.concat(parts, "  "),
