@@ -53,9 +53,8 @@ OTHERS = """
     from pump import Pump
 
 
-    def empty(pump: Pump, thing):
-        pump.drain()
-        thing.drain()
+    def empty(pump: Pump):
+        pump.drain()  # `Pump.drain` is slow
 """
 # What Moorline uses of the API of Microsoft's Python extension, which cannot be downloaded for tests.
 PYTHON_EXTENSION = """
@@ -330,11 +329,11 @@ def test_a_change_is_left_resumed_listed_and_applied_at_once_and_one_undo_takes_
     code.run("Moorline: Apply All Sure Edits")
     expect(left).to_contain_text("1 left")
     left.click()
-    expect(code.page.locator(".panel .monaco-list-row.focused")).to_contain_text(re.compile("thing.drain.*unsure: "))
+    expect(code.page.locator(".panel .monaco-list-row.focused")).to_contain_text(re.compile("is slow.*unsure: "))
     code.press("a")
     expect(code.toasts).to_contain_text("Finished: Rename drain to flush (4 done)")
     code.run("File: Save All Files")
-    for name, text in (("cellar.py", "Pump().flush()\nPump().flush()\n"), ("yard.py", "thing.flush()")):
+    for name, text in (("cellar.py", "Pump().flush()\nPump().flush()\n"), ("yard.py", "pump.flush()  # `Pump.flush` is slow")):
         code.saves(name, text)
     code.run("View: Toggle Panel Visibility")
 
