@@ -135,11 +135,11 @@ def test_at_a_lines_start_tab_indents(nvim, server, moves, line):
     assert "\nold()\n" in nvim.text()
 
 
-def test_a_hint_that_would_be_cut_off_goes_below_its_line(nvim, server):
+def test_a_hint_that_would_be_cut_off_goes_beside_its_line(nvim, server):
     offer(server, site(nvim, "two.py", 0, 0), sure=1)
-    nvim.api.command("40vsplit")
+    nvim.api.command("55vsplit")
     retype(nvim)
-    wait_for(lambda: nvim.screen().split("\n")[1].startswith("Tab: Rename old to new (1 of 1)"), 10)
+    wait_for(lambda: "Tab: Rename old to new (1 of 1), at two.py:1" in nvim.screen().split("\n")[1], 10)
 
 
 def test_tab_leads_to_a_site_at_a_lines_start_and_applies_it(nvim, server):
@@ -167,7 +167,8 @@ def test_an_edit_out_of_sight_is_shown_first(nvim, server, row, column, hide):
 
 
 @pytest.mark.parametrize("fields", [{"rule": "repeat", "site": None}, {"rule": "signature", "text": "other"}])
-def test_ghost_text_gives_way_only_at_what_was_retyped(nvim, server, fields):
+def test_ghost_text_gives_way_only_at_what_was_retyped(nvim, server, fields, monkeypatch):
+    monkeypatch.setitem(HEADING, "id", fields["rule"])  # a new change
     server.replies({"textDocument/inlineCompletion": {"items": [{"insertText": "_ghost"}]}})
     offer(server, site(nvim, "own.py", 3, 0, **fields), sure=1)
     retype(nvim)

@@ -333,7 +333,10 @@ def test_a_change_is_left_resumed_listed_and_applied_at_once_and_one_undo_takes_
     code.press("a")
     expect(code.toasts).to_contain_text("Finished: Rename drain to flush (4 done)")
     code.run("File: Save All Files")
-    for name, text in (("cellar.py", "Pump().flush()\nPump().flush()\n"), ("yard.py", "pump.flush()  # `Pump.flush` is slow")):
+    for name, text in (
+        ("cellar.py", "Pump().flush()\nPump().flush()\n"),
+        ("yard.py", "pump.flush()  # `Pump.flush` is slow"),
+    ):
         code.saves(name, text)
     code.run("View: Toggle Panel Visibility")
 

@@ -78,15 +78,15 @@ function M.difference(span, text)
   end
 end
 
---- At the end of a line, or below it if the window would cut it off. `added` is drawn within that line.
+--- At the end of a line, within which `added` is drawn. If the window would cut it off, it lies over the line beside
+--- that one instead: a line of its own could push the edit out of sight.
 function M.hint(row, text, added)
-  local line = vim.fn.getline(row + 1)
   local room = vim.api.nvim_win_get_width(0) - vim.fn.getwininfo(vim.api.nvim_get_current_win())[1].textoff
-  local mark = { virt_text = { { " " .. text, "MoorlineHint" } }, virt_text_pos = "eol" }
-  if vim.fn.strdisplaywidth(("%s%s  %s"):format(line, added or "", text)) > room and vim.fn.foldclosed(row + 1) == -1 then
-    mark = { virt_lines = { { { text, "MoorlineHint" } } } }
-  end
-  vim.api.nvim_buf_set_extmark(0, M.EDIT, row, 0, mark)
+  local beside = row >= vim.fn.line("w0") and row - 1 or row + 1
+  local is_cut_off = vim.fn.strdisplaywidth(("%s%s  %s"):format(vim.fn.getline(row + 1), added or "", text)) > room
+  local is_moved = is_cut_off and beside < vim.fn.line("w$") and vim.fn.foldclosed(beside + 1) == -1
+  local mark = { virt_text = { { " " .. text, "MoorlineHint" } }, virt_text_pos = is_moved and "right_align" or "eol" }
+  vim.api.nvim_buf_set_extmark(0, M.EDIT, is_moved and beside or row, 0, mark)
 end
 
 return M
