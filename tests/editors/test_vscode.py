@@ -323,7 +323,6 @@ def test_a_change_is_left_resumed_listed_and_applied_at_once_and_one_undo_takes_
     code.run("Moorline: Apply All Sure Edits")
     expect(code.toasts).to_contain_text("Not finished: Rename drain to flush (3 done, 1 to check)")
     code.press("Control+Z")
-    code.page.locator(".monaco-dialog-box").get_by_role("button", name=re.compile("Undo in")).click()
     expect(left).to_contain_text("4 left")
     assert "def flush(self)" in code.screen()
     code.run("Moorline: Apply All Sure Edits")
