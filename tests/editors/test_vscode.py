@@ -235,6 +235,13 @@ def test_a_name_gets_its_import_from_the_editors_list(code):
     code.draws("    box = Outbox\n")
 
 
+def test_beside_the_editors_list_ghost_text_goes_on_from_its_entry(code):
+    start(code, "sorted.py", "found = sor")
+    expect(code.list).to_contain_text("sorted")
+    code.draws("    found = sorted(rows, key=len) or rows\n")
+    expect(code.list).to_be_visible()
+
+
 def test_a_notebooks_cell_knows_the_names_of_the_cell_above(code):
     cells = [{"cell_type": "code", "metadata": {}, "outputs": [], "source": it} for it in ("rows = [1]", "found =")]
     notebook = {"cells": cells, "metadata": {"language_info": {"name": "python"}}, "nbformat": 4, "nbformat_minor": 4}
@@ -263,6 +270,38 @@ def test_a_renamed_parameter_is_mended_in_two_other_files_with_tab_alone(code):
     code.saves("prices.py", "def gross(cents):\n    return cents * 1.2\n")
     code.saves("basket.py", "    return gross(cents=3)\n")
     code.saves("invoice.py", "gross(cents=40)\namount = 7\n")
+
+
+def test_a_change_is_left_resumed_listed_and_applied_at_once_and_one_undo_takes_that_back(code):
+    code.open("pump.py")
+    code.press("Control+Home", "ArrowDown", "End", *["ArrowLeft"] * len("(self):"), "Control+Backspace")
+    code.keys.type("flush", delay=120)
+    code.press("End")
+    for shown in ("(1 of 3, and 1 to check)", "(2 of 3, and 1 to check)"):
+        code.draws(shown)
+        code.press("Escape")
+    expect(code.toasts).to_contain_text("Paused: Rename drain to flush (2 to apply, 1 skipped, 1 to check)")
+    code.toasts.get_by_role("button", name="Resume").click()
+    code.draws("(1 of 3, and 1 to check)")
+    left = code.page.locator(".statusbar-item", has_text="Rename drain to flush")
+    code.run("Moorline: Apply All Sure Edits")
+    expect(code.toasts).to_contain_text("Not finished: Rename drain to flush (3 done, 1 to check)")
+    code.press("Control+Z")
+    expect(left).to_contain_text("4 left")
+    assert "def flush(self)" in code.screen()
+    code.run("Moorline: Apply All Sure Edits")
+    expect(left).to_contain_text("1 left")
+    left.click()
+    expect(code.page.locator(".panel .monaco-list-row.focused")).to_contain_text(re.compile("is slow.*unsure: "))
+    code.press("a")
+    expect(code.toasts).to_contain_text("Finished: Rename drain to flush (4 done)")
+    code.run("File: Save All Files")
+    for name, text in (
+        ("cellar.py", "Pump().flush()\nPump().flush()\n"),
+        ("yard.py", "pump.flush()  # `Pump.flush` is slow"),
+    ):
+        code.saves(name, text)
+    code.run("View: Toggle Panel Visibility")
 
 
 def test_esc_dismisses_an_edit_and_one_undo_takes_one_back(code):
@@ -306,38 +345,8 @@ def test_tab_does_what_the_user_sees(code):
     code.draws("    print(rows)\n")
     code.press("Tab")
     code.saves("seen.py", "def seen(total):\n        print(rows)\n")
-
-
-def test_a_change_is_left_resumed_listed_and_applied_at_once_and_one_undo_takes_that_back(code):
-    code.open("pump.py")
-    code.press("Control+Home", "ArrowDown", "End", *["ArrowLeft"] * len("(self):"), "Control+Backspace")
-    code.keys.type("flush", delay=120)
-    code.press("End")
-    for shown in ("(1 of 3, and 1 to check)", "(2 of 3, and 1 to check)"):
-        code.draws(shown)
-        code.press("Escape")
-    expect(code.toasts).to_contain_text("Paused: Rename drain to flush (2 to apply, 1 skipped, 1 to check)")
-    code.toasts.get_by_role("button", name="Resume").click()
-    code.draws("(1 of 3, and 1 to check)")
-    left = code.page.locator(".statusbar-item", has_text="Rename drain to flush")
-    code.run("Moorline: Apply All Sure Edits")
-    expect(code.toasts).to_contain_text("Not finished: Rename drain to flush (3 done, 1 to check)")
-    code.press("Control+Z")
-    expect(left).to_contain_text("4 left")
-    assert "def flush(self)" in code.screen()
-    code.run("Moorline: Apply All Sure Edits")
-    expect(left).to_contain_text("1 left")
-    left.click()
-    expect(code.page.locator(".panel .monaco-list-row.focused")).to_contain_text(re.compile("is slow.*unsure: "))
-    code.press("a")
-    expect(code.toasts).to_contain_text("Finished: Rename drain to flush (4 done)")
-    code.run("File: Save All Files")
-    for name, text in (
-        ("cellar.py", "Pump().flush()\nPump().flush()\n"),
-        ("yard.py", "pump.flush()  # `Pump.flush` is slow"),
-    ):
-        code.saves(name, text)
-    code.run("View: Toggle Panel Visibility")
+    code.run("Moorline: End the Change")
+    expect(code.page.locator(".statusbar-item", has_text="Rename rows to total")).to_have_count(0)
 
 
 def test_definitions_reach_the_workspace_and_the_chosen_interpreters_packages(code):
