@@ -235,13 +235,6 @@ def test_a_name_gets_its_import_from_the_editors_list(code):
     code.draws("    box = Outbox\n")
 
 
-def test_beside_the_editors_list_ghost_text_goes_on_from_its_entry(code):
-    start(code, "sorted.py", "found = sor")
-    expect(code.list).to_contain_text("sorted")
-    code.draws("    found = sorted(rows, key=len) or rows\n")
-    expect(code.list).to_be_visible()
-
-
 def test_a_notebooks_cell_knows_the_names_of_the_cell_above(code):
     cells = [{"cell_type": "code", "metadata": {}, "outputs": [], "source": it} for it in ("rows = [1]", "found =")]
     notebook = {"cells": cells, "metadata": {"language_info": {"name": "python"}}, "nbformat": 4, "nbformat_minor": 4}

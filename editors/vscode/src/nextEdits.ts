@@ -215,7 +215,8 @@ export class NextEdits implements vscode.Disposable {
     const isAtBeginning = !!edit.site && this.beginning?.document === document && this.beginning.line === active.line;
     const isAtItsCause = isAtBeginning || isAtNewName(edit, line, active.character);
     if (isAtItsCause && !this.suggestions.isListOpen) this.suggestions.giveWay(document);
-    if (this.suggestions.isShown || (isAtLineStart(line, active.character) && !ledTo?.isEqual(active))) return;
+    const isBehindGhostText = this.suggestions.isShown && !(isAtItsCause && this.suggestions.isListOpen);
+    if (isBehindGhostText || (isAtLineStart(line, active.character) && !ledTo?.isEqual(active))) return;
     if (!isIn(document, edit)) return "hint";
     if (!holds(document, edit, edit.textDocument.version)) return;
     return isNearby(edit.range, active, editor.visibleRanges, !!arrival?.isEqual(active)) ? "difference" : "hint";
