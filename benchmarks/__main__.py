@@ -27,6 +27,8 @@ GROUPS = {
     },
     "Next edits": {
         "edits": Benchmark("edits.next_edits", "real releases' changes that are foreseen"),
+        "refactors": Benchmark("edits.refactors", "renames and new signatures that finish, or say what is left"),
+        "wide-changes": Benchmark("edits.wide_changes", "the wait for the plan of a change with 500 sites"),
     },
     "Navigation": {
         "definitions": Benchmark("navigation.definitions", "Python definitions, beside Jedi"),
@@ -42,6 +44,7 @@ GROUPS = {
         "costs": Benchmark("robustness.costs", "the first index, the start and the idle cost"),
         "scale": Benchmark("robustness.scale", "costs in large workspaces and after many edits"),
         "long-session": Benchmark("robustness.long_session", "memory over 20,000 keys, and keys after a huge paste"),
+        "libraries": Benchmark("robustness.libraries", "memory and keys with over 1,000 npm packages installed"),
         "faults": Benchmark("robustness.faults", "recovery from kills and from a damaged index"),
         "masking": Benchmark("robustness.masking", "secrets masked and code harmed, beside two scanners"),
     },

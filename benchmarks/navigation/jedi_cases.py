@@ -12,20 +12,26 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness.corpus import indexed
-from benchmarks.harness.source_releases import source_of
+from benchmarks.harness.source_releases import environment_with, source_of
 from moorline_indexer.graph.definitions import go_to
 from moorline_indexer.languages.interface import Location
 from moorline_indexer.languages.resolver import Resolver
 
 JEDI = "jedi==0.20.2"
+PLUGINS = ["pytest", "pytest-django"]  # whose fixtures some cases expect
 
 
-def cases(root: Path) -> Iterator[tuple[str, int, int, list[str]]]:
-    for path in sorted(root.glob("*.py")):
+def cases(root: Path, folder: Path) -> Iterator[tuple[str, int, int, list[str]]]:
+    for path in sorted(folder.glob("*.py")):
         lines = path.read_text(encoding="utf-8").split("\n")
         for row, line in enumerate(lines):
             if mark := re.search(r"(?<!\S)#! +(\d*) *(\[.+\])", line):
-                yield path.name, row + 2, int(mark[1] or len(lines[row + 1])), ast.literal_eval(mark[2])
+                yield (
+                    path.relative_to(root).as_posix(),
+                    row + 2,
+                    int(mark[1] or len(lines[row + 1])),
+                    ast.literal_eval(mark[2]),
+                )
 
 
 def is_described(resolver: Resolver, found: Location, description: str) -> bool:
@@ -43,13 +49,15 @@ def is_described(resolver: Resolver, found: Location, description: str) -> bool:
 def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--verbose", action="store_true")
+    parser.add_argument("--workspace", default="test/completion", help="the folder of Jedi's source that is indexed")
     options = parser.parse_args(arguments)
-    root = source_of(JEDI) / "test/completion"
+    source = source_of(JEDI)
+    root = source / options.workspace
     tally = Counter[str]()
     with indexed(root, vectors=False) as (catalog, _):
-        resolver = Resolver(catalog, root)
+        resolver = Resolver(catalog, root, environment_with(PLUGINS))
         resolver.refresh({})
-        for path, line, column, expected in cases(root):
+        for path, line, column, expected in cases(root, source / "test/completion"):
             found = go_to(resolver, path, line, column)
             agrees = found and any(is_described(resolver, found[0], description) for description in expected)
             tally[verdict := "agree" if agrees else "differ" if found else "none"] += 1

@@ -17,7 +17,9 @@ Definitions = Callable[[Path, int, int], list[tuple[Path, int]]]
 
 @contextlib.contextmanager
 def tsserver(root: Path) -> Iterator[Definitions]:
-    with _running(["node", str(TSSERVER), "--disableAutomaticTypingAcquisition"], root) as (write, read):
+    """The project's own, so that it has the same lib.d.ts files as Moorline."""
+    program = "node_modules/typescript/lib/tsserver.js"
+    with _running(["node", program, "--disableAutomaticTypingAcquisition"], root) as (write, read):
         numbers = itertools.count()
 
         def ask(command: str, **arguments: object) -> Any:

@@ -10,6 +10,7 @@ from typing import TypeVar, cast
 
 from tree_sitter import Node, Tree
 
+from moorline_indexer.syntax.components import script_language
 from moorline_indexer.syntax.languages import Language
 from moorline_indexer.syntax.parsing import Reparser, UnparsableError, character_column, parse, text_of
 
@@ -37,6 +38,11 @@ class ParsedFile:
         return self.text.split("\n")
 
     @cached_property
+    def script_language(self) -> Language:
+        """The language of a piece of its code, which differs from its own in a component."""
+        return script_language(self.text, self.language)
+
+    @cached_property
     def tree(self) -> Tree:
         try:
             return self.reparser.parse(self.text) if self.reparser else parse(self.text, self.language)
@@ -45,9 +51,14 @@ class ParsedFile:
 
     def remembered(self, key: Hashable, work: Callable[[], _Result]) -> _Result:
         """The result of `work`, which must read no other file. It is kept for as long as this version is."""
-        if key not in self._remembered:
-            self._remembered[key] = work()
-        return cast("_Result", self._remembered[key])
+        remembered = self._remembered
+        if key not in remembered:
+            remembered[key] = work()
+        return cast("_Result", remembered[key])
+
+    def forget(self) -> None:
+        """Drop those results. They refer back to the file, and would keep it until a full collection."""
+        self._remembered = {}
 
     @property
     def root(self) -> Syntax:

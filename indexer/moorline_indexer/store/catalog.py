@@ -141,6 +141,12 @@ class Catalog:
         rows = self.rows(f"SELECT DISTINCT path FROM {_CHUNKS} WHERE chunks.id IN ({some})", _quoted(name))
         return [path for (path,) in rows]
 
+    def prose_with(self, words: Sequence[str]) -> list[str]:
+        """The paths of the files in which these words follow one another, and of web pages, whose tags are not kept."""
+        some = "SELECT file FROM chunks WHERE id IN (SELECT rowid FROM chunk_words WHERE chunk_words MATCH ?)"
+        query = f"SELECT path FROM files WHERE {_IS_FILE} AND (id IN ({some}) OR path GLOB '*.htm*') ORDER BY path"
+        return [path for (path,) in self.rows(query, _quoted(" ".join(words)))]
+
     def commits(self) -> list[StoredChunk]:
         return self._chunks("WHERE path > ?1 AND path < ?1 || '~'", COMMITS)
 
@@ -151,6 +157,10 @@ class Catalog:
     def imports_binding(self, name: str) -> list[tuple[str, Import]]:
         """The imports that bring this name into scope, each with its file's path."""
         return self._imports("alias = ?1 OR (name = ?1 AND alias = '')", name)
+
+    def imported_modules(self) -> list[str]:
+        """Every module that some file imports, as it is written there."""
+        return [module for (module,) in self.rows("SELECT DISTINCT module FROM imports")]
 
     def chunks_with_run(self, names: Sequence[str], limit: int) -> list[StoredChunk]:
         """Some chunks in which these identifiers follow one another. Unranked, so common ones are as quick."""
