@@ -38,6 +38,8 @@ class Plans:
             if _is_recent(plan, context) or plan.is_finished or any(_open_sites(plan.change)):
                 if offer := _next_offer(plan, context, is_thorough=is_thorough):
                     return plan.change, offer
+                if plan.change and plan.change.is_paused and not plan.is_finished and _is_recent(plan, context):
+                    return plan.change, None  # it is the one to resume, whatever older ones have left
         self._plans = [it for it in self._plans if _is_recent(it, context) or (it.change and not it.is_finished)]
         if finished := self._newly_finished():
             return finished.change, None

@@ -309,6 +309,18 @@ def test_what_an_earlier_change_has_left_is_not_hidden_by_a_finished_one(user):
     assert user.sites() == ["app.py: getattr(pay, 'total') (unsure)"]
 
 
+def test_a_pause_is_not_hidden_by_an_earlier_change_that_has_offers(root):
+    user = User(root, "#- a.py\ndef f(size):\n    return size\n#- pay.py\ndef total(): ...\n\ntotal()\n")
+    user.retype("a.py", "(size", "(width")
+    user.ask()
+    user.retype("pay.py", "def total", "def price")
+    user.ask()
+    paused = user.plan("pause")
+    assert (paused.label, paused.is_paused) == ("Rename total to price", True)
+    assert user.ask() is None
+    assert (user.plan("resume").label, user.ask().text) == ("Rename total to price", "price")
+
+
 def test_a_plan_outlives_new_settings(user):
     user.retype(*RENAME)
     user.accept()
