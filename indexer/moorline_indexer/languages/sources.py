@@ -115,6 +115,8 @@ class Sources:
         known = self._files.get(path)
         if known and known[0] == version:
             return known[1]
+        if known:
+            known[1].forget()
         text = self.text_of(path)
         language = language_of(path, text)
         earlier = known[1].reparser if known and known[1].language is language else None
