@@ -450,7 +450,9 @@ def test_each_folder_of_a_workspace_has_its_own_index(code, tmp_path):
     code.page.goto(code.page.url.partition("?")[0] + f"?workspace={file}", wait_until="commit")
     expect(code.status).to_contain_text("ready")
     for name, module in ((tmp_path / "annex/desk.py", "refunds"), (code.root / "counter.py", "pay")):
-        start(code, name, "paid = ")
+        start(code, name, "")
+        expect(code.status).to_contain_text("ready")  # a name that is not indexed yet would be refused
+        code.keys.type("paid = ", delay=30)
         code.draws("paid = reverse_charge(rows, rows)")
         code.press("Tab")
         code.draws(f"from {module} import reverse_charge\n")

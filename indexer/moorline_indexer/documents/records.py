@@ -46,7 +46,7 @@ def json_lines_blocks(data: bytes) -> list[Block]:
 def csv_blocks(data: bytes) -> list[Block]:
     """The separator is the one that gives most rows the same width. The header is the first full row of that width."""
     text = decode(data)
-    csv.field_size_limit(len(text) + 1)
+    csv.field_size_limit(max(csv.field_size_limit(), len(text) + 1))  # the limit is the whole process's
     try:
         separator = max(_SEPARATORS, key=lambda separator: _usual_width(text, separator)[::-1])
         width = _usual_width(text, separator)[0]

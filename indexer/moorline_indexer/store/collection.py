@@ -23,6 +23,8 @@ _MAX_STALE_SHARE = 0.15
 _TOLERATED_STALE = 50
 # Chroma's own name for its main file.
 _DATABASE = "chroma.sqlite3"
+# Chroma fills these from uninitialised memory, which can hold anything that this process has read or erased.
+_PREALLOCATED = ("data_level0.bin", "length.bin")
 
 
 class Collection:
@@ -54,8 +56,14 @@ class Collection:
         with self._lock:
             if vectors := read():
                 self._open()
-                slots = range(len(self._keys), len(self._keys) + len(vectors))
-                self._collection.upsert(ids=[str(slot) for slot in slots], embeddings=rows_of(vectors.values()))
+                ids = [str(len(self._keys) + number) for number in range(len(vectors))]
+                rows = rows_of(vectors.values())
+                if not self._keys:
+                    self._collection.upsert(ids=[ids.pop(0)], embeddings=rows[:1])
+                    self._blank_new_files()
+                    rows = rows[1:]
+                if ids:
+                    self._collection.upsert(ids=ids, embeddings=rows)
                 self._keys += vectors
 
     def nearest(self, vector: Vectors, limit: int) -> list[tuple[str, float]]:
@@ -87,6 +95,12 @@ class Collection:
                     self._seal.write_text(json.dumps(seal), encoding="utf-8")
             self._client = None
             self._keys = []
+
+    def _blank_new_files(self) -> None:
+        """For right after the first vector, when Chroma has made these files and put nothing of its own in them."""
+        for file in (it for name in _PREALLOCATED for it in self._folder.rglob(name)):
+            with file.open("r+b") as opened:
+                opened.write(bytes(file.stat().st_size))
 
     def _search(self, vector: Vectors, count: int) -> Iterable[tuple[str, float]]:
         """Chroma's graph now and then misses a vector. When all are wanted, it is not needed."""
