@@ -17,10 +17,11 @@ class Benchmark(NamedTuple):
 GROUPS = {
     "Completion": {
         "replay": Benchmark("completion.replay", "keys saved in typing real releases, against the clock"),
+        "keystrokes": Benchmark("completion.keystrokes", "the same for a recording of real typing, with its CPU"),
         "holes": Benchmark("completion.holes", "lines finished on request"),
         "cases": Benchmark("completion.cases", "small situations that must come out right with a perfect model"),
         "parts": Benchmark("completion.parts", "what each part of completion adds"),
-        "calibration": Benchmark("completion.calibration", "whether calibration mends a model's confidence"),
+        "tuning": Benchmark("completion.tuning", "what `moorline tune` gains for models of other kinds"),
         "refusals": Benchmark("completion.refusals", "real and misspelled Python names that are ruled out"),
         "members": Benchmark("completion.members", "the same for members in TypeScript, JavaScript and Go"),
         "buffers": Benchmark("completion.buffers", "the wait in long files and with many unsaved ones"),

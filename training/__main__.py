@@ -2,11 +2,12 @@
 
   lines       the network that ranks retrieved lines
   tokens      the network that rescores the model's next tokens
+  gate        the network that decides how much of a draft is shown
   next-edits  where a change that the user has made belongs again
   answers     how `ask` ranks facts and places, and whether the workspace holds an answer
 
 Packages to fit on are fetched from PyPI and npm once. A set's examples are gathered by the product with the weights
-that it has now, so `tokens` should follow `lines`.
+that it has now, so `tokens` should follow `lines`, and `gate` both.
 """
 
 import argparse
@@ -15,8 +16,14 @@ from pathlib import Path
 
 from training.job import PACKAGE, Job
 
-# The module of each set, whose `run` takes a `Job`. They are imported late, since two of them load torch.
-MODULES = {"lines": "line_ranker", "tokens": "rescorer", "next-edits": "next_edits", "answers": "answers"}
+# The module of each set, whose `run` takes a `Job`. They are imported late, since some load torch.
+MODULES = {
+    "lines": "line_ranker",
+    "tokens": "rescorer",
+    "gate": "gate",
+    "next-edits": "next_edits",
+    "answers": "answers",
+}
 
 
 def main() -> None:
@@ -26,10 +33,11 @@ def main() -> None:
     parser.add_argument("--only", action="append", choices=MODULES, help="fit this set alone; may be repeated")
     parser.add_argument("--output", type=Path, metavar="DIR", help="write here, laid out as the package is")
     parser.add_argument("--sample", action="store_true", help="use very few examples, to see that the fit runs")
+    parser.add_argument("--recording", type=Path, metavar="FILE", help="of real typing, for `tokens` and `gate`")
     options = parser.parse_args()
     if options.sample and not options.output:
         parser.error("weights from --sample are not fit to ship: name a scratch folder with --output")
-    job = Job(options.output or PACKAGE, options.sample)
+    job = Job(options.output or PACKAGE, options.sample, options.recording)
     for name, module in MODULES.items():
         if name in (options.only or MODULES):
             print(f"Fitting {name}", flush=True)

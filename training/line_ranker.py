@@ -12,12 +12,12 @@ import torch
 
 from benchmarks.harness.in_process import Visit, visits
 from moorline_server.analysis.recent_work import RecentWork
-from moorline_server.completion.network import Matrix
+from moorline_server.completion.network import Matrix, Network
 from moorline_server.completion.retrieval.features import FEATURES, describe
 from moorline_server.completion.retrieval.snippet import LEXEME
 from moorline_server.models.backend import Stop
 from training.job import Job
-from training.network import Origin, Scorer, train
+from training.network import Scorer, train
 from training.releases import CHANGES, EMBEDDED, IMPORTS_FIRST, SAMPLE, SAMPLE_PLACES, WITH_EDITS
 
 # Lines that hold nothing of the hidden one are most of all lines, so only this share is kept, and weighs more.
@@ -63,7 +63,7 @@ def usefulness(truth: str, lines: list[str]) -> Matrix:
     return np.array([sum(map(rarity.__getitem__, found)) / sum(rarity.values()) for found in held], np.float32) ** 2
 
 
-def fit(found: list[tuple[Matrix, Matrix]], origin: Origin) -> str:
+def fit(found: list[tuple[Matrix, Matrix]]) -> Network:
     features, targets = (torch.from_numpy(np.concatenate(column)) for column in zip(*found, strict=True))
     torch.manual_seed(0)
     is_miss = targets < 0.02
@@ -75,7 +75,7 @@ def fit(found: list[tuple[Matrix, Matrix]], origin: Origin) -> str:
     def loss(score: Scorer, rows: torch.Tensor) -> torch.Tensor:
         return torch.nn.functional.binary_cross_entropy_with_logits(score(features[rows]), targets[rows], weights[rows])
 
-    return train(origin, FEATURES, len(targets), loss, hidden=32)
+    return train(len(FEATURES), len(targets), loss, hidden=32)
 
 
 def run(job: Job) -> None:
@@ -86,4 +86,4 @@ def run(job: Job) -> None:
         chance = random.Random(change)
         for visit in visits(change, places, vectors=change in EMBEDDED, imports_first=IMPORTS_FIRST):
             found += examples(visit, chance)
-    job.write("completion", "lines", fit(found, Origin(changes)))
+    job.write("completion", "lines", fit(found).to_json(FEATURES, {"fitted_on": {"packages": changes}}))

@@ -8,6 +8,10 @@ CHANGES = (
     "langgraph==0.5.0..0.6.0", "peft==0.15.0..0.16.0", "npm:@tiptap/core==3.0.1..3.7.0", "npm:zod==4.0.0..4.1.0",
     "npm:livekit-client==2.11.0..2.15.0", "npm:@effect/platform==0.85.0..0.90.0",
 )  # fmt: skip
+# The gate is fitted on drafts of the finished rescorer, which would do too well on the releases that it knows.
+GATE_CHANGES = (
+    "pydantic-settings==2.6.0..2.10.0", "typer==0.12.5..0.16.0", "instructor==1.8.0..1.10.0", "anyio==4.6.0..4.10.0",
+)  # fmt: skip
 # A small release, and enough places in it for `--sample` to meet every step.
 SAMPLE = EMBEDDED[:1]
 SAMPLE_PLACES = 3

@@ -27,13 +27,15 @@ from moorline_server.completion.network import Matrix
 from moorline_server.completion.retrieval import lookups, rank, vectors
 from moorline_server.completion.retrieval.features import FEATURES
 from moorline_server.completion.retrieval.snippet import Source
+from moorline_server.completion.scoring.rescorer import starting_weights
+from moorline_server.learning.teacher_forcing import FORESEEN, Teacher
+from moorline_server.models.backend import Stop
 from moorline_server.models.loading import LoadedModel
-from training.teacher_forcing import FORESEEN, Teacher
 
 # None of them was used for fitting.
 CHANGES = [
-    "openai-agents==0.2.0..0.2.8", "pydantic-ai-slim==0.4.0..0.4.7", "autogen-agentchat==0.6.1..0.7.5",
-    "rq==2.3.2..2.6.0", "litestar==2.14.0..2.16.0", "crewai==0.140.0..0.150.0", "npm:@trpc/server==11.0.0..11.4.0",
+    "openai-agents==0.2.0..0.2.8", "pydantic-ai-slim==0.4.0..0.4.7", "rq==2.3.2..2.6.0",
+    "npm:@trpc/server==11.0.0..11.4.0",
 ]  # fmt: skip
 # A place's prompt costs as much as ten of its lines, so added code is scored where there is a run of it.
 _LEAST_LINES = 5
@@ -58,14 +60,15 @@ class Variant:
     teacher: Teacher
     sources: frozenset[Source] | None = frozenset(Source)  # None switches retrieval off
     has_line_network: bool = True
+    knows_edits: bool = True
 
 
 def variants(loaded: LoadedModel) -> Iterator[tuple[str, Variant]]:
     profile = loaded.profile
-    teacher = Teacher(loaded, profile.tokens_for(profile.first))
+    teacher = Teacher(loaded, profile.tokens_for(profile.first), starting_weights())
     yield EVERYTHING, Variant(teacher)
-    yield "No rescorer", Variant(replace(teacher, loaded=replace(loaded, profile=replace(profile, rescorer=""))))
-    yield "No recent edits", Variant(replace(teacher, knows_edits=False))
+    yield "No rescorer", Variant(replace(teacher, weights=None))
+    yield "No recent edits", Variant(teacher, knows_edits=False)
     yield "No line network", Variant(teacher, has_line_network=False)
     yield from ((name, Variant(teacher, frozenset(Source) - {source})) for name, source in _LEFT_OUT.items())
     yield _CHROMA_ALONE, Variant(teacher, frozenset({Source.OPEN, Source.VECTOR}))
@@ -90,7 +93,7 @@ def score_context(visit: Visit, chosen: dict[str, Variant], results: Results) ->
                     patches.enter_context(patch.object(module, search, return_value=()))
             if not variant.has_line_network:
                 patches.enter_context(patch.object(rank, "load_network", return_value=by_likeness))
-            guesses = list(variant.teacher.guesses(visit, lines))
+            guesses = list(variant.teacher.guesses(visit.sample(knows_edits=variant.knows_edits), lines, Stop()))
         share = (
             sum(it.characters for it in guesses if it.probability >= FORESEEN),
             sum(it.characters for it in guesses if it.is_first),
@@ -104,7 +107,7 @@ def score_decoding(visit: Visit, loaded: LoadedModel, results: Results) -> None:
     place = visit.place
     for name, steps in ((EVERYTHING, line_search.STEPS_FOR_A_BETTER_LINE), ("No backtracking", 0)):
         visit.start_again()
-        visit.buffer.engine = Engine(loaded, visit.retriever, "workspace")
+        visit.buffer.engine = Engine(loaded, visit.retriever, "workspace", starting_weights())
         right = []
         with patch.object(line_search, "STEPS_FOR_A_BETTER_LINE", steps):
             for line in re.finditer(r"\S.*", place.ahead[: place.length]):
@@ -115,8 +118,8 @@ def score_decoding(visit: Visit, loaded: LoadedModel, results: Results) -> None:
     both = [(EVERYTHING, loaded.profile.draft_tokens), ("No drafts", 0)]
     for name, tokens in random.Random(place.ahead).sample(both, 2):  # whichever comes second finds the caches warm
         visit.start_again()
-        engine = Engine(replace(loaded, profile=replace(loaded.profile, draft_tokens=tokens)), visit.retriever, "work")
-        visit.buffer.engine = engine
+        drafting = replace(loaded, profile=replace(loaded.profile, draft_tokens=tokens))
+        visit.buffer.engine = Engine(drafting, visit.retriever, "workspace", starting_weights())
         visit.buffer.ask(visit.after("")[0].prefix)  # the prefill is not timed, and leaves both the same KV cache
         started = time.process_time()
         Typist(is_patient=True).type(visit.buffer, visit.root, place)

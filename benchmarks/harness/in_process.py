@@ -5,7 +5,7 @@ import random
 import tempfile
 from collections.abc import Iterator
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from moorline_server.completion.engine import Engine
 from moorline_server.completion.retrieval.retriever import Retriever
 from moorline_server.completion.suggestion import Request
 from moorline_server.languages.workspace import Workspace
+from moorline_server.learning.teacher_forcing import Sample
 from moorline_server.models.backend import Stop
 from moorline_server.session.edit_history import EditHistory
 from moorline_server.session.vector_search import at_once
@@ -81,7 +82,15 @@ class Visit:
     root: Path
     buffer: Buffer
     retriever: Retriever
+    is_last: bool
     _on_arrival: Buffer
+
+    def sample(self, *, knows_edits: bool = True) -> Sample:
+        def request_after(done: str) -> Request:
+            context, snapshot = self.after(done)
+            return Request(context, False, snapshot if knows_edits else replace(snapshot, edits=()))
+
+        return Sample(self.place.ahead + self.place.below + "\n", self.place.length, request_after)
 
     def start_again(self) -> None:
         """Forget that the place has been typed, so that the next try does not find its text among the edits."""
@@ -95,7 +104,7 @@ class Visit:
 
 
 def visits(
-    change: str, count: int, *, vectors: bool = False, imports_first: float = 0.0, least_lines: int = 1
+    change: str, count: int, *, vectors: bool = False, imports_first: float = 0.0, least_lines: int = 1, seed: int = 0
 ) -> Iterator[Visit]:
     """`imports_first` is the share of places at which new imports stand above before anything uses them."""
     files, steps = read_change(change)
@@ -109,9 +118,10 @@ def visits(
             buffer = Buffer(root, keeper, vectors=vectors)
             search = partial(at_once, keeper.nearest) if vectors else None
             retriever = Retriever(Workspace(Resolver(catalog, root)), search)
-            for index in paste(buffer, root, files, steps, choose(steps, count, 0, LINES_TYPED, least_lines)):
+            chosen = choose(steps, count, seed, LINES_TYPED, least_lines)
+            for index in paste(buffer, root, files, steps, chosen):
                 buffer.settle()
                 place = place_of(files, steps, index, LINES_TYPED, imports_first=chance.random() < imports_first)
                 on_arrival = copy(buffer)
                 buffer.history = copy(buffer.history)
-                yield Visit(place, root, buffer, retriever, on_arrival)
+                yield Visit(place, root, buffer, retriever, index == max(chosen), on_arrival)

@@ -4,6 +4,7 @@ import json
 import re
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -54,6 +55,7 @@ class Typist:
     is_patient: bool = False  # waits for every reply, and never otherwise
     is_verbose: bool = False  # prints each place, with «accepted» and ⟨wrong⟩ suggestions marked in it
     tally: Tally = field(default_factory=Tally)
+    wait: Callable[[float], object] = time.sleep
 
     def type(self, completer: Completer, root: Path, place: Place) -> None:
         if self.oracle:
@@ -94,15 +96,10 @@ class Typist:
         if self.is_verbose:
             _print_trace(place, trace)
 
-    @property
-    def net_keys(self) -> int:
-        counts = self.tally.counts
-        return counts["saved"] - _READING_RIGHT * counts["taken"] - _READING_WRONG * (counts["shown"] - counts["taken"])
-
     def report(self) -> dict[str, float]:
         tally = self.tally
         counts = self.tally.counts
-        counts["net"] = self.net_keys
+        counts["net"] = net_keys(tally)
         return {
             "places": counts["places"],
             "keys": counts["keys"],
@@ -124,11 +121,16 @@ class Typist:
         if self.is_patient:
             replies.has_one.wait(60)
         else:
-            time.sleep(max(0, asked + pause - time.perf_counter()))
+            self.wait(max(0, asked + pause - time.perf_counter()))
         ghosts = list(replies.ghosts)
         self.tally.counts.update({"requests": 1, "in time": bool(ghosts)})
         first_text = next((at for at, ghost in ghosts if ghost.text.strip()), asked)
         return ghosts[-1][1] if ghosts else Ghost(), first_text - asked
+
+
+def net_keys(tally: Tally) -> int:
+    counts = tally.counts
+    return counts["saved"] - _READING_RIGHT * counts["taken"] - _READING_WRONG * (counts["shown"] - counts["taken"])
 
 
 def fits(place: Place, done: str, ghost: Ghost) -> bool:
@@ -136,15 +138,15 @@ def fits(place: Place, done: str, ghost: Ghost) -> bool:
     suffix = _suffix(place, done)
     text = ghost.text.rstrip()
     if ghost.replaces is None:
-        return _is_right(text, (place.ahead + place.rest_of_line)[len(done) :])
+        return is_right(text, (place.ahead + place.rest_of_line)[len(done) :])
     closers = suffix[: len(suffix) - len(place.below)].partition("\n")[0]
     if repeated := place.below[: max(0, ghost.replaces - len(closers))]:
         return done + text == place.ahead + repeated
     still_open = "".join(_closers(done + text))
-    return _is_right(text, place.ahead[len(done) :]) and still_open.endswith(closers[ghost.replaces :])
+    return is_right(text, place.ahead[len(done) :]) and still_open.endswith(closers[ghost.replaces :])
 
 
-def _is_right(suggestion: str, ahead: str) -> bool:
+def is_right(suggestion: str, ahead: str) -> bool:
     """Whether the author wrote exactly this next, it is worth a key, and it does not stop inside a word."""
     splits_a_word = re.fullmatch(r"\w\w", ahead[len(suggestion) - 1 : len(suggestion) + 1])
     return len(suggestion) >= _SHORTEST_USEFUL and ahead.startswith(suggestion) and not splits_a_word

@@ -4,7 +4,7 @@ import contextlib
 import os
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from moorline_indexer.spec import index_home
 
 SUGGESTIONS = "suggestions"
 NEXT_EDITS = "next_edits"
-CALIBRATION = "calibration"
+CALIBRATION = "calibration"  # the temperatures in a file from version 0.2, which nothing uses or changes any more
 NOTHING_YET = "Nothing has been counted yet. Suggestions and next edits are counted as you work in an editor."
 _WAIT = "wait "  # then milliseconds: a histogram, so that percentiles can be had from counts
 # Another server holds the lock only to add a few rows.
@@ -34,8 +34,7 @@ _HEADINGS = {
     NEXT_EDITS: {"rule": "Rule", "language": "Language", "shown": "Shown", "taken": "Taken", "dismissed": "Dismissed"},
     CALIBRATION: {"model": "Model", "language": "Language", "temperature": "Temperature"},
 }  # fmt: skip
-_TITLES = {SUGGESTIONS: "Suggestions", NEXT_EDITS: "Next edits", CALIBRATION: "Calibration"}
-Numbers = tuple[float, ...]
+_TITLES = {SUGGESTIONS: "Suggestions", NEXT_EDITS: "Next edits", CALIBRATION: "Temperatures, no longer used"}
 
 
 class Count(NamedTuple):
@@ -68,23 +67,6 @@ def add(counts: Mapping[Count, int]) -> None:
             "INSERT INTO counts VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = value + excluded.value",
             [(*count, value) for count, value in counts.items()],
         )
-
-
-def calibrations(model: str) -> dict[str, Numbers]:
-    """A temperature and its weight, for each language that has been typed with this model."""
-    with _database() as database:
-        rows = database.execute("SELECT language, temperature, weight FROM calibration WHERE model = ?", (model,))
-        return {language: tuple(numbers) for language, *numbers in rows}
-
-
-def recalibrate(model: str, language: str, change: Callable[[Numbers], Numbers]) -> Numbers:
-    """Replace the stored numbers, or none, by what `change` makes of them. Safe while other processes do the same."""
-    with _database() as database:
-        database.execute("BEGIN IMMEDIATE")
-        query = "SELECT temperature, weight FROM calibration WHERE model = ? AND language = ?"
-        numbers = change(database.execute(query, (model, language)).fetchone() or ())
-        database.execute("INSERT OR REPLACE INTO calibration VALUES (?, ?, ?, ?)", (model, language, *numbers))
-        return numbers
 
 
 def reset() -> None:

@@ -205,15 +205,15 @@ def test_comments_get_suggestions_when_that_is_set(client, app):
 
 
 @pytest.mark.parametrize("calibrate", [False, True])
-def test_typing_calibrates_the_model_unless_that_is_off(client, app, calibrate):
+def test_the_gate_learns_from_typing_unless_that_is_off(client, app, calibrate):
     configure(client, calibrate=calibrate)
     client.command("stats", reset=True)
-    for text in ("def f(a):\n    total = ", "def f(a):\n    total = a * 7\n    "):
+    for text in (TEXT, TEXT + "enqueue_letter(user)\n    "):
         client.edit(app, text)
         client.suggest(app, text.count("\n"), 99, kind=2)
     if calibrate:
-        wait_for(lambda: client.command("stats")["calibration"])
-    assert [it["language"] for it in client.command("stats")["calibration"]] == ["python"] * calibrate
+        assert "that you typed" in wait_for(lambda: client.command("stats")["markdown"].partition("## Learned")[2])
+    assert [it["model"] for it in client.command("stats")["learning"]] == [MODEL] * calibrate
 
 
 def test_an_editor_without_ghost_text_gets_a_list_entry_in_its_own_encoding(shop, client):

@@ -62,4 +62,4 @@ def test_stored_settings_mean_what_they_did(root):
 def test_stored_statistics_are_reported(root, indexes):
     indexes.mkdir()
     shutil.copy(SAMPLES / "stats.sqlite", indexes)
-    assert as_json(root, "stats") == json.loads((SAMPLES / "stats.json").read_bytes())
+    assert as_json(root, "stats") == json.loads((SAMPLES / "stats.json").read_bytes()) | {"learning": []}

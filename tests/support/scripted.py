@@ -5,6 +5,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from moorline_server.analysis.keystrokes import Habits, Key, Keystrokes
 from moorline_server.analysis.snapshot import Snapshot
 from moorline_server.completion.engine import Engine
 from moorline_server.completion.prefetch import Prefetch
@@ -87,19 +88,31 @@ class ScriptedModel:
 
 def scripted(typed, scripts, family="qwen", speed=500, **numbers):
     model = ScriptedModel(family, typed, scripts)
-    profile = replace(profile_of("scripted", model.template, speed), context_size=model.context_size, **numbers)
+    profile = replace(profile_of(model.template, speed), context_size=model.context_size, **numbers)
     return LoadedModel("scripted", model, profile)
 
 
-def engine_for(root, context, writes, family="qwen", *, retrieval=True, nearest=None, index=None, **numbers):
+def engine_for(
+    root, context, writes, family="qwen", *, retrieval=True, nearest=None, index=None, weights=None, **numbers
+):
     search = nearest and (lambda text, limit: at_once(nearest, text, limit))
     retriever = Retriever(Workspace(resolver_of(root, **index or {})), search) if retrieval else None
-    return Engine(scripted(context.line_prefix, writes, family, **numbers), retriever, "work")
+    return Engine(scripted(context.line_prefix, writes, family, **numbers), retriever, "work", weights)
 
 
-def suggest(root, fixture, writes, family="qwen", *, explicit=True, buffers=None, eagerness=0.5, **options):
+def typing_at(context):
+    """As after a few letters from a tidy typist who takes most suggestions."""
+    habits = Habits(deleting=0.0, choosing=0.0, tabbing=0.12, taking=0.75)
+    return Keystrokes(context.path, len(context.prefix), keys=(Key.LETTER,) * 4, since_a_move=9, habits=habits)
+
+
+def suggest(
+    root, fixture, writes, family="qwen", *, explicit=True, buffers=None, eagerness=0.5, keystrokes=None, **options
+):
     context = write(root, fixture)
-    request = Request(context, explicit, Snapshot(buffers or {}), eagerness)
+    request = Request(
+        context, explicit, Snapshot(buffers or {}), eagerness, keystrokes=keystrokes or typing_at(context)
+    )
     return engine_for(root, context, writes, family, **options).suggest(request, Stop())
 
 

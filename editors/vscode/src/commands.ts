@@ -38,7 +38,7 @@ export function commandsFor(server: Server, item: StatusItem, switches: Switches
       statistics.show(markdownBody((await server.run<{ markdown: string }>("stats")).markdown));
     },
     async resetStatistics() {
-      const detail = "The counts are deleted, with what Moorline has learned of the model's confidence.";
+      const detail = "The counts are deleted, with what Moorline has learned of your models and your typing.";
       if (!(await showWarningMessage("Reset Moorline's statistics?", { modal: true, detail }, "Reset"))) return;
       statistics.show(markdownBody((await server.run<{ markdown: string }>("stats", { reset: true })).markdown));
       void showInformationMessage("Moorline's statistics were reset.");

@@ -173,6 +173,27 @@ def evaluate(folder: str | None, root: str | None, **options: Any) -> None:
     run(folder or root, **options)
 
 
+@commands.command(epilog=_examples("tune", "tune --model qwen2.5-coder-1.5b --minutes 15"))
+@_root
+@_model
+@click.option(
+    "--minutes",
+    type=click.FloatRange(0, 1_440, min_open=True),
+    default=5,
+    show_default=True,
+    help="Take at most this long.",
+)
+@_json
+def tune(**options: Any) -> None:
+    """Fit Moorline to a model, on your own code.
+
+    It hides parts of functions, learns where the model needs correcting, and keeps that only if it helps on others.
+    """
+    from moorline_server.cli.tune import run
+
+    run(**options)
+
+
 @commands.command(epilog=_examples("models", "models fetch qwen2.5-coder-1.5b"))
 @click.argument("action", type=click.Choice(["list", "fetch", "remove"]), default="list")
 @click.argument("name", required=False)
@@ -199,12 +220,12 @@ def doctor(**options: Any) -> None:
 
 
 @commands.command(epilog=_examples("stats", "stats --reset"))
-@click.option("--reset", is_flag=True, help="Set every count back to zero.")
+@click.option("--reset", is_flag=True, help="Set every count back to zero, and forget what was learned.")
 @_json
 def stats(reset: bool, as_json: bool) -> None:
     """Show what Moorline has saved you on this machine.
 
-    It counts the keys saved, the suggestions and next edits taken, and the waits.
+    It counts the keys saved, the suggestions and next edits taken, and the waits, and says what was learned.
     """
     from moorline_server.cli.stats import run
 

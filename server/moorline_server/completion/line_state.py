@@ -80,7 +80,7 @@ class LineStates:
         work = RecentWork.at(context, request.snapshot)
         snippets = self._retriever.snippets_for(context, semantics, work, self._neighbours(context), stop)
         stop.check()
-        return rank(context, semantics, work, snippets, is_explicit=request.is_explicit)
+        return rank(context, semantics, work, snippets)
 
     def _neighbours(self, context: CursorContext) -> Neighbours:
         return tuple(self._query.neighbours_for(context) if self._query else ())

@@ -1,13 +1,13 @@
-"""Use the time between keys: decode the likely next request, then prefill a richer prompt beside the one in use.
+"""Use the time between keys: decode what would follow Tab, then prefill a richer prompt beside the one in use.
 
 The results lie in the engine's caches, where the next request finds them.
 """
 
-import re
 from dataclasses import dataclass, replace
 
 from moorline_indexer.syntax.lexer import indentation
 from moorline_server.analysis.context import CursorContext
+from moorline_server.analysis.keystrokes import Key
 from moorline_server.completion.engine import Engine, Publish
 from moorline_server.completion.postprocess.indentation import indented
 from moorline_server.completion.prompt.builder import Layout
@@ -19,7 +19,9 @@ from moorline_server.models.backend import Stop
 # A key throws away the batch that a prefetch had begun, so it starts with small ones, and they grow.
 _FIRST_BATCH_TOKENS = 16
 _GROWTH = 1.25
-_NEXT_WORD = re.compile(r" *(?:\w+|\S)?")
+# A richer prompt costs as much CPU as typing a line. A user who does not rely on suggestions gets it only after
+# staying at a place, in a pause this long.
+_PAUSE_SECONDS = 0.4
 
 
 @dataclass
@@ -33,13 +35,24 @@ class Prefetch:
     publish: Publish
 
     def run(self, *, sparingly: bool = False) -> None:
-        if reason_for_silence(self.request):
-            return
+        """`sparingly`, nothing is decoded ahead, and the prompt grows only once."""
         self.request = replace(self.request, is_explicit=False)
         moved = indented(self.request)
         layouts = self.engine.layouts
         key = self.interrupts.key
-        self._decode_next_request(layouts.live, self.suggestion, self.interrupts.jump)
+        if reason_for_silence(moved):
+            return
+        if not layouts.live or not self.suggestion.trace.prompt:
+            # The gate saw no hope in this key. Unless the user is deleting, a later one will need the prompt.
+            if not sparingly and Key.DELETION not in moved.keystrokes.keys[:1]:
+                self.engine.prefill_for(moved, self.interrupts.jump, self._give_way)
+            return
+        if not sparingly:
+            self._decode_next_request(layouts.live, self.suggestion, self.interrupts.jump)
+        if sparingly or not moved.keystrokes.habits.relies_on_suggestions:
+            if not layouts.has_stayed:
+                return
+            key.wait(_PAUSE_SECONDS)
         while not key.is_set and (richer := layouts.replacement(moved, key, sparingly=sparingly)):
             better = self._decode_under(richer, moved)
             # Only now has the richer prompt all that the live one had, so the swap loses nothing.
@@ -53,8 +66,7 @@ class Prefetch:
         engine = self.engine
         backend = engine.loaded.model
         key = self.interrupts.key
-        backend.protect(engine.prompts.render(engine.layouts.live, engine.layouts.live.anchor).tokens)
-        try:
+        with engine.keeping_its_prompt():
             tokens = engine.prompts.render(richer, moved.context).tokens
             size = float(_FIRST_BATCH_TOKENS)
             while backend.uncached(tokens):
@@ -65,13 +77,14 @@ class Prefetch:
             better = engine.complete(builder, richer, key, self._give_way)
             self._decode_next_request(richer, better, key)
             return better
-        finally:
-            backend.protect(())
 
     def _decode_next_request(self, layout: Layout, suggestion: Suggestion, stop: Stop) -> None:
-        context = _likely_next(self.request.context, suggestion)
-        ahead = indented(replace(self.request, context=context)) if context else None
-        if ahead and layout.is_near(ahead.context) and not reason_for_silence(ahead):
+        if not suggestion.choices:
+            return
+        context = _after_tab(self.request.context, suggestion)
+        keystrokes = self.request.keystrokes.after_tab(len(context.prefix))
+        ahead = indented(replace(self.request, context=context, keystrokes=keystrokes))
+        if layout.is_near(ahead.context) and not self.engine.reason_not_to_run(ahead):
             self._give_way()
             layout = self.engine.prompts.follow(layout, ahead.context)
             builder = SuggestionBuilder(ahead, self.engine.line_at(ahead, stop))
@@ -81,14 +94,14 @@ class Prefetch:
         self.publish(self.suggestion)
 
 
-def _likely_next(context: CursorContext, suggestion: Suggestion) -> CursorContext | None:
-    """After the suggestion, or without one the model's best next word; and after Enter, if the line ends there."""
-    text = suggestion.text or _NEXT_WORD.findall(suggestion.trace.written)[0]
-    ahead = context.after_typing(text, suggestion.choices[0].replaces if suggestion.choices else 0)
+def _after_tab(context: CursorContext, suggestion: Suggestion) -> CursorContext:
+    """And after Enter too, if the model ends the line there."""
+    text = suggestion.text
+    ahead = context.after_typing(text, suggestion.choices[0].replaces)
     lines = suggestion.trace.written.split("\n")
     count = text.count("\n") + 1
     ends_line = len(lines) > count and "\n".join(lines[:count]).split() == text.split()
     if ahead.line_suffix.strip() or not ends_line:
-        return ahead if text else None
+        return ahead
     is_deeper = context.opens_a_block(context.statement + text) or text.endswith(tuple("([{"))
     return ahead.after_typing(f"\n{indentation(ahead.line_prefix)}{context.indent_unit * is_deeper}")

@@ -1,9 +1,10 @@
 """What is asked of the engine, and what it answers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from moorline_server.analysis.context import CursorContext
+from moorline_server.analysis.keystrokes import Keystrokes
 from moorline_server.analysis.snapshot import Snapshot
 from moorline_server.completion.retrieval.snippet import Snippet
 from moorline_server.models.backend import Stop
@@ -19,6 +20,9 @@ class Request:
     eagerness: float = 0.5
     may_replace: bool = True  # false where a text can only be inserted at the cursor
     in_comments: bool = False  # whether comments and prose get a suggestion that was not asked for
+    # These two change with a reply, which does not make the editor's next request for the same text a new one.
+    keystrokes: Keystrokes = field(default_factory=Keystrokes, compare=False)
+    correction: tuple[float, ...] = field(default=(), compare=False)  # what the gate has learned from this user
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,17 @@ class Choice:
     text: str
     replaces: int = 0  # characters after the cursor, on its line
     imports: tuple[str, ...] = ()  # the statements that accepting it must add
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """A text that could be shown, as the gate sees it."""
+
+    text: str
+    confidence: float
+    ends_line: bool = False  # the model ended a line there
+    expectedness: float = 1.0  # how likely the model found the letters that the text goes on from
+    replaces: int = 0
 
 
 @dataclass(frozen=True)
@@ -63,6 +78,8 @@ class Suggestion:
     ends_line: bool = False  # it holds whole lines, so that it can stand as it is while it grows
     is_on_screen: bool = False  # it starts with the rest of what the editor shows already
     trace: Trace = field(default_factory=Trace)
+    # Every text that could have been shown. For the model's thread, before its next request.
+    forecasts: Callable[[], list[Forecast]] = field(default=list, compare=False)
 
     @property
     def text(self) -> str:

@@ -90,8 +90,9 @@ class SuggestionBuilder:
         choices = tuple(self._choice_of(fitted) for fitted in texts if fitted.text)
         self._choice = choices[0] if choices else self._choice
         choices = tuple(with_indentation(choice, self._asked) for choice in choices)
+        reason = "" if choices else reason
         return Suggestion(
-            choices, "" if choices else reason, decoded.is_growing, decoded.ends_line, is_on_screen, trace
+            choices, reason, decoded.is_growing, decoded.ends_line, is_on_screen, trace, decoded.forecasts
         )
 
     def _choice_of(self, fitted: Fitted) -> Choice:

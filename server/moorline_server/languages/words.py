@@ -14,6 +14,11 @@ ALWAYS_IN_SCOPE = KEYWORDS.union(_BUILT_INS, keyword.softkwlist)
 RECEIVERS = frozenset({"self", "cls", "this"})
 # They start many lines, and say nothing of what a line is about.
 UNTELLING = RECEIVERS | KEYWORDS | {"const", "let", "var", "readonly", "private", "public", "export"}
+# After one of these, the user mostly makes up a name.
+DECLARING = frozenset({
+    "as", "class", "const", "def", "enum", "fn", "for", "fun", "func", "function", "interface", "let", "mut", "struct",
+    "trait", "type", "val", "var",
+})  # fmt: skip
 # How lines start that begin a definition, that end a function's header if they end in a colon, and that import.
 HEADER_STARTS = ("def ", "async def ", "class ", "@")
 HEADER_END_STARTS = ("def ", "async def ", ")")

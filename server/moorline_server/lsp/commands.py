@@ -17,6 +17,8 @@ from moorline_server import stats
 from moorline_server.answers.answer import Answer
 from moorline_server.answers.engine import Asker
 from moorline_server.completion.explain import details_of, markdown_of
+from moorline_server.learning import store
+from moorline_server.learning.report import TITLE, learned
 from moorline_server.lsp.arguments import Count, as_invalid_params
 from moorline_server.lsp.editor import Editor, off_the_loop
 from moorline_server.lsp.imports import ADD_IMPORTS, add_imports
@@ -74,9 +76,13 @@ async def _stats(editor: Editor, /, reset: StrictBool = False) -> object:
     await off_the_loop("stats", editor.window.stats.flush)
     if reset:
         await off_the_loop("stats", stats.reset)
+        await off_the_loop("stats", store.forget)
     report = await off_the_loop("stats", stats.report)
-    sections = [f"## {title}\n\n{_table(rows)}" for title, rows in stats.tables_of(report)] or [stats.NOTHING_YET]
-    return {**report, "markdown": "\n\n".join(["# Moorline on this machine", *sections]) + "\n"}
+    models = await off_the_loop("stats", learned)
+    sections = [f"## {title}\n\n{_table(rows)}" for title, rows in stats.tables_of(report)]
+    sections += [f"## {TITLE}"] * bool(models) + [f"{_as_text(it['model'])}: {it['summary']}" for it in models]
+    markdown = "\n\n".join(["# Moorline on this machine", *(sections or [stats.NOTHING_YET])]) + "\n"
+    return {**report, "learning": models, "markdown": markdown}
 
 
 async def _search(editor: Editor, /, query: str, limit: Count = 10, uri: str = "") -> object:
@@ -147,9 +153,13 @@ def _json(editor: Editor, project: Project, hit: Hit) -> dict[str, object]:
     return hit.to_json() | {"uri": editor.uri_of(project, hit.path) if hit.is_in_a_file else None}
 
 
+def _as_text(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+
 def _table(rows: list[list[str]]) -> str:
     """A Markdown table. It is padded, for the editors that show Markdown as it is written."""
-    cells = [[_MARKUP.sub(r"\\\g<0>", " ".join(cell.split())) for cell in row] for row in rows]
+    cells = [[_as_text(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)

@@ -128,7 +128,7 @@ class NextEdits:
             self._changes.popleft()
             if (view := editor.view(after.uri)) and before.text != after.text and not (before.limit or after.limit):
                 cells_above = view.text.removesuffix(view.document.text)
-                window.stats.changed(view.path, cells_above + before.text, cells_above + after.text)
+                window.note_a_change(view.path, cells_above + before.text, cells_above + after.text)
                 if self._follows(view):
                     window.next_editor.record(view.project, view.path, before.text, after.text)
 

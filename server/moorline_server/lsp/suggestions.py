@@ -96,7 +96,8 @@ async def _choices(
     settings = project.settings
     edits = editor.window.next_editor.history_of(project).edits
     snapshot = replace(editor.documents.snapshot(project), edits=edits)
-    request = Request(context, is_explicit, snapshot, settings.eagerness, may_replace, settings.in_comments)
+    keystrokes = editor.window.keystrokes.at(view.path, cursor := len(context.prefix))
+    request = Request(context, is_explicit, snapshot, settings.eagerness, may_replace, settings.in_comments, keystrokes)
     asked = time.monotonic()
     future = completer.suggest(project, request, None if editor.server.is_plain else on_growth)
     project.attend_to(view.path)
@@ -104,6 +105,8 @@ async def _choices(
         suggestion = await asyncio.wrap_future(future)
     except StoppedError:
         return ()
+    if editor.window.keystrokes.time == keystrokes.time:
+        editor.window.keystrokes = keystrokes.after_reply(cursor, suggestion.text)
     if (model := completer.host.status).state == "ready":
         editor.window.stats.suggested(model.name, view.path, context.prefix, suggestion.text, time.monotonic() - asked)
     return suggestion.choices

@@ -1,6 +1,7 @@
 """The narrow seam between a language model and the code that uses it."""
 
 import ctypes
+import threading
 from typing import Protocol
 
 import numpy as np
@@ -24,6 +25,7 @@ class Stop:
 
     def __init__(self) -> None:
         self.flag = ctypes.create_string_buffer(2)
+        self._event = threading.Event()
 
     @property
     def is_set(self) -> bool:
@@ -31,6 +33,11 @@ class Stop:
 
     def set(self) -> None:
         self.flag.value = b"1"
+        self._event.set()
+
+    def wait(self, seconds: float) -> None:
+        """Sleep, unless the flag is set or until it is."""
+        self._event.wait(seconds)
 
     def check(self) -> None:
         if self.is_set:

@@ -5,6 +5,7 @@ import platform
 import sys
 from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
 
 import psutil
 
@@ -20,6 +21,9 @@ from moorline_server.settings import Settings
 
 # More threads than this gain nothing on a small model, and take cores from the editor.
 _MAX_DEFAULT_THREADS = 6
+# Two models differ in nearly every weight, so a few stretches tell their files apart. Hashing all takes seconds.
+_SAMPLES = 16
+_SAMPLE_BYTES = 4_096
 
 # A process keeps the library that it has loaded, and so the verdict on it, even if another is installed meanwhile.
 _prove_build_once = cache(prove_build)
@@ -34,6 +38,7 @@ class LoadedModel:
     profile: ModelProfile
     notices: tuple[str, ...] = ()
     retry_at: float | None = None  # if it stands in for the default, the time after which that is tried again
+    identity: str = ""  # under which what is learned of it is kept
 
 
 def load_model(
@@ -46,7 +51,8 @@ def load_model(
 
         remote = RemoteBackend(settings.model_url, name or settings.model)
         notice = f"Your code now leaves this machine: prompts go to {settings.model_url}, with secrets masked."
-        return LoadedModel(remote.name, remote, _fitted_profile(remote, remote.name, remote.measure_speed()), (notice,))
+        profile = _fitted_profile(remote, remote.measure_speed())
+        return LoadedModel(remote.name, remote, profile, (notice,), identity=digest(settings.model_url, remote.name))
     on_opening = on_opening or on_step
     on_opening("Checking llama.cpp", 0, 0)
     threads = threads_for(settings)
@@ -87,14 +93,25 @@ def _open(file: ModelFile, verdict: Verdict, threads: int) -> LoadedModel:
             raise MoorlineError(build_problem(cause_of_error(error))) from error
         model = LlamaBackend(file.path, threads, trial.gpu_layers, trial.extra_buffers, guard)
         speed = speed_of(model, speed_record, 0 if model.uses_a_gpu else threads)
-        profile = _fitted_profile(model, model.name, speed)
+        profile = _fitted_profile(model, speed)
     notices = tuple(filter(None, (file.notice, verdict.notice)))
-    return LoadedModel(file.name, model, profile, notices, file.retry_at)
+    return LoadedModel(file.name, model, profile, notices, file.retry_at, _identity_of(file.path))
 
 
-def _fitted_profile(model: Backend, name: str, tokens_per_second: float) -> ModelProfile:
+def _identity_of(path: Path) -> str:
+    """By its content, so that a file may be moved or fetched again, and another of the same name is another model."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        samples = []
+        for part in range(_SAMPLES):
+            file.seek(size * part // _SAMPLES)
+            samples.append(file.read(_SAMPLE_BYTES))
+    return digest(size, samples)
+
+
+def _fitted_profile(model: Backend, tokens_per_second: float) -> ModelProfile:
     """Give the model as much context as its speed can use, and the profile as much as the model could give."""
-    profile = profile_of(name, model.template, tokens_per_second)
+    profile = profile_of(model.template, tokens_per_second)
     model.tokenizer.starting_with(b" ")  # sorts the vocabulary now, rather than at the first key
     model.widen(profile.wanted_context)
     return replace(profile, context_size=model.context_size)

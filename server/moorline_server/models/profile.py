@@ -25,7 +25,7 @@ class Budget:
 
 @dataclass(frozen=True)
 class ModelProfile:
-    """What Moorline assumes about one model. The defaults are those of an unknown left-to-right model."""
+    """What Moorline assumes about one model. The defaults are those of a left-to-right model."""
 
     template: PromptTemplate = field(default_factory=PromptTemplate)
     tokens_per_second: float = 400.0  # of prefill, as measured
@@ -38,11 +38,9 @@ class ModelProfile:
     suffix_share: float = 0.0  # of a budget, for the text after the cursor
     reads_whole_definitions: bool = False  # and docstrings; a small model does better on bare lines of code
 
-    confidence_threshold: float = 0.5  # no automatic suggestion is less likely than this
     sure: float = 0.99  # a token this likely counts as certain: the rest is the floor of the model's noise
     unverified_penalty: float = 3.0  # in nats, for a name that nothing in sight confirms, unless the model is sure
     draft_tokens: int = 3  # checked with a decoded token. A CPU multiplies four rows in less time than three
-    rescorer: str = ""  # the name of fitted weights for its tokens, which apply only to the tokenizer that they name
 
     @property
     def wanted_context(self) -> int:
@@ -57,8 +55,6 @@ class ModelProfile:
         return min(max(_SMALLEST_BUDGET, tokens), self.max_prompt_tokens, room)
 
 
-# Measured: see docs/benchmarks.md. Prompts past 640 tokens gained it nothing.
-_SMOLLM2 = ModelProfile(confidence_threshold=0.25, rescorer="tokens")
 # A model that fills in the middle was trained on code. This follows what Qwen2.5-Coder's own evaluation and
 # llama.vim give such models, and its effect on accuracy is unmeasured. They know libraries that a workspace has
 # never spelled, so an unconfirmed name is doubted less.
@@ -73,7 +69,6 @@ _CODE_MODEL = ModelProfile(
 )
 
 
-def profile_of(name: str, template: PromptTemplate, tokens_per_second: float) -> ModelProfile:
-    """By the name in a GGUF file's metadata, or a server's name for its model."""
-    family = _CODE_MODEL if template.fills_in_the_middle else _SMOLLM2 if "smollm2" in name.lower() else ModelProfile()
+def profile_of(template: PromptTemplate, tokens_per_second: float) -> ModelProfile:
+    family = _CODE_MODEL if template.fills_in_the_middle else ModelProfile()
     return replace(family, template=template, tokens_per_second=tokens_per_second)

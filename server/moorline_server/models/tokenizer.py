@@ -1,6 +1,6 @@
 """A model's tokens as bytes. Nothing here assumes where a tokenizer splits text."""
 
-import hashlib
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from moorline_indexer.memo import memoised
+from moorline_indexer.memo import memoised, memoised_method
 
 Tokens = tuple[int, ...]
 
@@ -18,6 +18,9 @@ _LINE_CACHE_BYTES = 10_000_000
 _TEXT_CACHE_BYTES = 2_000_000
 # A token is a Python integer in a tuple, and stands for about four characters.
 _BYTES_PER_CHARACTER = 9
+# The tokens that a few hundred signs are fused into. A dot has thousands, and most signs have few.
+_FUSED_CACHE_BYTES = 200_000
+_FUSED = re.compile(rb"( ?[!-/:-@[-`{-~]+)([A-Za-z\n].*)", re.DOTALL)
 
 
 class Tokenizer:
@@ -50,15 +53,23 @@ class Tokenizer:
         fitting = (token for size in range(len(data), 0, -1) for token in self.starting_with(data[:size])[:1].tolist())
         return next((token for token in fitting if data.startswith(self.pieces[token])), 0)
 
-    @cached_property
-    def digest(self) -> str:
-        """Tells one vocabulary from another, whatever a model is called."""
-        return hashlib.sha256(b"\0".join(self.pieces)).hexdigest()[:16]
+    @memoised_method(_FUSED_CACHE_BYTES)
+    def fused_with(self, sign: bytes) -> NDArray[np.int64]:
+        """The tokens in which a name or a line end follows exactly this sign."""
+        tokens = self.starting_with(sign)
+        parts = (split_fused(self.pieces[token]) for token in tokens.tolist())
+        return tokens.compress([first == sign and rest != b"" for first, rest in parts])
 
     @cached_property
     def _sorted(self) -> tuple[list[bytes], NDArray[np.int64]]:
         tokens = sorted(range(len(self.pieces)), key=self.pieces.__getitem__)
         return [self.pieces[token] for token in tokens], np.array(tokens)
+
+
+def split_fused(piece: bytes) -> tuple[bytes, bytes]:
+    """A token's signs, and the name or the line end that is fused with them. Any other token is all in the first."""
+    fused = _FUSED.fullmatch(piece)
+    return (fused[1], fused[2]) if fused else (piece, b"")
 
 
 def shared_length(first: Tokens, second: Tokens) -> int:

@@ -112,6 +112,12 @@ class ModelManager:
                 raise MoorlineError(_CHANGED)
             time.sleep(_WAIT_SECONDS)
 
+    @contextlib.contextmanager
+    def look_in(self) -> Iterator[LoadedModel | None]:
+        """The model if it is loaded, for work that nobody asked for. That neither loads it nor keeps it from idling."""
+        with self._in_use:
+            yield self._loaded
+
     def unload_if_idle(self) -> bool:
         is_idle = bool(self._loaded) and not self._in_use.locked() and time.monotonic() - self._used > IDLE_SECONDS
         if is_idle:

@@ -14,10 +14,13 @@ from functools import partial
 
 from moorline_server.completion.engine import Publish
 from moorline_server.completion.suggestion import Interrupts, Request, Suggestion
-from moorline_server.models.backend import StoppedError
+from moorline_server.models.backend import Stop, StoppedError
 
 # How long a suggestion that is still growing is held back: no longer than until a delay can be felt.
 _PATIENCE_SECONDS = 0.08
+# Once the model has had a doubt, its text will soon end, so the start of it is given after this share of that time.
+_SHARE_IN_DOUBT = 0.3
+_NO_DOUBT = 0.99
 # After a long prefill the answer is late anyway, so decoding gets this share of that time, to finish its line.
 _DECODING_SHARE = 0.7
 # Once a whole line is ready, an editor that never asks again waits only this much longer for the lines after it.
@@ -35,7 +38,7 @@ class _Job:
     request: Request
     work: Work
     on_growth: Callable[[], None] | None  # called when there is more than the editor has, and no key has come since
-    due: float  # when its patience runs out
+    waits_from: float = field(default_factory=time.monotonic)
     future: Future[Suggestion] = field(default_factory=Future)
     interrupts: Interrupts = field(default_factory=Interrupts)
     timer: threading.Timer | None = None
@@ -52,12 +55,14 @@ class Scheduler:
         self._changed = threading.Condition()
         self._waiting: _Job | None = None
         self._running: _Job | None = None
+        self._idle_work: Callable[[], object] | None = None
+        self._idle_stop = Stop()
         self._editor_asks_again = False  # it has been seen to
         threading.Thread(target=self._run, name="complete", daemon=True).start()
 
     def submit(self, request: Request, work: Work, on_growth: Callable[[], None] | None) -> Future[Suggestion]:
         """A request that is overtaken before its answer raises `StoppedError`. Never blocks."""
-        job = _Job(request, work, on_growth, time.monotonic() + _PATIENCE_SECONDS)
+        job = _Job(request, work, on_growth)
         with self._changed:
             running = self._running
             if running and _repeats(request, running):
@@ -72,9 +77,18 @@ class Scheduler:
             self._changed.notify()
         return job.future
 
+    def fill_idle_time(self, work: Callable[[Stop], object]) -> None:
+        """Run `work` unless the thread has something to do. Any key or request stops it. Never blocks."""
+        with self._changed:
+            if not (self._waiting or self._running or self._idle_work):
+                self._idle_stop = Stop()
+                self._idle_work = partial(work, self._idle_stop)
+                self._changed.notify()
+
     def stop(self, *, everything: bool) -> None:
         """Unless it is everything, the suggestion is decoded on in silence, since the key may well agree with it."""
         with self._changed:
+            self._idle_stop.set()
             for job in filter(None, (self._waiting, self._running)):
                 job.interrupts.key.set()
                 if everything:
@@ -84,22 +98,24 @@ class Scheduler:
 
     def _run(self) -> None:
         while True:
-            job = self._next_job()
+            with self._changed:
+                self._running = None
+                self._changed.wait_for(lambda: self._waiting or self._idle_work)
+                job = self._running = self._waiting
+                idle_work = self._idle_work
+                self._waiting = None
             try:
-                job.work(job.interrupts, partial(self._publish, job))
+                if job:
+                    job.work(job.interrupts, partial(self._publish, job))
+                elif idle_work:
+                    idle_work()
             except Exception as error:  # the thread must outlive any one job
-                if job.future.done() and not isinstance(error, StoppedError):
-                    logging.getLogger(__name__).exception("The work after a suggestion failed")
-                _settle(job.future.set_exception, error)
-
-    def _next_job(self) -> _Job:
-        with self._changed:
-            self._running = None
-            while (job := self._waiting) is None:
-                self._changed.wait()
-            self._running = job
-            self._waiting = None
-            return job
+                if (not job or job.future.done()) and not isinstance(error, StoppedError):
+                    logging.getLogger(__name__).exception("The work between suggestions failed")
+                if job:
+                    _settle(job.future.set_exception, error)
+            if idle_work:
+                self._idle_work = None
 
     def _publish(self, job: _Job, suggestion: Suggestion) -> None:
         """Give way to a newer request, or else announce the suggestion if it is time."""
@@ -107,11 +123,12 @@ class Scheduler:
             if self._waiting or job.interrupts.jump.is_set:
                 raise StoppedError
             if suggestion.trace.written and not job.latest.trace.written:
-                job.due = max(job.due, time.monotonic() + _DECODING_SHARE * _PATIENCE_SECONDS)
+                job.waits_from = max(job.waits_from, time.monotonic() - (1 - _DECODING_SHARE) * _PATIENCE_SECONDS)
             if suggestion.ends_line and suggestion.is_growing and not job.latest.ends_line:
                 _call_later(_BLOCK_SECONDS, partial(self._answer, job))
             job.latest = suggestion
-            left = job.due - time.monotonic()
+            share = 1 if (suggestion.trace.confidence or 1) >= _NO_DOUBT else _SHARE_IN_DOUBT
+            left = job.waits_from + share * _PATIENCE_SECONDS - time.monotonic()
             if not suggestion.is_growing or (suggestion.text and (suggestion.is_on_screen or left <= 0)):
                 self._announce(job)
             elif suggestion.text and not job.timer:  # the next token may take long, above all from a server

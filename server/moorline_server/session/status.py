@@ -9,6 +9,7 @@ from moorline_server.session.project import Project
 
 # A keeper answers within milliseconds. After this long, what it last said is no longer passed off as true.
 SILENT_SECONDS = 1.0
+_ON_BATTERY = "on battery, so less is done in the background"
 
 State = Literal["downloading", "loading", "indexing", "ready", "failed"]
 
@@ -52,7 +53,13 @@ class Status:
 
 
 def status_of(
-    projects: Sequence[Project], completing: ModelManager, asking: ModelManager, complaints: Sequence[str], limit: str
+    projects: Sequence[Project],
+    completing: ModelManager,
+    asking: ModelManager,
+    complaints: Sequence[str],
+    limit: str,
+    *,
+    on_battery: bool,
 ) -> Status:
     """`complaints` are about the settings. A window that is ready names the `limit` that the file in hand is past."""
     settings = projects[0].settings
@@ -63,7 +70,7 @@ def status_of(
     indexing = next(filter(None, map(_indexing, projects)), None)
     files = sum(project.progress.files for project in projects)
     url = settings.model_url
-    asides = [f"code is sent to {url}" if url else "", model.message]
+    asides = [f"code is sent to {url}" if url else "", model.message, _ON_BATTERY * on_battery]
     ready = Summary("ready", limit or "; ".join(filter(None, [f"{model.name}, {files:,} files", *asides])))
     notices = [*complaints, *model.notices, *ask_model.notices, *failures, ask_model.failure]
     notices += [notice for project in projects for notice in project.notices]

@@ -71,5 +71,6 @@ def _first_look(window: Window) -> Status:
 def _look(window: Window) -> Status:
     window.follow_settings_files()
     window.completer.unload_if_idle()
+    window.completer.tune_if_idle(window.projects)
     window.ask_host.unload_if_idle()
     return window.fresh_status()

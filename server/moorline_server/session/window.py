@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Iterable, Sequence
 from concurrent import futures
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,7 +10,9 @@ from functools import partial
 from pathlib import Path
 
 from moorline_indexer.languages.resolver import read_libraries
+from moorline_indexer.power import is_on_battery
 from moorline_indexer.workspace.paths import real_path
+from moorline_server.analysis.keystrokes import Keystrokes
 from moorline_server.session.background import Worker, in_background
 from moorline_server.session.completer import Completer
 from moorline_server.session.model_manager import manager_for
@@ -33,12 +36,14 @@ class Window:
         self.projects: list[Project] = []  # never empty once configured
         self.roots: dict[Path, Path] = {}  # each folder as the editor names it, and with its links followed
         self._given = given
+        self._is_on_battery = False
         self._complaints: list[str] = []
         self._file_stamps: list[object] = []  # of the settings' files, as they were last read
         self._closing: list[Future[None]] = []  # of the projects that the last new settings replaced
         self._configuring = ThreadPoolExecutor(1, "configure")
         self._read_settings(folders)
         self.stats = StatsRecorder()
+        self.keystrokes = Keystrokes()
         self.next_editor = NextEditor(self.stats)
         self.completer = Completer(self.settings, self.changed.set)
         self.lookups = ThreadPoolExecutor(1, "look up")  # a thread that never waits for a model
@@ -56,6 +61,11 @@ class Window:
         holders = [project for project in projects if file and file.is_relative_to(project.root)]
         return max(holders, key=lambda project: len(project.root.parts), default=projects[0])
 
+    def note_a_change(self, path: str, before: str, after: str) -> None:
+        """A buffer has changed. Takes no I/O."""
+        self.stats.changed(path, before, after)
+        self.keystrokes = self.keystrokes.after_change(path, before, after, time.monotonic())
+
     def configure(self, *, folders: Sequence[Path] | None = None, given: object = None) -> Future[None]:
         """Read the settings again, in the background and in the order of the calls. Restarts only what they change."""
         return self._configuring.submit(self._configure, folders, given)
@@ -67,6 +77,7 @@ class Window:
 
     def fresh_status(self) -> Status:
         """Asks every keeper, and waits only briefly: one that does not answer is reported as such."""
+        self._is_on_battery = is_on_battery()
         answering = [project for project in self.projects if project.silent_seconds <= SILENT_SECONDS]
         for poll in futures.wait([in_background("poll", project.poll) for project in answering], _POLL_SECONDS).done:
             poll.result()
@@ -74,7 +85,8 @@ class Window:
 
     def status(self) -> Status:
         """As last seen, without I/O."""
-        return status_of(self.projects, self.completer.host, self.ask_host, self._complaints, self.limit)
+        hosts = self.completer.host, self.ask_host
+        return status_of(self.projects, *hosts, self._complaints, self.limit, on_battery=self._is_on_battery)
 
     def reindex(self, *, rebuild: bool) -> dict[str, object]:
         """Look at every file again, and wait until all is embedded. Returns what `moorline index --json` gives."""

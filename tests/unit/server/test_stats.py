@@ -78,4 +78,7 @@ def test_the_command_shows_counts_and_mends_a_damaged_file(recorder, tmp_path):
     ]
     stats.stats_file().write_bytes(b"damaged" * 100)
     assert "moorline stats --reset" in moorline(tmp_path, "stats", code=1).stderr
-    assert moorline(tmp_path, "stats", "--reset").stdout == "Every count is back to zero.\n"
+    assert (
+        moorline(tmp_path, "stats", "--reset").stdout
+        == "Every count is back to zero, and what was learned is forgotten.\n"
+    )

@@ -15,6 +15,7 @@ from moorline_server.answers.question import Question
 from moorline_server.answers.sufficiency import sufficiency_features
 from moorline_server.completion.retrieval.features import FEATURES as LINE_FEATURES
 from moorline_server.completion.scoring.features import FEATURES as TOKEN_FEATURES
+from moorline_server.completion.scoring.gate_features import FEATURES as GATE_FEATURES
 from moorline_server.languages.workspace import Workspace
 from moorline_server.next_edit.context import EditorState, RuleContext, new_lookups
 from moorline_server.next_edit.patterns.history import PatternHistory
@@ -41,6 +42,7 @@ def features(tmp_path_factory):
         "places": next(places_in(pool))[1],
         "sufficiency": sufficiency_features(pool),
         "repeat": next(likely_candidates(PatternHistory(), context, -math.inf)).features,
+        "gate": (*GATE_FEATURES, "bias"),
         "lines": (*LINE_FEATURES, "bias"),
         "tokens": (*TOKEN_FEATURES, "bias"),
     }
@@ -49,11 +51,7 @@ def features(tmp_path_factory):
 @pytest.mark.parametrize("path", sorted(PACKAGE.glob("*/weights/*.json")), ids=lambda it: it.stem)
 def test_a_weights_file_is_in_step_with_its_features(path, features):
     stored = json.loads(path.read_bytes())
-    named = set(stored.get("weights") or stored["hidden"])
-    if path.stem.endswith("-asked"):  # these leave out the features of recent edits
-        assert named <= set(features[path.stem.removesuffix("-asked")])
-    else:
-        assert named == set(features[path.stem])
+    assert set(stored.get("weights") or stored["hidden"]) == set(features[path.stem])
     assert stored["fitted_on"]["packages"]
 
 

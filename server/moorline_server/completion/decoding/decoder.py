@@ -11,11 +11,12 @@ from cachetools import LRUCache
 from moorline_server.analysis.slots import cut_last_name
 from moorline_server.completion.decoding.logits_processor import LogitsProcessor
 from moorline_server.completion.line_state import LineState
+from moorline_server.completion.network import Network
 from moorline_server.completion.postprocess.filters import Fitted, postprocess
 from moorline_server.completion.prompt.builder import Prompt
 from moorline_server.completion.scoring.candidates import Step, TopK
 from moorline_server.completion.scoring.draft import Draft
-from moorline_server.completion.suggestion import Request
+from moorline_server.completion.suggestion import Forecast, Request
 from moorline_server.models.backend import Backend, Logits, Stop
 from moorline_server.models.loading import LoadedModel
 from moorline_server.models.tokenizer import Tokens
@@ -37,6 +38,7 @@ class Decoded:
     ending: str = ""  # why it stopped before the model did; empty if a filter says why
     is_growing: bool = False
     ends_line: bool = False  # the best text ends where the model ended a line
+    forecasts: Callable[[], list[Forecast]] = list
 
 
 class LogitsCache:
@@ -70,7 +72,7 @@ class Decoder:
     request: Request
     line: LineState | None
     prompt: Prompt
-    temperature: float
+    weights: Network | None  # the rescorer's
     stop: Stop
 
     @property
@@ -95,7 +97,7 @@ class Decoder:
             spelling = tokenizer.encode(rest.decode(errors="ignore"))
             if len(spelling) == 1 and best_chance < 0:
                 break
-            logits = self._logits_after(self.prompt.tokens + draft.tokens, partial(tuple, spelling[:-1]))
+            logits = self.logits.after(self.prompt.tokens + draft.tokens, partial(tuple, spelling[:-1]), self.stop)
             weights = np.exp(logits - logits.max())
             if (here := chance * weights[tokenizer.starting_with(rest)].sum() / weights.sum()) > best_chance:
                 best = draft
@@ -138,7 +140,7 @@ class Decoder:
         if (step := steps.get(key)) is None:
             if tokens not in self.logits:
                 before_a_run(draft)
-            logits = self._logits_after(tokens, partial(self._speculate, whole, pending))
+            logits = self.logits.after(tokens, partial(self._speculate, whole, pending), self.stop)
             step = steps[key] = self._processor.step(written, TopK(self.loaded.model.tokenizer, logits, pending))
         return step
 
@@ -150,14 +152,11 @@ class Decoder:
         context = self.request.context
         name_start = len(cut_last_name(written.decode(errors="ignore"))[0])
         typed = len(context.statement) if name_start <= len(context.statement) else None
-        return hash((tokens, pending, written, typed, context.line_suffix, context.indent_unit, self.temperature))
+        return hash((tokens, pending, written, typed, context.line_suffix, context.indent_unit))
 
     @cached_property
     def _processor(self) -> LogitsProcessor:
-        return LogitsProcessor(self.loaded, self.request, self.line)
-
-    def _logits_after(self, tokens: Tokens, speculate: Callable[[], Tokens]) -> Logits:
-        return self.logits.after(tokens, speculate, self.stop) * np.float32(1 / self.temperature)
+        return LogitsProcessor(self.loaded, self.request, self.line, self.weights)
 
     def _speculate(self, written: bytes, pending: bytes) -> Tokens:
         guess = self.line.ngrams.draft(written.rpartition(b"\n")[2].decode(errors="ignore")) if self.line else ""

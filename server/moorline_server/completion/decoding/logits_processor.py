@@ -3,13 +3,15 @@
 import codecs
 import math
 import re
+from functools import cache, partial
 
 from moorline_server.analysis.semantics import Verdict
 from moorline_server.completion.decoding.name_constraint import NameConstraint
 from moorline_server.completion.line_state import LineState
+from moorline_server.completion.network import Network
 from moorline_server.completion.scoring.candidates import NameUse, Step, TopK
 from moorline_server.completion.scoring.features import TokenFeatures
-from moorline_server.completion.scoring.rescorer import Rescorer, network_for
+from moorline_server.completion.scoring.rescorer import OnFork, Rescorer
 from moorline_server.completion.suggestion import Request
 from moorline_server.models.loading import LoadedModel
 
@@ -26,36 +28,51 @@ _COMMENT = "the model would write a comment next, which Moorline leaves to you"
 class LogitsProcessor:
     """Rules out comments, which are rarely what the author wants. With a line's state, it also weighs the names."""
 
-    def __init__(self, loaded: LoadedModel, request: Request, line: LineState | None) -> None:
+    def __init__(
+        self,
+        loaded: LoadedModel,
+        request: Request,
+        line: LineState | None,
+        weights: Network | None,
+        on_fork: OnFork = lambda *_: None,
+    ) -> None:
+        """Without the rescorer's `weights`, the model's own probabilities stand."""
         self._profile = loaded.profile
         self._context = context = request.context
         self._is_explicit = request.is_explicit
         self._constraint = NameConstraint(line.semantics, line.groups, len(context.statement)) if line else None
-        self.rescorer = None
-        if line and (network := network_for(loaded.profile, loaded.model.tokenizer, is_explicit=request.is_explicit)):
-            self.rescorer = Rescorer(network, line.ngrams, TokenFeatures(line.semantics, line.groups, context))
+        self._rescorer = None
+        if line and weights:
+            features = TokenFeatures(line.semantics, line.groups, request)
+            self._rescorer = Rescorer(weights, line.ngrams, features, context.line_suffix, self._profile.sure, on_fork)
         # In the middle of a line, what follows the model's last name is the line's own next sign.
         self._after_the_end = "".join(re.findall(r"^\W*", context.line_suffix)) + "\n"
 
     def step(self, written: bytes, top: TopK) -> Step:
         """`written` runs from the start of the statement to the next token."""
         text, unfinished = _decoded(written) or ("", b"")
-        obstacle = self._judge(text, unfinished, favourite := next(iter(top.tokens)))
+        judge = cache(partial(self._judge, unfinished))
+        obstacle = judge(text, favourite := next(iter(top.tokens)))
         begun = (_decoded(unfinished + top.pending) or ("", b""))[0]
         rest = self._constraint.certain_rest(text + begun) if self._constraint else None
-        votes = self.rescorer.vote(text, top) if self.rescorer else None
+        is_blocked = isinstance(obstacle, str)
+        is_sure = top.probabilities[favourite] * top.expectedness >= self._profile.sure and not is_blocked
+        is_indentation = text.endswith("\n") and favourite.isspace()
+        is_between_words = not (unfinished or is_indentation or b"\n" in top.pending)
+        rescorer = self._rescorer if is_between_words and not is_sure else None
         # A search gets real names even where the model's own choice stands, to come back to.
-        if votes or self._is_explicit or rest or isinstance(obstacle, str):
-            self._propose_names(text, unfinished, begun, top)
-        judged = {key: obstacle if key == favourite else self._judge(text, unfinished, key) for key in top.tokens}
+        if rescorer or self._is_explicit or rest or is_blocked:
+            self._propose_names(text, unfinished, begun, top, 0.0 if rescorer else _PROPOSED_PROBABILITY)
+        rescored = rescorer.rescore(text, top, judge) if rescorer else {}
+        judged = {key: judge(text, key) for key in top.tokens}
         uses = {key: names for key, names in judged.items() if isinstance(names, list)}
         invented = sum(
             top.probabilities[key] for key, it in judged.items() if key not in uses and it not in ("", _COMMENT)
         )
         # Where the model mostly wanted an invented name, whatever is left is less likely to be right.
         kept = math.sqrt(max(_LEAST_KEPT, 1 - invented))
-        if self.rescorer and votes:
-            probabilities = {key: it * kept for key, it in self.rescorer.rescore(text, top, votes, uses).items()}
+        if rescorer:
+            probabilities = {key: rescored.get(key, 0.0) * kept for key in uses}
         else:
             probabilities = {key: min(1.0, top.probabilities[key] / kept) for key in uses}
         sure = self._profile.sure
@@ -65,7 +82,7 @@ class LogitsProcessor:
             probabilities = _held_to(begun.encode()[len(unfinished) :], rest.encode(), probabilities, sure)
         best_first = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
         candidates = tuple(top.candidate(key, probabilities[key]) for key in best_first)
-        return Step(candidates, obstacle if isinstance(obstacle, str) else "")
+        return Step(candidates, obstacle if isinstance(obstacle, str) else "", top.expectedness)
 
     def _doubt(self, uses: list[NameUse]) -> float:
         """In nats, for a token that leads to a name which nothing confirms."""
@@ -74,15 +91,15 @@ class LogitsProcessor:
             return _CHAINED_ASSIGNMENT_PENALTY
         return self._profile.unverified_penalty if unverified else 0.0
 
-    def _propose_names(self, text: str, unfinished: bytes, begun: str, top: TopK) -> None:
+    def _propose_names(self, text: str, unfinished: bytes, begun: str, top: TopK, least: float) -> None:
         """Add the first token of each real name that fits, as this tokenizer would write it here."""
         pieces = [key[len(top.pending) :].decode(errors="ignore") for key in top.tokens]
         for proposal in self._constraint.proposals(text + begun, pieces) if self._constraint else ():
             if proposal and (data := (begun + proposal).encode()).startswith(unfinished + top.pending):
                 token = top.tokenizer.first_token(data[len(unfinished) :])
-                top.add(token, 0.0 if self.rescorer else _PROPOSED_PROBABILITY)
+                top.add(token, least)
 
-    def _judge(self, text: str, unfinished: bytes, piece: bytes) -> list[NameUse] | str:
+    def _judge(self, unfinished: bytes, text: str, piece: bytes) -> list[NameUse] | str:
         """The names that a token touches, or else why it is ruled out."""
         if (decoded := _decoded(unfinished + piece)) is None:
             return ""

@@ -30,11 +30,17 @@ class Layouts:
         self._lines = lines
         self._recent: list[Layout] = []  # the latest first
         self._replacement: Layout | None = None
+        self._rows = set[int]()  # of the requests since the last jump
         self._looked_up = "", 0, ""  # the path, the row and the subject for which definitions were last looked for
 
     @property
-    def live(self) -> Layout:
-        return self._recent[0]
+    def live(self) -> Layout | None:
+        return self._recent[0] if self._recent else None
+
+    @property
+    def has_stayed(self) -> bool:
+        """Whether the user has worked on more than one line since the last jump."""
+        return len(self._rows) > 1
 
     def for_request(self, request: Request, ranking: Ranking | None) -> Layout:
         """What is in the KV cache, if that serves. Otherwise a prompt short enough to answer from soon.
@@ -44,6 +50,7 @@ class Layouts:
         context = request.context
         budget = self._profile.tokens_for(self._profile.explicit if request.is_explicit else self._profile.first)
         old = None if request.is_explicit else next((it for it in self._recent if self._serves(it, context)), None)
+        self._rows = {context.row, *(self._rows if old and old is self.live else ())}
         layout = self._builder.follow(old, context) if old else None
         if not layout or self._backend.uncached(self._builder.render(layout, context).tokens) > _WORTH_KEEPING * budget:
             layout = self._builder.lay_out(context, ranking, budget, old)
@@ -53,7 +60,7 @@ class Layouts:
     def replacement(self, request: Request, stop: Stop, *, sparingly: bool) -> Layout | None:
         """A richer or fresher layout than the live one, if one is called for. It grows in two steps, to come sooner."""
         context = request.context
-        live = self.live
+        live = self._recent[0]
         middle = self._profile.tokens_for(self._profile.explicit)
         most = middle if sparingly else self._profile.tokens_for(self._profile.full)
         if self._replacement and self._serves(self._replacement, context):
@@ -79,9 +86,9 @@ class Layouts:
         if not self._lines or not subject or self._looked_up == (place := (context.path, context.row, subject)):
             return None
         ranking = self._lines.rank_at(request, self._lines.at(request, stop).semantics, stop)
-        layout = self._builder.lay_out(context, ranking, budget, self.live)
+        layout = self._builder.lay_out(context, ranking, budget, live := self._recent[0])
         self._looked_up = place
-        shown = "".join(part for part in self.live.parts if isinstance(part, str))
+        shown = "".join(part for part in live.parts if isinstance(part, str))
         wanted = (it.text.strip().partition("\n")[0] for it in layout.snippets if it.is_wanted)
         return layout if any(header not in shown for header in wanted) else None
 

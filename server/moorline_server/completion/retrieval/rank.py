@@ -40,10 +40,8 @@ class Ranking:
         return [line for line, snippet in zip(self.lines, self.snippets, strict=True) if snippet.is_deleted]
 
 
-def rank(
-    context: CursorContext, semantics: Semantics, work: RecentWork, snippets: Sequence[Snippet], *, is_explicit: bool
-) -> Ranking:
+def rank(context: CursorContext, semantics: Semantics, work: RecentWork, snippets: Sequence[Snippet]) -> Ranking:
     """The network was fitted to real code with no model involved, so it serves every model."""
     lines, owners, features = describe(context, semantics, work, snippets)
-    network = load_network("lines", FEATURES, is_explicit=is_explicit)
+    network = load_network("lines", FEATURES)
     return Ranking(lines, owners, 1 / (1 + np.exp(-network(features))), work)

@@ -33,6 +33,7 @@ class Step:
 
     candidates: tuple[Candidate, ...]  # best first
     obstacle: str = ""  # why the model's own first choice is not among them
+    expectedness: float = 1.0  # of what the user has typed of the token
 
     @property
     def size(self) -> int:
@@ -68,6 +69,8 @@ class TopK:
         values = logits if allowed is None else logits[allowed]
         weights = np.exp(values - (best := values.max()))
         self._shift = float(best) + math.log(weights.sum())
+        # How likely the model found what the user has typed of the token.
+        self.expectedness = 1.0 if allowed is None else max(_LEAST_PROBABILITY, math.exp(self._shift - _total(logits)))
         likely = np.flatnonzero(weights > _LEAST_SHARE)
         likely = likely[np.argsort(-weights[likely], kind="stable")][: 3 * _TOP_K]
         self.tokens: dict[bytes, int] = {}
@@ -89,6 +92,10 @@ class TopK:
         """What the user has typed of the token, on the token's own line."""
         return "" if b"\n" in self.pending else self.pending.decode(errors="ignore")
 
+    def fused_with(self, sign: bytes) -> float:
+        """The probability of all tokens, listed or not, in which a name or a line end follows `sign`."""
+        return max(_LEAST_PROBABILITY, float(np.exp(self._logits[self.tokenizer.fused_with(sign)] - self._shift).sum()))
+
     def key_of(self, token: int) -> bytes:
         return key_of(self.tokenizer.pieces[token], len(self.pending))
 
@@ -99,3 +106,9 @@ class TopK:
 
     def _probability_of(self, token: int) -> float:
         return max(_LEAST_PROBABILITY, math.exp(min(0.0, self._logits[token] - self._shift)))
+
+
+def _total(logits: Logits) -> float:
+    """The logarithm of the sum of their weights."""
+    best = logits.max()
+    return float(best) + math.log(np.exp(logits - best).sum())

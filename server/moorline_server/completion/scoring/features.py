@@ -1,7 +1,7 @@
-"""The features from which the rescorer scores a candidate token: how similar lines go on, and the names in reach.
+"""The features from which the rescorer scores a piece of text: how similar lines go on, and the names in reach.
 
-The scales in this file only bring each feature near the range 0 to 1. The weights were fitted to them and to one
-tokenizer, so a change to any of them calls for `python -m training tokens`.
+The scales in this file only bring each feature near the range 0 to 1. The weights were fitted to them, so a change
+to any of them calls for `python -m training --only tokens`.
 """
 
 import math
@@ -13,20 +13,20 @@ import numpy as np
 
 from moorline_indexer.syntax.lexer import indentation
 from moorline_indexer.words import names_in, words_in
-from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.semantics import Semantics
 from moorline_server.analysis.slots import Role, cut_last_name
 from moorline_server.completion.network import Matrix
 from moorline_server.completion.retrieval.ngram_lookup import ORDERS, POOLS
-from moorline_server.completion.scoring.candidates import NameUse, TopK
+from moorline_server.completion.scoring.candidates import NameUse
 from moorline_server.completion.scoring.name_groups import GROUPS, NameGroups
+from moorline_server.completion.suggestion import Request
 from moorline_server.languages.registry import support_for
 from moorline_server.languages.words import KEYWORDS, NO_RESULT, SAME_SIGNS
 
 _STATES = (
     "in brackets", "owes arguments", "has all arguments", "after callable", "after value", "locals unused",
     "globals unused", "code follows", "returns nothing", "returns something", "is nested",
-    "resolves bare names", "code on the line", "closers on the line",
+    "resolves bare names", "code on the line", "closers on the line", "is asked",
 )  # fmt: skip
 _CALLABLE = frozenset({"function", "class"})
 _LOOKUPS = (*(f"ranked {'line' if order is None else order}" for order in ORDERS), *POOLS)
@@ -41,16 +41,39 @@ FEATURES = (
     *(f"{group} {measure}" for group in GROUPS for measure in ("share", "offered")),
     "column", *_LAST_SIGNS, "is keyword", "is digit", "exists", "importable", "elsewhere", "undecided", "unverified",
     "letters begun", "is only begun", "name so far", "token length", "repeats rest of line",
-    "word in statement", "word in last line", "word in headers",
+    "word in statement", "word in last line", "word in headers", "surprise",
 )  # fmt: skip
 _COLUMN = {name: column for column, name in enumerate(FEATURES)}
 # The line above the cursor lies within this many characters.
 _LAST_LINE = 400
+# In nats, the unit of the features that are logarithms.
+_NATS = 8
+# The pieces that are not listed are never ruled out altogether.
+_LEAST_REMAINDER = 1e-4
+
+
+@dataclass(frozen=True)
+class Fork:
+    """One choice among pieces of text, as the model alone sees it. A piece is a token, or a part of a fused one."""
+
+    text: str  # the statement up to the choice
+    sign: bytes  # the end of `text` that belongs to the same token
+    begun: str  # what the user has typed of the piece
+    probabilities: Mapping[bytes, float]  # given `begun`
+    expectedness: float  # the probability of `begun`
+
+    @property
+    def line(self) -> str:
+        return self.text[self.text.rfind("\n") + 1 :]
+
+    @property
+    def remainder(self) -> float:
+        return max(_LEAST_REMAINDER, 1 - sum(self.probabilities.values()))
 
 
 @dataclass(frozen=True)
 class Votes:
-    """For each of `_LOOKUPS`, the weight of its matches behind each next token's key."""
+    """For each of `_LOOKUPS`, the weight of its matches behind each piece."""
 
     weights: Sequence[Mapping[bytes, float]]
     orders: Sequence[int]  # of the longest match in each of `POOLS`
@@ -59,7 +82,8 @@ class Votes:
 class TokenFeatures:
     """Describes the candidates for each token of one line, and of what the model writes after it."""
 
-    def __init__(self, semantics: Semantics, groups: NameGroups, context: CursorContext) -> None:
+    def __init__(self, semantics: Semantics, groups: NameGroups, request: Request) -> None:
+        context = request.context
         self._semantics = semantics
         self._groups = groups
         self._lex = context.lex
@@ -73,6 +97,7 @@ class TokenFeatures:
         header = context.lines_above[function.row : function.end_row] if function else [""]
         returned = re.search(r"-> *(.+):", header[-1])
         self._of_the_line: dict[str, float] = {
+            "is asked": request.is_explicit,
             "code follows": len(indentation(context.next_line)) >= max(1, depth),
             "resolves bare names": support_for(context.language).resolves_bare_names,
             "code on the line": not context.only_closers_follow,
@@ -82,20 +107,22 @@ class TokenFeatures:
             "is nested": depth > len(indentation(header[0])) + len(context.indent_unit),
         }
 
-    def describe(self, text: str, top: TopK, votes: Votes, uses: Mapping[bytes, list[NameUse]]) -> Matrix:
-        """A row of `FEATURES` for each key of `uses`, and a last one for all other tokens together."""
-        line = text[text.rfind("\n") + 1 :]
+    def describe(self, fork: Fork, votes: Votes, uses: Mapping[bytes, list[NameUse]]) -> Matrix:
+        """A row of `FEATURES` for each piece of `uses`, and a last one for all other pieces together."""
+        text = fork.text
+        line = fork.line
         totals = [sum(weights.values()) for weights in votes.weights]
         shared = self._statement_state(text)
         shared |= {feature: line.rstrip().endswith(it) for feature, it in _LAST_SIGNS.items()}
         shared |= {f"{lookup} total": _squash(total) for lookup, total in zip(_LOOKUPS, totals, strict=True)}
         shared |= {f"{pool} order": 1 - it / len(ORDERS) for pool, it in zip(POOLS, votes.orders, strict=True)}
-        begun = top.begun
+        begun = fork.begun
         words = self._words_above | {"word in statement": frozenset(words_in(text))}
         shared |= {
             "letters begun": min(1, sum(map(str.isalpha, begun)) / 4),
             "name so far": min(1.5, len(cut_last_name(text)[1]) / 12),
-            "best probability": max(top.probabilities.values()),
+            "best probability": max(fork.probabilities.values(), default=0),
+            "surprise": min(2, -math.log(fork.expectedness) / _NATS),
             "in string": bool(self._lex(text).inside),
             "at line start": not line.strip(),
             "column": min(2, len(line) / 80),
@@ -106,14 +133,14 @@ class TokenFeatures:
             for use in names:
                 self._describe_name(use, len(text) + len(begun) - len(use.before), row)
             for lookup, weights, total in zip(_LOOKUPS, votes.weights, totals, strict=True):
-                if weight := weights.get(key if line.strip() else key.lstrip()):
+                if weight := weights.get(key):
                     row[_COLUMN[f"{lookup} share"]] = weight / total
                     row[_COLUMN[f"{lookup} weight"]] = _squash(weight)
             self._describe_piece(key.decode(errors="replace"), begun, words, row)
-        probabilities = [*(top.probabilities[key] for key in uses), max(1e-4, 1 - sum(top.probabilities.values()))]
+        probabilities = [*(fork.probabilities[key] for key in uses), fork.remainder]
         features[-1, _COLUMN["is remainder"]] = 1
         features[:, _COLUMN["probability"]] = probabilities
-        features[:, _COLUMN["log probability"]] = np.log(probabilities) / 8
+        features[:, _COLUMN["log probability"]] = np.log(probabilities) / _NATS
         return features
 
     def _statement_state(self, text: str) -> dict[str, float]:
@@ -165,6 +192,11 @@ class TokenFeatures:
                 matching = len(names.starting(use.name)) if use.after is None else use.name in names
                 row[_COLUMN[f"{group} share"]] = (matching / offered) ** 0.5
                 row[_COLUMN[f"{group} offered"]] = 1 / offered**0.5
+
+
+def log_priors(features: Matrix) -> Matrix:
+    """The model's own log probability of each row."""
+    return features[:, _COLUMN["log probability"]] * np.float32(_NATS)
 
 
 def _squash(weight: float) -> float:

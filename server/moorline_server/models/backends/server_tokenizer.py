@@ -20,8 +20,6 @@ _WORD = re.compile(rb" ?[A-Z]?[a-z]+| ?[A-Z]+(?![a-z])|[^A-Za-z]+")
 class ServerTokenizer(Tokenizer):
     """Numbers pieces as they are first seen. The first `controls` numbers are control tokens."""
 
-    digest = ""  # nothing fitted to a vocabulary applies to one that is not known
-
     def __init__(self, controls: int) -> None:
         self._pieces = [b""] * controls
         self.pieces = self._pieces

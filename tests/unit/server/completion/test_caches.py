@@ -8,6 +8,7 @@ from cachetools import LRUCache
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.snapshot import Snapshot
 from moorline_server.completion.line_state import LineState
+from moorline_server.completion.scoring.rescorer import starting_weights
 from moorline_server.completion.suggestion import Request
 from moorline_server.models.backend import Stop
 from support.scripted import engine_for
@@ -58,7 +59,7 @@ def test_the_same_keys_get_the_same_suggestions_with_caches_and_without(root, fa
     answers = {}
     batches = {}
     for has_caches in (True, False):
-        engine = engine_for(root, context, WRITES, family, rescorer="tokens")
+        engine = engine_for(root, context, WRITES, family, weights=starting_weights())
         answers[has_caches] = []
         for place in (context, *after_each_key(context, keys)):
             if not has_caches:

@@ -1,7 +1,10 @@
 """How much of a text is offered unasked, at probabilities that make the thresholds bite."""
 
+from dataclasses import replace
+
 import pytest
 
+from moorline_server.analysis.keystrokes import Habits, Key, Keystrokes
 from support.scripted import suggest
 
 NAMES = "#- a.py\nrows = total = price = count = other = 0\n"
@@ -27,14 +30,14 @@ def test_it_ends_at_a_doubt_that_would_risk_much(offered):
 
 
 def test_it_goes_past_a_doubt_that_risks_little(offered):
-    writes = {"max(total, price) + count\n": 0.95, "max(total, price) + other\n": 0.05}
+    writes = {"max(total, price) + count\n": 0.98, "max(total, price) + other\n": 0.02}
     assert offered("x = $0\n", writes) == "max(total, price) + count"
 
 
 def test_a_short_text_must_be_surer_than_a_long_one(offered):
-    assert offered("x = $0\n", {"rows\n": 0.7, "count\n": 0.3}) == ""
+    assert offered("x = $0\n", {"rows\n": 0.55, "count\n": 0.45}) == ""
     assert offered("x = $0\n", "rows\n") == "rows"
-    assert offered("x = $0\n", {"rows[count]\n": 0.7, "count\n": 0.3}) == "rows[count]"
+    assert offered("x = $0\n", {"rows[count]\n": 0.55, "count\n": 0.45}) == "rows[count]"
 
 
 @pytest.mark.parametrize(("eagerness", "expected"), [(0.2, ""), (0.5, "max(total, price)"), (0.8, "max(total, price)")])
@@ -42,8 +45,21 @@ def test_eagerness_moves_the_threshold(offered, eagerness, expected):
     assert offered("x = $0\n", {"max(total, price)\n": 0.6, "count\n": 0.4}, eagerness=eagerness) == expected
 
 
-def test_what_is_less_likely_than_the_threshold_is_not_shown(offered):
-    assert offered("x = $0\n", {"max(total, price)\n": 0.45, "count\n": 0.3, "other\n": 0.25}) == ""
+def test_what_is_unlikely_is_not_shown(offered):
+    assert offered("x = $0\n", {"max(total, price)\n": 0.28, "count\n": 0.24, "other\n": 0.24, "rows\n": 0.24}) == ""
+
+
+def test_less_is_shown_while_the_user_deletes_and_the_model_is_not_run_for_an_untidy_one(root, family):
+    writes = {"max(total, price)\n": 0.8, "count\n": 0.2}
+    deleting = Keystrokes(keys=(Key.DELETION,) * 3, since_a_move=9)
+    untidy = replace(deleting, habits=Habits(deleting=0.15, tabbing=0.02, taking=0.4))
+    found = [
+        suggest(root, NAMES + "x = $0\n", writes, family, explicit=False, keystrokes=it)
+        for it in (None, deleting, untidy)
+    ]
+    assert [(it.text, bool(it.trace.prompt)) for it in found] == [("max(total, price)", True), ("", True), ("", False)]
+    assert "the model was not run" in found[2].reason
+    assert suggest(root, NAMES + "x = $0\n", writes, family, keystrokes=untidy).text == "max(total, price)"
 
 
 def test_tokens_that_share_a_closer_share_its_probability(offered):

@@ -1,5 +1,6 @@
 """What is done between keys, and how it eases off on battery."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -7,6 +8,8 @@ import pytest
 from moorline_indexer import power
 from moorline_indexer.keeper import attention
 from moorline_server.analysis.context import CursorContext
+from moorline_server.analysis.keystrokes import Habits, Keystrokes
+from moorline_server.completion import prefetch
 from moorline_server.completion.engine import Engine
 from moorline_server.completion.suggestion import Interrupts, Request
 from moorline_server.models.backend import Stop
@@ -31,11 +34,23 @@ def engine(backend):
     return Engine(LoadedModel("m", backend, PROFILE), None, "work")
 
 
-@pytest.mark.parametrize(("on_battery", "least", "most"), [(True, FIRST, EXPLICIT), (False, EXPLICIT, FULL)])
-def test_a_pause_prefills_a_richer_prompt_and_less_of_one_on_battery(engine, on_battery, least, most):
-    last = suggest_and_prefetch(engine, LONG_FILE, sparingly=on_battery)
-    trace = engine.suggest(LONG_FILE, Stop()).trace
-    assert last.trace.prompt_tokens <= FIRST
+@pytest.mark.parametrize(
+    ("on_battery", "tabbing", "stays", "least", "most"),
+    [
+        (False, 0.1, False, EXPLICIT, FULL),
+        (False, 0.01, False, 0, FIRST),
+        (False, 0.01, True, EXPLICIT, FULL),
+        (True, 0.1, False, 0, FIRST),
+        (True, 0.1, True, FIRST, EXPLICIT),
+    ],
+)
+def test_a_richer_prompt_is_prefilled_where_it_pays(engine, monkeypatch, on_battery, tabbing, stays, least, most):
+    monkeypatch.setattr(prefetch, "_PAUSE_SECONDS", 0)
+    request = replace(LONG_FILE, keystrokes=Keystrokes(habits=Habits(tabbing=tabbing)), eagerness=1)
+    assert engine.suggest(request, Stop()).trace.prompt_tokens <= FIRST
+    request = replace(request, context=request.context.after_typing("1\nz = " * stays))
+    suggest_and_prefetch(engine, request, sparingly=on_battery)
+    trace = engine.suggest(request, Stop()).trace
     assert least < trace.prompt_tokens <= most
     assert trace.tokens_read == 0
 
@@ -59,7 +74,7 @@ def test_the_next_line_is_worked_out_after_the_end_of_the_text(family):
     context = CursorContext("a.py", "x = ", "")
     loaded = scripted("x = ", {"len([1])": 0.999, "len([1])\nprint(x)": 0.001}, family)
     engine = Engine(loaded, None, "work")
-    last = suggest_and_prefetch(engine, Request(context, False), sparingly=True)
+    last = suggest_and_prefetch(engine, Request(context, False))
     batches = len(loaded.model.batches)
     assert last.text == "len([1])"
     assert engine.suggest(Request(context.after_typing("len([1])\n"), False), Stop()).text == "print(x)"

@@ -5,8 +5,6 @@ import pytest
 from moorline_server.analysis.context import CursorContext
 from moorline_server.completion.prompt.builder import PromptBuilder, _title_of
 from moorline_server.completion.prompt.token_healing import hold_back
-from moorline_server.completion.scoring.rescorer import network_for
-from moorline_server.models.profile import profile_of
 from support.scripted import scripted, suggest
 from support.vocabularies import vocabulary
 
@@ -79,14 +77,6 @@ def test_a_prompt_ends_where_the_finished_line_would_be_split(family, line):
         tokens, pending = hold_back(tokenizer, line[:cursor])
         assert tokens == whole[: len(tokens)], line[:cursor]
         assert tokenizer.spell(tokens) + pending == line[:cursor].encode()
-
-
-def test_fitted_weights_apply_to_their_own_tokenizer_alone():
-    tokenizer, _, template = vocabulary("smollm2")
-    profile = profile_of("SmolLM2 135M", template, 500)
-    assert network_for(profile, tokenizer)
-    assert network_for(profile, vocabulary("qwen")[0]) is None
-    assert network_for(profile_of("Qwen2.5 Coder", vocabulary("qwen")[2], 500), tokenizer) is None
 
 
 @pytest.mark.parametrize(

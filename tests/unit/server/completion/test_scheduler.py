@@ -84,6 +84,16 @@ def test_what_is_ready_does_not_wait_for_a_token_that_stalls():
     assert answer.result(20).text == "first"
 
 
+@pytest.mark.parametrize(("chance", "is_early"), [(0.9, True), (1.0, False)])
+def test_only_a_text_that_the_model_doubts_is_given_early(monkeypatch, all_patience, chance, is_early):
+    monkeypatch.setattr(scheduler, "_SHARE_IN_DOUBT", 0)
+    session = Session("qwen", {LINE + "\n": chance, "other\n": 1 - chance + 1e-9})
+    answer = session.ask(SHORT)
+    session.reach_a_batch()
+    session.run(3)
+    assert answer.done() == is_early
+
+
 def test_a_quick_model_is_answered_whole(family, all_patience):
     session = Session(family)
     session.run_freely()
@@ -198,6 +208,16 @@ def test_a_jump_stops_the_batch_that_is_under_way(family, all_patience):
     assert session.model.batches == []
     session.run_freely()
     assert answer.result(20).text == LINE
+
+
+def test_idle_work_gives_way_to_a_request_and_never_holds_one_up():
+    session, stops, begun = Session("qwen"), [], threading.Event()
+    session.run_freely()
+    session._scheduler.fill_idle_time(lambda stop: (stops.append(stop), begun.set(), stop.wait(60)))
+    assert begun.wait(20)
+    session._scheduler.fill_idle_time(stops.append)
+    assert session.ask(SHORT, explicit=True).result(20).text == LINE
+    assert [it.is_set for it in stops] == [True]
 
 
 def test_the_thread_outlives_a_failure():

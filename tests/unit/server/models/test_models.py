@@ -33,7 +33,7 @@ FORMATS = [
 @pytest.mark.parametrize(("name", "markers", "expected"), FORMATS)
 def test_each_family_gets_its_prompt_and_a_key_costs_its_own_tokens(tmp_path, name, markers, expected):
     model = LlamaBackend(write_gguf(tmp_path / "m.gguf", name, markers, declared=name == "other"), 1, 0)
-    builder = PromptBuilder(model, profile_of(name, model.template, 400), "shop")
+    builder = PromptBuilder(model, profile_of(model.template, 400), "shop")
     context = CursorContext("a.py", "x = 1\ny = ", "\nz = 3")
     layout = builder.lay_out(context, None, 400)
     tokens = builder.render(layout, context).tokens

@@ -76,6 +76,14 @@ def test_a_failed_search_by_meaning_is_told_until_one_succeeds(root, monkeypatch
     window.close()
 
 
+def test_the_status_says_that_less_is_done_on_battery(monkeypatch):
+    window = Window([], {})
+    assert "battery" not in window.status().summary.message
+    monkeypatch.setattr("moorline_server.session.window.is_on_battery", lambda: True)
+    assert "on battery" in window.fresh_status().summary.message
+    window.close()
+
+
 def test_an_ignore_file_that_cannot_be_read_is_told(root):
     window = Window([root], {})
     window.projects[0].progress = Progress(rules_failure=".gitignore cannot be read.")
