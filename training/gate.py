@@ -40,9 +40,9 @@ HIDDEN_UNITS = 16
 # A session is this many places or lines, so that the network also sees a user whose habits are not known yet.
 SESSION = 30
 # Besides the key that reading it costs, a wrong suggestion is charged this much more for the annoyance.
-ANNOYANCE = 1.0
+ANNOYANCE = 2.0
 # Where the search for `Worth` starts, and the factors by which it tries each number.
-FIRST_WORTH = Worth(break_even_keys=2.5, power=0.2, cost_of_a_miss=0.2)
+FIRST_WORTH = Worth(break_even_keys=2.0, power=0.2, cost_of_a_miss=0.3)
 FACTORS = (0.85, 1.2)
 
 

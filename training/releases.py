@@ -11,6 +11,8 @@ CHANGES = (
 # The gate is fitted on drafts of the finished rescorer, which would do too well on the releases that it knows.
 GATE_CHANGES = (
     "pydantic-settings==2.6.0..2.10.0", "typer==0.12.5..0.16.0", "instructor==1.8.0..1.10.0", "anyio==4.6.0..4.10.0",
+    "crewai==0.140.0..0.150.0", "litestar==2.14.0..2.16.0", "autogen-agentchat==0.6.1..0.7.5",
+    "llama-index-core==0.12.40..0.12.50", "google-genai==1.20.0..1.25.0",
 )  # fmt: skip
 # A small release, and enough places in it for `--sample` to meet every step.
 SAMPLE = EMBEDDED[:1]

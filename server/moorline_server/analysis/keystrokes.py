@@ -59,6 +59,7 @@ class Keystrokes:
     moves: int = 0  # within this line
     refusals: int = 0  # of suggestions on this line
     since_a_refusal: int = _KEYS_KEPT
+    is_following: bool = False  # the last key typed the start of a suggestion, which stays
     ghost: str = ""  # what is left of the suggestion on the screen
     ghost_start: int = -1
     habits: Habits = Habits()
@@ -91,6 +92,7 @@ class Keystrokes:
         is_on_its_line = path == self.path and "\n" not in before[min(head, self.cursor) : max(head, self.cursor)]
         old = self if is_on_its_line and "\n" not in inserted else type(self)()
         is_refused = bool(self.ghost) and not (is_taken or is_followed)
+        left = ghost[len(typed) :] if is_followed and not is_taken else ""
         return type(self)(
             path,
             cursor,
@@ -101,7 +103,8 @@ class Keystrokes:
             old.moves + (old is self and not goes_on),
             old.refusals + (old is self and is_refused),
             0 if is_refused else old.since_a_refusal + 1,
-            ghost[len(typed) :] if is_followed and not is_taken else "",
+            left != "",
+            left,
             start + len(typed),
             self._habits_after(key, is_refused=is_refused) if goes_on else self.habits,
         )

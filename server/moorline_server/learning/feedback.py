@@ -17,13 +17,14 @@ from moorline_server.learning.store import TypingRecord
 
 # A line's forecasts mostly stand or fall together, so all of them count as this many.
 _LINE_WEIGHT = 4.0
-# The shipped weights count as about twenty lines, and the past as at most three hundred, so that a change of project
+# The shipped weights count as about thirty lines, and the past as at most three hundred, so that a change of project
 # or of habits is followed.
-_STARTING_PRECISION = 12.0
+_STARTING_PRECISION = 20.0
 _MAX_PRECISION = 200.0
 _REMEMBERED_LINES = 300
-# What was learned is used once it has forecast this many lines, and done better on them than the shipped weights.
-_LEAST_LINES = 10
+# What was learned is used once it has forecast this many lines, with clearly less loss than the shipped weights.
+_LEAST_LINES = 20
+_CLEARLY_LESS = 0.97
 # Holding a key down makes forecasts without end.
 _MAX_FORECASTS = 500
 
@@ -62,6 +63,8 @@ class Feedback:
 
     def note(self, request: Request, forecasts: list[Forecast]) -> None:
         """For the request of the last `move_to`."""
+        if request.keystrokes.is_following:  # these were noted as the suggestion came
+            return
         gate = Gate(request)
         for forecast in forecasts:
             if "\n" not in forecast.text and len(self._forecasts) < _MAX_FORECASTS:
@@ -90,7 +93,7 @@ def learn(record: TypingRecord, line: SettledLine) -> TypingRecord:
 
 
 def is_in_use(record: TypingRecord) -> bool:
-    return record.lines >= _LEAST_LINES and record.loss < record.starting_loss
+    return record.lines >= _LEAST_LINES and record.loss < _CLEARLY_LESS * record.starting_loss
 
 
 def correction_of(record: TypingRecord | None) -> tuple[float, ...]:

@@ -40,7 +40,7 @@ class ModelProfile:
 
     sure: float = 0.99  # a token this likely counts as certain: the rest is the floor of the model's noise
     unverified_penalty: float = 3.0  # in nats, for a name that nothing in sight confirms, unless the model is sure
-    draft_tokens: int = 3  # checked with a decoded token. A CPU multiplies four rows in less time than three
+    draft_tokens: int = 3  # checked with a decoded token. On a CPU, a shorter draft saves nothing even if right
 
     @property
     def wanted_context(self) -> int:

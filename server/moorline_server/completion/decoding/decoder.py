@@ -113,13 +113,14 @@ class Decoder:
         goes_on: Callable[[Draft], bool],
         extend: Callable[[Draft, Step], Draft],
         before_a_run: Callable[[Draft], object] = lambda _: None,
+        speculates: Callable[[], bool] = lambda: True,
     ) -> Draft:
         """Extend the draft a token at a time, while it `goes_on` and a candidate is left."""
         while goes_on(draft):
             if draft.ends_line:
                 draft = draft.on_the_next_line()
                 continue
-            step = self._step_after(draft, before_a_run)
+            step = self._step_after(draft, before_a_run, speculates=speculates())
             draft = extend(draft, step)
             if not step.candidates:
                 break
@@ -129,7 +130,7 @@ class Decoder:
         semantics = self.line.semantics if self.line and checks_names else None
         return postprocess(text, self.request.context, semantics, may_replace=self.request.may_replace)
 
-    def _step_after(self, draft: Draft, before_a_run: Callable[[Draft], object]) -> Step:
+    def _step_after(self, draft: Draft, before_a_run: Callable[[Draft], object], *, speculates: bool) -> Step:
         tokens = self.prompt.tokens + draft.tokens
         pending = self.prompt.pending[len(draft.written) :]
         whole = self.request.context.statement.encode() + draft.written[draft.start :]
@@ -140,7 +141,9 @@ class Decoder:
         if (step := steps.get(key)) is None:
             if tokens not in self.logits:
                 before_a_run(draft)
-            logits = self.logits.after(tokens, partial(self._speculate, whole, pending), self.stop)
+            logits = self.logits.after(
+                tokens, partial(self._speculate, whole, pending) if speculates else tuple, self.stop
+            )
             step = steps[key] = self._processor.step(written, TopK(self.loaded.model.tokenizer, logits, pending))
         return step
 
@@ -162,4 +165,4 @@ class Decoder:
         guess = self.line.ngrams.draft(written.rpartition(b"\n")[2].decode(errors="ignore")) if self.line else ""
         tokens = self.loaded.model.tokenizer.encode(pending.decode(errors="ignore") + guess) if guess else ()
         most = self.loaded.profile.draft_tokens
-        return tokens[: most if len(tokens) >= most else 1]
+        return tokens[:most] if len(tokens) >= most else ()

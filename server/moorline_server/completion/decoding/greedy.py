@@ -48,7 +48,14 @@ class GreedyDecoding:
 
     def run(self, publish: Callable[[Decoded], object]) -> Decoded:
         decoder = self._decoder
-        draft = decoder.decode(decoder.heal(), self._goes_on, self._extend, lambda it: publish(self._decoded(it)))
+        # A batch with a speculative draft takes longer than one token, so the first text to show is decoded without.
+        draft = decoder.decode(
+            decoder.heal(),
+            self._goes_on,
+            self._extend,
+            lambda it: publish(self._decoded(it)),
+            lambda: self._best_value > 0,
+        )
         self._is_growing = False
         self._offers.clear()
         return replace(self._decoded(draft), forecasts=partial(self._forecasts, draft))

@@ -56,7 +56,7 @@ def describe_request(context: CursorContext, keystrokes: Keystrokes) -> dict[str
         "moves": min(1, keystrokes.moves / 2),
         "refusals": min(1, keystrokes.refusals / 3),
         "has just refused": _FADING ** (2 * keystrokes.since_a_refusal),
-        "follows a suggestion": bool(keystrokes.ghost),
+        "follows a suggestion": keystrokes.is_following,
         "tabs": min(1, keys.count(Key.TAB) / 2),
         "pause": min(1, max(0, pause)) if keys else 0,
         "deleting": min(1.5, 7 * habits.deleting),

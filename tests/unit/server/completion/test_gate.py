@@ -35,9 +35,9 @@ def test_it_goes_past_a_doubt_that_risks_little(offered):
 
 
 def test_a_short_text_must_be_surer_than_a_long_one(offered):
-    assert offered("x = $0\n", {"rows\n": 0.55, "count\n": 0.45}) == ""
+    assert offered("x = $0\n", {"rows\n": 0.48, "count\n": 0.26, "other\n": 0.26}) == ""
     assert offered("x = $0\n", "rows\n") == "rows"
-    assert offered("x = $0\n", {"rows[count]\n": 0.55, "count\n": 0.45}) == "rows[count]"
+    assert offered("x = $0\n", {"rows[count]\n": 0.48, "count\n": 0.26, "other\n": 0.26}) == "rows[count]"
 
 
 @pytest.mark.parametrize(("eagerness", "expected"), [(0.2, ""), (0.5, "max(total, price)"), (0.8, "max(total, price)")])

@@ -34,18 +34,16 @@ def settled(forecasts, *later):
 def after_lines(forecasts, chance, count):
     """The user really writes `response` at that chance."""
     rng = random.Random(0)
-    lines = {it: settled(forecasts, ("a.py", f"x = {it}\n")) for it in ("response_text", "other")}
+    lines = {it: settled(forecasts, ("a.py", f"x = {it}\n")) for it in ("response", "other")}
     record = TypingRecord(model="m")
     for _ in range(count):
-        record = learn(record, lines["response_text" if rng.random() < chance else "other"])
+        record = learn(record, lines["response" if rng.random() < chance else "other"])
     return record
 
 
-@pytest.mark.parametrize(
-    ("believed", "true", "shown"), [(0.5, 1.0, ["", "response_text"]), (0.98, 0.1, ["response_text", ""])]
-)
+@pytest.mark.parametrize(("believed", "true", "shown"), [(0.55, 1.0, ["", "response"]), (0.98, 0.1, ["response", ""])])
 def test_what_is_shown_follows_what_comes_true(family, believed, true, shown):
-    scripts = {"response_text\n": believed, "message\n": (1 - believed) / 2, "content\n": (1 - believed) / 2}
+    scripts = {"response\n": believed, "message\n": (1 - believed) / 2, "content\n": (1 - believed) / 2}
     engine = Engine(scripted("x = ", scripts, family), None, "work")
     first = engine.suggest(TYPED, Stop())
     corrected = replace(TYPED, correction=correction_of(after_lines(first.forecasts(), true, 80)))
@@ -54,7 +52,7 @@ def test_what_is_shown_follows_what_comes_true(family, believed, true, shown):
 
 
 def test_a_correction_is_not_used_before_it_has_done_better_than_the_shipped_weights():
-    forecasts = [Forecast("response_text", 0.5)]
+    forecasts = [Forecast("response", 0.5)]
     proved = after_lines(forecasts, 1.0, 30)
     assert correction_of(after_lines(forecasts, 1.0, 3)) == ()
     assert correction_of(proved)[0] > 0
