@@ -28,3 +28,9 @@ def model_file():
     from moorline_server.models.download import acquire
 
     return acquire("smollm2-135m", lambda *_: None).path
+
+
+@pytest.fixture(params=["qwen", "smollm2"])
+def family(request):
+    """Of the tokenizer. `support.vocabularies` has both."""
+    return request.param

@@ -15,7 +15,7 @@ _NEAR_CHARACTERS = 2
 _HABIT_KEYS = 150
 _HABIT_SUGGESTIONS = 15
 # Of a tidy typist's keys, about one in eight is a Tab, and of an untidy one's, one in thirty.
-_OFTEN_TABBING = 0.06
+_OFTEN_TABBING = 0.05
 _PAIRS = ("()", "[]", "{}", "<>", '""', "''", "``")
 
 

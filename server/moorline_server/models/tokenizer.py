@@ -14,7 +14,7 @@ Tokens = tuple[int, ...]
 
 # Lines are encoded again and again to count their cost. Longer texts are cached apart, so as not to push them out.
 _LINE_CHARACTERS = 160
-_LINE_CACHE_BYTES = 10_000_000
+_LINE_CACHE_BYTES = 4_000_000
 _TEXT_CACHE_BYTES = 2_000_000
 # A token is a Python integer in a tuple, and stands for about four characters.
 _BYTES_PER_CHARACTER = 9

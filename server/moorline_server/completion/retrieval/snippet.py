@@ -19,9 +19,9 @@ LEXEME = re.compile(r"\w+|\S")
 # A longer line is data or generated, and would take a prompt's whole budget.
 _MAX_LINE_CHARACTERS = 200
 _BARE_NAME = re.compile(r"""(?<![\w."'])[^\W\d]\w*+(?![="'])""")
-# The snippets of the last few places, and about 15,000 lines. Split up, a text weighs many times as much.
+# The snippets of the last few places, and their 7,000 lines. Split up, a text weighs many times as much.
 _SNIPPETS_BYTES = 10_000_000
-_NAMES_BYTES = 20_000_000
+_NAMES_BYTES = 10_000_000
 
 
 class Source(StrEnum):

@@ -37,7 +37,8 @@ def test_one_that_is_not_imported_comes_with_its_import(root, family):
 
 
 def test_two_matches_are_left_to_the_model(root, family):
-    assert not offered(root, family, "print(flags.get_", {"debug_flag()": 0.5, "load_dotenv()": 0.5}).text
+    found = offered(root, family, "print(flags.get_", {"debug_flag()": 0.5, "load_dotenv()": 0.5})
+    assert found.trace.confidence == pytest.approx(0.5, abs=0.02)
 
 
 def test_a_few_letters_may_begin_a_new_name(root, family):

@@ -83,8 +83,8 @@ def test_a_header_is_not_offered_without_its_body(offered):
 def test_an_unconfirmed_name_is_doubted_unless_the_model_is_sure(offered):
     code = "def f(thing):\n    return thing.$0\n"
     assert offered(code, "quilt_stitch()\n") == "quilt_stitch()"
-    assert offered(code, {"quilt_stitch()\n": 0.7, "knit()\n": 0.3}) == ""
-    assert offered(code, {"quilt_stitch()\n": 0.7, "knit()\n": 0.3}, unverified_penalty=0) == "quilt_stitch()"
+    assert offered(code, {"quilt_stitch()\n": 0.55, "knit()\n": 0.45}) == ""
+    assert offered(code, {"quilt_stitch()\n": 0.55, "knit()\n": 0.45}, unverified_penalty=0) == "quilt_stitch()"
 
 
 @pytest.mark.parametrize(
