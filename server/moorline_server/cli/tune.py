@@ -13,7 +13,7 @@ from moorline_server.learning.tuning import LEAST, Tuner
 from moorline_server.models.backend import Stop
 from moorline_server.session.learner import hidden_code_of
 
-# Left for the last function and the fit, which take a few seconds each.
+# Left for the last function and the fit, which take a few seconds each; of a very short time, only this share.
 _SECONDS_TO_FINISH = 15
 _SHARE_TO_FINISH = 0.25
 

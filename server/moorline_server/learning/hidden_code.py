@@ -67,6 +67,7 @@ class HiddenCode:
         return Sample("\n".join([*lines[run.start : end], ""])[column:], length, partial(_request_after, context))
 
     def close(self) -> None:
+        """The catalog opens again when it is next needed."""
         self._catalog.close()
 
 

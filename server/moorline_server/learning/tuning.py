@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,10 +67,12 @@ class Tuner:
         return len(self.scored) < self.goal and self.goal >= LEAST
 
     def gather(self, stop: Stop) -> None:
-        if sample := self._code.hide(self._waiting[-1]):
-            guesses = self._teacher.guesses(sample, self._code.lines, stop)
-            examples = [example for guess in guesses for example in guess.examples]
-            self.scored.append(ScoredFunction(sample.text.count("\n", 0, sample.length) + 1, examples))
+        """Score the next function. The index is let go afterwards, since Windows cannot remove an open file."""
+        with closing(self._code) as code:
+            if sample := code.hide(self._waiting[-1]):
+                guesses = self._teacher.guesses(sample, code.lines, stop)
+                examples = [example for guess in guesses for example in guess.examples]
+                self.scored.append(ScoredFunction(sample.text.count("\n", 0, sample.length) + 1, examples))
         self._waiting.pop()
 
     def finish(self, stop: Stop) -> tuple[TuningRecord, float]:
