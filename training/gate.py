@@ -42,7 +42,7 @@ SESSION = 30
 # Besides the key that reading it costs, a wrong suggestion is charged this much more for the annoyance.
 ANNOYANCE = 2.0
 # Where the search for `Worth` starts, and the factors by which it tries each number.
-FIRST_WORTH = Worth(break_even_keys=2.0, power=0.2, cost_of_a_miss=0.3)
+FIRST_WORTH = Worth(break_even_keys=2.0, power=0.2, cost_of_a_miss=0.3, cost_of_a_miss_otherwise=0.2)
 FACTORS = (0.85, 1.2)
 
 

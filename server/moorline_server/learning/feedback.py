@@ -53,9 +53,8 @@ class Feedback:
             return None
         forecasts = self._forecasts
         self._forecasts = {}
-        is_finished = (
-            context.path == last.path and context.row > last.row and context.prefix.startswith(last.text_above)
-        )
+        is_below = context.path == last.path and context.row > last.row
+        is_finished = is_below and context.prefix.startswith(last.prefix.rstrip(" "))
         line = context.lines_above[last.row] + "\n" if is_finished else last.line_prefix
         verdicts = {key: _verdict(*key, line) for key in forecasts}
         known = [(*forecasts[key], verdict) for key, verdict in verdicts.items() if verdict is not None]

@@ -42,7 +42,10 @@ class Worth:
 
     break_even_keys: float  # a right one of this many keys gains nothing, since reading it and Tab cost as much
     power: float  # what is left out can mostly be offered next, so the gain grows only as this power of the length
+    # For a user who relies on suggestions, a text that is held back mostly comes again a key later, and surer. For one
+    # who does not, it is mostly lost, so a miss weighs less beside it.
     cost_of_a_miss: float
+    cost_of_a_miss_otherwise: float
 
 
 @dataclass(frozen=True)
@@ -68,9 +71,11 @@ class Gate:
         self._network = weights.network
         self._correction = request.correction
         self._of_the_request = describe_request(request.context, request.keystrokes)
-        self._hope = _CERTAIN if request.keystrokes.habits.relies_on_suggestions else _LIKELY
+        relies = request.keystrokes.habits.relies_on_suggestions
+        miss = worth.cost_of_a_miss if relies else worth.cost_of_a_miss_otherwise
+        self._hope = _CERTAIN if relies else _LIKELY
         self._power = worth.power
-        self._cost_of_a_miss: float = worth.cost_of_a_miss * _MISS_RANGE**-shift
+        self._cost_of_a_miss: float = miss * _MISS_RANGE**-shift
         self._break_even_keys: float = worth.break_even_keys * _KEYS_RANGE**-shift
 
     def reason_to_wait(self) -> str:

@@ -67,10 +67,20 @@ def test_a_correction_is_not_used_before_it_has_done_better_than_the_shipped_wei
         ([("a.py", "x = response + 1"), ("other.py", "z")], True),
         ([("a.py", "x = message\n")], False),
         ([("a.py", "x = responses\n")], False),
-        ([("a.py", "y = response\n")], False),
+        ([("a.py", "y = response"), ("a.py", "y = response\n")], False),
         ([("a.py", "x = resp"), ("other.py", "z")], None),
+        ([("a.py", "import os\nx = \n")], None),
     ],
-    ids=["right", "after a typo", "then a jump", "wrong", "a longer name", "rewritten", "left unfinished"],
+    ids=[
+        "right",
+        "after a typo",
+        "then a jump",
+        "wrong",
+        "a longer name",
+        "rewritten",
+        "left unfinished",
+        "moved down",
+    ],
 )
 def test_a_line_is_judged_as_the_user_leaves_it(later, verdict):
     line = settled([Forecast("response", 0.7)], *later)
