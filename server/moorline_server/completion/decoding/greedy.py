@@ -105,7 +105,7 @@ class GreedyDecoding:
             self._best_confidence = stop.confidence
 
     def _adds_no_doubt(self, confidence: float) -> bool:
-        """What the model is as sure of as of the best text so far is never left out, whatever the gate was fitted on."""
+        """What the model is as sure of as of the best text so far is never left out, whatever the gate says."""
         return self._best_value > 0 and confidence >= self._best_confidence * _AS_SURE
 
     def _forecast(self, text: str, stop: StopPoint, replaces: int = 0) -> Forecast:
