@@ -24,7 +24,7 @@ _NO_DOUBT = 0.99
 # After a long prefill the answer is late anyway, so decoding gets this share of that time, to finish its line.
 _DECODING_SHARE = 0.7
 # Once a whole line is ready, an editor that never asks again waits only this much longer for the lines after it.
-_BLOCK_SECONDS = 0.3
+_BLOCK_SECONDS = 0.6
 # A request this few rows from the last one shares its prompt, so the batch that is under way is still of use.
 _NEARBY_ROWS = 3
 
