@@ -99,19 +99,21 @@ class Engine:
         prompt = self.prompts.render(layout, request.context)
         builder.note_prompt(self.loaded.model, layout, prompt)
         decoder = Decoder(self.loaded, self._logits, request, builder.line, prompt, self.weights, stop)
-        decoder.prefill(lambda: publish(builder.build(replace(self._meanwhile(builder), is_growing=True))))
+        gate = self.gate_for(request)
+        decoder.prefill(lambda: publish(builder.build(replace(_meanwhile(builder, gate), is_growing=True))))
         builder.note_time("reading")
         if request.is_explicit:
             decoded = LineSearch(decoder).best_guess(builder.started)
         else:
-            decoded = GreedyDecoding(decoder, self.gate_for(request)).run(lambda so_far: publish(builder.build(so_far)))
+            decoded = GreedyDecoding(decoder, gate).run(lambda so_far: publish(builder.build(so_far)))
         suggestion = builder.build(decoded)
         publish(suggestion)
         return suggestion
 
-    def _meanwhile(self, builder: SuggestionBuilder) -> Decoded:
-        """What can be shown while the model reads its prompt."""
-        request = builder.request
-        if builder.line is None or request.is_explicit:
-            return Decoded()
-        return certain_name(request, builder.line, self.gate_for(request))
+
+def _meanwhile(builder: SuggestionBuilder, gate: Gate) -> Decoded:
+    """What can be shown while the model reads its prompt."""
+    request = builder.request
+    if builder.line is None or request.is_explicit:
+        return Decoded()
+    return certain_name(request, builder.line, gate)
