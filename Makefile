@@ -8,7 +8,7 @@ PYTEST := PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m pytest -q -n 2 --dist 
 # and then each of the tests' hundreds of processes would compile numpy and Chroma again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo install quick test lint lint-systems lint-workflows vsix tools
+.PHONY: demo install quick unit test lint lint-systems lint-workflows vsix tools
 
 demo: .venv/installed
 	$(BIN)/python -m benchmarks demo
@@ -21,7 +21,10 @@ test: .venv/installed-dev $(if $(CI),tools vsix)
 	$(PYTEST) -rs
 
 # No model, no editor and no server process.
-quick: lint
+quick: .venv/installed-dev
+	$(MAKE) -j 2 lint unit
+
+unit: .venv/installed-dev
 	$(PYTEST) tests/unit
 
 lint: .venv/installed-dev editors/vscode/node_modules

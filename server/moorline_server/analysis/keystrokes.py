@@ -14,8 +14,8 @@ _NEAR_CHARACTERS = 2
 # A habit is a running mean over about this many keys, or this many suggestions.
 _HABIT_KEYS = 150
 _HABIT_SUGGESTIONS = 15
-# Of a tidy typist's keys, about one in eight is a Tab, and of an untidy one's, one in thirty.
-_OFTEN_TABBING = 0.05
+# Of a tidy typist's keys, about one in eight is a Tab, and of an untidy one's, one in twenty or fewer.
+_OFTEN_TABBING = 0.08
 _PAIRS = ("()", "[]", "{}", "<>", '""', "''", "``")
 
 
@@ -37,7 +37,7 @@ class Habits:
 
     deleting: float = 0.05  # the share of keys that delete
     choosing: float = 0.02  # the share that take a word from the editor's list
-    tabbing: float = 0.08  # the share that take a suggestion
+    tabbing: float = 0.09  # the share that take a suggestion
     taking: float = 0.55  # the share of suggestions that are taken
 
     @property
@@ -108,10 +108,6 @@ class Keystrokes:
             start + len(typed),
             self._habits_after(key, is_refused=is_refused) if goes_on else self.habits,
         )
-
-    def after_tab(self, cursor: int) -> Self:
-        """As it would be if the suggestion were taken."""
-        return replace(self, cursor=cursor, pause=0.0, keys=(Key.TAB, *self.keys), since_a_move=self.since_a_move + 1)
 
     def _habits_after(self, key: Key, *, is_refused: bool) -> Habits:
         habits = self.habits

@@ -16,7 +16,7 @@ from moorline_server.completion.decoding.line_search import LineSearch
 from moorline_server.completion.line_state import LineState, LineStates
 from moorline_server.completion.network import Network
 from moorline_server.completion.postprocess.indentation import indented
-from moorline_server.completion.prompt.builder import Layout, PromptBuilder
+from moorline_server.completion.prompt.builder import Layout, Prompt, PromptBuilder
 from moorline_server.completion.prompt.layouts import Layouts
 from moorline_server.completion.retrieval.retriever import Retriever
 from moorline_server.completion.scoring.gate import Gate
@@ -91,14 +91,14 @@ class Engine:
         """Read the request's prompt, and decode nothing."""
         line = self.line_at(request, stop)
         prompt = self.prompts.render(self.layouts.for_request(request, line.ranking if line else None), request.context)
-        Decoder(self.loaded, self._logits, request, line, prompt, self.weights, stop).prefill(before_a_run)
+        self._decoder(request, line, prompt, stop).prefill(before_a_run)
 
     def complete(self, builder: SuggestionBuilder, layout: Layout, stop: Stop, publish: Publish) -> Suggestion:
         """Prefill and decode for the builder's request, under one layout."""
         request = builder.request
         prompt = self.prompts.render(layout, request.context)
         builder.note_prompt(self.loaded.model, layout, prompt)
-        decoder = Decoder(self.loaded, self._logits, request, builder.line, prompt, self.weights, stop)
+        decoder = self._decoder(request, builder.line, prompt, stop)
         gate = self.gate_for(request)
         decoder.prefill(lambda: publish(builder.build(replace(_meanwhile(builder, gate), is_growing=True))))
         builder.note_time("reading")
@@ -109,6 +109,9 @@ class Engine:
         suggestion = builder.build(decoded)
         publish(suggestion)
         return suggestion
+
+    def _decoder(self, request: Request, line: LineState | None, prompt: Prompt, stop: Stop) -> Decoder:
+        return Decoder(self.loaded, self._logits, request, line, prompt, self.weights, stop)
 
 
 def _meanwhile(builder: SuggestionBuilder, gate: Gate) -> Decoded:

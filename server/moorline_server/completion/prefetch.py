@@ -1,8 +1,9 @@
-"""Use the time between keys: decode what would follow Tab, then prefill a richer prompt beside the one in use.
+"""Use the time between keys: decode what would follow the likeliest, then prefill a richer prompt on the side.
 
 The results lie in the engine's caches, where the next request finds them.
 """
 
+import heapq
 from dataclasses import dataclass, replace
 
 from moorline_indexer.syntax.lexer import indentation
@@ -22,6 +23,9 @@ _GROWTH = 1.25
 # A richer prompt costs as much CPU as typing a line. A user who does not rely on suggestions gets it only after
 # staying at a place, in a pause this long.
 _PAUSE_SECONDS = 0.4
+# Where nothing is shown, the answers to this many next keys are worked out, if each is this likely.
+_GUESSED_KEYS = 2
+_LIKELY_KEY = 0.15
 
 
 @dataclass
@@ -42,7 +46,7 @@ class Prefetch:
         key = self.interrupts.key
         if reason_for_silence(moved):
             return
-        if not layouts.live or not self.suggestion.trace.prompt:
+        if not layouts.live or not self.suggestion.has_read_its_prompt:
             # The gate saw no hope in this key. Unless the user is deleting, a later one will need the prompt.
             if not sparingly and Key.DELETION not in moved.keystrokes.keys[:1]:
                 self.engine.prefill_for(moved, self.interrupts.jump, self._give_way)
@@ -79,10 +83,21 @@ class Prefetch:
             return better
 
     def _decode_next_request(self, layout: Layout, suggestion: Suggestion, stop: Stop) -> None:
-        if not suggestion.choices:
-            return
-        context = _after_tab(self.request.context, suggestion)
-        keystrokes = self.request.keystrokes.after_tab(len(context.prefix))
+        """A key does not `stop` what follows a Tab, since it is mostly that Tab. A guess at a key is oftener wrong."""
+        context = self.request.context
+        if suggestion.choices:
+            self._decode_ahead(layout, suggestion.text, _after_tab(context, suggestion), stop)
+        elif self.request.keystrokes.habits.relies_on_suggestions:
+            for key in _likeliest_keys(suggestion):
+                self._decode_ahead(layout, "", context.after_typing(key), self.interrupts.key)
+
+    def _decode_ahead(self, layout: Layout, shown: str, context: CursorContext, stop: Stop) -> None:
+        """Answer the request that would come if the user, with `shown` on the screen, went on to `context`."""
+        now = self.request.context
+        keystrokes = self.request.keystrokes.after_reply(len(now.prefix), shown)
+        keystrokes = keystrokes.after_change(
+            now.path, now.prefix + now.suffix, context.prefix + context.suffix, keystrokes.time
+        )
         ahead = indented(replace(self.request, context=context, keystrokes=keystrokes))
         if layout.is_near(ahead.context) and not self.engine.reason_not_to_run(ahead):
             self._give_way()
@@ -92,6 +107,12 @@ class Prefetch:
 
     def _give_way(self, _prefetched: Suggestion | None = None) -> None:
         self.publish(self.suggestion)
+
+
+def _likeliest_keys(suggestion: Suggestion) -> list[str]:
+    chances = suggestion.next_keys
+    likely = (key for key in chances if chances[key] >= _LIKELY_KEY and key.isprintable())
+    return heapq.nlargest(_GUESSED_KEYS, likely, chances.__getitem__)
 
 
 def _after_tab(context: CursorContext, suggestion: Suggestion) -> CursorContext:

@@ -80,6 +80,8 @@ class Suggestion:
     trace: Trace = field(default_factory=Trace)
     # Every text that could have been shown. For the model's thread, before its next request.
     forecasts: Callable[[], list[Forecast]] = field(default=list, compare=False)
+    next_keys: Mapping[str, float] = field(default_factory=dict)  # how likely the user is to type each
+    has_read_its_prompt: bool = False  # false if the model was left alone
 
     @property
     def text(self) -> str:

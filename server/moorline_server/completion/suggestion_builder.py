@@ -78,7 +78,7 @@ class SuggestionBuilder:
         best = decoded.texts[0]
         ending = f"`{best.unknown_name}` does not exist here" if best.unknown_name else decoded.ending
         trace = replace(trace, changes=best.changes, ending=ending, milliseconds=self._milliseconds)
-        return self._suggestion(decoded, trace, _reason_for_nothing(trace))
+        return replace(self._suggestion(decoded, trace, _reason_for_nothing(trace)), has_read_its_prompt=True)
 
     def _suggestion(self, decoded: Decoded, trace: Trace, reason: str) -> Suggestion:
         texts = decoded.texts
@@ -92,7 +92,14 @@ class SuggestionBuilder:
         choices = tuple(with_indentation(choice, self._asked) for choice in choices)
         reason = "" if choices else reason
         return Suggestion(
-            choices, reason, decoded.is_growing, decoded.ends_line, is_on_screen, trace, decoded.forecasts
+            choices,
+            reason,
+            decoded.is_growing,
+            decoded.ends_line,
+            is_on_screen,
+            trace,
+            decoded.forecasts,
+            decoded.next_keys,
         )
 
     def _choice_of(self, fitted: Fitted) -> Choice:

@@ -5,6 +5,7 @@ Many editors never ask again. Until this one has been seen to, it gets a finishe
 
 import contextlib
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -27,6 +28,8 @@ _DECODING_SHARE = 0.7
 _BLOCK_SECONDS = 0.6
 # A request this few rows from the last one shares its prompt, so the batch that is under way is still of use.
 _NEARBY_ROWS = 3
+# An editor asks within this time of a key. If it does not, the user has left, and what is decoded is never shown.
+_ASKING_SECONDS = 0.4
 
 Work = Callable[[Interrupts, Publish], object]
 
@@ -46,6 +49,7 @@ class _Job:
     announced: str | None = None  # the text that the editor was last given or told of
     is_answered: bool = False
     has_refreshed: bool = False
+    abandoned_at: float = math.inf
 
 
 class Scheduler:
@@ -91,6 +95,7 @@ class Scheduler:
             self._idle_stop.set()
             for job in filter(None, (self._waiting, self._running)):
                 job.interrupts.key.set()
+                job.abandoned_at = min(job.abandoned_at, time.monotonic() + _ASKING_SECONDS)
                 if everything:
                     job.interrupts.jump.set()
                 _settle(job.future.set_exception, StoppedError())
@@ -120,7 +125,7 @@ class Scheduler:
     def _publish(self, job: _Job, suggestion: Suggestion) -> None:
         """Give way to a newer request, or else announce the suggestion if it is time."""
         with self._changed:
-            if self._waiting or job.interrupts.jump.is_set:
+            if self._waiting or job.interrupts.jump.is_set or time.monotonic() >= job.abandoned_at:
                 raise StoppedError
             if suggestion.trace.written and not job.latest.trace.written:
                 job.waits_from = max(job.waits_from, time.monotonic() - (1 - _DECODING_SHARE) * _PATIENCE_SECONDS)

@@ -1,7 +1,7 @@
 """The one decode loop, which typing, asking and prefetching share. Its callers say which token to take, and how far."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from operator import attrgetter
 
@@ -39,6 +39,7 @@ class Decoded:
     is_growing: bool = False
     ends_line: bool = False  # the best text ends where the model ended a line
     forecasts: Callable[[], list[Forecast]] = list
+    next_keys: Mapping[str, float] = field(default_factory=dict)  # how likely the user is to type each
 
 
 class LogitsCache:

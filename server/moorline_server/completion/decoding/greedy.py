@@ -45,6 +45,7 @@ class GreedyDecoding:
         self._best_value = 0.0
         self._best_confidence = 0.0
         self._offers: dict[StopPoint, Fitted | None] = {}
+        self._next_keys = defaultdict[str, float](float)
 
     def run(self, publish: Callable[[Decoded], object]) -> Decoded:
         decoder = self._decoder
@@ -58,7 +59,7 @@ class GreedyDecoding:
         )
         self._is_growing = False
         self._offers.clear()
-        return replace(self._decoded(draft), forecasts=partial(self._forecasts, draft))
+        return replace(self._decoded(draft), forecasts=partial(self._forecasts, draft), next_keys=self._next_keys)
 
     def _goes_on(self, draft: Draft) -> bool:
         context = self._context
@@ -86,6 +87,9 @@ class GreedyDecoding:
         sure = self._decoder.loaded.profile.sure
         self._expectedness = self._expectedness or step.expectedness
         self._ending = step.obstacle
+        for candidate in step.candidates if len(draft.written) <= draft.start else ():
+            if key := (draft.written + candidate.piece)[draft.start :].decode(errors="ignore")[:1]:
+                self._next_keys[key] += draft.probability * candidate.probability
         longer = draft.ended_by(step, sure)
         if step.candidates:
             longer = longer.extended(self._choice(draft, step), step, sure)

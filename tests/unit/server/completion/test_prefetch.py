@@ -17,7 +17,7 @@ from moorline_server.models.backends.llama import LlamaBackend
 from moorline_server.models.loading import LoadedModel
 from moorline_server.models.profile import ModelProfile
 from support.ggufs import write_gguf
-from support.scripted import scripted, suggest_and_prefetch
+from support.scripted import scripted, suggest_and_prefetch, typing_at
 
 PROFILE = ModelProfile()
 FIRST, EXPLICIT, FULL = (PROFILE.tokens_for(it) for it in (PROFILE.first, PROFILE.explicit, PROFILE.full))
@@ -104,3 +104,23 @@ def test_embedding_rests_only_on_battery(monkeypatch, battery, rests):
     monkeypatch.setattr(attention, "time", SimpleNamespace(monotonic=lambda: 1.0, sleep=slept.append))
     attention.Attention().give_way()
     assert bool(slept) == rests
+
+
+@pytest.mark.parametrize(("tabbing", "is_ready"), [(0.12, True), (0.03, False)])
+def test_the_likeliest_keys_are_answered_ahead_for_a_user_who_relies_on_suggestions(family, tabbing, is_ready):
+    scripts = {"length_of_it\n": 0.3, "width_of_it\n": 0.28, "height\n": 0.14, "depth\n": 0.14, "area\n": 0.14}
+    loaded, context = scripted("x = ", scripts, family), CursorContext("a.py", "x = ", "")
+    engine = Engine(loaded, None, "work")
+
+    def request(typed):
+        at = context.after_typing(typed)
+        keystrokes = replace(typing_at(at), habits=replace(typing_at(at).habits, tabbing=tabbing))
+        return Request(at, False, eagerness=0.3, keystrokes=keystrokes)
+
+    assert suggest_and_prefetch(engine, request("")).text == ""
+    batches = len(loaded.model.batches)
+    assert [engine.suggest(request(key), Stop()).text for key in "lw"] == ["ength_of_it", "idth_of_it"]
+    assert (len(loaded.model.batches) == batches) == is_ready
+    batches = len(loaded.model.batches)
+    assert engine.suggest(request("h"), Stop()).text == "eight"
+    assert len(loaded.model.batches) > batches

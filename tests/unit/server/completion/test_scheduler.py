@@ -50,6 +50,11 @@ class Session:
         self._allowed.release()
 
 
+@pytest.fixture(autouse=True)
+def _an_editor_may_be_slow_to_ask(monkeypatch):
+    monkeypatch.setattr(scheduler, "_ASKING_SECONDS", 1_000)
+
+
 @pytest.fixture
 def no_patience(monkeypatch):
     monkeypatch.setattr(scheduler, "_PATIENCE_SECONDS", 0)
@@ -228,3 +233,15 @@ def test_the_thread_outlives_a_failure():
     session.run_freely()
     assert isinstance(session._scheduler.submit(Request(LONG, False), fail, print).exception(20), OSError)
     assert session.ask(SHORT, explicit=True).result(20).text == LINE
+
+
+@pytest.mark.parametrize(("seconds", "goes_on"), [(1_000, True), (0, False)])
+def test_decoding_ends_soon_after_a_key_that_no_request_follows(family, monkeypatch, seconds, goes_on):
+    monkeypatch.setattr(scheduler, "_ASKING_SECONDS", seconds)
+    session = Session(family)
+    session.ask(SHORT)
+    session.reach_a_batch()
+    session.key()
+    session.run_freely()
+    wait_for(lambda: session._scheduler._running is None)
+    assert (len(session.model.batches) > 1) == goes_on
