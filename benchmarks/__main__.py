@@ -24,6 +24,7 @@ GROUPS = {
         "tuning": Benchmark("completion.tuning", "what `moorline tune` gains for models of other kinds"),
         "refusals": Benchmark("completion.refusals", "real and misspelled Python names that are ruled out"),
         "members": Benchmark("completion.members", "the same for members in TypeScript, JavaScript and Go"),
+        "lookup": Benchmark("completion.lookup", "what the editor's own language server adds after a dot"),
         "buffers": Benchmark("completion.buffers", "the wait in long files and with many unsaved ones"),
     },
     "Next edits": {

@@ -45,6 +45,7 @@ class Client:
         self.process = subprocess.Popen([*program, "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.heard: list[tuple[str, Any]] = []  # the server's own notifications and requests
         self.listeners: dict[str, Callable[[], None]] = {}  # by method; each runs on the reading thread
+        self.answers: dict[str, Callable[[Any], object]] = {}  # to the server's requests; each on a thread of its own
         self._replies: dict[int, Future[Any]] = {}
         self._numbers = itertools.count(1)
         self._writing = threading.Lock()
@@ -138,6 +139,9 @@ class Client:
             self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
             self.process.stdin.flush()
 
+    def _answer(self, request: dict[str, Any]) -> None:
+        self._write({"id": request["id"], "result": self.answers[request["method"]](request["params"])})
+
     def _listen(self) -> None:
         stream = self.process.stdout
         assert stream
@@ -149,7 +153,9 @@ class Client:
                 self.heard.append((message["method"], message.get("params")))
                 if listener := self.listeners.get(message["method"]):
                     listener()
-                if "id" in message:
+                if message["method"] in self.answers:
+                    threading.Thread(target=self._answer, args=[message], daemon=True).start()
+                elif "id" in message:
                     self._write(
                         {"id": message["id"], "result": {"applied": True} if "Edit" in message["method"] else None}
                     )

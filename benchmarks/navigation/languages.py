@@ -5,6 +5,7 @@ PATH. The servers' answers are kept in the cache.
 """
 
 import argparse
+import contextlib
 import json
 import os
 import random
@@ -90,7 +91,7 @@ def fetched(project: str) -> Path:
 def source_files(root: Path) -> Iterator[ParsedFile]:
     for path in sorted(root.rglob("*")):
         language = language_of(path.name)
-        if language.family in ("js", "go") and "node_modules" not in path.parts and path.is_file():
+        if language.family in ("js", "go", "rust") and "node_modules" not in path.parts and path.is_file():
             yield ParsedFile(path.relative_to(root).as_posix(), path.read_text(encoding="utf-8"), language)
 
 
@@ -117,7 +118,9 @@ def _ask_the_server(root: Path) -> Iterator[Call]:
     names = [it.field("property", "field") or it for it in callees if it]
     names = [it for it in names if "identifier" in it.type and it.text != "require"]
     random.Random(0).shuffle(names)
-    with (gopls if (root / "go.mod").exists() else tsserver)(root) as definitions:
+    with contextlib.ExitStack() as running:
+        is_go = (root / "go.mod").exists()
+        definitions = running.enter_context(gopls(root)).definitions if is_go else running.enter_context(tsserver(root))
         for name in names[:_MAX_ASKED]:
             found = definitions(here := root / name.file.path, *name.position)
             if found and all(file != here and file.name != "builtin.go" for file, _ in found):

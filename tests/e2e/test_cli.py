@@ -16,6 +16,14 @@ from support.workspaces import SHOP, write
 
 ASK_MODEL = "smollm2-135m-instruct"
 DAYS = "Within how many days may customers return goods?"
+LIBRARY = """
+    #- app.ts
+    import { Oven } from "kiln";
+    #- node_modules/kiln/package.json
+    {"name": "kiln", "version": "2.5.0", "types": "index.d.ts"}
+    #- node_modules/kiln/index.d.ts
+    export declare class Oven { fire(): void }
+"""
 # Notes every attempt to reach another machine, in the program and in its keeper.
 NO_NETWORK = """
 import os, sys
@@ -157,6 +165,21 @@ def test_an_agent_is_served_over_mcp(shop):
     assert found["result"][0]["symbol"] == "reverse_charge"
     assert [hit["path"] for hit in importers["result"]] == ["app.py", "notices.py"]
     assert [*exists["paths"].values(), *exists["names"].values()] == [True, True, "unknown", False, True, False]
+
+
+def test_an_agent_is_told_which_version_of_a_library_was_looked_in(root):
+    write(root, LIBRARY)
+
+    async def ask():
+        program = mcp.StdioServerParameters(command=PROGRAM, args=["mcp", "--root", str(root)], env=dict(os.environ))
+        async with mcp.Client(mcp.stdio_client(program, errlog=sys.__stderr__)) as client:
+            return (
+                await client.call_tool("exists", {"names": ["kiln.Oven.fire", "kiln.Oven.bake"]})
+            ).structured_content
+
+    found = asyncio.run(ask())
+    assert found["names"] == {"kiln.Oven.fire": True, "kiln.Oven.bake": False}
+    assert found["packages"] == {"kiln.Oven.fire": "kiln 2.5.0", "kiln.Oven.bake": "kiln 2.5.0"}
 
 
 def test_inside_a_line_that_is_already_right_nothing_is_offered(shop):

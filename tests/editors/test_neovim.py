@@ -95,3 +95,33 @@ def test_a_page_opens_its_sources(nvim, command, source):
     wait_for(lambda: nvim.api.funcs.search(f"^{source}", "c"))
     nvim.api.input("<CR>")
     assert wait_for(lambda: nvim.api.current.buffer.name.endswith("notices.py"))
+
+
+OTHER_SERVER = """
+local answers = ...
+asked_of_the_other = {}
+local function request(method, params, reply)
+  if method == "initialize" then
+    reply(nil, { capabilities = { completionProvider = vim.empty_dict(), positionEncoding = "utf-32" } })
+  elseif method == "textDocument/completion" then
+    table.insert(asked_of_the_other, params.position)
+    local items = { { label = "match", kind = 15 }, { label = "quench_the_zebra(…)", kind = 2 } }
+    local _ = answers and vim.defer_fn(function() reply(nil, { items = items }) end, 50)
+  end
+  return true, #asked_of_the_other
+end
+local rpc = { request = request, notify = function() return true end, is_closing = function() end, terminate = function() end }
+vim.lsp.start({ name = answers and "other" or "silent", cmd = function() return rpc end })
+"""
+
+
+def test_members_come_from_another_server_even_beside_one_that_never_answers(nvim):
+    nvim.start("pond.rs", 'fn drink(client: Client) {\n    let café = "😀"; client\n}')
+    for answers in (False, True):
+        nvim.api.exec_lua(OTHER_SERVER, answers)
+    wait_for(lambda: nvim.api.exec_lua("return #vim.lsp.get_clients({ bufnr = 0 })") == 3)
+    nvim.api.input("2GA.")
+    wait_for(lambda: nvim.api.exec_lua("return #asked_of_the_other") == 2)
+    nvim.api.input("qu")
+    wait_for(lambda: nvim.api.input("<M-Bslash>") and nvim.ghost().startswith("ench_the_zebra"), 60, 1)
+    assert nvim.api.exec_lua("return asked_of_the_other") == [{"line": 1, "character": 27}] * 2

@@ -7,7 +7,6 @@ for the server.
 import contextlib
 import json
 import re
-import zipfile
 
 import psutil
 import pytest
@@ -17,7 +16,7 @@ from benchmarks.harness.client import MODEL, PROGRAM, wait_for
 from support.crashing import CAUSE, crashing_server
 from support.stand_in import CRASH, READY, StandIn
 from support.typist import FILES, ScriptedModel
-from support.vscode import ACTIVE, vscode
+from support.vscode import ACTIVE, packaged, vscode
 from support.workspaces import SHOP, write
 
 OTHERS = """
@@ -63,6 +62,12 @@ exports.activate = () => ({ environments: {
   onDidChangeActiveEnvironmentPath: new (require("vscode").EventEmitter)().event,
 } });
 """
+# Lists members as rust-analyzer's extension does.
+RUST_EXTENSION = """
+const { languages, CompletionItem, CompletionItemKind } = require("vscode");
+const members = [new CompletionItem("quench_the_zebra(…)", CompletionItemKind.Method), new CompletionItem("quit", CompletionItemKind.Snippet)];
+exports.activate = () => languages.registerCompletionItemProvider("rust", { provideCompletionItems: () => members }, ".");
+"""
 
 
 @pytest.fixture(scope="module")
@@ -78,11 +83,7 @@ def python_extension(tmp_path_factory):
         folder,
         "#- pyvenv.cfg\nversion = 3.12.1\n#- bin/python\n#- lib/python3.12/site-packages/cashbox.py\nTILLS = 1\n",
     )
-    manifest = {"name": "python", "publisher": "ms-python", "version": "1.0.0", "engines": {"vscode": "^1.106.0"}}
-    with zipfile.ZipFile(folder / "python.vsix", "w") as package:
-        package.writestr("extension/package.json", json.dumps(manifest | {"main": "main.js", "activationEvents": []}))
-        package.writestr("extension/main.js", PYTHON_EXTENSION % json.dumps(str(folder / "bin/python")))
-    return folder / "python.vsix"
+    return packaged(folder, "ms-python.python", PYTHON_EXTENSION % json.dumps(str(folder / "bin/python")))
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +92,10 @@ def window(model, python_extension, tmp_path_factory):
     for files in (SHOP, FILES, OTHERS):
         write(root, files)
     settings = {"moorline.model": "", "moorline.model_url": model.url, "moorline.exclude": ["private/"]}
-    with vscode(root, tmp_path_factory.mktemp("code"), packages=[python_extension], **settings) as editor:
+    rust_extension = packaged(tmp_path_factory.mktemp("rust"), "tests.rust", RUST_EXTENSION, ["onLanguage:rust"])
+    with vscode(
+        root, tmp_path_factory.mktemp("code"), packages=[python_extension, rust_extension], **settings
+    ) as editor:
         expect(editor.status).to_contain_text("ready", timeout=150_000)
         yield editor
 
@@ -468,6 +472,21 @@ def test_the_real_model_names_what_only_an_unopened_file_defines(code):
     code.run("Moorline: Explain Last Suggestion")
     code.webview().get_by_role("link", name="notices.py").first.click()
     code.shows("notices.py")
+
+
+def test_a_member_that_only_another_extension_knows_is_suggested(code):
+    """The model is still the real one. The workspace has exclusions, so a name counts only if something spells it."""
+    (code.root / "pond.rs").write_text(
+        "// Not quench_the_zebra.\nfn drink(client: Client, pool: Pool) {\n    pool.quit();\n    client\n}\n"
+    )
+    code.open("pond.rs")
+    code.press("Control+End", "ArrowUp", "ArrowUp", "End")
+    code.keys.type(".qu", delay=150)
+    expect(code.list).to_contain_text("quench_the_zebra")
+    code.press("Escape")
+    expect(code.list).to_be_hidden()
+    code.press("Alt+Backslash")
+    code.draws("    client.quench_the_zebra")
 
 
 def test_a_crash_of_llama_cpp_costs_only_the_model(code, tmp_path):

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import subprocess
+import zipfile
 
 from playwright.sync_api import expect, sync_playwright
 
@@ -111,6 +112,18 @@ class Code:
         with contextlib.suppress(TimeoutError):
             wait_for(lambda: text in read(), PATIENCE_SECONDS)
         assert text in read(), read()
+
+
+def packaged(folder, identifier, script, events=()):
+    """An extension of one script, as a file to install."""
+    publisher, name = identifier.split(".")
+    manifest = {"name": name, "publisher": publisher, "version": "1.0.0", "engines": {"vscode": "^1.106.0"}}
+    with zipfile.ZipFile(file := folder / f"{name}.vsix", "w") as package:
+        package.writestr(
+            "extension/package.json", json.dumps(manifest | {"main": "main.js", "activationEvents": events})
+        )
+        package.writestr("extension/main.js", script)
+    return file
 
 
 def _write_settings(scratch, settings):

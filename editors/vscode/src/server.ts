@@ -5,6 +5,7 @@ import { CloseAction, ErrorAction, ErrorCodes, LanguageClient, Location, Respons
 import { Child, outputOf } from "./child";
 import { Interpreter } from "./interpreter";
 import { yieldingLookups } from "./lookups";
+import { offerMemberLists } from "./memberLists";
 import { serverPath } from "./programs";
 import { DOCUMENTS, NextEdit, NextEditReply, Status } from "./protocol";
 import { serverSettings } from "./settings";
@@ -108,6 +109,7 @@ export class Server {
         },
       },
     });
+    offerMemberLists(client);
     client.onNotification("moorline/status", (status: Status) => this.show(status));
     client.onNotification("moorline/answer", (part: { question: string; text: string }) => this.answers.fire(part));
     client.onNotification("moorline/refresh", () => void this.unasked(this.suggestions.refresh()));

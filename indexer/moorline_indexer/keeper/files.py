@@ -40,6 +40,7 @@ class FileSync:
 
     def __init__(self, spec: IndexSpec, writer: CatalogWriter, on_folder: Callable[[Area, str], None]) -> None:
         self.rules_failure = ""  # names an ignore file that cannot be read
+        self.has_own_lists = False  # a scan has met a `.moorlineignore`
         self._spec = spec
         self._writer = writer
         self._on_folder = on_folder
@@ -101,6 +102,7 @@ class FileSync:
                 yield replace(found, path=area.path_of(found.path)) if area.prefix else found
             problems |= rules.problems
         self.rules_failure = min(problems, default=self.rules_failure if top else "")
+        self.has_own_lists = bool(of_root.own_lists or (top and self.has_own_lists))
         if not top:
             # A commit never changes, but which of its files it may name does.
             stamp = digest_of(repr(sorted(of_root.own_lists)))

@@ -35,6 +35,7 @@ class Progress:
     chunks_done: int | None = None  # that have a vector, once the keeper has counted them
     has_symbols: bool = False  # the catalog matches the disk
     has_vectors: bool = False  # so does Chroma, or the embedder has failed
+    has_own_lists: bool = True  # the workspace has a `.moorlineignore`, or has not been scanned yet
     embedder: str = ""  # the runtime in use, once it is loaded
     notice: str = ""  # why the index was rebuilt
     failure: str = ""  # why the catalog cannot be kept

@@ -188,6 +188,7 @@ class Work:
             if self._is_stopping:
                 return
         self._state.rules_failure = files.rules_failure
+        self._state.has_own_lists = files.has_own_lists
         leftovers = writer.leftovers()
         is_due = wants_scrub or time.monotonic() - self._scrubbed_at > _SCRUB_SECONDS
         if Leftover.EXCLUDED in leftovers:  # a deleted file's vectors are kept, since going back to a branch needs them

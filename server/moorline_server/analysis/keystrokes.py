@@ -16,7 +16,8 @@ _HABIT_KEYS = 150
 _HABIT_SUGGESTIONS = 15
 # Of a tidy typist's keys, about one in eight is a Tab, and of an untidy one's, one in twenty or fewer.
 _OFTEN_TABBING = 0.08
-_PAIRS = ("()", "[]", "{}", "<>", '""', "''", "``")
+# One key types each of these, in an editor that closes them.
+PAIRS = ("()", "[]", "{}", "<>", '""', "''", "``")
 
 
 class Key(Enum):
@@ -78,13 +79,11 @@ class Keystrokes:
         inserted = after[head : len(after) - tail]
         ghost = self.ghost if path == self.path and head >= self.ghost_start else ""
         start = self.ghost_start
-        is_taken = len(ghost) > 1 and after.startswith(ghost, start) and not before.startswith(ghost, start)
-        typed = after[start : start + max(0, len(after) - len(before))]
-        if typed in _PAIRS and not ghost.startswith(typed):
-            typed = typed[0]
-        is_followed = bool(ghost and typed) and ghost.startswith(typed)
+        typed = typed_of(ghost, start, before, after)
+        is_taken = len(ghost) > 1 and typed == ghost
+        is_followed = bool(typed)
         key = Key.TAB if is_taken or (is_followed and len(typed) > 2) else _key_of(inserted)
-        cursor = start + len(ghost) if is_taken else head + (1 if inserted in _PAIRS else len(inserted))
+        cursor = start + len(ghost) if is_taken else head + (1 if inserted in PAIRS else len(inserted))
         if is_taken and "\n" in after[cursor : len(after) - tail]:
             cursor = len(after) - tail
         goes_on = path == self.path and head - _NEAR_CHARACTERS <= self.cursor <= head + removed + _NEAR_CHARACTERS
@@ -92,7 +91,7 @@ class Keystrokes:
         is_on_its_line = path == self.path and "\n" not in before[min(head, self.cursor) : max(head, self.cursor)]
         old = self if is_on_its_line and "\n" not in inserted else type(self)()
         is_refused = bool(self.ghost) and not (is_taken or is_followed)
-        left = ghost[len(typed) :] if is_followed and not is_taken else ""
+        left = ghost[len(typed) :] if is_followed else ""
         return type(self)(
             path,
             cursor,
@@ -118,6 +117,16 @@ class Keystrokes:
             habits.tabbing + ((key is Key.TAB) - habits.tabbing) / _HABIT_KEYS,
             habits.taking + is_settled * ((key is Key.TAB) - habits.taking) / _HABIT_SUGGESTIONS,
         )
+
+
+def typed_of(ghost: str, start: int, before: str, after: str) -> str:
+    """How much of the ghost text at the offset `start` a change to the buffer has typed, by keys or by Tab."""
+    if after.startswith(ghost, start) and not before.startswith(ghost, start):
+        return ghost
+    typed = after[start : start + max(0, len(after) - len(before))]
+    if typed in PAIRS and not ghost.startswith(typed):
+        typed = typed[0]
+    return typed if ghost.startswith(typed) else ""
 
 
 def _key_of(inserted: str) -> Key:

@@ -44,7 +44,8 @@ class LineStates:
     """The states of the last few lines. One is dropped when its indentation changes, or anything outside its line.
 
     A line gets another state after a deletion, or once Chroma has answered. A receiver or a callee brings none, since
-    that would cost a key the time of several tokens: the prefetch looks those up, with `rank_at`.
+    that would cost a key the time of several tokens: the prefetch looks those up, with `rank_at`. Members that the
+    editor lists give a second state, which shares what was retrieved.
     """
 
     def __init__(self, retriever: Retriever) -> None:
@@ -72,7 +73,11 @@ class LineStates:
             groups = NameGroups(semantics, ranking, self.workspace.catalog, context)
             size = _STATE_BYTES + _BUFFER_COPIES * (len(context.prefix) + len(context.suffix))
             self._states[key] = LineState(semantics, ranking, ngrams, groups, min(size, _MAX_BYTES))
-        return self._states[key]
+        line = self._states[key]
+        if request.listed and (afresh or (key, request.listed) not in self._states):
+            groups = NameGroups(semantics, line.ranking, self.workspace.catalog, context, request.listed)
+            self._states[key, request.listed] = LineState(semantics, line.ranking, line.ngrams, groups, line.size)
+        return self._states[key, request.listed] if request.listed else line
 
     def rank_at(self, request: Request, semantics: Semantics, stop: Stop) -> Ranking:
         """Retrieve and rank for the line as far as it is typed. No state changes."""

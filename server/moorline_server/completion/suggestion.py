@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.keystrokes import Keystrokes
+from moorline_server.analysis.listed_members import ListedMembers
 from moorline_server.analysis.snapshot import Snapshot
 from moorline_server.completion.retrieval.snippet import Snippet
 from moorline_server.models.backend import Stop
@@ -23,6 +24,7 @@ class Request:
     # These two change with a reply, which does not make the editor's next request for the same text a new one.
     keystrokes: Keystrokes = field(default_factory=Keystrokes, compare=False)
     correction: tuple[float, ...] = field(default=(), compare=False)  # what the gate has learned from this user
+    listed: ListedMembers | None = None  # for the last dot on this line, if the editor has answered
 
 
 @dataclass(frozen=True)

@@ -170,6 +170,7 @@ class LanguageSupport:
     # (path, text, offset): the key that must be written before a value, if it replaces the shorthand there.
     key_of_shorthand: Callable[[str, str, int], str] = lambda _path, _text, _offset: ""
 
+    resolves_members: bool = False  # its semantics knows what follows a dot, so the editor need not be asked
     resolves_bare_names: bool = False  # its semantics knows scopes, where others go by a name's spelling
     keyword_sign: str = ""  # between a keyword and its value in a call, if arguments can be passed by name
     omitted_argument: str = ""  # passed in the place of an optional parameter, so as to reach a later one

@@ -17,6 +17,7 @@ from pygls.exceptions import FeatureNotificationError
 from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.workspace.reading import MAX_LINE_CHARACTERS, UnreadableError, read_source
 from moorline_server.analysis.context import CursorContext
+from moorline_server.lsp.member_lists import MemberLists
 from moorline_server.lsp.positions import column_of
 from moorline_server.lsp.progress import Reporter
 from moorline_server.lsp.protocol import Server
@@ -47,6 +48,7 @@ class Editor:
     def __init__(self, server: Server) -> None:
         self.server = server
         self.documents = Documents()
+        self.member_lists = MemberLists(server)
         self.encoding = "utf-16"  # in which the editor counts columns
         self.editing = asyncio.Lock()  # held while an edit of ours is with the editor
         self._folders: dict[str, Path] = {}  # by URI, as the editor spells them

@@ -2,16 +2,21 @@
 
 import asyncio
 import time
+from concurrent.futures import Future
 from dataclasses import replace
+from typing import Any
 
 from lsprotocol import types
 
 from moorline_indexer.workspace.reading import normalize
 from moorline_server.analysis.context import CursorContext
+from moorline_server.analysis.listed_members import ListedMembers
 from moorline_server.analysis.slots import cut_last_name
 from moorline_server.completion.suggestion import Choice, Request, Suggestion
+from moorline_server.languages.registry import support_for
 from moorline_server.lsp.editor import Editor
 from moorline_server.lsp.imports import ADD_IMPORTS, import_edits
+from moorline_server.lsp.member_lists import Answer
 from moorline_server.lsp.positions import units_of
 from moorline_server.models.backend import StoppedError
 from moorline_server.session.documents import View
@@ -82,7 +87,6 @@ async def _choices(
 ) -> tuple[Choice, ...]:
     completer = editor.window.completer
     project = view.project
-    loop = asyncio.get_running_loop()
     if limit := editor.check_limits(view, context):
         completer.last = Suggestion(reason=limit)
         return ()
@@ -90,19 +94,15 @@ async def _choices(
         completer.last = Suggestion(reason="Moorline waits to be asked, because `automatic` is off.")
         return ()
 
-    def on_growth() -> None:
-        loop.call_soon_threadsafe(editor.server.notify_plugin, REFRESH)
-
     settings = project.settings
     edits = editor.window.next_editor.history_of(project).edits
     snapshot = replace(editor.documents.snapshot(project), edits=edits)
     keystrokes = editor.window.keystrokes.at(view.path, cursor := len(context.prefix))
     request = Request(context, is_explicit, snapshot, settings.eagerness, may_replace, settings.in_comments, keystrokes)
     asked = time.monotonic()
-    future = completer.suggest(project, request, None if editor.server.is_plain else on_growth)
     project.attend_to(view.path)
     try:
-        suggestion = await asyncio.wrap_future(future)
+        suggestion = await _suggest(editor, view, request)
     except StoppedError:
         return ()
     if editor.window.keystrokes.time == keystrokes.time:
@@ -110,6 +110,47 @@ async def _choices(
     if (model := completer.host.status).state == "ready":
         editor.window.stats.suggested(model.name, view.path, context.prefix, suggestion.text, time.monotonic() - asked)
     return suggestion.choices
+
+
+async def _suggest(editor: Editor, view: View, request: Request) -> Suggestion:
+    """If the editor's list of members comes before the suggestion, that starts over with it, at little loss."""
+    loop = asyncio.get_running_loop()
+    window = editor.window
+
+    def on_growth() -> None:
+        loop.call_soon_threadsafe(editor.server.notify_plugin, REFRESH)
+
+    def submit(listed: ListedMembers | None) -> Future[Suggestion]:
+        told = replace(request, listed=listed)
+        return window.completer.suggest(view.project, told, None if editor.server.is_plain else on_growth)
+
+    def on_a_late_list(answer: Answer) -> None:
+        if not answer.cancelled() and answer.result() and window.keystrokes.time == request.keystrokes.time:
+            on_growth()
+
+    answer = _members_for(editor, view, request.context)
+    future = submit(answer.result() if answer and answer.done() else None)
+    waiting = asyncio.wrap_future(future)
+    if answer is None or answer.done():
+        return await waiting
+    try:
+        both: list[asyncio.Future[Any]] = [waiting, answer]
+        await asyncio.wait(both, return_when=asyncio.FIRST_COMPLETED)
+        if not future.done() and (listed := answer.result()):
+            waiting.cancel()
+            return await asyncio.wrap_future(submit(listed))
+        if not (suggestion := await waiting).text:
+            answer.add_done_callback(on_a_late_list)
+        return suggestion
+    finally:
+        waiting.cancel()  # `asyncio.wait` does not pass a cancellation on
+
+
+def _members_for(editor: Editor, view: View, context: CursorContext) -> Answer | None:
+    if not view.project.settings.retrieval or support_for(context.language).resolves_members:
+        return None
+    name_start = _position(editor, view, context, -len(cut_last_name(context.line_prefix)[1]))
+    return editor.member_lists.for_cursor(view.document.uri, context, name_start)
 
 
 def _position(editor: Editor, view: View, context: CursorContext, shift: int) -> types.Position:

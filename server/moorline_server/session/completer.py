@@ -130,7 +130,8 @@ class Completer:
             if refusal := refusal_for(project, request.context.path, is_sent_away=bool(self._settings.model_url)):
                 keep(refusal)
                 return
-            request = replace(request, snapshot=project.visible(request.snapshot))
+            listed = project.visible_members(request.listed, request.context.prefix + request.context.suffix)
+            request = replace(request, snapshot=project.visible(request.snapshot), listed=listed)
             if (stand_in := self._without_the_model(host, project, request, interrupts.key)).text:
                 keep(stand_in)
                 return
@@ -167,9 +168,7 @@ class Completer:
             if loaded is None:
                 return
             learner = self._learner_of(loaded)
-            ready = (it for it in projects if it.keeper and it.progress.has_vectors)
-            allowed = (it for it in ready if it.settings.calibrate and it.settings.retrieval)
-            if (project := next(filter(learner.wants_to_tune, allowed), None)) is None:
+            if (project := next(filter(learner.wants_to_tune, projects), None)) is None:
                 learner.stop_tuning()
                 return
             engine = self._engines.get((self.last_project or project, True))

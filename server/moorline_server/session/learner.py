@@ -47,6 +47,9 @@ class Learner:
 
     def wants_to_tune(self, project: Project) -> bool:
         """Once for each model, and never for a server's, to which the workspace's code would have to be sent."""
+        settings = project.settings
+        if not (settings.calibrate and settings.retrieval and project.keeper and project.progress.has_vectors):
+            return False
         is_tuned = store.read(TuningRecord, self.loaded.identity) is not None
         return not (is_tuned or self.loaded.model.is_remote or project.spec in self._given_up)
 

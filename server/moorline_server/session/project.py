@@ -20,13 +20,14 @@ from moorline_indexer.keeper.protocol import Progress
 from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.workspace.rules import Rules, reason_not_to_index
+from moorline_server.analysis.listed_members import ListedMembers
 from moorline_server.analysis.snapshot import Snapshot
 from moorline_server.session.background import in_background
 from moorline_server.settings import UNKNOWN_EXCLUSIONS, Settings
 
 _Item = TypeVar("_Item")
 # The progress of a project that has no keeper.
-_NOTHING_TO_INDEX = Progress(has_symbols=True, has_vectors=True)
+_NOTHING_TO_INDEX = Progress(has_symbols=True, has_vectors=True, has_own_lists=False)
 # Ignore files are read again this often, rather than at every key.
 _RULES_SECONDS = 1.0
 # How long the keeper may have left a poll unanswered before a search goes on without it. Reranking gets
@@ -185,6 +186,14 @@ class Project:
         paths = set(filter(counts, {*snapshot.buffers, *(edit.path for edit in snapshot.edits)}))
         buffers = {path: text for path, text in snapshot.buffers.items() if path in paths}
         return replace(snapshot, buffers=buffers, edits=tuple(edit for edit in snapshot.edits if edit.path in paths))
+
+    def visible_members(self, listed: ListedMembers | None, text: str) -> ListedMembers | None:
+        """An editor does not say where a name is from. So if the user excludes anything, or what is decoded is sent
+        away, only those count that the index or the open file's `text` spells."""
+        if listed is None or not (self.settings.exclude or self.progress.has_own_lists or self.settings.model_url):
+            return listed
+        names = frozenset(name for name in listed.names if name in text or self.catalog.chunks_spelling(name))
+        return replace(listed, names=names) if names else None
 
     def close(self) -> None:
         self.catalog.close()

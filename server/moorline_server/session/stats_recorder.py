@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from moorline_indexer.errors import MoorlineError
 from moorline_indexer.syntax.languages import language_of
 from moorline_server import stats
+from moorline_server.analysis.keystrokes import PAIRS, typed_of
 from moorline_server.stats import NEXT_EDITS, SUGGESTIONS, Count
 
 # Counts are written this long after the first of them, so typing does not keep the disk busy.
@@ -49,13 +50,10 @@ class StatsRecorder:
         self._shown = None
         if shown is None or shown.path != path or not after.startswith(shown.prefix):
             return
-        start = len(shown.prefix)
-        is_whole = after.startswith(shown.text, start) and not before.startswith(shown.text, start)
-        typed = shown.text if is_whole else after[start : start + max(0, len(after) - len(before))]
-        if not typed or not shown.text.startswith(typed):
+        if not (typed := typed_of(shown.text, len(shown.prefix), before, after)):
             return
         keys = len("\n".join(line.lstrip() if row else line for row, line in enumerate(typed.split("\n"))))
-        if keys > 1 and typed not in ("()", "[]", "{}", '""', "''"):  # an editor closes these by itself
+        if keys > 1 and typed not in PAIRS:
             self._count(SUGGESTIONS, shown.model, path, "taken", int(not shown.is_taken))
             self._count(SUGGESTIONS, shown.model, path, "keys_saved", keys - 1)
             shown.is_taken = True

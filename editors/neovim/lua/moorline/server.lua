@@ -1,6 +1,7 @@
 -- Talk to the language server.
 local config = require("moorline.config")
 local ghost = require("moorline.ghost")
+local members = require("moorline.members")
 local programs = require("moorline.programs")
 
 --- `failure` is why no server runs or answers, and `on_answer` gets the parts of an answer as it grows.
@@ -79,6 +80,7 @@ M.handlers = {
   ["workspace/applyEdit"] = function(failure, params, context)
     return vim.lsp.handlers["workspace/applyEdit"](failure, { edit = params.edit }, context) -- a label would be printed
   end,
+  ["moorline/lookup"] = members.look_up,
   ["moorline/refresh"] = ghost.refresh,
   ["moorline/answer"] = function(_, part)
     M.on_answer(part)

@@ -149,6 +149,7 @@ local function launch(command, bufnr)
     cmd = command,
     root_dir = root,
     init_options = config.settings(),
+    capabilities = { experimental = { moorlineLookup = true } },
     handlers = server.handlers,
     on_init = on_init,
     on_attach = follow,

@@ -90,11 +90,22 @@ class NameConstraint:
     def _verdict(self, before: str, known: str, name: str, after: str | None) -> Verdict:
         semantics = self._semantics
         end = len(before) + len(name)
-        verdict = semantics.verify_prefix(before, name) if after is None else semantics.verify(before, name, after)
+        verdict = self._look_up(before, name, after)
         if end <= self._typed and verdict in (Verdict.INVENTED, Verdict.UNVERIFIED):
             # The user's name stands, unless it is the start of a real one, which must then be finished.
             may_be_unfinished = verdict is Verdict.INVENTED and end == self._typed
             is_start = may_be_unfinished and semantics.verify_prefix(before, name) in _CONFIRMED
             return verdict if is_start else Verdict.ELSEWHERE
-        is_old_doubt = verdict is Verdict.UNVERIFIED and known and semantics.verify_prefix(before, known) is verdict
+        is_old_doubt = verdict is Verdict.UNVERIFIED and known and self._look_up(before, known, None) is verdict
         return Verdict.ELSEWHERE if is_old_doubt else verdict  # a name is doubted once, not at each of its tokens
+
+    def _look_up(self, before: str, name: str, after: str | None) -> Verdict:
+        """Where the editor has listed the members, another name is in doubt, even if the workspace spells it."""
+        semantics = self._semantics
+        verdict = semantics.verify_prefix(before, name) if after is None else semantics.verify(before, name, after)
+        if verdict in (Verdict.INVENTED, Verdict.UNDECIDED) and before.endswith("."):
+            return verdict
+        if not self._groups.is_listed_after(before):
+            return verdict
+        is_member = self._groups.after(before)["member"].has(name, whole=after is not None)
+        return Verdict.EXISTS if is_member else Verdict.UNVERIFIED

@@ -7,6 +7,7 @@ from moorline_indexer.memo import memoised, memoised_method
 from moorline_indexer.store.catalog import Catalog
 from moorline_indexer.words import names_in, split_name
 from moorline_server.analysis.context import CursorContext
+from moorline_server.analysis.listed_members import ListedMembers
 from moorline_server.analysis.name_set import NameSet, name_set
 from moorline_server.analysis.semantics import Semantics
 from moorline_server.analysis.slots import Role, Slot
@@ -40,7 +41,15 @@ _NAMES_BYTES = 1_000_000
 class NameGroups:
     """The groups for each place in one line, and in what the model writes after it."""
 
-    def __init__(self, semantics: Semantics, ranking: Ranking, catalog: Catalog, context: CursorContext) -> None:
+    def __init__(
+        self,
+        semantics: Semantics,
+        ranking: Ranking,
+        catalog: Catalog,
+        context: CursorContext,
+        listed: ListedMembers | None = None,
+    ) -> None:
+        self._listed = listed
         self._semantics = semantics
         self._catalog = catalog
         function = context.function
@@ -65,6 +74,10 @@ class NameGroups:
             "namesake": frozenset([self._function]),
         }
 
+    def is_listed_after(self, before: str) -> bool:
+        """Whether the group "member" there holds all that the editor's language server knows."""
+        return self._listed is not None and before == self._listed.before
+
     @memoised_method(_PLACES_BYTES)
     def after(self, before: str) -> dict[str, NameSet]:
         slot = self._semantics.slot_after(before)
@@ -72,7 +85,9 @@ class NameGroups:
         groups = self._of_the_line | {"this statement": written, "last name": _spellings(_telling(before)[-1:])}
         if before.endswith("."):  # a member may be the private twin of a name
             groups |= {it: groups[it] | {f"_{name.lstrip('_')}" for name in groups[it]} for it in _RESPELLED}
-        if slot.role is Role.BARE:
+        if self._listed and self.is_listed_after(before):
+            groups |= self._of_members(self._listed.names | self._semantics.members(slot))
+        elif slot.role is Role.BARE:
             groups |= self._bare_names(slot, written)
         elif slot.role is not Role.FREE:
             members = self._semantics.members(slot)

@@ -14,6 +14,7 @@ SUPPORT = replace(
     GENERIC,
     manifest=Manifest(("go.mod",), "go(?:lang)?", r"go \d"),
     semantics=GoSemantics,
+    resolves_members=True,
     with_imports=with_imports,
     function_at=partial(calls.function_at, name_of=called_by),
     definition_at=definition_at,

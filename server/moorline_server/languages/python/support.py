@@ -18,6 +18,7 @@ SUPPORT = replace(
     manifest=Manifest(("pyproject.toml", "setup.cfg", "setup.py"), "python", _VERSION_LINE),
     stand_in=with_placeholder_line,
     semantics=PythonSemantics,
+    resolves_members=True,
     with_imports=with_imports,
     function_at=headers.function_at,
     definition_at=definitions.definition_at,

@@ -27,6 +27,7 @@ SUPPORT = replace(
     manifest=Manifest(("package.json",), r"node(?:\.?js)?", r'.*"node"\s*:\s*"[^"]*\d'),
     stand_in=stand_in,
     semantics=TypeScriptSemantics,
+    resolves_members=True,
     with_imports=with_imports,
     function_at=partial(calls.function_at, name_of=called_by),
     definition_at=definition_at,

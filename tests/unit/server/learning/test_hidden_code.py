@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from moorline_indexer.keeper.protocol import Progress
 from moorline_indexer.store.hiding import HidingCatalog
 from moorline_server.analysis.semantics import Verdict
 from moorline_server.completion.scoring.rescorer import starting_weights
@@ -93,6 +94,7 @@ def project(root, monkeypatch):
     write(root, MANY)
     sync(root).close()
     with Project(root, Settings()) as opened:
+        opened.progress = Progress(has_symbols=True, has_vectors=True)
         yield opened
 
 
@@ -127,7 +129,10 @@ def test_a_small_workspace_is_given_up_and_a_servers_model_is_sent_nothing(root,
     write(root, FILES)
     sync(root).close()
     with Project(root, Settings()) as small:
-        (window := Learner(guessing)).tune_a_little(small, Stop())
+        small.progress = Progress(has_symbols=True, has_vectors=True)
+        window = Learner(guessing)
+        assert window.wants_to_tune(small)
+        window.tune_a_little(small, Stop())
         assert (window.wants_to_tune(small), guessing.model.batches, learned()) == (False, [], [])
         guessing.model.is_remote = True
         assert not Learner(guessing).wants_to_tune(small)
