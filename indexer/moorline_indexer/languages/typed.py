@@ -5,7 +5,8 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar, cast
+from weakref import WeakValueDictionary
 
 from moorline_indexer.languages.interface import Definitions, LanguageResolver, Location
 from moorline_indexer.languages.namesakes import as_candidates, namesakes
@@ -28,20 +29,28 @@ class Unknown:
     is_foreign: bool = False
 
 
-@dataclass(frozen=True)
-class Declared:
+class _Interned:
+    """Equal ones are the same object. Nested generics share their parts, so that hashing or comparing them field by
+    field would take exponential time."""
+
+    # By hash, since a key that held a file would keep all that the file remembers.
+    _alive: ClassVar[WeakValueDictionary[int, Any]] = WeakValueDictionary()
+    at: Syntax
+    generics: Generics
+
+    def __new__(cls, at: Syntax, generics: Generics = ()) -> Self:
+        value = super().__new__(cls)
+        value.at = at
+        value.generics = generics
+        return cast("Self", cls._alive.setdefault(hash((cls, at, generics)), value))
+
+
+class Declared(_Interned):
     """The thing that a node declares or spells out: a module, a class, a function or an object literal."""
 
-    at: Syntax
-    generics: Generics = ()
 
-
-@dataclass(frozen=True)
-class Instance:
+class Instance(_Interned):
     """A value of the type that a node declares or spells out."""
-
-    at: Syntax
-    generics: Generics = ()
 
 
 Value = Unknown | Declared | Instance
