@@ -149,7 +149,8 @@ class TypedSemantics(PlainSemantics, ABC):
         return code.count("{") == code.count("}") and not self._top_statement.node.has_error
 
     def _member_verdict(self, before: str, name: str, after: str | None) -> Verdict | None:
-        """None unless it is a member that surely exists, or surely does not. Without `after`, it is only begun."""
+        """None unless it is a member that surely exists, or that its type lacks. In broken code, which may have misled
+        the resolver, that one is only doubted. Without `after`, it is only begun."""
         slot, lead = self._member_slot(before)
         if slot.role is not Role.ATTRIBUTE:
             return None
@@ -159,7 +160,9 @@ class TypedSemantics(PlainSemantics, ABC):
         if not self._is_wholly_known(slot, before) or self._may_be_member(slot, name, after):
             return None
         # A member that the file already uses on this receiver is one that its author is about to declare.
-        return None if self._members_used_on(slot.owner).has(name, whole=after is not None) else Verdict.INVENTED
+        if self._members_used_on(slot.owner).has(name, whole=after is not None):
+            return None
+        return Verdict.INVENTED if self._is_sound else Verdict.UNVERIFIED
 
     def _members_in(self, slot: Slot) -> MemberList:
         return self._members_of(slot.owner)
@@ -179,7 +182,7 @@ class TypedSemantics(PlainSemantics, ABC):
 
     @memoised_method()
     def _is_wholly_known(self, slot: Slot, before: str) -> bool:
-        if not self._members_in(slot).is_closed or not self._is_sound:
+        if not self._members_in(slot).is_closed:
             return False
         # The resolver has not seen the cursor's line, where any name that stands alone may have been declared.
         whole = self._continued(before)

@@ -170,3 +170,16 @@ def test_an_import_goes_where_the_author_would_put_it(path, statement, text):
     for edit in edits_for(path, before, [statement]):
         lines[edit.start : edit.end] = [edit.text]
     assert "".join(lines) == re.sub("[«»]", "", text)
+
+
+def test_a_type_that_doubles_at_each_call_is_followed_without_exponential_work(root):
+    pair = "interface Pair<A, B> { twice(): Pair<Pair<A, B>, Pair<A, B>> }\ndeclare const p: Pair<string, string>;\n"
+    semantics, statement = at_cursor(root, "a.ts", f"{pair}const a = p{'.twice()' * 18}.$0")
+    assert semantics.members(semantics.slot_after(statement)) == {"twice"}
+
+
+def test_below_an_unclosed_brace_a_member_that_its_type_lacks_is_doubted(root):
+    text = f"{QUEUE}const queue = new Queue();\nconst other = job.retry();\nconst all = make({{\n  first: queue.$0"
+    semantics, statement = at_cursor(root, "a.ts", text)
+    verdicts = [semantics.verify(statement, name, "(") for name in ("drainAll", "retry")]
+    assert verdicts == [Verdict.EXISTS, Verdict.UNVERIFIED]
