@@ -24,6 +24,7 @@ _ASSIGNS = re.compile(r" *(?:(?:\|\||\?\?)?=(?![=>])|$)")
 _DECLARES = re.compile(r"\b(?:const|let|var|function|class|interface|type|enum|namespace|import)\s*$")
 _CALLEE = re.compile(r"(?!(?:if|while|for|switch|return|async|await|function|catch)\b)[\w$\[]")
 _TYPE_ARGUMENTS = re.compile(r"(?<=\w)<(?:[^<>()=&]|<[^<>()]*>)*>\Z")
+_FLAGS_OF_A_PATTERN = re.compile(r"(?<=/)[dgimsuvy]+(?![\w$])")
 # A chain of calls that is longer is not followed.
 _MAX_CHAIN_CHARACTERS = 2_000
 _USES = ("identifier", "type_identifier", "shorthand_property_identifier")
@@ -136,7 +137,8 @@ def _slot_after(before: str, language: Language) -> Slot:
     code = lex(before, language).code.removesuffix("#")[:-1].removesuffix("?")
     start = _start_of_receiver(code)
     head = code[:start].rstrip(" \t")
-    if head.endswith((">", "/", "`")) and not head.endswith("=>") and code[start : start + 1] in ("(", ".", ""):
+    goes_on = head.endswith((">", "/", "`")) and not head.endswith("=>") and code[start : start + 1] in ("(", ".", "")
+    if goes_on or _FLAGS_OF_A_PATTERN.match(code, start):
         start = len(code)
     elif re.search(r"\bnew$", head[-4:]):
         start = len(head) - 3

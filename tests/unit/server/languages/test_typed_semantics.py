@@ -183,3 +183,9 @@ def test_below_an_unclosed_brace_a_member_that_its_type_lacks_is_doubted(root):
     semantics, statement = at_cursor(root, "a.ts", text)
     verdicts = [semantics.verify(statement, name, "(") for name in ("drainAll", "retry")]
     assert verdicts == [Verdict.EXISTS, Verdict.UNVERIFIED]
+
+
+@pytest.mark.parametrize("typed", ["/^[a-z]+$/i.", "/a/i.source.", "(a) / 2 + /a/i."])
+def test_a_patterns_flags_are_no_variable(root, typed):
+    semantics, statement = at_cursor(root, "a.ts", f"{QUEUE}const i = new Queue();\nconst found = {typed}$0")
+    assert semantics.first_invented(statement, "test(a)") is None
