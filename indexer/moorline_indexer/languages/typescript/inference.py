@@ -112,9 +112,8 @@ class Inference(Annotations):
         if callee and callee.type in ("identifier", "import") and callee.text in ("require", "import"):
             module = self.module(next(iter(call.children_in("arguments")), None))
             whole = isinstance(module[0], Declared) and module[0].at.derived(exports).names.get(WHOLE_MODULE)
-            is_awaited = callee.type == "import" and call.file.outer is None and call.parent.type != "member_expression"
             values = self.values_of([Member(whole[0])]) if whole else module
-            return container("Promise", values) if is_awaited else values
+            return _imported_by(call, values) if callee.type == "import" else values
         if callee and call.file.language.template and callee.text in ("defineProps", "withDefaults"):  # Vue's macros
             first = next(iter(call.children_in("type_arguments") or call.children_in("arguments")), None)
             return self.infer(first) if callee.text == "withDefaults" else self.evaluate(first)
@@ -184,3 +183,11 @@ class Inference(Annotations):
             return UNKNOWN
         passed = self.passed_to(function, parameters.index(parameter))
         return union([passed, self.infer(default, generics) if (default := parameter.field("value")) else ()])
+
+
+def _imported_by(call: Syntax, module: Values) -> Values:
+    """`import("a")` is a promise as a value, and the module itself in a type. Before a dot, or being typed, either."""
+    promise = container("Promise", module)
+    if call.parent.type == "type_query":
+        return module
+    return (*module, *promise) if call.file.outer or call.parent.type == "member_expression" else promise

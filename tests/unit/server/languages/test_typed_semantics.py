@@ -189,3 +189,18 @@ def test_below_an_unclosed_brace_a_member_that_its_type_lacks_is_doubted(root):
 def test_a_patterns_flags_are_no_variable(root, typed):
     semantics, statement = at_cursor(root, "a.ts", f"{QUEUE}const i = new Queue();\nconst found = {typed}$0")
     assert semantics.first_invented(statement, "test(a)") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "right"),
+    [
+        ("let all: typeof import('./queue');\nall.$0", "isValidTimeout"),
+        ("let queue: import('./queue').Queue;\nqueue.$0", "drainAll"),
+        ("const all = await import('./queue');\nall.$0", "isValidTimeout"),
+        ("const later = import('./queue').$0", "then"),
+        ("const later = import('./queue');\nlater.$0", "then"),
+    ],
+)
+def test_an_import_call_is_a_promise_as_a_value_and_the_module_in_a_type(root, text, right):
+    semantics, statement = at_cursor(root, "a.ts", text)
+    assert semantics.first_invented(statement, f"{right}(a)") is None
