@@ -74,7 +74,9 @@ class Code:
         self.choose(">" + command, command)
         if answer:
             expect(self.page.locator(".quick-input-message")).to_be_visible()
-            self.keys.type(answer + "\n")
+            box = self.page.locator(".quick-input-box input")
+            box.fill(answer)
+            box.press("Enter")
 
     def open(self, name):
         """By its full path, since the list of files by name is cached."""

@@ -17,7 +17,12 @@ interface Model {
   on_disk_mb: number;
 }
 
-const { showInformationMessage, showInputBox, showQuickPick, showWarningMessage } = vscode.window;
+const { showInformationMessage, showQuickPick, showWarningMessage } = vscode.window;
+
+/** It stays open without the focus, which a page may take back just after the command palette has closed. */
+function showInputBox(options: vscode.InputBoxOptions): Thenable<string | undefined> {
+  return vscode.window.showInputBox({ ...options, ignoreFocusOut: true });
+}
 
 export function commandsFor(server: Server, item: StatusItem, switches: Switches, arrivals: Arrivals): Record<string, () => unknown> {
   const explanation = new Page("Moorline: Explanation");

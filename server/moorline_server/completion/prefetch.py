@@ -23,7 +23,8 @@ _GROWTH = 1.25
 # A richer prompt costs as much CPU as typing a line. A user who does not rely on suggestions gets it only after
 # staying at a place, in a pause this long.
 _PAUSE_SECONDS = 0.4
-# Where nothing is shown, the answers to this many next keys are worked out, if each is this likely.
+# Where nothing is shown, the answers to this many next keys are worked out, if each is this likely. A third
+# would not be ready before the key. A model's server, which may be shared or paid for, is sent no such guesses.
 _GUESSED_KEYS = 2
 _LIKELY_KEY = 0.15
 
@@ -87,7 +88,7 @@ class Prefetch:
         context = self.request.context
         if suggestion.choices:
             self._decode_ahead(layout, suggestion.text, _after_tab(context, suggestion), stop)
-        elif self.request.keystrokes.habits.relies_on_suggestions:
+        elif self.request.keystrokes.habits.relies_on_suggestions and not self.engine.loaded.model.is_remote:
             for key in _likeliest_keys(suggestion):
                 self._decode_ahead(layout, "", context.after_typing(key), self.interrupts.key)
 

@@ -103,9 +103,7 @@ class NameConstraint:
         """Where the editor has listed the members, another name is in doubt, even if the workspace spells it."""
         semantics = self._semantics
         verdict = semantics.verify_prefix(before, name) if after is None else semantics.verify(before, name, after)
-        if verdict in (Verdict.INVENTED, Verdict.UNDECIDED) and before.endswith("."):
-            return verdict
-        if not self._groups.is_listed_after(before):
+        if verdict is Verdict.INVENTED or not self._groups.is_listed_after(before):
             return verdict
         is_member = self._groups.after(before)["member"].has(name, whole=after is not None)
         return Verdict.EXISTS if is_member else Verdict.UNVERIFIED

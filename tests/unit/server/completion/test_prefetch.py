@@ -106,10 +106,13 @@ def test_embedding_rests_only_on_battery(monkeypatch, battery, rests):
     assert bool(slept) == rests
 
 
-@pytest.mark.parametrize(("tabbing", "is_ready"), [(0.12, True), (0.03, False)])
-def test_the_likeliest_keys_are_answered_ahead_for_a_user_who_relies_on_suggestions(family, tabbing, is_ready):
+@pytest.mark.parametrize(
+    ("tabbing", "is_remote", "is_ready"), [(0.12, False, True), (0.03, False, False), (0.12, True, False)]
+)
+def test_the_likeliest_keys_are_answered_ahead_where_it_pays(family, tabbing, is_remote, is_ready):
     scripts = {"length_of_it\n": 0.3, "width_of_it\n": 0.28, "height\n": 0.14, "depth\n": 0.14, "area\n": 0.14}
     loaded, context = scripted("x = ", scripts, family), CursorContext("a.py", "x = ", "")
+    loaded.model.is_remote = is_remote
     engine = Engine(loaded, None, "work")
 
     def request(typed):
