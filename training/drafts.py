@@ -4,14 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from benchmarks.harness.drafter import Drafter
 from benchmarks.harness.in_process import visits
 from benchmarks.harness.recording import LineVisit, read_recording
 from benchmarks.harness.typist import Place
 from moorline_server.analysis.context import CursorContext
-from moorline_server.completion.engine import Engine
 from moorline_server.completion.postprocess.indentation import with_indentation
-from moorline_server.completion.scoring.gate import Gate
-from moorline_server.completion.scoring.rescorer import starting_weights
 from moorline_server.completion.suggestion import Choice, Forecast, Request
 from moorline_server.models.backend import Stop
 from training.job import one_threaded_model
@@ -34,32 +32,20 @@ class Episode:
     forecasts: dict[tuple[str, str], list[tuple[Forecast, Choice]]] = field(default_factory=dict)
 
 
-class _ShutGate(Gate):
-    """Shows nothing, and lets decoding go on while any gate might show its text."""
-
-    def reason_to_wait(self) -> str:
-        return ""
-
-    def value(self, forecast: Forecast) -> float:
-        return 0.0
-
-    def may_beat(self, best: float, so_far: Forecast) -> bool:
-        return so_far.confidence >= _LEAST_CONFIDENCE and len(so_far.text) < _MAX_CHARACTERS
+def _may_be_shown(so_far: Forecast) -> bool:
+    """By any gate."""
+    return so_far.confidence >= _LEAST_CONFIDENCE and len(so_far.text) < _MAX_CHARACTERS
 
 
-class _Drafter(Engine):
-    def gate_for(self, request: Request) -> Gate:
-        return _ShutGate(request)
-
-    def forecasts_for(self, request: Request) -> list[tuple[Forecast, Choice]]:
-        """Each with what the editor would be given."""
-        found = (it for it in self.suggest(request, Stop()).forecasts() if it.confidence >= _LEAST_CONFIDENCE)
-        return [(it, with_indentation(Choice(it.text, it.replaces), request)) for it in found]
+def _forecasts_for(request: Request, drafter: Drafter) -> list[tuple[Forecast, Choice]]:
+    """Each with what the editor would be given."""
+    found = (it for it in drafter.suggest(request, Stop()).forecasts() if it.confidence >= _LEAST_CONFIDENCE)
+    return [(it, with_indentation(Choice(it.text, it.replaces), request)) for it in found]
 
 
 def from_a_release(change: str, count: int) -> Iterator[Episode]:
     for visit in visits(change, count, imports_first=IMPORTS_FIRST, seed=1):
-        engine = _Drafter(one_threaded_model(), visit.retriever, "workspace", starting_weights())
+        engine = Drafter(one_threaded_model(), visit.retriever, _may_be_shown)
         place = visit.place
         goal = "\n".join(place.ahead[: place.length].split("\n")[:_LINES_TYPED])
         above = _statement_of(CursorContext(place.path, place.above, ""))
@@ -69,19 +55,19 @@ def from_a_release(change: str, count: int) -> Iterator[Episode]:
             is_indenting = "\n" in done and not done.rpartition("\n")[2].strip() and goal[len(done)].isspace()
             if not is_indenting and goal[len(done)] != "\n":
                 context, snapshot = visit.after(done)
-                episode.forecasts[short.after(done)] = engine.forecasts_for(Request(context, False, snapshot))
+                episode.forecasts[short.after(done)] = _forecasts_for(Request(context, False, snapshot), engine)
         yield episode
 
 
 def from_a_recording(recording: Path, chosen: Sequence[int]) -> Iterator[Episode]:
     engine = None
     for line in recorded_lines(read_recording(recording), chosen):
-        engine = engine or _Drafter(one_threaded_model(), line.retriever, "workspace", starting_weights())
+        engine = engine or Drafter(one_threaded_model(), line.retriever, _may_be_shown)
         visit = line.visit
         episode = Episode(FILE, LineVisit(_statement_of(CursorContext(FILE, visit.above, "")), "\n", visit.states))
         for state in visit.states[:-1]:
             place = episode.typing.above + state.typed, state.line[state.cursor :] + "\n"
-            episode.forecasts[place] = engine.forecasts_for(line.request_at(state))
+            episode.forecasts[place] = _forecasts_for(line.request_at(state), engine)
         yield episode
 
 

@@ -19,6 +19,7 @@ from benchmarks.completion.scaled_model import at_a_fixed_speed
 from benchmarks.harness.client import MODEL
 from benchmarks.harness.corpus import save, symbols_indexed
 from benchmarks.harness.crates import crate_of
+from benchmarks.harness.drafter import Drafter
 from benchmarks.harness.intervals import difference, percent
 from benchmarks.harness.running import scratch_folder
 from benchmarks.navigation.language_servers import gopls, rust_analyzer
@@ -28,10 +29,7 @@ from moorline_indexer.languages.resolver import Resolver
 from moorline_indexer.syntax.lexer import indentation
 from moorline_server.analysis.context import CursorContext
 from moorline_server.analysis.listed_members import ListedMembers
-from moorline_server.completion.engine import Engine
 from moorline_server.completion.retrieval.retriever import Retriever
-from moorline_server.completion.scoring.gate import Gate
-from moorline_server.completion.scoring.rescorer import starting_weights
 from moorline_server.completion.suggestion import Forecast, Request
 from moorline_server.languages.workspace import Workspace
 from moorline_server.models.backend import Stop
@@ -57,25 +55,12 @@ class Outcome:
     seconds: float  # that the other server took
 
 
-class _OneName(Gate):
-    """Lets the model write one name, however unsure it is."""
-
-    def reason_to_wait(self) -> str:
-        return ""
-
-    def value(self, forecast: Forecast) -> float:
-        return 0.0
-
-    def may_beat(self, best: float, so_far: Forecast) -> bool:
-        return re.fullmatch(r"\w{0,60}", so_far.text) is not None
+def _is_one_name(so_far: Forecast) -> bool:
+    return re.fullmatch(r"\w{0,60}", so_far.text) is not None
 
 
-class _Namer(Engine):
-    def gate_for(self, request: Request) -> Gate:
-        return _OneName(request)
-
-    def name_for(self, request: Request) -> str:
-        return re.split(r"\W", self.suggest(request, Stop()).trace.written)[0]
+def _name_for(request: Request, drafter: Drafter) -> str:
+    return re.split(r"\W", drafter.suggest(request, Stop()).trace.written)[0]
 
 
 def main(arguments: list[str]) -> None:
@@ -112,10 +97,10 @@ def measure(project: str, loaded: LoadedModel, count: int, seed: int) -> Iterato
                 text = context.prefix + context.suffix
                 names = server.members(root / context.path, text, context.row + 1, len(context.line_prefix))
                 seconds = time.perf_counter() - asked
-                engine = _Namer(loaded, retriever, "workspace", starting_weights())
+                drafter = Drafter(loaded, retriever, _is_one_name)
                 alone = Request(context, False)
                 told = replace(alone, listed=ListedMembers(context.statement, names) if names else None)
-                is_right = [engine.name_for(request) == name.text for request in (alone, told)]
+                is_right = [_name_for(request, drafter) == name.text for request in (alone, told)]
                 yield Outcome(is_right[0], is_right[1], name.text in names, seconds)
 
 
