@@ -2,6 +2,8 @@
 import * as vscode from "vscode";
 import { LanguageClient, TextDocumentPositionParams } from "vscode-languageclient/node";
 
+import { within } from "./child";
+
 const { Text, Keyword, Snippet, File } = vscode.CompletionItemKind;
 const NOT_MEMBERS = new Set([undefined, Text, Keyword, Snippet, File]);
 // By then the user has typed the name. VS Code itself would wait for its slowest provider for ever.
@@ -19,10 +21,8 @@ export function offerMemberLists(client: LanguageClient): void {
   client.onRequest("moorline/lookup", async ({ textDocument, position }: TextDocumentPositionParams) => {
     const converter = client.protocol2CodeConverter;
     const place = [converter.asUri(textDocument.uri), converter.asPosition(position)];
-    const list = await Promise.race([
-      vscode.commands.executeCommand<vscode.CompletionList | undefined>("vscode.executeCompletionItemProvider", ...place),
-      new Promise<undefined>((resolve) => setTimeout(() => resolve(undefined), PATIENCE_MS)),
-    ]);
+    const asked = vscode.commands.executeCommand<vscode.CompletionList | undefined>("vscode.executeCompletionItemProvider", ...place);
+    const list = await within(PATIENCE_MS, Promise.resolve(asked));
     return { names: list?.items.filter((item) => !NOT_MEMBERS.has(item.kind)).flatMap(nameOf) ?? [] };
   });
 }

@@ -41,10 +41,10 @@ class MemberLists:
         self._latest: tuple[str, str, Answer] | None = None  # with its document's URI, and the text up to its dot
 
     def for_cursor(self, uri: str, context: CursorContext, name_start: types.Position) -> Answer | None:
-        """The answer, given or not, for the last dot that was typed on the cursor's line."""
+        """The answer, given or not, for the last dot that was typed on the cursor's line. Only if `are_offered`."""
         lead = cut_last_name(context.prefix)[0]
         is_new = self._latest is None or self._latest[:2] != (uri, lead)
-        if is_new and self._may_ask and _is_before_a_member(lead, context):
+        if is_new and len(self._unanswered) < _MAX_UNANSWERED and _is_before_a_member(lead, context):
             answer = asyncio.create_task(self._ask(uri, name_start, cut_last_name(context.statement)[0]))
             self._unanswered.add(answer)
             answer.add_done_callback(self._unanswered.discard)
@@ -56,10 +56,9 @@ class MemberLists:
         return answer if is_on_its_line and context.prefix.startswith(asked_after) else None
 
     @property
-    def _may_ask(self) -> bool:
+    def are_offered(self) -> bool:
         declared = self._server.client_capabilities.experimental
-        is_offered = isinstance(declared, dict) and declared.get(_CAPABILITY) is True
-        return is_offered and len(self._unanswered) < _MAX_UNANSWERED
+        return isinstance(declared, dict) and declared.get(_CAPABILITY) is True
 
     async def _ask(self, uri: str, position: types.Position, before: str) -> ListedMembers | None:
         """An error or a malformed reply costs only its own names."""

@@ -147,7 +147,8 @@ async def _suggest(editor: Editor, view: View, request: Request) -> Suggestion:
 
 
 def _members_for(editor: Editor, view: View, context: CursorContext) -> Answer | None:
-    if not view.project.settings.retrieval or support_for(context.language).resolves_members:
+    is_wanted = view.project.settings.retrieval and not support_for(context.language).resolves_members
+    if not (is_wanted and editor.member_lists.are_offered):
         return None
     name_start = _position(editor, view, context, -len(cut_last_name(context.line_prefix)[1]))
     return editor.member_lists.for_cursor(view.document.uri, context, name_start)

@@ -130,7 +130,8 @@ class Completer:
             if refusal := refusal_for(project, request.context.path, is_sent_away=bool(self._settings.model_url)):
                 keep(refusal)
                 return
-            listed = project.visible_members(request.listed, request.context.prefix + request.context.suffix)
+            context = request.context
+            listed = request.listed and project.visible_members(request.listed, context.prefix + context.suffix)
             request = replace(request, snapshot=project.visible(request.snapshot), listed=listed)
             if (stand_in := self._without_the_model(host, project, request, interrupts.key)).text:
                 keep(stand_in)

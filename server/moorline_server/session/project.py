@@ -187,10 +187,10 @@ class Project:
         buffers = {path: text for path, text in snapshot.buffers.items() if path in paths}
         return replace(snapshot, buffers=buffers, edits=tuple(edit for edit in snapshot.edits if edit.path in paths))
 
-    def visible_members(self, listed: ListedMembers | None, text: str) -> ListedMembers | None:
+    def visible_members(self, listed: ListedMembers, text: str) -> ListedMembers | None:
         """An editor does not say where a name is from. So if the user excludes anything, or what is decoded is sent
         away, only those count that the index or the open file's `text` spells."""
-        if listed is None or not (self.settings.exclude or self.progress.has_own_lists or self.settings.model_url):
+        if not (self.settings.exclude or self.progress.has_own_lists or self.settings.model_url):
             return listed
         names = frozenset(name for name in listed.names if name in text or self.catalog.chunks_spelling(name))
         return replace(listed, names=names) if names else None
